@@ -1,0 +1,41 @@
+# Compiler settings, and the function that declares one of the project's libraries.
+
+include(CheckLinkerFlag)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # Relative paths let checkouts in different folders share one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+endif()
+
+check_linker_flag(CXX -fuse-ld=mold HAVE_MOLD)
+if(HAVE_MOLD AND NOT BINRELAY_SANITIZERS)
+  add_link_options(-fuse-ld=mold)
+endif()
+
+if(BINRELAY_SANITIZERS)
+  add_compile_options(-fsanitize=${BINRELAY_SANITIZERS} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${BINRELAY_SANITIZERS})
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+endif()
+
+# Designated initializers are meant to leave fields at their defaults.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC 12 reports these falsely inside std::string, std::optional and std::variant.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()
+
+function(binrelay_strict target)
+  target_compile_options(${target} PRIVATE -Wconversion -Wsign-conversion -Werror)
+endfunction()
+
+function(binrelay_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  add_library(${name} STATIC ${ARG_SOURCES})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  binrelay_strict(${name})
+endfunction()
