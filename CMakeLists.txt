@@ -18,6 +18,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(base)
+add_subdirectory(protocol)
 
 if(BINRELAY_TESTS)
   enable_testing()

@@ -1,4 +1,4 @@
 binrelay_library(binrelay_base
-  SOURCES status.cc
+  SOURCES bytes.cc checksum.cc crypto.cc log.cc scheduler.cc status.cc text.cc time.cc tls.cc
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE OpenSSL::SSL PkgConfig::isal PkgConfig::xxhash spdlog::spdlog)
