@@ -1,0 +1,14 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "tests/harness/mysql/endpoint.h"
+
+namespace binrelay::harness {
+
+// For each table and view outside the system's databases, its columns and a digest of its rows.
+// Rows count as a multiset of bytes, so a repeated row shows in a table without a key.
+std::map<std::string, std::string> ReadContents(const Endpoint& server);
+
+}  // namespace binrelay::harness
