@@ -1,2 +1,5 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+
+add_subdirectory(harness)
+add_subdirectory(e2e)
