@@ -19,6 +19,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(base)
 add_subdirectory(protocol)
+add_subdirectory(relaystore)
 
 if(BINRELAY_TESTS)
   enable_testing()

@@ -3,6 +3,7 @@ binrelay_library(binrelay_protocol
     binlog/control_events.cc
     binlog/event.cc
     binlog/gtid.cc
+    binlog/gtid_filter.cc
     binlog/gtid_set.cc
     binlog/gtid_set_formats.cc
     binlog/intervals.cc

@@ -1,0 +1,21 @@
+#pragma once
+
+// A closed segment's index file: a record with its summary, which start-up reads, and a record with
+// its frames' entries, which is read on demand. It holds nothing that the segment does not.
+
+#include "relaystore/format/segment.h"
+#include "relaystore/store_folder.h"
+
+namespace binrelay {
+
+// `segment.sealed` must hold all its frames.
+Status WriteIndexFile(const StoreFolder& folder, const Segment& segment);
+
+Result<Segment> ReadIndexSummary(const StoreFolder& folder, SegmentId id);
+Result<Frames> ReadIndexFrames(const StoreFolder& folder, const Segment& segment);
+
+// The frames of a summarised segment, found in the segment's own file. If damage hides some, one
+// kLost frame stands for all from there on.
+Result<Frames> RebuildFrames(const StoreFolder& folder, const Segment& segment);
+
+}  // namespace binrelay

@@ -1,0 +1,96 @@
+#include "relaystore/format/journal.h"
+
+#include "relaystore/format/record.h"
+
+namespace binrelay {
+namespace {
+
+// Syncing bytes that a file already has needs no update of its metadata, so it grows in steps.
+constexpr std::size_t kGrowthBytes = std::size_t{64} << 10;
+
+std::string EncodeHeader(const JournalHeader& header) {
+  std::string payload;
+  ByteWriter out(payload);
+  header.base.WriteSummary(out);
+  header.unlogged.Write(out);
+  return EncodeRecord(RecordKind::kJournalHeader, payload);
+}
+
+bool HasLaterRecord(Bytes rest) {
+  // Looking for the magic, version and kind first keeps this linear on ordinary data.
+  const std::string marker = EncodeRecord(RecordKind::kJournalEvents, "").substr(8, 4);
+  for (std::size_t at = rest.find(marker, 9); at != Bytes::npos; at = rest.find(marker, at + 1)) {
+    Bytes candidate = rest.substr(at - 8);
+    if (TakeRecord(candidate, RecordKind::kJournalEvents).ok()) return true;
+  }
+  return false;
+}
+
+Result<Journal> ParseJournal(Bytes rest) {
+  TRY_ASSIGN(const Bytes header, TakeRecord(rest, RecordKind::kJournalHeader));
+  ByteReader in(header);
+  Journal journal;
+  journal.header.base = Segment::ReadSummary(in);
+  journal.header.unlogged = GtidSet::Read(in);
+  if (!in.finished()) return Status::Corrupt("its header is malformed");
+  while (true) {
+    const Result<Bytes> events = TakeRecord(rest, RecordKind::kJournalEvents);
+    if (!events.ok()) break;
+    journal.events += *events;
+  }
+  if (HasLaterRecord(rest)) journal.damage = Status::Corrupt("a record fails its checksum");
+  return journal;
+}
+
+Result<Journal> ReadOnce(const StoreFolder& folder) {
+  TRY_ASSIGN(const std::string contents, ReadFile(folder.fs(), folder.JournalPath()));
+  Result<Journal> journal = ParseJournal(contents);
+  if (!journal.ok()) return journal.status().In(folder.JournalPath());
+  journal->damage = journal->damage.In(folder.JournalPath());
+  return journal;
+}
+
+}  // namespace
+
+Result<Journal> ReadJournal(const StoreFolder& folder) {
+  // A read that a running relay's appends overtake looks like damage, but not twice at one place.
+  TRY_ASSIGN(Journal journal, ReadOnce(folder));
+  while (!journal.damage.ok()) {
+    TRY_ASSIGN(Journal again, ReadOnce(folder));
+    if (again.events == journal.events) return again;
+    journal = std::move(again);
+  }
+  return journal;
+}
+
+Status JournalWriter::Commit(const JournalHeader& header, Bytes events) {
+  std::string header_record = EncodeHeader(header);
+  const bool extends = file_ != nullptr && header_record == header_record_;
+  header_record_ = std::move(header_record);
+  Status status = extends ? Append(events.substr(event_bytes_)) : Replace(events);
+  event_bytes_ = events.size();
+  if (!status.ok()) file_ = nullptr;
+  return status;
+}
+
+Status JournalWriter::Replace(Bytes events) {
+  std::string contents = header_record_;
+  if (!events.empty()) contents += EncodeRecord(RecordKind::kJournalEvents, events);
+  TRY_ASSIGN(file_, ReplaceFile(folder_.fs(), folder_.JournalPath(), contents));
+  end_ = allocated_ = StoredOffset{contents.size()};
+  return Status::Ok();
+}
+
+Status JournalWriter::Append(Bytes events) {
+  if (events.empty()) return Status::Ok();
+  std::string record = EncodeRecord(RecordKind::kJournalEvents, events);
+  const StoredOffset at = std::exchange(end_, end_ + record.size());
+  if (end_ > allocated_) {
+    allocated_ = end_ + (kGrowthBytes - end_.value % kGrowthBytes);
+    record.resize(allocated_ - at);
+  }
+  TRY(file_->Write(at, record));
+  return file_->Sync();
+}
+
+}  // namespace binrelay

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <vector>
+
+#include "relaystore/store_folder.h"
+#include "relaystore/view.h"
+
+namespace binrelay {
+
+struct Verification {
+  StoreView view;
+  std::uint64_t binlog_bytes = 0;
+  std::uint64_t stored_bytes = 0;  // Segments, indexes and journal.
+  std::vector<Status> faults;
+  std::set<SegmentId> damaged;  // Segments whose own file is at fault.
+};
+
+// Decodes every durable byte, and checks every index entry against the events that it describes.
+Result<Verification> VerifyStore(const StoreFolder& folder);
+
+}  // namespace binrelay

@@ -1,0 +1,50 @@
+#include "relaystore/view.h"
+
+#include <algorithm>
+
+namespace binrelay {
+
+std::optional<std::size_t> StoreView::IndexOf(SegmentId id) const {
+  if (!empty() && live->id() == id) return older->size();
+  const auto found = std::ranges::partition_point(
+      *older, [id](const auto& segment) { return segment->id() < id; });
+  if (found == older->end() || (*found)->id() != id) return std::nullopt;
+  return static_cast<std::size_t>(found - older->begin());
+}
+
+StoreView::Segments StoreView::Named(std::string_view name) const {
+  Segments named;
+  for (std::size_t i = 0; i < size(); ++i) {
+    if ((*this)[i]->name() == name) named.push_back((*this)[i]);
+  }
+  return named;
+}
+
+Coordinates StoreView::End() const {
+  Coordinates end{live->epoch().number, {live->name(), live->end}, live->after.gtids};
+  end.gtids.Add(unlogged);
+  return end;
+}
+
+Lineage StoreView::LineageAround(std::size_t index) const {
+  const auto gap_before = [this](std::size_t i) {
+    return IsAfterGap(*(*this)[i - 1], *(*this)[i]);
+  };
+  Lineage lineage{index, index};
+  while (lineage.first > 0 && !gap_before(lineage.first)) --lineage.first;
+  while (lineage.last + 1 < size() && !gap_before(lineage.last + 1)) ++lineage.last;
+  return lineage;
+}
+
+GtidSet StoreView::Purged(Lineage lineage) const {
+  GtidSet purged = (*this)[lineage.first]->header->before.gtids;
+  if (lineage.last == size() - 1) purged.Add(unlogged);
+  return purged;
+}
+
+bool IsAfterGap(const Segment& previous, const Segment& segment) {
+  return segment.epoch().start == Epoch::Start::kGap &&
+         segment.epoch().number != previous.epoch().number;
+}
+
+}  // namespace binrelay

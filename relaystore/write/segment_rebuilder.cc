@@ -1,0 +1,103 @@
+#include "relaystore/write/segment_rebuilder.h"
+
+#include <fmt/core.h>
+
+#include "base/checksum.h"
+#include "relaystore/format/index_file.h"
+#include "relaystore/format/journal.h"
+#include "relaystore/read/reader.h"
+
+namespace binrelay {
+namespace {
+
+std::string DraftPath(const StoreFolder& folder, SegmentId id) {
+  return folder.SegmentPath(id) + ".tmp";
+}
+
+Status Differs(FilePos from) {
+  return Status::Diverged(fmt::format(
+      "the source's file of that name is not the stored one: they differ after position {}",
+      from.value));
+}
+
+}  // namespace
+
+Result<std::unique_ptr<SegmentRebuilder>> SegmentRebuilder::Start(const StoreFolder& folder,
+                                                                  const StoreView& view,
+                                                                  SegmentId id) {
+  const Segment& old = *view[*view.IndexOf(id)];
+  TRY_ASSIGN(Frames frames, StoreReader(folder, 0).FramesOf(old));
+  TRY_ASSIGN(auto writer,
+             SegmentFileWriter::Open(folder.fs(), DraftPath(folder, id), old.header, {}));
+  return std::make_unique<SegmentRebuilder>(folder, view, old, std::move(frames),
+                                            std::move(writer));
+}
+
+SegmentRebuilder::SegmentRebuilder(StoreFolder folder, StoreView view, Segment old,
+                                   Frames old_frames, SegmentFileWriter writer)
+    : folder_(std::move(folder)),
+      view_(std::move(view)),
+      old_(std::move(old)),
+      old_frames_(std::move(old_frames)),
+      knows_end_(old_frames_.back()->size() >= kEventHeaderBytes),
+      writer_(std::move(writer)),
+      builder_({old_.id(), kFirstEventPos}, kDefaultFrameBytes) {}
+
+Status SegmentRebuilder::Append(const Event& event) {
+  TRY(CompareWithOld(event));
+  TRY(builder_.Append(event));
+  return SealFullFrames();
+}
+
+Status SegmentRebuilder::CompareWithOld(const Event& event) {
+  const FilePos offset = builder_.next_offset();
+  const SegmentHeader& header = *old_.header;
+  if (offset < header.head_end() &&
+      !Bytes(header.head).substr(offset - kFirstEventPos).starts_with(event.bytes())) {
+    return Differs(offset);
+  }
+  const auto found = FrameAt(old_frames_, offset);
+  if (found == old_frames_.end() || (*found)->kind == Frame::Kind::kLost) return Status::Ok();
+  const Frame& frame = **found;
+  unchecked_ += event.bytes();
+  if (unchecked_.size() < frame.size()) return Status::Ok();
+  const std::uint64_t expected =
+      frame.memory != nullptr ? Xxh3(frame.events_in_memory()) : frame.events_checksum;
+  return Xxh3(std::exchange(unchecked_, {})) == expected ? Status::Ok() : Differs(frame.start);
+}
+
+Status SegmentRebuilder::SealFullFrames() {
+  for (const auto& frame : builder_.TakeFull()) {
+    TRY_ASSIGN(frames_.emplace_back(), writer_.Append(*frame, encoder_));
+  }
+  return Status::Ok();
+}
+
+Status SegmentRebuilder::Install() {
+  builder_.Finish();
+  TRY(SealFullFrames());
+  TRY(writer_.Sync());
+  Segment rebuilt{.header = old_.header,
+                  .end = builder_.next_offset(),
+                  .after = old_.header->before,
+                  .stored_end = writer_.end(),
+                  .sealed = std::make_shared<const Frames>(frames_)};
+  for (const auto& frame : frames_) rebuilt.after.Advance(frame->tally);
+  const bool same_end = knows_end_ ? rebuilt.end == old_.end : rebuilt.end > old_.end;
+  if (!same_end || !rebuilt.after.gtids.Contains(old_.after.gtids)) return Differs(rebuilt.end);
+  return Swap(rebuilt);
+}
+
+// The old summary goes first, so a crash leaves a segment without one, which recovery scans.
+Status SegmentRebuilder::Swap(const Segment& rebuilt) {
+  FileSystem& fs = folder_.fs();
+  const bool is_live = rebuilt.id() == view_.live->id();
+  TRY(fs.Remove(is_live ? folder_.JournalPath() : folder_.IndexPath(rebuilt.id())));
+  TRY(fs.SyncFolder(is_live ? folder_.path() : folder_.SegmentsPath()));
+  TRY(fs.Rename(DraftPath(folder_, rebuilt.id()), folder_.SegmentPath(rebuilt.id())));
+  TRY(fs.SyncFolder(folder_.SegmentsPath()));
+  if (!is_live) return WriteIndexFile(folder_, rebuilt);
+  return JournalWriter(folder_).Commit({rebuilt, view_.unlogged}, "");
+}
+
+}  // namespace binrelay

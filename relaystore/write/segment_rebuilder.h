@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "relaystore/format/segment_file.h"
+#include "relaystore/store_folder.h"
+#include "relaystore/view.h"
+#include "relaystore/write/frame_builder.h"
+
+namespace binrelay {
+
+// Replaces a damaged segment with one made from the same file, fetched again. The index's checksums
+// prove that it is the same file; until Install(), nothing stored changes. Blocks, and needs the
+// data folder's lock.
+class SegmentRebuilder {
+ public:
+  static Result<std::unique_ptr<SegmentRebuilder>> Start(const StoreFolder& folder,
+                                                         const StoreView& view, SegmentId id);
+  SegmentRebuilder(StoreFolder folder, StoreView view, Segment old, Frames old_frames,
+                   SegmentFileWriter writer);
+
+  // Takes the file's events from its first.
+  Status Append(const Event& event);
+  // True once the old segment's end is reached. If that end is itself lost, never.
+  bool complete() const { return knows_end_ && builder_.next_offset() >= old_.end; }
+  Status Install();
+
+ private:
+  Status CompareWithOld(const Event& event);
+  Status SealFullFrames();
+  Status Swap(const Segment& rebuilt);
+
+  StoreFolder folder_;
+  StoreView view_;
+  Segment old_;
+  Frames old_frames_;
+  bool knows_end_;
+  std::string unchecked_;  // The fetched part of the old frame that is not yet complete.
+
+  SegmentFileWriter writer_;
+  FrameBuilder builder_;
+  FrameEncoder encoder_;
+  Frames frames_;
+};
+
+}  // namespace binrelay
