@@ -20,6 +20,7 @@ include(cmake/Dependencies.cmake)
 add_subdirectory(base)
 add_subdirectory(protocol)
 add_subdirectory(relaystore)
+add_subdirectory(proxy)
 
 if(BINRELAY_TESTS)
   enable_testing()

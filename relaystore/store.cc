@@ -143,7 +143,7 @@ void Store::Finish(const Attempt& attempt) {
 void Store::SetView() {
   StoreView view = tail_.View();
   view.durable = durable_;
-  view_.Set(std::make_shared<const StoreView>(std::move(view)));
+  view_ = std::make_shared<const StoreView>(std::move(view));
   on_view_();
 }
 

@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "base/log.h"
-#include "base/published.h"
 #include "base/scheduler.h"
 #include "relaystore/store_folder.h"
 #include "relaystore/view.h"
@@ -21,7 +20,7 @@ struct StoreOptions {
 };
 
 // One source's mirror, for its one writer: takes events, publishes views of the whole transactions,
-// and makes those durable by group commit. Call it from the scheduler's loop, except for view().
+// and makes those durable by group commit. Call it from the scheduler's loop only.
 class Store {
  public:
   // Recovers the folder, or creates it. Blocks, so call it before the loop runs. The caller must
@@ -32,8 +31,7 @@ class Store {
   Store(const StoreFolder& folder, const StoreView& recovered, const StoreOptions& options,
         Scheduler& scheduler, Log log);
 
-  // Any thread may call this.
-  std::shared_ptr<const StoreView> view() const { return view_.Get(); }
+  std::shared_ptr<const StoreView> view() const { return view_; }
 
   // Where the writer appends. Nobody sees its changes before Publish().
   Tail& tail() { return tail_; }
@@ -75,7 +73,7 @@ class Store {
   Log log_;
   Tail tail_;
   std::shared_ptr<DiskWriter> disk_;
-  Published<StoreView> view_;
+  std::shared_ptr<const StoreView> view_;
   std::function<void()> on_view_ = [] {};
   std::function<void()> on_commit_ = [] {};
 

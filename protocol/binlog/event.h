@@ -47,6 +47,12 @@ enum class EventType : std::uint8_t {
   kCompressedQuery = 165,
 };
 
+inline bool IsRowsEvent(EventType type) {
+  return (type >= EventType::kWriteRows && type <= EventType::kDeleteRows) ||
+         (type >= EventType::kWriteRowsV1 && type <= EventType::kDeleteRowsV1) ||
+         type == EventType::kPartialUpdateRows;
+}
+
 namespace event_flag {
 inline constexpr std::uint16_t kFileInUse = 0x01;
 inline constexpr std::uint16_t kSuppressUse = 0x08;

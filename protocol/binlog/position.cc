@@ -36,7 +36,9 @@ std::optional<Position> Position::Parse(std::string_view text) {
 std::string Position::ToString() const { return fmt::format("{}:{}", file, offset.value); }
 
 bool IsValidBinlogName(std::string_view name) {
-  const auto is_unsafe = [](char c) { return c == '/' || static_cast<unsigned char>(c) < 0x20; };
+  const auto is_unsafe = [](char c) {
+    return c == '/' || c == '\\' || static_cast<unsigned char>(c) < 0x20;
+  };
   return name.size() <= 255 && SplitName(name) && std::ranges::none_of(name, is_unsafe);
 }
 

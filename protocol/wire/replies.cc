@@ -61,18 +61,6 @@ std::string EncodeColumn(const Column& column, std::size_t width) {
   return payload;
 }
 
-std::string EncodeRow(const Row& row) {
-  std::string payload;
-  for (const Cell& cell : row) {
-    if (cell) {
-      ByteWriter(payload).LenencBytes(*cell);
-    } else {
-      payload += kNullCell;
-    }
-  }
-  return payload;
-}
-
 }  // namespace
 
 std::string OkPacket(std::uint16_t status) {
@@ -120,6 +108,18 @@ std::string ResultSet::Text(std::size_t row, std::string_view column) const {
     if (EqualsIgnoreCase(columns[i].name, column)) return rows[row][i].value_or("");
   }
   return "";
+}
+
+std::string EncodeRow(const Row& row) {
+  std::string payload;
+  for (const Cell& cell : row) {
+    if (cell) {
+      ByteWriter(payload).LenencBytes(*cell);
+    } else {
+      payload += kNullCell;
+    }
+  }
+  return payload;
 }
 
 std::vector<std::string> EncodeResultSet(const ResultSet& result, std::uint16_t status) {

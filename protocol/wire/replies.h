@@ -52,6 +52,7 @@ struct ResultSet {
   std::string Text(std::size_t row, std::string_view column) const;
 };
 
+std::string EncodeRow(const Row& row);
 // The payloads of a whole reply, in order.
 std::vector<std::string> EncodeResultSet(const ResultSet& result, std::uint16_t status);
 

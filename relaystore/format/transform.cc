@@ -52,9 +52,7 @@ std::span<const Field> FieldsOf(EventType type, std::size_t body_bytes) {
 }
 
 bool HoldsRows(EventType type) {
-  return (type >= EventType::kWriteRows && type <= EventType::kDeleteRows) ||
-         (type >= EventType::kWriteRowsV1 && type <= EventType::kDeleteRowsV1) ||
-         type == EventType::kPartialUpdateRows || type == EventType::kTransactionPayload;
+  return IsRowsEvent(type) || type == EventType::kTransactionPayload;
 }
 
 // What both directions remember of earlier events in the frame.

@@ -1,0 +1,29 @@
+binrelay_library(binrelay_proxy
+  SOURCES
+    chain.cc
+    clients.cc
+    identity.cc
+    net/address.cc
+    net/channel.cc
+    net/listener.cc
+    net/loop.cc
+    net/output.cc
+    net/tcp_transport.cc
+    net/worker_pool.cc
+    relay.cc
+    source_profile.cc
+    upstream/connection.cc
+    upstream/election.cc
+    upstream/fetch.cc
+    upstream/first_file.cc
+    upstream/follower.cc
+    upstream/intake.cc
+    upstream/link_reporter.cc
+    upstream/member.cc
+    upstream/monitor.cc
+    upstream/plan.cc
+    upstream/profile_keeper.cc
+    upstream/repair.cc
+    upstream/start_point.cc
+  PUBLIC binrelay_relaystore
+  PRIVATE PkgConfig::uv)

@@ -1,0 +1,30 @@
+#pragma once
+
+// What relays say to each other beyond MySQL's protocol, so that a chain survives a failover: the
+// upstream one lists its files with their epochs, and the downstream one names the epoch it reads.
+
+#include <string_view>
+#include <vector>
+
+#include "protocol/wire/replies.h"
+#include "relaystore/view.h"
+
+namespace binrelay {
+
+inline constexpr std::string_view kRelayVersionVariable = "binrelay_version";
+inline constexpr std::string_view kListFilesStatement = "SHOW BINRELAY FILES";
+// A user variable: the token of the epoch that a dump's position belongs to.
+inline constexpr std::string_view kEpochVariable = "binrelay_epoch";
+// Starts the error that ends a dump by position at the end of an epoch.
+inline constexpr std::string_view kEndOfEpochMessage = "The relay's source changed after";
+
+struct ChainFile {
+  Epoch epoch;
+  Position end;
+  GtidSet previous_gtids;
+};
+
+ResultSet ListChainFiles(const StoreView& view);
+Result<std::vector<ChainFile>> ParseChainFiles(const ResultSet& listing);
+
+}  // namespace binrelay

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/scheduler.h"
+#include "base/tls.h"
+#include "protocol/wire/compression.h"
+#include "protocol/wire/packet.h"
+#include "proxy/net/transport.h"
+
+namespace binrelay {
+
+// MySQL packets over a transport, with TLS and compression once they are started. One coroutine
+// uses it at a time. A payload that was read is valid until the next read.
+class Channel {
+ public:
+  Channel(Scheduler& scheduler, std::unique_ptr<Transport> transport, std::size_t payload_limit);
+
+  void set_payload_limit(std::size_t limit) { packets_.set_limit(limit); }
+  // Notified by the transport. Others may notify it too, to wake the same coroutine.
+  Signal& signal() { return signal_; }
+  // Null without TLS.
+  const TlsSession* tls() const { return tls_ ? &*tls_ : nullptr; }
+
+  // The next payload, if it has arrived.
+  Result<std::optional<Bytes>> TryRead();
+  Task<Result<Bytes>> Read(Instant deadline);
+  // Grows also while a long payload is on its way.
+  std::uint64_t received_bytes() const { return received_bytes_; }
+
+  // Numbers the next packet 0. Otherwise it answers the last one read.
+  void StartCommand();
+  // Writes are buffered until Flush().
+  void Write(Bytes payload);
+  // Writes a dump's packet. A large event is not copied; `owner` keeps its memory.
+  void WriteEvent(Bytes event, const std::shared_ptr<const char[]>& owner = nullptr);
+  void Flush();
+  std::size_t buffered() const { return output_.size(); }
+  // Flushes, and if much is unsent, waits until the peer has taken most of it.
+  Task<Status> FlushAndKeepPace();
+  Task<Status> FlushFully(Instant deadline);
+  // Frees the buffers of a connection that may now be idle for long.
+  void Shrink();
+
+  Task<Status> StartTls(const TlsContext& context, std::string host, Instant deadline);
+  void StartCompression(Compression algorithm, int zstd_level);
+
+ private:
+  Result<bool> Refill();
+  Status Decrypt(Bytes cipher);
+  void WriteLargeEvent(Bytes event, const std::shared_ptr<const char[]>& owner);
+  Task<Status> WaitUntilUnsentIsAtMost(std::size_t bytes, Instant deadline);
+  Status failure() const { return tls_failure_.ok() ? transport_->failure() : tls_failure_; }
+
+  Scheduler& scheduler_;
+  Signal signal_;
+  std::unique_ptr<Transport> transport_;
+  std::optional<TlsSession> tls_;
+  Status tls_failure_;
+  std::optional<WireCompressor> compressor_;
+
+  std::uint64_t received_bytes_ = 0;
+  std::string received_;  // After TLS.
+  Bytes packed_;          // The part of it that is yet to be decompressed.
+  std::string unpacked_;
+  Bytes pending_;  // The part of `received_` or `unpacked_` that is yet to be read as packets.
+  PacketReader packets_;
+
+  Output output_;
+  std::uint8_t sequence_ = 0;
+};
+
+}  // namespace binrelay

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "base/timer_queue.h"
+#include "proxy/net/transport.h"
+#include "proxy/net/worker_pool.h"
+
+struct uv_loop_s;
+
+namespace binrelay {
+
+// The real Scheduler and Network: a libuv loop with threads for its blocking work. It must outlive
+// all that was made with it. One thread at a time may use it, except for Post() and Stop().
+class Loop final : public Scheduler, public Network {
+ public:
+  explicit Loop(std::size_t worker_threads);
+  ~Loop() override;
+
+  Runtime runtime() { return {*this, *this}; }
+
+  // Runs until Stop().
+  void Run();
+  void Stop();
+
+  // Runs until `task` is done.
+  template <class T>
+  T RunUntilDone(Task<T> task) {
+    task.Start();
+    RunWhile([&] { return !task.done(); });
+    return task.TakeResult();
+  }
+
+  Instant Now() override;
+  WallTime WallNow() override;
+  std::unique_ptr<Timer> NewTimer(std::function<void()> on_expiry) override;
+  void Offload(std::function<void()> work, std::function<void()> done) override;
+  void Post(std::function<void()> call) override;
+  std::unique_ptr<Transport> Connect(const Address& address) override;
+
+  // For the sockets on this loop.
+  uv_loop_s* uv();
+  std::span<char> read_buffer() { return read_buffer_; }
+
+ private:
+  struct Handles;
+
+  void RunWhile(const std::function<bool()>& condition);
+  void RunPosted();
+
+  std::unique_ptr<Handles> handles_;
+  TimerQueue timers_;
+  std::vector<char> read_buffer_;
+  bool stopped_ = false;
+
+  std::mutex mutex_;
+  std::vector<std::function<void()>> posted_;
+
+  std::unique_ptr<WorkerPool> workers_;
+};
+
+}  // namespace binrelay

@@ -1,0 +1,48 @@
+#include "proxy/source_profile.h"
+
+#include "base/text.h"
+#include "relaystore/format/record.h"
+
+namespace binrelay {
+namespace {
+
+constexpr std::string_view kFileName = "profile";
+
+}  // namespace
+
+std::string_view SourceProfile::Get(std::string_view name) const {
+  const auto found = variables.find(name);
+  return found == variables.end() ? std::string_view() : found->second;
+}
+
+unsigned SourceProfile::version_number() const {
+  const auto parts = Split(Split(Get("version"), '-').front(), '.');
+  std::uint64_t number = 0;
+  for (std::size_t i = 0; i < 3; ++i) {
+    number = number * 100 + (i < parts.size() ? ParseUnsigned(parts[i]).value_or(0) : 0);
+  }
+  return static_cast<unsigned>(number);
+}
+
+Result<SourceProfile> SourceProfile::Load(const StoreFolder& folder) {
+  const std::string path = folder.PathOf(kFileName);
+  TRY_ASSIGN(const std::string payload, LoadRecord(folder.fs(), path, RecordKind::kProfile));
+  ByteReader in(payload);
+  SourceProfile profile{.greeting_version = std::string(in.VarBytes())};
+  while (!in.empty()) {
+    const std::string name(in.VarBytes());
+    profile.variables[name] = in.VarBytes();
+  }
+  if (!in.ok()) return Status::Corrupt("it is malformed").In(path);
+  return profile;
+}
+
+Status SourceProfile::Save(const StoreFolder& folder) const {
+  std::string payload;
+  ByteWriter out(payload);
+  out.VarBytes(greeting_version);
+  for (const auto& [name, value] : variables) out.VarBytes(name).VarBytes(value);
+  return SaveRecord(folder.fs(), folder.PathOf(kFileName), RecordKind::kProfile, payload);
+}
+
+}  // namespace binrelay

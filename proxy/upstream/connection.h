@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/tls.h"
+#include "protocol/login/handshake.h"
+#include "protocol/wire/replies.h"
+#include "proxy/net/channel.h"
+
+namespace binrelay {
+
+// A MySQL server, and how to log in to it.
+struct Endpoint {
+  Address address;
+  std::string user;
+  std::string password;
+  SslMode ssl_mode = SslMode::kDisabled;
+  std::optional<TlsContext> tls;  // Needed unless TLS is disabled.
+  Compression compression = Compression::kNone;
+
+  Endpoint At(Address other) const;
+};
+
+struct SessionOptions {
+  std::uint32_t capabilities = 0;  // Any of capability::kSessionOptions.
+  std::uint8_t collation = kUtf8mb4Collation;
+  std::string database;
+};
+
+// A client's connection to a MySQL server.
+class Connection {
+ public:
+  static Task<Result<std::unique_ptr<Connection>>> Open(Runtime runtime, Endpoint endpoint,
+                                                        SessionOptions options);
+  Connection(Runtime runtime, const Address& address);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  // Says goodbye if it can, so that the server does not count an aborted connection.
+  ~Connection();
+
+  const Greeting& greeting() const { return greeting_; }
+
+  // These are for short statements with small results. After an error other than Code::kServer the
+  // connection is of no further use.
+  Task<Result<ResultSet>> Query(std::string sql);
+  Task<Result<ResultSet>> Request(std::string command);
+
+  // Sends a command, and leaves its reply for the caller to read from channel().
+  void Send(Bytes command);
+  Channel& channel() { return channel_; }
+
+ private:
+  Task<Status> LogIn(const Endpoint& endpoint, const SessionOptions& options);
+  Result<std::uint32_t> ChooseCapabilities(const Endpoint& endpoint) const;
+  Task<Status> Authenticate(LoginRequest request, const std::string& password, Instant deadline);
+
+  Scheduler& scheduler_;
+  Channel channel_;
+  Greeting greeting_;
+  bool may_quit_ = false;
+};
+
+// A string literal that means the same under every sql_mode. Only for text without backslashes.
+std::string QuoteString(std::string_view text);
+
+}  // namespace binrelay

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "base/log.h"
+#include "proxy/mirror.h"
+#include "proxy/upstream/profile_keeper.h"
+#include "proxy/upstream/start_point.h"
+#include "relaystore/store.h"
+
+namespace binrelay {
+
+struct FollowOptions {
+  std::vector<Address> failover;  // Other members of the source's GTID history.
+  StartPoint start;
+  bool semi_sync = false;
+  // How long the source may send nothing, not even a heartbeat.
+  Duration silence_timeout = std::chrono::seconds(15);
+};
+
+// What the parts of a follower share. All of it belongs to one loop.
+struct FollowContext {
+  Runtime runtime;
+  FollowOptions options;
+  StoreFolder folder;
+  Store& store;
+  Mirror& mirror;
+  ProfileKeeper& profiles;
+  Log log;
+};
+
+}  // namespace binrelay

@@ -1,0 +1,147 @@
+#include "proxy/upstream/election.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "proxy/upstream/plan.h"
+
+namespace binrelay {
+namespace {
+
+struct Candidate {
+  Address address;
+  std::unique_ptr<Member> member;  // Null if it could not be reached.
+  bool wrote_store = false;
+  bool is_downstream = false;
+  Status objection;
+
+  bool is_writable() const { return member != nullptr && !member->facts().is_read_only(); }
+};
+
+bool IsAttached(const Mirror& mirror, const Origin& server) {
+  return std::ranges::any_of(mirror.clients.List(), [&](const ClientInfo& client) {
+    if (client.activity != ClientInfo::Activity::kDump) return false;
+    if (server.flavor == Flavor::kMySql) return Uuid::Parse(client.uuid) == server.uuid;
+    return client.registration && client.server_id == server.server_id;
+  });
+}
+
+// Between two of its own attempts a replica is not attached, so it is asked as well.
+Task<bool> SaysItReplicatesFrom(Member& member, const Identity& relay) {
+  const SourceProfile& profile = member.facts().profile;
+  const bool new_wording = profile.flavor() == Flavor::kMySql && profile.version_number() >= 80022;
+  std::string sql = new_wording ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
+  if (profile.flavor() == Flavor::kMariaDb) sql = "SHOW ALL SLAVES STATUS";
+  const Result<ResultSet> channels = co_await member.Query(sql);
+  for (std::size_t row = 0; channels.ok() && row < channels->rows.size(); ++row) {
+    const auto id = channels->Text(row, new_wording ? "Source_Server_Id" : "Master_Server_Id");
+    const auto running =
+        channels->Text(row, new_wording ? "Replica_IO_Running" : "Slave_IO_Running");
+    if (ParseUnsigned(id) == relay.server_id && running != "No") co_return true;
+  }
+  co_return false;
+}
+
+Status CheckServes(const ServerFacts& facts, const Identity& relay) {
+  if (facts.server.server_id == relay.server_id) {
+    return Status::Invalid("it has this relay's own server id; set another server_id");
+  }
+  if (facts.profile.Get("log_bin") == "ON") return Status::Ok();
+  return Status::Invalid("it writes no binlog; start it with --log-bin");
+}
+
+Task<Candidate> Examine(const FollowContext& context, Address address) {
+  Candidate candidate;
+  candidate.address = address;
+  const Mirror& mirror = context.mirror;
+  const Endpoint endpoint = mirror.source.At(address);
+  Result<std::unique_ptr<Member>> member = co_await Member::Open(context.runtime, endpoint);
+  candidate.objection =
+      member.ok() ? CheckServes((*member)->facts(), mirror.identity) : member.status();
+  if (!candidate.objection.ok()) co_return candidate;
+  candidate.member = *std::move(member);
+
+  const ServerFacts& facts = candidate.member->facts();
+  const auto view = mirror.view.Get();
+  if (view->empty()) co_return candidate;
+  // A relay shows whether it has the stored history only in its list of files.
+  candidate.wrote_store = facts.is_relay() ? address == mirror.link.Get()->address
+                                           : facts.server.IsSameServer(view->live->epoch().origin);
+  if (candidate.wrote_store) co_return candidate;
+  if (!facts.is_relay()) candidate.objection = CheckCanTakeOver(facts, *view);
+  candidate.is_downstream = IsAttached(mirror, facts.server);
+  if (!candidate.is_downstream) {
+    candidate.is_downstream = co_await SaysItReplicatesFrom(*candidate.member, mirror.identity);
+  }
+  co_return candidate;
+}
+
+// Two addresses that lead to one server count as one member.
+Candidate* OnlyWritable(std::vector<Candidate>& candidates) {
+  Candidate* only = nullptr;
+  for (Candidate& candidate : candidates) {
+    if (!candidate.is_writable()) continue;
+    if (only == nullptr) only = &candidate;
+    if (!only->member->facts().server.IsSameServer(candidate.member->facts().server))
+      return nullptr;
+  }
+  return only;
+}
+
+Candidate* Choose(std::vector<Candidate>& candidates, bool any_history) {
+  const auto is_fit = [&](const Candidate* candidate) {
+    return candidate != nullptr && candidate->member != nullptr && !candidate->is_downstream &&
+           (any_history || candidate->objection.ok());
+  };
+  if (any_history && is_fit(&candidates.front())) return &candidates.front();
+  const auto author = std::ranges::find_if(candidates, &Candidate::wrote_store);
+  const bool has_author = author != candidates.end();
+  if (has_author && author->is_writable()) return &*author;
+  if (Candidate* writable = OnlyWritable(candidates); is_fit(writable)) return writable;
+  if (has_author) return &*author;
+  return is_fit(&candidates.front()) ? &candidates.front() : nullptr;
+}
+
+std::string Reason(const Candidate& candidate) {
+  if (!candidate.objection.ok()) return candidate.objection.ToString();
+  if (candidate.is_downstream) return "it replicates from this relay; stop that to promote it";
+  return candidate.is_writable() ? "it is not the only writable member" : "it is read-only";
+}
+
+Status NoneIsFit(const std::vector<Candidate>& candidates) {
+  std::vector<std::string> reasons;
+  bool needs_person = false;
+  for (const Candidate& candidate : candidates) {
+    reasons.push_back(fmt::format("{}: {}", candidate.address.ToString(), Reason(candidate)));
+    const bool was_meant = &candidate == &candidates.front() || candidate.is_writable();
+    needs_person |= was_meant && candidate.objection.code() == Status::Code::kDiverged;
+  }
+  return needs_person ? Status::Diverged(Join(reasons, "; ")) : Status::Io(Join(reasons, "; "));
+}
+
+}  // namespace
+
+Task<Result<std::unique_ptr<Member>>> ElectMember(const FollowContext& context, bool any_history) {
+  std::vector<Task<Candidate>> examinations;
+  examinations.push_back(Examine(context, context.mirror.source.address));
+  for (const Address& address : context.options.failover) {
+    examinations.push_back(Examine(context, address));
+  }
+  for (Task<Candidate>& examination : examinations) examination.Start();
+
+  std::vector<Candidate> candidates;
+  for (Task<Candidate>& examination : examinations) {
+    Candidate candidate = co_await examination;
+    // Nothing that the others say can change this outcome, and they may be slow to say it.
+    if (candidate.wrote_store && candidate.is_writable() && !any_history) {
+      co_return std::move(candidate.member);
+    }
+    candidates.push_back(std::move(candidate));
+  }
+  if (Candidate* chosen = Choose(candidates, any_history)) co_return std::move(chosen->member);
+  co_return NoneIsFit(candidates);
+}
+
+}  // namespace binrelay

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+
+#include "proxy/upstream/context.h"
+#include "proxy/upstream/member.h"
+
+namespace binrelay {
+
+// Tries the source's address and all its failover addresses at once, and picks the server to
+// follow. In order of preference:
+//   1. the server that wrote the stored binlogs, if it is writable;
+//   2. the one writable member, if it has every stored transaction;
+//   3. the server that wrote the stored binlogs, read-only;
+//   4. whatever is at the source's own address.
+// A server that replicates from this relay is never picked. The error names each member's reason.
+//
+// With `any_history`, for a new beginning, the source's own address comes first and a server need
+// not have the stored transactions.
+Task<Result<std::unique_ptr<Member>>> ElectMember(const FollowContext& context, bool any_history);
+
+}  // namespace binrelay

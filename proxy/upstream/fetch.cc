@@ -1,0 +1,159 @@
+#include "proxy/upstream/fetch.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace binrelay {
+namespace {
+
+constexpr std::size_t kBatchBytes = std::size_t{512} << 10;
+
+Duration HeartbeatPeriod(const FollowOptions& options) {
+  return std::min<Duration>(std::chrono::seconds(1), options.silence_timeout / 3);
+}
+
+GtidSet HeldGtids(const Store& store) {
+  const auto view = store.view();
+  return view->empty() ? GtidSet() : view->End().gtids;
+}
+
+}  // namespace
+
+Fetch::Fetch(const FollowContext& context, LinkReporter& reporter, Member& member, const Plan& plan,
+             Mode mode, bool doubtful)
+    : context_(context),
+      reporter_(reporter),
+      member_(member),
+      plan_(plan),
+      mode_(mode),
+      doubtful_(doubtful),
+      stream_(mode == Mode::kSemiSync),
+      intake_(plan, context.store.tail(), HeldGtids(context.store)),
+      seen_end_(context.store.tail().empty() ? Place() : context.store.tail().end()) {}
+
+Task<Status> Fetch::Run() {
+  DumpOptions options;
+  options.from = plan_.from;
+  options.epoch_token = plan_.upstream_token;
+  options.identity = context_.mirror.identity;
+  options.report_as = context_.mirror.listen;
+  options.heartbeat = HeartbeatPeriod(context_.options);
+  options.semi_sync = mode_ == Mode::kSemiSync;
+  CO_TRY_ASSIGN(connection_, co_await member_.StartDump(options));
+  const Status outcome = co_await Receive();
+  monitor_.reset();
+  co_return intake_.Explain(outcome);
+}
+
+Task<Status> Fetch::Receive() {
+  Scheduler& scheduler = context_.runtime.scheduler;
+  Channel& channel = connection_->channel();
+  Store& store = context_.store;
+  Instant last_heard = scheduler.Now();
+  while (true) {
+    CO_TRY(interruption_);
+    CO_TRY(store.failure());
+    if (store.IsCongested()) {
+      co_await channel.signal().Wait();
+      last_heard = scheduler.Now();
+      continue;
+    }
+    const std::uint64_t received = channel.received_bytes();
+    const Result<bool> more = TakeBatch();
+    if (mode_ == Mode::kProveOnly && proven()) co_return Status::Ok();
+    AfterBatch();
+    CO_TRY(more);
+    if (*more || channel.received_bytes() != received) last_heard = scheduler.Now();
+    const Instant deadline = last_heard + context_.options.silence_timeout;
+    if (scheduler.Now() >= deadline) {
+      co_return Status::Io(fmt::format("it has sent nothing for {:g} seconds",
+                                       Seconds(context_.options.silence_timeout)));
+    }
+    co_await channel.signal().Wait(*more ? Instant::min() : deadline);
+  }
+}
+
+Result<bool> Fetch::TakeBatch() {
+  for (std::size_t bytes = 0; bytes < kBatchBytes;) {
+    TRY_ASSIGN(const std::optional<Bytes> payload, connection_->channel().TryRead());
+    if (!payload) return false;
+    TRY(OnPacket(*payload));
+    if (mode_ == Mode::kProveOnly && proven()) break;
+    bytes += payload->size();
+  }
+  return true;
+}
+
+Status Fetch::OnPacket(Bytes payload) {
+  TRY_ASSIGN(const DumpStream::Item item, stream_.OnPacket(payload));
+  TRY(intake_.OnItem(item, stream_.position()));
+  saw_heartbeat_ = item.kind == DumpStream::Item::Kind::kHeartbeat;
+  if (item.wants_ack && item.kind == DumpStream::Item::Kind::kEvent && proven()) {
+    const Place end{context_.store.tail().live().id, stream_.position().offset};
+    waiting_.push_back({end, stream_.position()});
+  }
+  return Status::Ok();
+}
+
+void Fetch::AfterBatch() {
+  if (!proven()) return;
+  Store& store = context_.store;
+  const Place before = std::exchange(seen_end_, store.tail().end());
+  const bool is_idle = std::exchange(saw_heartbeat_, false);
+  made_progress_ = made_progress_ || is_idle || seen_end_ != before;
+  if (!monitor_) {
+    monitor_.emplace(context_, reporter_, member_.endpoint(), member_.facts(), [this](Status why) {
+      interruption_ = std::move(why);
+      connection_->channel().signal().Notify();
+    });
+  } else if (seen_end_.segment != before.segment) {
+    monitor_->LookSoon();  // A change of gtid_mode or binlog_checksum starts a new file.
+  }
+  store.Publish();
+  if (!waiting_.empty()) store.RequestSync();
+  Acknowledge();
+  monitor_->OnProgress();
+
+  if (reporter_.link().state != Link::State::kFollowing) {
+    if (doubtful_ && !made_progress_) return;
+    reporter_.Following(member_.endpoint().address, store.view()->End().position);
+  }
+  ReportLag(is_idle, seen_end_ != before);
+}
+
+void Fetch::ReportLag(bool is_idle, bool has_grown) {
+  Scheduler& scheduler = context_.runtime.scheduler;
+  const std::optional<WallTime> commit = context_.store.tail().last_commit();
+  if (is_idle) {
+    reporter_.SetLag(Duration(0));
+    // For an account that may not ask, this is the only sign of where the source is.
+    if (member_.facts().position) return;
+    Coordinates end = context_.store.view()->End();
+    reporter_.SetTip({scheduler.Now() - HeartbeatPeriod(context_.options), std::move(end.position),
+                      std::move(end.gtids)});
+  } else if (has_grown && commit) {
+    reporter_.SetLag(std::max(Duration(0), scheduler.WallNow() - *commit));
+  } else if (!reporter_.link().lag &&
+             member_.facts().position == context_.store.view()->End().position) {
+    reporter_.SetLag(Duration(0));
+  }
+}
+
+void Fetch::OnCommit() {
+  if (connection_ == nullptr) return;
+  Acknowledge();
+  connection_->channel().signal().Notify();
+}
+
+// One acknowledgement covers all commits before it.
+void Fetch::Acknowledge() {
+  const Place durable = context_.store.durable();
+  std::optional<Position> safe;
+  for (; !waiting_.empty() && waiting_.front().place <= durable; waiting_.pop_front()) {
+    safe = std::move(waiting_.front().position);
+  }
+  if (safe) connection_->Send(EncodeSemiSyncAck(*safe));
+}
+
+}  // namespace binrelay

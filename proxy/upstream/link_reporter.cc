@@ -1,0 +1,60 @@
+#include "proxy/upstream/link_reporter.h"
+
+#include <fmt/core.h>
+
+namespace binrelay {
+
+LinkReporter::LinkReporter(Mirror& mirror, Log log)
+    : mirror_(mirror),
+      log_(std::move(log)),
+      link_{.error = Status::Io("not connected yet"), .address = mirror.source.address} {
+  Publish();
+}
+
+void LinkReporter::Following(const Address& address, const Position& position) {
+  log_.Info(fmt::format("following {} at {}", address.ToString(), position.ToString()));
+  link_.state = Link::State::kFollowing;
+  link_.error = Status::Ok();
+  link_.address = address;
+  Publish();
+  mirror_.changed.Ring();
+}
+
+void LinkReporter::Failed(Link::State state, const Status& error) {
+  if (state != link_.state || error.message() != link_.error.message()) {
+    if (state == Link::State::kStopped) {
+      log_.Error("stopped: " + error.ToString());
+    } else {
+      log_.Warning("connecting: " + error.ToString());
+    }
+  }
+  link_.state = state;
+  link_.error = error;
+  link_.lag.reset();
+  link_.tip = nullptr;
+  Publish();
+  mirror_.changed.Ring();
+}
+
+void LinkReporter::SetLag(Duration lag) {
+  link_.lag = lag;
+  Publish();
+}
+
+void LinkReporter::SetSemiSync(Link::SemiSync semi_sync) {
+  if (std::exchange(link_.semi_sync, semi_sync) == semi_sync) return;
+  if (semi_sync == Link::SemiSync::kUnsupportedBySource) {
+    log_.Warning("semi_sync is on, but the source has no semi-sync plugin: commits do not wait");
+  } else if (semi_sync == Link::SemiSync::kDisabledOnSource) {
+    log_.Warning("semi_sync is on, but the source has it disabled: commits do not wait");
+  }
+  Publish();
+}
+
+void LinkReporter::SetTip(SourceTip tip) {
+  link_.tip = std::make_shared<const SourceTip>(std::move(tip));
+  Publish();
+  mirror_.changed.Ring();
+}
+
+}  // namespace binrelay

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "base/log.h"
+#include "proxy/mirror.h"
+
+namespace binrelay {
+
+// The one writer of a mirror's Link. It logs changes of state, and each error once.
+class LinkReporter {
+ public:
+  LinkReporter(Mirror& mirror, Log log);
+
+  const Link& link() const { return link_; }
+
+  void Following(const Address& address, const Position& position);
+  void Failed(Link::State state, const Status& error);
+  void SetLag(Duration lag);
+  void SetSemiSync(Link::SemiSync semi_sync);
+  void SetTip(SourceTip tip);
+
+ private:
+  void Publish() { mirror_.link.Set(std::make_shared<const Link>(link_)); }
+
+  Mirror& mirror_;
+  Log log_;
+  Link link_;
+};
+
+}  // namespace binrelay

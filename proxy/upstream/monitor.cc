@@ -1,0 +1,120 @@
+#include "proxy/upstream/monitor.h"
+
+#include <fmt/core.h>
+
+#include "proxy/upstream/election.h"
+
+namespace binrelay {
+namespace {
+
+constexpr Duration kLongestPause = std::chrono::seconds(3);
+constexpr Duration kShortestPause = std::chrono::milliseconds(50);
+
+Link::SemiSync SemiSyncOf(const FollowOptions& options, const ServerFacts& facts) {
+  if (!options.semi_sync) return Link::SemiSync::kOff;
+  if (facts.semi_sync_switch().empty()) return Link::SemiSync::kUnsupportedBySource;
+  return facts.semi_sync_switch() == "ON" ? Link::SemiSync::kActive
+                                          : Link::SemiSync::kDisabledOnSource;
+}
+
+}  // namespace
+
+Monitor::Monitor(const FollowContext& context, LinkReporter& reporter, const Endpoint& endpoint,
+                 const ServerFacts& facts, std::function<void(Status)> interrupt)
+    : context_(context),
+      reporter_(reporter),
+      member_(context.runtime, endpoint),
+      server_(facts.server),
+      had_semi_sync_plugin_(!facts.semi_sync_switch().empty()),
+      interrupt_(std::move(interrupt)),
+      wake_(context.runtime.scheduler),
+      tip_wanted_(context.mirror.tip_wanted, context.runtime.scheduler, [this] { LookSoon(); }),
+      task_(Run()) {
+  // The dump was granted after these were purged, so none of them is still to come in it.
+  AddUnlogged(facts.purged);
+  Adopt(facts);
+  task_.Start();
+}
+
+void Monitor::LookSoon() {
+  look_soon_ = true;
+  wake_.Notify();
+}
+
+// While the dump is behind, the source may purge files that are still on their way.
+void Monitor::OnProgress() {
+  if (!purged_ ||
+      !(ComparePositions(context_.store.view()->End().position, purged_->before) >= 0)) {
+    return;
+  }
+  AddUnlogged(std::exchange(purged_, std::nullopt)->gtids);
+}
+
+void Monitor::AddUnlogged(const GtidSet& purged) {
+  context_.store.Publish();
+  context_.store.tail().AddUnlogged(purged.Minus(context_.store.view()->End().gtids));
+  context_.store.Publish();
+}
+
+Task<Status> Monitor::Run() {
+  Scheduler& scheduler = context_.runtime.scheduler;
+  while (true) {
+    const Instant last = scheduler.Now();
+    const auto next = [&] { return last + (look_soon_ ? kShortestPause : kLongestPause); };
+    while (scheduler.Now() < next()) co_await wake_.Wait(next());
+    look_soon_ = false;
+    const Status outcome = co_await Look();
+    // A failure here says little: if the source is really gone, the dump will notice.
+    if (!outcome.ok()) context_.log.Debug("cannot look at the source: " + outcome.ToString());
+  }
+}
+
+Task<Status> Monitor::Look() {
+  const Instant asked = context_.runtime.scheduler.Now();
+  const Position stored = context_.store.view()->End().position;
+  CO_TRY(co_await member_.RefreshFacts());
+  const ServerFacts& facts = member_.facts();
+  if (const Status changed = Compare(facts, stored); !changed.ok()) {
+    interrupt_(changed);
+    co_return changed;
+  }
+  reporter_.SetTip({asked, facts.position, facts.executed});
+  if (facts.position && !purged_ && !context_.store.view()->End().gtids.Contains(facts.purged)) {
+    purged_ = Purged{facts.purged, *facts.position};
+    OnProgress();
+  }
+  Adopt(facts);
+  if (context_.options.failover.empty() || !facts.is_read_only()) co_return Status::Ok();
+  co_return co_await CheckStillElected();
+}
+
+Status Monitor::Compare(const ServerFacts& facts, const Position& stored_earlier) const {
+  if (!facts.server.IsSameServer(server_)) {
+    return Status::Io("the address now leads to " + facts.server.ToString());
+  }
+  // After a reset, a dump of the first file goes on sending heartbeats as if nothing had happened.
+  if (!facts.is_relay() && facts.position &&
+      ComparePositions(*facts.position, stored_earlier) < 0) {
+    return Status::Io("its binlog has gone back to " + facts.position->ToString());
+  }
+  if (context_.options.semi_sync && facts.semi_sync_switch().empty() == had_semi_sync_plugin_) {
+    return Status::Io("its semi-sync plugin was installed or removed");
+  }
+  return Status::Ok();
+}
+
+void Monitor::Adopt(const ServerFacts& facts) {
+  reporter_.SetSemiSync(SemiSyncOf(context_.options, facts));
+  context_.profiles.Set(facts.profile);
+}
+
+Task<Status> Monitor::CheckStillElected() {
+  CO_TRY_ASSIGN(const auto elected, co_await ElectMember(context_, false));
+  if (!elected->facts().server.IsSameServer(server_)) {
+    interrupt_(Status::Io(fmt::format("it is read-only, and {} has taken over",
+                                      elected->endpoint().address.ToString())));
+  }
+  co_return Status::Ok();
+}
+
+}  // namespace binrelay

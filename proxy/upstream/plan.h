@@ -1,0 +1,56 @@
+#pragma once
+
+// Deciding what to ask a server for, so that the store keeps one history.
+
+#include <optional>
+
+#include "proxy/upstream/member.h"
+#include "proxy/upstream/start_point.h"
+#include "relaystore/read/reader.h"
+#include "relaystore/view.h"
+
+namespace binrelay {
+
+struct Plan {
+  Epoch epoch;  // That the files go into.
+  Position from;
+  std::optional<std::uint64_t> upstream_token;  // If the server is a relay.
+
+  // When the live file is resumed: its last events, which the server must send again unchanged.
+  std::optional<Chunk> overlap;
+  // When a file's torn end is skipped: the next file must show that the server had crashed.
+  bool follows_crash = false;
+};
+
+class Planner {
+ public:
+  Planner(Runtime runtime, Member& member, std::shared_ptr<const StoreView> view,
+          std::shared_ptr<StoreReader> reader, const Identity& identity);
+
+  // Begins a history: the first, or one that an operator accepted after a gap.
+  Task<Result<Plan>> Begin(StartPoint start);
+  // Goes on with the stored history, on the same server or after a failover. Code::kDiverged says
+  // that this server cannot.
+  Task<Result<Plan>> Continue();
+  // Goes on after an upstream relay's epoch, all of which is stored.
+  Task<Result<Plan>> NextUpstreamEpoch(std::uint64_t finished_token);
+
+ private:
+  Task<Result<Plan>> Open(StartPoint start, Epoch::Start how);
+  Task<Result<Plan>> Resume(std::optional<std::uint64_t> upstream_token);
+  Task<Result<Plan>> ContinueOnRelay();
+  Task<Result<Plan>> FailOver();
+  Plan NewEpoch(Epoch::Start how, const ChainFile& file) const;
+  std::uint32_t NextNumber() const;
+
+  Runtime runtime_;
+  Member& member_;
+  std::shared_ptr<const StoreView> view_;
+  std::shared_ptr<StoreReader> reader_;
+  Identity identity_;
+};
+
+// OK if the server has every transaction of a store that is not empty, so that it can take over.
+Status CheckCanTakeOver(const ServerFacts& candidate, const StoreView& view);
+
+}  // namespace binrelay

@@ -1,0 +1,61 @@
+#include "proxy/upstream/profile_keeper.h"
+
+namespace binrelay {
+namespace {
+
+constexpr Duration kRetryInterval = std::chrono::seconds(1);
+
+}  // namespace
+
+ProfileKeeper::ProfileKeeper(Scheduler& scheduler, StoreFolder folder, Mirror& mirror,
+                             const Log& log)
+    : scheduler_(scheduler),
+      folder_(std::move(folder)),
+      mirror_(mirror),
+      wake_(scheduler),
+      saver_(SaveUntilClosed()) {
+  Result<SourceProfile> loaded = SourceProfile::Load(folder_);
+  if (loaded.ok()) {
+    saved_ = std::make_shared<const SourceProfile>(*std::move(loaded));
+    mirror_.profile.Set(saved_);
+  } else if (loaded.status().code() != Status::Code::kNotFound) {
+    log.Warning("serving must wait for the source: " + loaded.status().ToString());
+  }
+  saver_.Start();
+}
+
+void ProfileKeeper::Set(const SourceProfile& profile) {
+  const auto current = mirror_.profile.Get();
+  if (current != nullptr && *current == profile) return;
+  mirror_.profile.Set(std::make_shared<const SourceProfile>(profile));
+  mirror_.changed.Ring();
+  wake_.Notify();
+}
+
+Task<Status> ProfileKeeper::Close() {
+  closing_ = true;
+  wake_.Notify();
+  co_return co_await saver_;
+}
+
+Task<Status> ProfileKeeper::SaveUntilClosed() {
+  while (true) {
+    const auto profile = mirror_.profile.Get();
+    if (profile == saved_) {
+      if (closing_) co_return Status::Ok();
+      co_await wake_.Wait();
+      continue;
+    }
+    std::function<Status()> save = [profile, folder = folder_] { return profile->Save(folder); };
+    const Status outcome = co_await RunOffLoop(scheduler_, std::move(save));
+    if (outcome.ok()) {
+      saved_ = profile;
+    } else if (closing_) {
+      co_return outcome;
+    } else {
+      co_await wake_.Wait(scheduler_.Now() + kRetryInterval);
+    }
+  }
+}
+
+}  // namespace binrelay

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "proxy/net/transport.h"
+#include "proxy/upstream/connection.h"
+#include "relaystore/store_folder.h"
+#include "relaystore/view.h"
+
+namespace binrelay {
+
+// Fetches a damaged file again and replaces its segment, if the server has the very same file.
+// Blocks the loop on the disk, so it is not for a running relay.
+Task<Status> RefetchSegment(Runtime runtime, Endpoint source, StoreFolder folder, StoreView view,
+                            SegmentId id);
+
+}  // namespace binrelay
