@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_subdirectory(support)
 add_subdirectory(harness)
 add_subdirectory(e2e)
