@@ -11,5 +11,8 @@ binrelay_library(binrelay_base
     time.cc
     timer_queue.cc
     tls.cc
+    version.cc
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE OpenSSL::SSL PkgConfig::isal PkgConfig::xxhash spdlog::spdlog)
+set_source_files_properties(version.cc PROPERTIES
+  COMPILE_DEFINITIONS BINRELAY_VERSION="${PROJECT_VERSION}")

@@ -79,9 +79,9 @@ class [[nodiscard]] Result {
   std::optional<T> value_;
 };
 
-inline const Status& StatusOf(const Status& status) { return status; }
+inline Status StatusOf(Status status) { return status; }
 template <class T>
-const Status& StatusOf(const Result<T>& result) {
+Status StatusOf(const Result<T>& result) {
   return result.status();
 }
 
@@ -90,10 +90,10 @@ const Status& StatusOf(const Result<T>& result) {
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are keywords and declarations.
 #define BINRELAY_JOIN_(a, b) a##b
 #define BINRELAY_JOIN(a, b) BINRELAY_JOIN_(a, b)
-#define BINRELAY_TRY(leave, expression)                         \
-  do {                                                          \
-    const auto tried = (expression);                            \
-    if (!tried.ok()) leave ::binrelay::Status(StatusOf(tried)); \
+#define BINRELAY_TRY(leave, expression)                 \
+  do {                                                  \
+    const auto tried = (expression);                    \
+    if (!tried.ok()) leave ::binrelay::StatusOf(tried); \
   } while (false)
 #define BINRELAY_ASSIGN(leave, result, target, expression)     \
   auto result = (expression);                                  \

@@ -2,6 +2,11 @@ binrelay_library(binrelay_proxy
   SOURCES
     chain.cc
     clients.cc
+    dump/dump.cc
+    dump/event_writer.cc
+    dump/order.cc
+    dump/start_by_gtids.cc
+    dump/start_by_position.cc
     identity.cc
     net/address.cc
     net/channel.cc
@@ -11,7 +16,26 @@ binrelay_library(binrelay_proxy
     net/tcp_transport.cc
     net/worker_pool.cc
     relay.cc
+    server/accounts.cc
+    server/conversation.cc
+    server/gate.cc
+    server/login.cc
+    server/pass_through.cc
+    server/server.cc
+    server/session.cc
+    server/wakeups.cc
     source_profile.cc
+    sql/answer.cc
+    sql/binlog_tables.cc
+    sql/expression.cc
+    sql/functions.cc
+    sql/guard.cc
+    sql/lexer.cc
+    sql/replication_tables.cc
+    sql/set.cc
+    sql/show.cc
+    sql/sql_session.cc
+    sql/variables.cc
     upstream/connection.cc
     upstream/election.cc
     upstream/fetch.cc
@@ -25,5 +49,6 @@ binrelay_library(binrelay_proxy
     upstream/profile_keeper.cc
     upstream/repair.cc
     upstream/start_point.cc
+    wording.cc
   PUBLIC binrelay_relaystore
   PRIVATE PkgConfig::uv)

@@ -24,6 +24,11 @@ unsigned SourceProfile::version_number() const {
   return static_cast<unsigned>(number);
 }
 
+std::string_view SourceProfile::BinlogStatusStatement() const {
+  const bool is_new = flavor() == Flavor::kMySql && version_number() >= 80200;
+  return is_new ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS";
+}
+
 Result<SourceProfile> SourceProfile::Load(const StoreFolder& folder) {
   const std::string path = folder.PathOf(kFileName);
   TRY_ASSIGN(const std::string payload, LoadRecord(folder.fs(), path, RecordKind::kProfile));

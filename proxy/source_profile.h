@@ -20,6 +20,8 @@ struct SourceProfile {
   Flavor flavor() const { return FlavorOf(greeting_version); }
   // As in versioned comments: 80402 for 8.4.2.
   unsigned version_number() const;
+  // Each series takes only its own wording of this.
+  std::string_view BinlogStatusStatement() const;
 
   static Result<SourceProfile> Load(const StoreFolder& folder);
   Status Save(const StoreFolder& folder) const;

@@ -20,6 +20,14 @@ StoreView::Segments StoreView::Named(std::string_view name) const {
   return named;
 }
 
+StoreView::Segments StoreView::InEpoch(std::uint32_t number) const {
+  Segments members;
+  for (std::size_t i = 0; i < size(); ++i) {
+    if ((*this)[i]->epoch().number == number) members.push_back((*this)[i]);
+  }
+  return members;
+}
+
 Coordinates StoreView::End() const {
   Coordinates end{live->epoch().number, {live->name(), live->end}, live->after.gtids};
   end.gtids.Add(unlogged);

@@ -42,6 +42,7 @@ struct StoreView {
   std::optional<std::size_t> IndexOf(SegmentId id) const;
   // The segments with this name, oldest first: one for each epoch that has such a file.
   Segments Named(std::string_view name) const;
+  Segments InEpoch(std::uint32_t number) const;
 
   // The rest need a store that is not empty.
   Coordinates End() const;

@@ -6,6 +6,7 @@ namespace {
 constexpr std::size_t kHighWatermark = std::size_t{256} << 10;
 constexpr std::size_t kLowWatermark = std::size_t{64} << 10;
 constexpr std::size_t kSmallestSharedEvent = std::size_t{4} << 10;
+constexpr std::size_t kLargestIdleBuffer = std::size_t{16} << 10;
 
 Status TimedOut() { return Status::Io("timed out"); }
 
@@ -70,6 +71,12 @@ Task<Result<Bytes>> Channel::Read(Instant deadline) {
     if (scheduler_.Now() >= deadline) co_return TimedOut();
     co_await signal_.Wait(deadline);
   }
+}
+
+Status Channel::Discard() {
+  packed_ = pending_ = {};
+  transport_->Receive(received_);
+  return failure();
 }
 
 void Channel::StartCommand() {
@@ -147,7 +154,7 @@ Task<Status> Channel::WaitUntilUnsentIsAtMost(std::size_t bytes, Instant deadlin
 }
 
 void Channel::Shrink() {
-  if (output_.empty()) output_ = Output();
+  if (output_.empty() && output_.capacity() > kLargestIdleBuffer) output_ = Output();
 }
 
 Task<Status> Channel::StartTls(const TlsContext& context, std::string host, Instant deadline) {

@@ -27,6 +27,8 @@ class Channel {
   // The next payload, if it has arrived.
   Result<std::optional<Bytes>> TryRead();
   Task<Result<Bytes>> Read(Instant deadline);
+  // Drops what has arrived, for a peer that should be silent. Fails once it has left.
+  Status Discard();
   // Grows also while a long payload is on its way.
   std::uint64_t received_bytes() const { return received_bytes_; }
 

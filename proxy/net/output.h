@@ -13,6 +13,7 @@ namespace binrelay {
 class Output {
  public:
   std::size_t size() const { return used_ + shared_bytes_; }
+  std::size_t capacity() const { return capacity_; }
   bool empty() const { return size() == 0; }
 
   // Appends `count` bytes, for the caller to fill.

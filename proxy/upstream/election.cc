@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "proxy/upstream/plan.h"
+#include "proxy/wording.h"
 
 namespace binrelay {
 namespace {
@@ -31,14 +32,13 @@ bool IsAttached(const Mirror& mirror, const Origin& server) {
 // Between two of its own attempts a replica is not attached, so it is asked as well.
 Task<bool> SaysItReplicatesFrom(Member& member, const Identity& relay) {
   const SourceProfile& profile = member.facts().profile;
-  const bool new_wording = profile.flavor() == Flavor::kMySql && profile.version_number() >= 80022;
-  std::string sql = new_wording ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
+  const Wording wording = WordingOf(profile);
+  std::string sql = Reword("SHOW Replica STATUS", wording);
   if (profile.flavor() == Flavor::kMariaDb) sql = "SHOW ALL SLAVES STATUS";
   const Result<ResultSet> channels = co_await member.Query(sql);
   for (std::size_t row = 0; channels.ok() && row < channels->rows.size(); ++row) {
-    const auto id = channels->Text(row, new_wording ? "Source_Server_Id" : "Master_Server_Id");
-    const auto running =
-        channels->Text(row, new_wording ? "Replica_IO_Running" : "Slave_IO_Running");
+    const std::string id = channels->Text(row, Reword("Source_Server_Id", wording));
+    const std::string running = channels->Text(row, Reword("Replica_IO_Running", wording));
     if (ParseUnsigned(id) == relay.server_id && running != "No") co_return true;
   }
   co_return false;

@@ -109,8 +109,7 @@ Task<Status> Member::ReadProgress(ServerFacts& facts) {
   CO_TRY_ASSIGN(facts.executed, GtidSet::Parse(gtids.Text(0, "executed")));
   CO_TRY_ASSIGN(facts.purged, GtidSet::Parse(gtids.Text(0, "purged")));
 
-  const bool new_wording = is_mysql && facts.profile.version_number() >= 80200;
-  const std::string status_query = new_wording ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS";
+  const std::string status_query(facts.profile.BinlogStatusStatement());
   const Result<ResultSet> status = co_await connection_->Query(status_query);
   // The right to replicate does not include the right to ask this.
   if (status.status().code() == Status::Code::kServer) co_return Status::Ok();

@@ -9,6 +9,8 @@ namespace {
 
 constexpr Duration kLongestPause = std::chrono::seconds(3);
 constexpr Duration kShortestPause = std::chrono::milliseconds(50);
+// An upstream relay may itself be a little behind, so what it lacks now does not count at once.
+constexpr Duration kRelayGrace = std::chrono::seconds(10);
 
 Link::SemiSync SemiSyncOf(const FollowOptions& options, const ServerFacts& facts) {
   if (!options.semi_sync) return Link::SemiSync::kOff;
@@ -78,7 +80,8 @@ Task<Status> Monitor::Look() {
     interrupt_(changed);
     co_return changed;
   }
-  reporter_.SetTip({asked, facts.position, facts.executed});
+  reporter_.SetTip(
+      {facts.is_relay() ? asked - kRelayGrace : asked, facts.position, facts.executed});
   if (facts.position && !purged_ && !context_.store.view()->End().gtids.Contains(facts.purged)) {
     purged_ = Purged{facts.purged, *facts.position};
     OnProgress();

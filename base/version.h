@@ -1,0 +1,9 @@
+#pragma once
+
+#include <string_view>
+
+namespace binrelay {
+
+std::string_view Version();
+
+}  // namespace binrelay

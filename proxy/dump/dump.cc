@@ -1,0 +1,200 @@
+#include "proxy/dump/dump.h"
+
+#include <fmt/core.h>
+
+#include "protocol/wire/replies.h"
+#include "protocol/wire/server_errors.h"
+#include "proxy/chain.h"
+#include "proxy/dump/event_writer.h"
+#include "proxy/dump/start.h"
+#include "relaystore/read/cursor.h"
+
+namespace binrelay {
+namespace {
+
+// Small enough to stay in the CPU's cache and to be fair, large enough to make few system calls.
+constexpr std::size_t kBatchBytes = std::size_t{128} << 10;
+constexpr Duration kAheadRecheck = std::chrono::milliseconds(20);
+
+Status CheckGtidMode(const DumpOrder& order, const SourceProfile& profile) {
+  const std::string_view mode = profile.Get("gtid_mode");
+  if (!order.request.gtids || order.flavor != Flavor::kMySql || mode == "ON") return Status::Ok();
+  return DumpOrder::Refusal(
+      fmt::format("The replication sender thread cannot start in AUTO_POSITION mode: this server "
+                  "has GTID_MODE = {} instead of ON.",
+                  mode));
+}
+
+// A replica that reconnects may leave a dead connection behind. As on a server, the newer one wins.
+void Enlist(const DumpContext& context, const DumpOrder& order) {
+  const bool is_mysql = order.flavor == Flavor::kMySql;
+  const Status replaced =
+      is_mysql ? order.MySqlRefusal(
+                     "A replica with the same server_uuid/server_id as this replica "
+                     "has connected to the source")
+               : Status::Server(er::kMariaDbSameServerId,
+                                "A slave with the same server_uuid/server_id is already connected");
+  context.client.Update([&](ClientInfo& self) {
+    self.server_id = order.request.server_id;
+    self.uuid = order.uuid;
+    self.by_gtid = order.request.gtids.has_value();
+  });
+  const std::uint32_t own_id = context.client.id();
+  context.mirror.clients.DisconnectIf([&](const ClientInfo& other) {
+    const bool by_uuid = is_mysql && !(order.uuid.empty() && other.uuid.empty());
+    const bool is_same = by_uuid
+                             ? other.uuid == order.uuid
+                             : other.server_id == order.request.server_id && other.server_id != 0;
+    return is_same && other.id != own_id ? replaced : Status::Ok();
+  });
+}
+
+// Damage stops a replica. Any other failure to read may pass, so it gets an error that it retries.
+Status AsDumpError(const Status& error) {
+  if (error.ok() || error.code() == Status::Code::kServer) return error;
+  if (error.code() == Status::Code::kIo) return Status::Server(er::kUnknown, error.ToString());
+  return DumpOrder::Refusal(error.ToString());
+}
+
+Task<Result<DumpStart>> AwaitStart(const DumpContext& context, const DumpOrder& order) {
+  Mirror& mirror = context.mirror;
+  StartQuery query;
+  query.order = order;
+  query.asked = context.scheduler.Now();
+  query.epoch_when_asked = mirror.view.Get()->live->epoch().number;
+  query.assumed_epoch = mirror.assumed_epoch;
+  query.reader = mirror.reader;
+  const bool by_gtids = order.request.gtids && order.request.from.file.empty();
+  while (true) {
+    query.link = mirror.link.Get();
+    query.view = mirror.view.Get();
+    std::function<Result<std::optional<DumpStart>>()> find = [query, by_gtids] {
+      return by_gtids ? StartByGtids(query) : StartByPosition(query);
+    };
+    Result<std::optional<DumpStart>> start =
+        co_await RunOffLoop(context.scheduler, std::move(find));
+    if (!start.ok()) co_return AsDumpError(start.status());
+    if (*start) co_return **std::move(start);
+
+    if (query.link->tip == nullptr || query.link->tip->as_of < query.asked)
+      mirror.tip_wanted.Ring();
+    const Instant earliest = context.scheduler.Now() + kAheadRecheck;
+    const auto unchanged = [&] {
+      return query.view == mirror.view.Get() && query.link == mirror.link.Get();
+    };
+    while (context.scheduler.Now() < earliest || unchanged()) {
+      CO_TRY(context.channel.Discard());
+      co_await context.channel.signal().Wait(context.scheduler.Now() < earliest ? earliest
+                                                                                : kNever);
+    }
+  }
+}
+
+// Sends the store to one consumer, from its start to the live end and onwards.
+class Sender {
+ public:
+  Sender(const DumpContext& context, const DumpOrder& order, const DumpStart& start)
+      : context_(context),
+        order_(order),
+        cursor_(context.mirror.reader, context.mirror.view.Get(), start.place),
+        writer_(context.channel, order, context.mirror.identity.server_id, start.filter),
+        last_sent_(context.scheduler.Now()) {}
+
+  Task<Status> Run(const DumpStart& start) {
+    CO_TRY(AsDumpError(writer_.BeginFile(cursor_.segment(), start)));
+    context_.log.Info(fmt::format("server id {} reads by {} from {}", order_.request.server_id,
+                                  order_.request.gtids ? "GTID" : "position",
+                                  writer_.position().ToString()));
+    while (true) {
+      CO_TRY(context_.channel.Discard());
+      cursor_.Refresh(context_.mirror.view.Get());
+      const Cursor::Ahead ahead = cursor_.ahead();
+      if (ahead == Cursor::Ahead::kEvents) {
+        CO_TRY(co_await SendFrame());
+      } else if (ahead == Cursor::Ahead::kNextFile) {
+        CO_TRY(AsDumpError(EnterNextFile()));
+      } else if (order_.request.blocks()) {
+        CO_TRY(co_await Idle());
+      } else {
+        writer_.ReportSkipped();
+        context_.channel.Write(EofPacket());
+        co_return Status::Ok();
+      }
+    }
+  }
+
+ private:
+  Task<Status> SendFrame() {
+    Result<Chunk> chunk = co_await cursor_.Read(context_.scheduler);
+    CO_TRY(AsDumpError(chunk.status()));
+    cursor_.Skip(chunk->events.size());
+    while (!chunk->events.empty()) {
+      CO_TRY(AsDumpError(writer_.WriteSome(*chunk, kBatchBytes)));
+      CO_TRY(co_await Flush());
+      if (!chunk->events.empty() || cursor_.ahead() != Cursor::Ahead::kNothing) {
+        co_await context_.channel.signal().Yield();
+      }
+    }
+    co_return Status::Ok();
+  }
+
+  Task<Status> Idle() {
+    writer_.ReportSkipped();
+    CO_TRY(co_await Flush());
+    // The store may have grown while the flush waited.
+    if (context_.mirror.view.Get().get() != &cursor_.view()) co_return Status::Ok();
+    context_.channel.Shrink();
+    co_await context_.channel.signal().Wait(NextHeartbeat());
+    co_return Status::Ok();
+  }
+
+  // Also keeps the consumer from timing out during a long run of skipped transactions.
+  Task<Status> Flush() {
+    const Instant now = context_.scheduler.Now();
+    if (context_.channel.buffered() == 0 && now >= NextHeartbeat()) writer_.WriteHeartbeat();
+    if (context_.channel.buffered() > 0) {
+      last_sent_ = now;
+      context_.client.Update([this](ClientInfo& self) { self.sent = writer_.position(); });
+    }
+    return context_.channel.FlushAndKeepPace();
+  }
+
+  Instant NextHeartbeat() const {
+    return order_.heartbeat == Duration(0) ? kNever : last_sent_ + order_.heartbeat;
+  }
+
+  Status EnterNextFile() {
+    TRY(CheckMayCross(cursor_.segment(), cursor_.next_file()));
+    TRY(cursor_.EnterNextFile());
+    return writer_.BeginFile(cursor_.segment(),
+                             {.place = {cursor_.segment().id(), kFirstEventPos}});
+  }
+
+  Status CheckMayCross(const Segment& file, const Segment& next) const {
+    const bool is_gap = IsAfterGap(file, next);
+    if (next.epoch() == file.epoch() || (order_.request.gtids && !is_gap)) return Status::Ok();
+    return DumpOrder::Refusal(fmt::format(
+        "{} {}:{}. {}", kEndOfEpochMessage, file.name(), file.end.value,
+        is_gap ? "There is a gap: an operator accepted a history that does not continue this one. "
+                 "Provision the consumer anew"
+               : "It was a failover, which file positions do not survive. Connect by GTID"));
+  }
+
+  const DumpContext& context_;
+  const DumpOrder& order_;
+  Cursor cursor_;
+  EventWriter writer_;
+  Instant last_sent_;
+};
+
+}  // namespace
+
+Task<Status> ServeDump(DumpContext context, DumpOrder order) {
+  CO_TRY(CheckGtidMode(order, *context.mirror.profile.Get()));
+  Enlist(context, order);
+  CO_TRY_ASSIGN(const DumpStart start, co_await AwaitStart(context, order));
+  Sender sender(context, order, start);
+  co_return co_await sender.Run(start);
+}
+
+}  // namespace binrelay

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "base/log.h"
+#include "proxy/dump/order.h"
+#include "proxy/mirror.h"
+#include "proxy/net/channel.h"
+
+namespace binrelay {
+
+struct DumpContext {
+  Scheduler& scheduler;
+  Mirror& mirror;
+  Channel& channel;  // The caller has its signal notified whenever the mirror changes.
+  Clients::Entry& client;
+  Log log;
+};
+
+// Serves one dump. Returns OK once a non-blocking one has written its EOF. A MySQL error is for the
+// caller to send; either way the connection is then closed.
+Task<Status> ServeDump(DumpContext context, DumpOrder order);
+
+}  // namespace binrelay

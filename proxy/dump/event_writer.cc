@@ -1,0 +1,120 @@
+#include "proxy/dump/event_writer.h"
+
+#include <fmt/core.h>
+
+namespace binrelay {
+
+EventWriter::EventWriter(Channel& channel, const DumpOrder& order, std::uint32_t server_id,
+                         std::optional<GtidFilter> filter)
+    : channel_(channel),
+      order_(order),
+      filter_(std::move(filter)),
+      artificial_{server_id, order.wants_checksum.value_or(false)} {}
+
+Status EventWriter::BeginFile(const Segment& segment, const DumpStart& start) {
+  file_ = segment.header;
+  position_ = {segment.name(), start.jumped_over ? kFirstEventPos : start.place.offset};
+  rotated_to_.reset();
+  skipped_transaction_.Reset();
+  has_unreported_skip_ = false;
+  // The Rotate still has the checksum setting of the file before.
+  channel_.WriteEvent(artificial_.Rotate(position_));
+  if (file_->checksummed && !order_.wants_checksum) {
+    return order_.MySqlRefusal(
+        "Replica can not handle replication events with the checksum that source is configured to "
+        "log");
+  }
+  artificial_.checksummed = file_->checksummed;
+  if (start.jumped_over) {
+    TRY(WriteHead(*file_));
+    skipped_gtids_ = *start.jumped_over;
+    has_unreported_skip_ = true;
+  } else if (start.place.offset > kFirstEventPos) {
+    channel_.WriteEvent(AsOutOfPlace(file_->format_description()));
+  }
+  position_.offset = start.place.offset;
+  return Status::Ok();
+}
+
+Status EventWriter::WriteHead(const SegmentHeader& header) {
+  channel_.WriteEvent(AsResumed(header.format_description()));
+  Bytes rest = Bytes(header.head).substr(header.format_description().size());
+  while (const auto event = TakeEvent(rest, header.checksummed)) TRY(Write(*event, nullptr));
+  return Status::Ok();
+}
+
+Status EventWriter::WriteSome(Chunk& chunk, std::size_t budget) {
+  const FilePos stop = chunk.start + std::min(budget, chunk.events.size());
+  while (chunk.start < stop) {
+    const std::optional<Event> event = TakeEvent(chunk.events, file_->checksummed);
+    if (!event) return Status::Corrupt("a stored event is malformed at " + position_.ToString());
+    if (filter_) {
+      TRY_ASSIGN(const bool skips, Skips(*event));
+      if (!skips) ReportSkipped();
+      has_unreported_skip_ = skips;
+    }
+    if (!has_unreported_skip_) TRY(Write(*event, chunk.memory));
+    position_.offset = chunk.start += event->size();
+  }
+  return Status::Ok();
+}
+
+Status EventWriter::Write(const Event& event, const std::shared_ptr<const char[]>& owner) {
+  if (event.type() == EventType::kRotate) {
+    TRY_ASSIGN(rotated_to_, ParseRotate(event));
+  }
+  if (order_.flavor == Flavor::kMariaDb) {
+    if (order_.skips_marked_events && event.has_flag(event_flag::kSkipReplication)) {
+      return Status::Ok();
+    }
+    TRY_ASSIGN(const std::optional<std::string> replacement, order_.mariadb.Replacement(event));
+    if (replacement && !replacement->empty()) channel_.WriteEvent(*replacement);
+    if (replacement) return Status::Ok();
+  }
+  channel_.WriteEvent(event.bytes(), owner);
+  return Status::Ok();
+}
+
+Result<bool> EventWriter::Skips(const Event& event) {
+  if (!skipped_transaction_.inside()) {
+    if (!IsGtidEvent(event.type())) return false;
+    TRY_ASSIGN(const bool has, HasTransaction(event));
+    if (!has) return false;
+  }
+  TRY(skipped_transaction_.OnEvent(event));
+  return true;
+}
+
+Result<bool> EventWriter::HasTransaction(const Event& gtid_event) {
+  TRY_ASSIGN(const GtidEvent begin, ParseGtidEvent(gtid_event));
+  if (!begin.gtid) {
+    return DumpOrder::Refusal(fmt::format(
+        "Cannot replicate anonymous transaction when AUTO_POSITION = 1, at file {}, position {}.",
+        position_.file, position_.offset.value));
+  }
+  // After a failover, the new server's files repeat some of what the old one's held.
+  bool has =
+      file_->epoch.start == Epoch::Start::kFailover && file_->before.gtids.Contains(*begin.gtid);
+  if (!has) {
+    TRY_ASSIGN(has, filter_->Has(*begin.gtid));
+  }
+  if (has && order_.flavor == Flavor::kMariaDb) skipped_gtids_.Add(*begin.gtid);
+  return has;
+}
+
+void EventWriter::ReportSkipped() {
+  if (!std::exchange(has_unreported_skip_, false)) return;
+  if (order_.flavor == Flavor::kMySql) return WriteHeartbeat();
+  channel_.WriteEvent(artificial_.GtidList(skipped_gtids_, position_.offset));
+}
+
+void EventWriter::WriteHeartbeat() {
+  // A replica stops if a heartbeat names another file than the one that it is in.
+  const Position& position = rotated_to_ ? *rotated_to_ : position_;
+  const bool wants_v2 = order_.flavor == Flavor::kMySql && order_.wording == Wording::kNew &&
+                        (order_.request.flags & dump_flag::kHeartbeatV2) != 0;
+  channel_.WriteEvent(wants_v2 ? artificial_.HeartbeatV2(position)
+                               : artificial_.Heartbeat(position));
+}
+
+}  // namespace binrelay

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+
+#include "protocol/binlog/control_events.h"
+#include "protocol/binlog/transaction_tracker.h"
+#include "proxy/dump/start.h"
+#include "proxy/net/channel.h"
+
+namespace binrelay {
+
+// Writes what one consumer should see of the files: their events, less what it has or cannot read,
+// and the artificial events that keep its position right. It never waits.
+class EventWriter {
+ public:
+  EventWriter(Channel& channel, const DumpOrder& order, std::uint32_t server_id,
+              std::optional<GtidFilter> filter);
+
+  // Announces a file. Its events must then be written from `start.place` on.
+  Status BeginFile(const Segment& segment, const DumpStart& start);
+  // Takes events off the front of `chunk`, until about `budget` bytes are taken.
+  Status WriteSome(Chunk& chunk, std::size_t budget);
+
+  // If events were skipped since the last one sent, tells the consumer where it now is.
+  void ReportSkipped();
+  void WriteHeartbeat();
+  // The end of the last event that was written or skipped.
+  const Position& position() const { return position_; }
+
+ private:
+  Status WriteHead(const SegmentHeader& header);
+  Status Write(const Event& event, const std::shared_ptr<const char[]>& owner);
+  Result<bool> Skips(const Event& event);
+  Result<bool> HasTransaction(const Event& gtid_event);
+
+  Channel& channel_;
+  const DumpOrder& order_;
+  std::optional<GtidFilter> filter_;
+  DumpEvents artificial_;
+  std::shared_ptr<const SegmentHeader> file_;
+  Position position_;
+  std::optional<Position> rotated_to_;  // Where the file's own Rotate has sent the consumer.
+
+  TransactionTracker skipped_transaction_;
+  bool has_unreported_skip_ = false;
+  GtidSet skipped_gtids_;  // For MariaDB, which reports them.
+};
+
+}  // namespace binrelay

@@ -1,0 +1,130 @@
+#include <fmt/core.h>
+
+#include "proxy/dump/start.h"
+#include "relaystore/read/seek.h"
+
+namespace binrelay {
+namespace {
+
+// Messages are cut at 511 bytes, and the missing set, which comes last, matters more.
+std::string Abridged(const GtidSet& gtids) {
+  constexpr std::size_t kRoom = 80;
+  const std::string text = gtids.ToString();
+  return text.size() <= kRoom ? text : text.substr(0, kRoom) + "...";
+}
+
+Status NeedsPurged(const DumpOrder& order, const GtidSet& missing) {
+  if (order.flavor == Flavor::kMariaDb) {
+    return DumpOrder::Refusal(
+        fmt::format("Could not find GTID state requested by slave in any binlog files. Probably "
+                    "the slave state "
+                    "is too old and required binlog files have been purged. The missing "
+                    "transactions end at '{}'",
+                    missing.ToString()));
+  }
+  const std::string_view cause =
+      order.wording == Wording::kNew
+          ? "Cannot replicate because the source purged required binary logs. Replicate the "
+            "missing transactions from elsewhere, or provision a new replica from backup."
+          : "The slave is connecting using CHANGE MASTER TO MASTER_AUTO_POSITION = 1, but the "
+            "master has purged binary logs containing GTIDs that the slave requires.";
+  return DumpOrder::Refusal(fmt::format(
+      "{} The GTID set sent by the replica is '{}', and the missing transactions are '{}'", cause,
+      Abridged(*order.request.gtids), missing.ToString()));
+}
+
+// A consumer is served from the history that its GTIDs come from. After a reset, the same GTIDs
+// can name transactions on both sides of a gap.
+Result<Lineage> ChooseLineage(const StartQuery& query, const GtidSet& has) {
+  const StoreView& view = *query.view;
+  Lineage lineage = view.NewestLineage();
+  while (lineage.first > 0 && !query.assumes_newest_epoch()) {
+    const GtidSet& before_gap = view[lineage.first - 1]->after.gtids;
+    const GtidSet& after_gap = view[lineage.last]->after.gtids;
+    if (has.Intersects(after_gap.Minus(before_gap))) break;
+    const Segment& first = *view[lineage.first];
+    const GtidSet forgotten = before_gap.Minus(first.header->before.gtids);
+    if (has.Intersects(first.epoch().origin.Issued(forgotten)) ||
+        has.Intersects(forgotten.Minus(forgotten.Minus(after_gap)))) {
+      return DumpOrder::Refusal(fmt::format(
+          "The GTID set is ambiguous: the relay has a gap before {}, where it accepted a new "
+          "history that uses the same GTIDs again. A consumer of the old history must be "
+          "provisioned anew. {}",
+          first.name(), query.AssumeEpochAdvice()));
+    }
+    if (has.empty()) break;
+    const Lineage older = view.LineageAround(lineage.first - 1);
+    if (older.first == 0 && !has.Intersects(before_gap)) return view.NewestLineage();
+    lineage = older;
+  }
+  return lineage;
+}
+
+// Whether the consumer has transactions of the source that the relay has yet to fetch.
+Result<bool> IsAhead(const StartQuery& query, const GtidSet& has) {
+  const GtidSet stored = query.view->End().gtids;
+  if (query.order.flavor == Flavor::kMySql) {
+    const GtidSet extra = query.view->live->epoch().origin.Issued(has.Minus(stored));
+    if (extra.empty()) return false;
+    if (!query.CannotBeAwaited([&](const SourceTip& tip) { return !tip.gtids.Contains(extra); })) {
+      return true;
+    }
+    return query.order.MySqlRefusal(fmt::format(
+        "Replica has more GTIDs than the source has, using the source's SERVER_UUID. The source "
+        "may have lost the end of its binary log. The extra transactions are '{}'",
+        extra.ToString()));
+  }
+  bool is_ahead = false;
+  for (const Gtid& position : has.Latest()) {
+    if (stored.Contains(position) || !stored.Latest(position.origin.domain)) continue;
+    if (query.CannotBeAwaited(
+            [&](const SourceTip& tip) { return !tip.gtids.Contains(position); })) {
+      return UnknownMariaDbPosition(position);
+    }
+    is_ahead = true;
+  }
+  return is_ahead;
+}
+
+Result<Boundary> FindFirstMissing(const StartQuery& query, Lineage lineage,
+                                  const GtidFilter& filter) {
+  const GtidSet purged = query.view->Purged(lineage);
+  if (!filter.Covers(purged)) return NeedsPurged(query.order, purged.Minus(filter.consumer()));
+  const auto lacks_some = [&](const Tally& tally) { return !filter.Covers(tally.gtids); };
+  Result<Boundary> boundary = SeekTransaction(*query.reader, *query.view, lineage, lacks_some);
+  if (boundary.status().code() == Status::Code::kNotFound) {
+    return DumpOrder::Refusal("Cannot replicate a missing transaction: " +
+                              boundary.status().ToString());
+  }
+  TRY(boundary);
+  // MySQL would skip them in silence, although nothing says that the consumer has them.
+  if (boundary->before.last == Tally::Last::kAnonymous) {
+    return DumpOrder::Refusal(fmt::format(
+        "Cannot replicate anonymous transaction when AUTO_POSITION = 1, before file {}, position "
+        "{}. Replicate by position until the consumer has a transaction with a GTID after that",
+        boundary->segment->name(), boundary->offset.value));
+  }
+  return boundary;
+}
+
+}  // namespace
+
+Result<std::optional<DumpStart>> StartByGtids(const StartQuery& query) {
+  const GtidSet& has = *query.order.request.gtids;
+  TRY_ASSIGN(const Lineage lineage, ChooseLineage(query, has));
+  if (lineage.last == query.view->size() - 1) {
+    TRY_ASSIGN(const bool is_ahead, IsAhead(query, has));
+    if (is_ahead) return std::nullopt;
+  }
+  GtidFilter filter(query.order.flavor, has);
+  TRY_ASSIGN(const Boundary boundary, FindFirstMissing(query, lineage, filter));
+  filter.StartAt(boundary.before.gtids, (*query.view)[lineage.last]->after.gtids);
+  DumpStart start{.place = {boundary.segment->id(), kFirstEventPos}, .filter = std::move(filter)};
+  if (!boundary.is_first_in_file) {
+    start.place.offset = boundary.offset;
+    start.jumped_over = boundary.before.gtids;
+  }
+  return start;
+}
+
+}  // namespace binrelay

@@ -1,0 +1,98 @@
+#include <fmt/core.h>
+
+#include "proxy/dump/start.h"
+#include "relaystore/read/seek.h"
+
+namespace binrelay {
+namespace {
+
+Status UnknownFile() {
+  return DumpOrder::Refusal("Could not find first log file name in binary log index file");
+}
+
+Status ImpossibleOffset(const DumpOrder& order, std::string_view how) {
+  return order.MySqlRefusal(
+      fmt::format("Client requested source to start replication from {}",
+                  order.flavor == Flavor::kMySql ? how : "impossible position"));
+}
+
+Status PastTheEnd(const DumpOrder& order) {
+  return ImpossibleOffset(order, "position > file size");
+}
+
+// The stored files that the consumer's name could mean.
+StoreView::Segments Meanings(const StartQuery& query) {
+  const StoreView& view = *query.view;
+  const std::string& name = query.order.request.from.file;
+  StoreView::Segments meanings;
+  for (std::size_t i = 0; i < view.size() && (meanings.empty() || !name.empty()); ++i) {
+    const Epoch& epoch = view[i]->epoch();
+    const bool is_meant = query.order.epoch_token
+                              ? epoch.token == *query.order.epoch_token
+                              : !query.assumes_newest_epoch() || epoch == view.live->epoch();
+    if (is_meant && (name.empty() || view[i]->name() == name)) meanings.push_back(view[i]);
+  }
+  return meanings;
+}
+
+// For a position that is not stored: OK if it is worth waiting for.
+Status CheckIsComing(const StartQuery& query, bool file_is_stored) {
+  const DumpOrder& order = query.order;
+  const Position& from = order.request.from;
+  const Epoch& newest = query.view->live->epoch();
+  const auto is_behind = [&](const SourceTip& tip) {
+    return tip.position && ComparePositions(*tip.position, from) < 0;
+  };
+  const bool is_coming = order.epoch_token.value_or(newest.token) == newest.token &&
+                         ComparePositions(from, query.view->End().position) > 0 &&
+                         !query.CannotBeAwaited(is_behind);
+  if (is_coming) return Status::Ok();
+  return file_is_stored ? PastTheEnd(order) : UnknownFile();
+}
+
+}  // namespace
+
+bool StartQuery::CannotBeAwaited(const std::function<bool(const SourceTip&)>& tip_is_behind) const {
+  if (link->error.code() == Status::Code::kDiverged) return true;
+  if (link->state != Link::State::kFollowing) return !order.request.blocks();
+  return link->tip != nullptr && link->tip->as_of >= asked && tip_is_behind(*link->tip);
+}
+
+std::string StartQuery::AssumeEpochAdvice() const {
+  return fmt::format(
+      "Once every consumer that connects so belongs to the present source, start the relay with "
+      "--assume-epoch {}",
+      view->live->epoch().number);
+}
+
+Result<std::optional<DumpStart>> StartByPosition(const StartQuery& query) {
+  const DumpOrder& order = query.order;
+  const Position& from = order.request.from;
+  const StoreView::Segments meanings = Meanings(query);
+  const bool source_changed_meanwhile =
+      query.view->live->epoch().number != query.epoch_when_asked && !order.epoch_token;
+  if (meanings.size() > 1 || source_changed_meanwhile) {
+    return DumpOrder::Refusal(fmt::format(
+        "The position {} is ambiguous: the relay's source has changed, and it could be in the "
+        "binlogs from before or after that. Connect by GTID. {}",
+        from.ToString(), query.AssumeEpochAdvice()));
+  }
+  if (meanings.empty() || from.offset > meanings[0]->end) {
+    if (!meanings.empty() && meanings[0] != query.view->live) return PastTheEnd(order);
+    TRY(CheckIsComing(query, !meanings.empty()));
+    return std::nullopt;
+  }
+  if (from.offset < kFirstEventPos) return ImpossibleOffset(order, "position < 4");
+  const Segment& segment = *meanings[0];
+  TRY_ASSIGN(const bool is_edge, IsEventEdge(*query.reader, segment, from.offset));
+  if (!is_edge) {
+    return DumpOrder::Refusal(
+        fmt::format("binlog truncated in the middle of event; no event starts at {}:{}",
+                    segment.name(), from.offset.value));
+  }
+  DumpStart start{.place = {segment.id(), from.offset}};
+  if (order.request.gtids) start.filter.emplace(order.flavor, *order.request.gtids);
+  return start;
+}
+
+}  // namespace binrelay

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "base/crypto.h"
+#include "base/log.h"
+#include "base/tls.h"
+#include "proxy/mirror.h"
+#include "proxy/server/accounts.h"
+#include "proxy/server/gate.h"
+#include "proxy/server/wakeups.h"
+
+namespace binrelay {
+
+// Who may connect to a listener, and how. Its loops share it.
+struct AccessPolicy {
+  std::shared_ptr<Accounts> accounts;
+  std::shared_ptr<Gate> gate;
+  std::optional<TlsContext> tls;
+  bool require_tls = false;
+  std::optional<RsaKey> password_key;  // See ServerLogin.
+};
+
+// What one loop's sessions of one source share.
+struct ServerContext {
+  Runtime runtime;
+  Mirror& mirror;
+  AccessPolicy policy;
+  Wakeups& wakeups;
+  Log log;
+};
+
+}  // namespace binrelay

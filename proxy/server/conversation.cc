@@ -1,0 +1,212 @@
+#include "proxy/server/conversation.h"
+
+#include <fmt/core.h>
+
+#include "protocol/wire/server_errors.h"
+#include "proxy/dump/dump.h"
+#include "proxy/sql/guard.h"
+
+namespace binrelay {
+namespace {
+
+using Activity = ClientInfo::Activity;
+using Route = Answer::Route;
+
+constexpr std::size_t kCommandLimit = std::size_t{64} << 20;
+
+}  // namespace
+
+Conversation::Conversation(const ServerContext& context, const Visitor& visitor,
+                           Clients::Entry& client, const LoggedIn& login, Log log)
+    : context_(context),
+      channel_(visitor.channel),
+      client_(client),
+      login_(login.request),
+      log_(std::move(log)),
+      session_{.connection_id = client.id(),
+               .user = login_.user,
+               .host = visitor.host,
+               .database = login_.database},
+      pass_through_(context, login) {
+  if (const TlsSession* tls = channel_.tls()) {
+    session_.tls_version = tls->version();
+    session_.tls_cipher = tls->cipher_name();
+  }
+}
+
+Task<Status> Conversation::Run() {
+  channel_.Write(OkPacket(StatusFlags()));
+  channel_.StartCompression(login_.compression(), login_.zstd_level);
+  channel_.set_payload_limit(kCommandLimit);
+  while (true) {
+    SetActivity(Activity::kIdle);
+    CO_TRY(co_await channel_.FlushAndKeepPace());
+    co_await channel_.signal().Yield();
+    CO_TRY_ASSIGN(const Bytes command, co_await channel_.Read(kNever));
+    if (command.empty()) co_return Status::Server(er::kMalformedPacket, "Malformed empty command");
+    const auto kind = static_cast<Command>(command.front());
+    if (kind == Command::kQuit) co_return Status::Ok();
+    if (kind == Command::kDump || kind == Command::kDumpGtid) co_return co_await Dump(command);
+    SetActivity(Activity::kQuery);
+    CO_TRY(co_await Execute(command));
+  }
+}
+
+Task<Status> Conversation::Execute(Bytes command) {
+  switch (static_cast<Command>(command.front())) {
+    case Command::kQuery:
+      co_return co_await Query(std::string(command.substr(1)));
+    case Command::kUseDatabase:
+      co_return co_await UseDatabase(command);
+    case Command::kPrepare:
+      co_return co_await Prepare(command);
+    case Command::kSendLongData:
+    case Command::kCloseStatement:  // These two get no reply, so they can get no error.
+      if (!pass_through_.is_open()) co_return Status::Ok();
+      [[fallthrough]];
+    case Command::kExecute:
+    case Command::kFetch:
+    case Command::kResetStatement:
+    case Command::kFieldList:
+      co_return co_await Forward(command);
+    case Command::kRegisterReplica:
+      co_return Register(command);
+    case Command::kKill:
+      co_return Kill(command);
+    case Command::kStatistics:
+      SendStatistics();
+      co_return Status::Ok();
+    case Command::kResetConnection:
+      ResetSession();
+      [[fallthrough]];
+    case Command::kPing:
+      co_return Reply(Status::Ok());
+    default:
+      co_return Reply(Status::Server(er::kUnknownCommand, "Unknown command"));
+  }
+}
+
+Task<Status> Conversation::Query(std::string sql) {
+  Scheduler& scheduler = context_.runtime.scheduler;
+  Mirror& mirror = context_.mirror;
+  std::function<Answer()> evaluate = [&mirror, sql, now = scheduler.WallNow(), session = session_] {
+    return AnswerStatement(sql, {mirror, mirror.view.Get(), mirror.profile.Get(), now, session});
+  };
+  Answer answer = co_await RunOffLoop(scheduler, std::move(evaluate));
+  if (answer.route == Route::kSource || answer.route == Route::kSourceFirst) {
+    const Status opened = co_await pass_through_.Open(session_.database);
+    if (!opened.ok() && answer.route == Route::kSource) co_return Reply(opened);
+  }
+  bool succeeded = answer.reply.ok();
+  if (answer.route != Route::kRelay && pass_through_.is_open()) {
+    const std::string command = CommandPacket(Command::kQuery, answer.forward_as.value_or(sql));
+    CO_TRY_ASSIGN(succeeded, co_await pass_through_.Forward(command, channel_));
+    if (succeeded && answer.session) session_ = *std::move(answer.session);
+    co_return Status::Ok();
+  }
+  if (!succeeded) co_return Reply(answer.reply.status());
+  if (answer.session) session_ = *std::move(answer.session);
+  if (answer.is_setting) pass_through_.Remember(sql);
+  co_return co_await SendRows(answer);
+}
+
+Task<Status> Conversation::SendRows(const Answer& answer) {
+  const std::vector<std::string> payloads = EncodeResultSet(*answer.reply, StatusFlags());
+  for (std::size_t i = 0; i + 1 < payloads.size(); ++i) channel_.Write(payloads[i]);
+  using MoreRows = std::function<Result<std::vector<Row>>()>;
+  const auto more = std::make_shared<MoreRows>(answer.more_rows);
+  while (*more) {
+    MoreRows read = [more] { return (*more)(); };
+    const auto rows = co_await RunOffLoop(context_.runtime.scheduler, std::move(read));
+    if (!rows.ok()) co_return Reply(rows.status());
+    if (rows->empty()) break;
+    for (const Row& row : *rows) channel_.Write(EncodeRow(row));
+    CO_TRY(co_await channel_.FlushAndKeepPace());
+  }
+  channel_.Write(payloads.back());
+  co_return Status::Ok();
+}
+
+Task<Status> Conversation::UseDatabase(Bytes command) {
+  bool succeeded = true;
+  if (pass_through_.is_open()) {
+    CO_TRY_ASSIGN(succeeded, co_await pass_through_.Forward(command, channel_));
+  } else {
+    channel_.Write(OkPacket(StatusFlags()));
+  }
+  if (succeeded) session_.database = ByteReader(command.substr(1)).CString();
+  co_return Status::Ok();
+}
+
+Task<Status> Conversation::Prepare(Bytes command) {
+  const SqlDialect dialect = session_.Dialect(*context_.mirror.profile.Get());
+  const Status allowed = CheckForwardable(command.substr(1), dialect);
+  if (!allowed.ok()) co_return Reply(allowed);
+  co_return co_await Forward(command);
+}
+
+Task<Status> Conversation::Forward(Bytes command) {
+  const Status opened = co_await pass_through_.Open(session_.database);
+  if (!opened.ok()) co_return Reply(opened);
+  CO_TRY(co_await pass_through_.Forward(command, channel_));
+  co_return Status::Ok();
+}
+
+Task<Status> Conversation::Dump(Bytes command) {
+  CO_TRY_ASSIGN(DumpRequest request, ParseDumpRequest(command));
+  CO_TRY_ASSIGN(DumpOrder order,
+                DumpOrder::From(std::move(request), session_, *context_.mirror.profile.Get()));
+  pass_through_.Reset();
+  SetActivity(Activity::kDump);
+  const Wakeups::Subscription subscription(context_.wakeups, channel_.signal());
+  const DumpContext dump{context_.runtime.scheduler, context_.mirror, channel_, client_, log_};
+  co_return co_await ServeDump(dump, std::move(order));
+}
+
+Status Conversation::Register(Bytes command) {
+  TRY_ASSIGN(Registration registration, ParseRegistration(command));
+  client_.Update([&](ClientInfo& self) { self.registration = std::move(registration); });
+  return Reply(Status::Ok());
+}
+
+Status Conversation::Kill(Bytes command) {
+  ByteReader in(command.substr(1));
+  const std::uint32_t id = in.U32();
+  if (!in.ok()) return Status::Server(er::kMalformedPacket, "Malformed kill command");
+  return Reply(KillConnection(context_.mirror, session_.user, id, false));
+}
+
+void Conversation::ResetSession() {
+  session_.user_variables.clear();
+  session_.system_variables.clear();
+  pass_through_.Reset();
+}
+
+void Conversation::SendStatistics() {
+  const Duration uptime = context_.runtime.scheduler.WallNow() - context_.mirror.started;
+  channel_.Write(fmt::format("Uptime: {}  Threads: {}", uptime / std::chrono::seconds(1),
+                             context_.mirror.clients.List().size()));
+}
+
+Status Conversation::Reply(const Status& outcome) {
+  channel_.Write(outcome.ok() ? OkPacket(StatusFlags()) : ErrPacket(outcome));
+  return Status::Ok();
+}
+
+std::uint16_t Conversation::StatusFlags() const {
+  constexpr std::uint16_t kLasting = server_status::kInTransaction | server_status::kAutocommit |
+                                     server_status::kNoBackslashEscapes;
+  if (const auto source = pass_through_.status()) return *source & kLasting;
+  return session_.StatusFlags(*context_.mirror.profile.Get());
+}
+
+void Conversation::SetActivity(Activity activity) {
+  client_.Update([&](ClientInfo& self) {
+    self.user = session_.user;
+    self.database = session_.database;
+    self.activity = activity;
+    self.since = context_.runtime.scheduler.WallNow();
+  });
+}
+
+}  // namespace binrelay

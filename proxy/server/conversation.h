@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+
+#include "protocol/wire/commands.h"
+#include "proxy/server/context.h"
+#include "proxy/server/login.h"
+#include "proxy/server/pass_through.h"
+#include "proxy/sql/answer.h"
+
+namespace binrelay {
+
+// A logged-in client's commands, up to its goodbye or the end of its dump.
+class Conversation {
+ public:
+  Conversation(const ServerContext& context, const Visitor& visitor, Clients::Entry& client,
+               const LoggedIn& login, Log log);
+
+  // Starts by confirming the login. A MySQL error that ends it is for the caller to send.
+  Task<Status> Run();
+
+ private:
+  Task<Status> Execute(Bytes command);
+  Task<Status> Query(std::string sql);
+  Task<Status> UseDatabase(Bytes command);
+  Task<Status> Prepare(Bytes command);
+  Task<Status> Forward(Bytes command);
+  Task<Status> Dump(Bytes command);
+  Task<Status> SendRows(const Answer& answer);
+  Status Register(Bytes command);
+  Status Kill(Bytes command);
+  void ResetSession();
+  void SendStatistics();
+
+  // Sends OK or the error. The conversation goes on either way.
+  Status Reply(const Status& outcome);
+  std::uint16_t StatusFlags() const;
+  void SetActivity(ClientInfo::Activity activity);
+
+  const ServerContext& context_;
+  Channel& channel_;
+  Clients::Entry& client_;
+  LoginRequest login_;
+  Log log_;
+  SqlSession session_;
+  PassThrough pass_through_;
+};
+
+}  // namespace binrelay

@@ -1,0 +1,102 @@
+#include "proxy/server/login.h"
+
+#include <fmt/core.h>
+
+#include "protocol/login/server_login.h"
+#include "protocol/wire/server_errors.h"
+
+namespace binrelay {
+namespace {
+
+using Verdict = ServerLogin::Verdict;
+
+// Printable, since some clients treat the nonce as a C string.
+std::string NewNonce() {
+  std::string nonce = RandomBytes(kNonceBytes);
+  for (char& c : nonce) c = static_cast<char>('%' + static_cast<unsigned char>(c) % 90);
+  return nonce;
+}
+
+Greeting NewGreeting(const ServerContext& context, std::uint32_t connection_id) {
+  const auto profile = context.mirror.profile.Get();
+  const bool is_mysql = profile->flavor() == Flavor::kMySql;
+  const bool is_modern = is_mysql && profile->version_number() >= 80000;
+  std::uint32_t offered = capability::kBasic | capability::kSessionOptions |
+                          capability::kWithDatabase | capability::kAttributes | capability::kZlib |
+                          capability::kZstd;
+  if (context.policy.tls) offered |= capability::kSsl;
+  if (!is_mysql) offered &= ~capability::kLongPassword;
+  return {.version = profile->greeting_version,
+          .connection_id = connection_id,
+          .nonce = NewNonce(),
+          .capabilities = offered,
+          .plugin = std::string(is_modern ? kCachingSha2Password : kNativePassword)};
+}
+
+Task<Result<LoginRequest>> ReadRequest(const ServerContext& context, const Visitor& visitor,
+                                       const Greeting& greeting) {
+  Channel& channel = visitor.channel;
+  CO_TRY_ASSIGN(Bytes payload, co_await channel.Read(visitor.deadline));
+  if (IsTlsRequest(payload) && context.policy.tls) {
+    CO_TRY(co_await channel.StartTls(*context.policy.tls, visitor.host, visitor.deadline));
+    CO_TRY_ASSIGN(payload, co_await channel.Read(visitor.deadline));
+  }
+  CO_TRY_ASSIGN(LoginRequest request, ParseLoginRequest(payload, greeting.capabilities));
+  if (context.policy.require_tls && channel.tls() == nullptr) {
+    co_return Status::Server(er::kSecureTransportRequired,
+                             "Connections using insecure transport are prohibited: this relay "
+                             "requires TLS");
+  }
+  co_return request;
+}
+
+Task<Result<bool>> Authenticate(const ServerContext& context, const Visitor& visitor,
+                                const Greeting& greeting, const LoginRequest& request,
+                                const Account& account) {
+  Channel& channel = visitor.channel;
+  ServerLogin login(account.verifier, greeting.nonce, channel.tls() != nullptr,
+                    context.policy.password_key);
+  ServerLogin::Step step = login.Start(request);
+  while (step.verdict == Verdict::kPending) {
+    channel.Write(*step.send);
+    channel.Flush();
+    CO_TRY_ASSIGN(const Bytes payload, co_await channel.Read(visitor.deadline));
+    step = login.OnPacket(payload);
+  }
+  // Connections that were opened before a block must not go on guessing.
+  CO_TRY(visitor.pass.CheckNotBlocked(context.runtime.scheduler.Now()));
+  if (step.send) channel.Write(*step.send);
+  if (step.verdict != Verdict::kCheckPassword) co_return step.verdict == Verdict::kAccepted;
+
+  std::function<bool()> check = [verifier = account.verifier, password = login.password()] {
+    return verifier.AcceptsPassword(password);
+  };
+  const bool accepted = co_await RunOffLoop(context.runtime.scheduler, std::move(check));
+  if (accepted) context.policy.accounts->Remember(account.user, login.password());
+  co_return accepted;
+}
+
+}  // namespace
+
+Task<Result<LoggedIn>> LogIn(const ServerContext& context, const Visitor& visitor) {
+  const Greeting greeting = NewGreeting(context, visitor.connection_id);
+  visitor.channel.Write(EncodeGreeting(greeting));
+  visitor.channel.Flush();
+  LoggedIn result;
+  CO_TRY_ASSIGN(result.request, co_await ReadRequest(context, visitor, greeting));
+  const LoginRequest& request = result.request;
+  const Account account = context.policy.accounts->Find(request.user);
+  CO_TRY_ASSIGN(const bool accepted,
+                co_await Authenticate(context, visitor, greeting, request, account));
+  visitor.pass.RecordLogin(accepted, context.runtime.scheduler.Now());
+  if (!accepted) {
+    co_return Status::Server(er::kAccessDenied,
+                             fmt::format("Access denied for user '{}'@'{}' (using password: {})",
+                                         request.user.substr(0, 128), visitor.host,
+                                         request.proof.empty() ? "NO" : "YES"));
+  }
+  result.pass_through = account.pass_through;
+  co_return result;
+}
+
+}  // namespace binrelay

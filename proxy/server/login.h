@@ -1,0 +1,28 @@
+#pragma once
+
+#include "protocol/login/handshake.h"
+#include "proxy/net/channel.h"
+#include "proxy/server/context.h"
+
+namespace binrelay {
+
+// Until it has logged in, a client may send no payload larger than this.
+inline constexpr std::size_t kLoginPayloadLimit = std::size_t{16} << 10;
+
+struct LoggedIn {
+  LoginRequest request;
+  bool pass_through = false;
+};
+
+struct Visitor {
+  Channel& channel;
+  Gate::Pass& pass;
+  std::string host;
+  std::uint32_t connection_id;
+  Instant deadline;
+};
+
+// Greets a client, starts TLS if it asks, and checks its password. The caller sends the verdict.
+Task<Result<LoggedIn>> LogIn(const ServerContext& context, const Visitor& visitor);
+
+}  // namespace binrelay

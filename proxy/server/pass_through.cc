@@ -1,0 +1,108 @@
+#include "proxy/server/pass_through.h"
+
+#include <fmt/core.h>
+
+#include "protocol/wire/reply_tracker.h"
+#include "protocol/wire/server_errors.h"
+
+namespace binrelay {
+namespace {
+
+constexpr std::size_t kMaxSettingBytes = std::size_t{1} << 20;
+constexpr std::size_t kBatchBytes = std::size_t{64} << 10;
+
+Status SourceIsDown(const Status& why) {
+  return Status::Server(er::kCannotReachSource,
+                        "binrelay passes this statement through to its source, which is down or "
+                        "cannot be used: " +
+                            why.ToString());
+}
+
+}  // namespace
+
+PassThrough::PassThrough(const ServerContext& context, const LoggedIn& login)
+    : context_(context),
+      allowed_(login.pass_through),
+      user_(login.request.user),
+      options_{login.request.capabilities & capability::kSessionOptions, login.request.collation} {}
+
+void PassThrough::Remember(std::string_view setting) {
+  if (!allowed_ || setting_bytes_ > kMaxSettingBytes) return;
+  setting_bytes_ += sizeof(std::string) + setting.size();
+  settings_.emplace_back(setting);
+}
+
+Status PassThrough::CheckAllowed() const {
+  if (!allowed_) {
+    return Status::Server(er::kNotSupported,
+                          fmt::format("binrelay does not answer this statement itself, and "
+                                      "pass-through to the source is off for the account '{}'",
+                                      user_));
+  }
+  if (setting_bytes_ > kMaxSettingBytes) {
+    return Status::Server(
+        er::kLimitReached,
+        "This connection has sent more than 1 MiB of SET statements, which is too "
+        "much to repeat for pass-through; connect again");
+  }
+  // Another history's data would not match the binlogs that the client is about to read.
+  const auto link = context_.mirror.link.Get();
+  return link->error.code() == Status::Code::kDiverged ? SourceIsDown(link->error) : Status::Ok();
+}
+
+Task<Status> PassThrough::Open(std::string database) {
+  if (is_open()) co_return Status::Ok();
+  CO_TRY(CheckAllowed());
+  const Endpoint endpoint = context_.mirror.source.At(context_.mirror.link.Get()->address);
+  options_.database = std::move(database);
+  auto source = co_await Connection::Open(context_.runtime, endpoint, options_);
+  Status outcome = source.status();
+  if (outcome.ok()) outcome = co_await Replay(**source);
+  if (outcome.code() == Status::Code::kServer) co_return outcome.In("on the relay's source");
+  if (!outcome.ok()) co_return SourceIsDown(outcome.In(endpoint.address.ToString()));
+  source_ = *std::move(source);
+  settings_.clear();
+  co_return Status::Ok();
+}
+
+Task<Status> PassThrough::Replay(Connection& source) {
+  for (auto setting = settings_.begin(); setting != settings_.end(); ++setting) {
+    const Result<ResultSet> reply = co_await source.Query(*setting);
+    if (reply.ok()) continue;
+    const Status error = reply.status().In("repeating " + setting->substr(0, 100));
+    // The client hears of a refused setting once, as it would have from the source.
+    if (error.code() == Status::Code::kServer) settings_.erase(setting);
+    co_return error;
+  }
+  co_return Status::Ok();
+}
+
+Task<Result<bool>> PassThrough::Forward(Bytes command, Channel& client) {
+  source_->Send(command);
+  Channel& source = source_->channel();
+  if (const Status sent = co_await source.FlushAndKeepPace(); !sent.ok()) {
+    co_return SourceIsDown(sent);
+  }
+  bool succeeded = true;
+  ReplyTracker reply(static_cast<Command>(command.front()));
+  while (!reply.done()) {
+    const Result<Bytes> payload = co_await source.Read(kNever);
+    if (!payload.ok()) co_return SourceIsDown(payload.status());
+    const Result<ReplyTracker::Part> part = reply.OnPacket(*payload);
+    if (!part.ok()) co_return SourceIsDown(part.status());
+    succeeded = *part != ReplyTracker::Part::kError;
+    client.Write(*payload);
+    if (client.buffered() >= kBatchBytes) CO_TRY(co_await client.FlushAndKeepPace());
+  }
+  if (reply.status()) status_ = reply.status();
+  co_return succeeded;
+}
+
+void PassThrough::Reset() {
+  source_ = nullptr;
+  settings_.clear();
+  setting_bytes_ = 0;
+  status_.reset();
+}
+
+}  // namespace binrelay

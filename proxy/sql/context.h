@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include "proxy/mirror.h"
+#include "proxy/sql/sql_session.h"
+
+namespace binrelay {
+
+// All that one statement sees. It holds one view, so a position and a GTID set that it reports
+// belong together. The store is not empty.
+struct SqlContext {
+  Mirror& mirror;
+  std::shared_ptr<const StoreView> view;
+  std::shared_ptr<const SourceProfile> profile;
+  WallTime now;
+  SqlSession session;
+
+  // Set when the statement reads something that describes the relay rather than the source.
+  bool read_relay_state = false;
+
+  bool is_mysql() const { return profile->flavor() == Flavor::kMySql; }
+};
+
+// The error for SQL that the relay does not evaluate itself, although the source might.
+inline Status NotLocal() { return Status::NotFound("binrelay does not answer this statement"); }
+
+}  // namespace binrelay
