@@ -21,6 +21,7 @@ add_subdirectory(base)
 add_subdirectory(protocol)
 add_subdirectory(relaystore)
 add_subdirectory(proxy)
+add_subdirectory(cli)
 
 if(BINRELAY_TESTS)
   enable_testing()

@@ -116,6 +116,7 @@ Result<Verification> VerifyStore(const StoreFolder& folder) {
     if (!frames.ok()) report.damaged.insert(segment.id());
     const Status fault = frames.ok() ? CheckIndexFile(folder, segment, *frames)
                                      : frames.status().In(folder.SegmentPath(segment.id()));
+    if (frames.ok() && !fault.ok()) report.damaged_indexes.insert(segment.id());
     if (!fault.ok()) report.faults.push_back(fault.In(segment.name()));
   }
   return report;

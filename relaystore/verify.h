@@ -14,7 +14,8 @@ struct Verification {
   std::uint64_t binlog_bytes = 0;
   std::uint64_t stored_bytes = 0;  // Segments, indexes and journal.
   std::vector<Status> faults;
-  std::set<SegmentId> damaged;  // Segments whose own file is at fault.
+  std::set<SegmentId> damaged;          // Segments whose own file is at fault.
+  std::set<SegmentId> damaged_indexes;  // Sound segments whose index is.
 };
 
 // Decodes every durable byte, and checks every index entry against the events that it describes.

@@ -59,6 +59,7 @@ Task<Status> Follower::Run() {
     context_.store.tail().DropUnfinished();
     context_.store.Publish();
     Report(error);
+    blocked_ = error.code() == Status::Code::kDiverged || IsGtidModeRefusal(error);
     const Instant retry = scheduler.Now() + Backoff();
     ++failures_;
     do {
@@ -85,6 +86,8 @@ Task<Status> Follower::WaitUntilDurable() {
 
 Task<Result<std::optional<StartPoint>>> Follower::FindNewBeginning() {
   if (context_.store.tail().empty()) co_return context_.options.start;
+  // An acceptance that was given by mistake must not put a gap into a sound history.
+  if (!blocked_) co_return std::nullopt;
   std::function<Result<std::optional<StartPoint>>()> read = [folder = context_.folder,
                                                              end = context_.store.tail().end()] {
     return ReadAcceptance(folder, end);

@@ -36,6 +36,7 @@ class Follower {
   unsigned failures_ = 0;  // Since the last progress.
   bool proven_ = false;    // Whether the last dump was.
   bool doubtful_ = false;  // Whether the last failure is likely to recur at the same place.
+  bool blocked_ = false;   // Whether the source has said that it cannot continue what is stored.
   Signal wake_;
   Task<Status> task_;
 };

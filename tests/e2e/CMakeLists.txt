@@ -1,9 +1,6 @@
 binrelay_harness_program(e2e_test
   bad_input_test.cc commands_test.cc dump_errors_test.cc mirror_test.cc replication_test.cc
   resume_test.cc writes.cc)
-
-if(TARGET binrelay)
-  add_dependencies(e2e_test binrelay)
-  binrelay_add_suites(e2e_test LABEL e2e
-    SANITIZE BadClientTest DamagedFrameTest DamageTest DumpErrorsTest ReplicationTest RestartTest)
-endif()
+add_dependencies(e2e_test binrelay)
+binrelay_add_suites(e2e_test LABEL e2e
+  SANITIZE BadClientTest DamagedFrameTest DamageTest DumpErrorsTest ReplicationTest RestartTest)

@@ -1,0 +1,28 @@
+binrelay_library(binrelay_cli
+  SOURCES
+    command_line.cc
+    commands/accept_history.cc
+    commands/export.cc
+    commands/locate.cc
+    commands/repair.cc
+    commands/serve.cc
+    commands/status.cc
+    commands/stored_source.cc
+    commands/verify.cc
+    config/config.cc
+    config/config_file.cc
+    config/settings.cc
+    config/url.cc
+    config/values.cc
+    service/access.cc
+    service/http.cc
+    service/service.cc
+    service/serving_loops.cc
+    service/status_json.cc
+  PUBLIC binrelay_proxy
+  PRIVATE CLI11::CLI11 PkgConfig::httplib nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+
+add_executable(binrelay main.cc)
+target_link_libraries(binrelay PRIVATE binrelay_cli)
+binrelay_strict(binrelay)
+set_target_properties(binrelay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,182 @@
+#include "cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+
+#include "base/version.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/output.h"
+#include "cli/config/settings.h"
+#include "cli/config/url.h"
+
+namespace binrelay {
+namespace {
+
+using Work = std::function<Status()>;
+
+// Only one command is parsed, so they can share where their arguments go.
+struct Parsed {
+  ConfigArguments config;
+  StatusArguments status;
+  StoreArguments store;
+  LocateArguments locate;
+  ExportArguments to_export;
+  std::string start;
+  Status (*run)(const Parsed&) = nullptr;
+};
+
+CLI::App& AddCommand(CLI::App& app, Parsed& parsed, const std::string& name,
+                     const std::string& help, Status (*run)(const Parsed&)) {
+  return *app.add_subcommand(name, help)->callback([&parsed, run] { parsed.run = run; });
+}
+
+void AddSettingFlag(CLI::App& command, const Setting& setting, ConfigArguments& config) {
+  const auto keep = [&config, key = std::string(setting.key)](const CLI::results_t& values) {
+    config.flags.push_back({key, values});
+    return true;
+  };
+  const std::string flag = FlagFor(setting.key);
+  const std::string help(setting.help);
+  if (setting.form == Setting::Form::kSwitch) {
+    command.add_flag_function(flag, [keep](std::int64_t on) { keep({on > 0 ? "1" : "0"}); }, help);
+    return;
+  }
+  CLI::Option* const option = command.add_option(flag, keep, help);
+  option->type_name(std::string(setting.placeholder));
+  if (setting.form == Setting::Form::kList) option->take_all();
+}
+
+// With no `keys`, every setting that has a flag.
+void AddConfigFlags(CLI::App& command, ConfigArguments& config,
+                    const std::vector<std::string_view>& keys = {}) {
+  command.add_option("--config", config.file, "A TOML file; flags override it")->type_name("FILE");
+  Config top;
+  SourceConfig source;
+  for (const Settings& settings : {SettingsOf(source), SettingsOf(top)}) {
+    for (const Setting& setting : settings) {
+      const bool is_wanted = keys.empty() || std::ranges::count(keys, setting.key) > 0;
+      if (is_wanted && !setting.help.empty()) AddSettingFlag(command, setting, config);
+    }
+  }
+}
+
+void AddNameFlag(CLI::App& command, StoreArguments& store) {
+  command.add_option("--name", store.name, "Which source, if there are several")->type_name("NAME");
+}
+
+void AddStoreFlags(CLI::App& command, StoreArguments& store) {
+  command.add_option("--data-dir", store.data_dir, "The relay's folder (default: binrelay-data)")
+      ->type_name("DIR");
+  AddNameFlag(command, store);
+}
+
+void AddEpochFlag(CLI::App& command, StoreArguments& store) {
+  command.add_option("--epoch", store.epoch, "Which server's files, after the source has changed")
+      ->type_name("N");
+}
+
+void AddServe(CLI::App& app, Parsed& parsed) {
+  CLI::App& command =
+      AddCommand(app, parsed, "serve", "Follow a source, store and serve its binlogs",
+                 [](const Parsed& p) { return RunServe(p.config); });
+  AddConfigFlags(command, parsed.config);
+}
+
+void AddStatus(CLI::App& app, Parsed& parsed) {
+  CLI::App& command = AddCommand(app, parsed, "status", "Show what a running relay is doing",
+                                 [](const Parsed& p) { return RunStatus(p.status); });
+  command.add_option("--http", parsed.status.http, "Its HTTP address (default: 127.0.0.1:8307)")
+      ->type_name("HOST:PORT");
+  command.add_flag("--json", parsed.status.json, "Print the JSON of GET /status");
+}
+
+void AddVerify(CLI::App& app, Parsed& parsed) {
+  CLI::App& command = AddCommand(app, parsed, "verify", "Check every stored byte and index entry",
+                                 [](const Parsed& p) { return RunVerify(p.store); });
+  AddStoreFlags(command, parsed.store);
+}
+
+void AddLocate(CLI::App& app, Parsed& parsed) {
+  CLI::App& command = AddCommand(app, parsed, "locate", "Find a stored transaction",
+                                 [](const Parsed& p) { return RunLocate(p.store, p.locate); });
+  AddStoreFlags(command, parsed.store);
+  AddEpochFlag(command, parsed.store);
+  CLI::Option_group& by = *command.add_option_group("Query");
+  by.require_option(1);
+  by.add_option("--gtid", parsed.locate.gtid, "The one with this GTID")->type_name("GTID");
+  by.add_option("--time", parsed.locate.time, "The first at or after this time; UTC by default")
+      ->type_name("TIME");
+  by.add_option("--position", parsed.locate.position, "The one at this position, or the next")
+      ->type_name("FILE:POS");
+}
+
+void AddExport(CLI::App& app, Parsed& parsed) {
+  CLI::App& command = AddCommand(app, parsed, "export", "Write plain binlog files",
+                                 [](const Parsed& p) { return RunExport(p.store, p.to_export); });
+  AddStoreFlags(command, parsed.store);
+  AddEpochFlag(command, parsed.store);
+  command.add_option("--out", parsed.to_export.out, "Where they go")->type_name("DIR")->required();
+  command.add_option("FILE", parsed.to_export.files, "Their names (default: all)")->type_name("");
+}
+
+void AddRepair(CLI::App& app, Parsed& parsed) {
+  CLI::App& command =
+      AddCommand(app, parsed, "repair", "Fetch damaged files again, with the relay stopped",
+                 [](const Parsed& p) { return RunRepair(p.config, p.store.name); });
+  AddConfigFlags(command, parsed.config, {"url", "password_file", "failover", "data_dir"});
+  AddNameFlag(command, parsed.store);
+}
+
+void AddAcceptHistory(CLI::App& app, Parsed& parsed) {
+  CLI::App& command = AddCommand(
+      app, parsed, "accept-history", "Go on with a source that does not continue what is stored",
+      [](const Parsed& p) { return RunAcceptHistory(p.store, p.start); });
+  AddStoreFlags(command, parsed.store);
+  command.add_option("--start", parsed.start, "earliest, latest, FILE:POS or a GTID set")
+      ->type_name("WHERE")
+      ->required();
+}
+
+Work Printing(std::string text) {
+  return [text = std::move(text)] {
+    Print(text);
+    return Status::Ok();
+  };
+}
+
+// The library's messages quote the arguments.
+Status UsageError(std::string message, const std::vector<std::string>& arguments) {
+  for (const std::string& argument : arguments) {
+    const std::size_t at = message.find(argument);
+    if (at != std::string::npos) message.replace(at, argument.size(), HidePassword(argument));
+  }
+  return Status::Invalid(message + "; see binrelay --help");
+}
+
+}  // namespace
+
+Result<Work> ParseCommandLine(const std::vector<std::string>& arguments) {
+  Parsed parsed;
+  CLI::App app("A MySQL binlog relay", "binrelay");
+  app.set_version_flag("--version", "binrelay " + std::string(Version()));
+  app.require_subcommand(0, 1);
+  for (const auto add :
+       {AddServe, AddStatus, AddVerify, AddLocate, AddExport, AddRepair, AddAcceptHistory}) {
+    add(app, parsed);
+  }
+
+  try {
+    app.parse(std::vector(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return Printing(app.help());
+  } catch (const CLI::CallForVersion&) {
+    return Printing(app.version() + "\n");
+  } catch (const CLI::ParseError& error) {
+    return UsageError(error.what(), arguments);
+  }
+  if (parsed.run == nullptr) return UsageError("a command is needed", {});
+  return Work([parsed] { return parsed.run(parsed); });
+}
+
+}  // namespace binrelay

@@ -1,0 +1,47 @@
+#pragma once
+
+// The program's commands. Each prints its result on stdout and returns its error, where
+// Code::kInvalid means bad usage or configuration.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/config/config.h"
+
+namespace binrelay {
+
+struct StatusArguments {
+  std::string http{kDefaultHttpAddress};
+  bool json = false;
+};
+
+// Which stored source a command is about.
+struct StoreArguments {
+  std::string data_dir{kDefaultDataDir};
+  std::string name;  // Empty for the only one.
+  std::optional<std::uint32_t> epoch;
+};
+
+// Exactly one is given.
+struct LocateArguments {
+  std::optional<std::string> gtid;
+  std::optional<std::string> time;
+  std::optional<std::string> position;
+};
+
+struct ExportArguments {
+  std::string out;
+  std::vector<std::string> files;  // Empty for all.
+};
+
+// Returns after SIGTERM or SIGINT.
+Status RunServe(const ConfigArguments& arguments);
+Status RunStatus(const StatusArguments& arguments);
+Status RunVerify(const StoreArguments& store);
+Status RunLocate(const StoreArguments& store, const LocateArguments& arguments);
+Status RunExport(const StoreArguments& store, const ExportArguments& arguments);
+Status RunRepair(const ConfigArguments& arguments, const std::string& name);
+Status RunAcceptHistory(const StoreArguments& store, const std::string& start);
+
+}  // namespace binrelay

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdio>
+#include <string_view>
+
+#include "base/text.h"
+
+namespace binrelay {
+
+// A failure to write is noticed once, when the program ends.
+inline void Print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
+// These two escape control characters, since the text may come from a peer.
+inline void PrintLine(std::string_view text) { Print(Printable(text) + "\n"); }
+
+inline void PrintError(std::string_view text) {
+  std::fflush(stdout);
+  std::fputs(("binrelay: " + Printable(text) + "\n").c_str(), stderr);
+}
+
+}  // namespace binrelay

@@ -1,0 +1,117 @@
+#include "cli/config/config.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include "cli/config/config_file.h"
+#include "cli/config/settings.h"
+#include "cli/config/url.h"
+#include "relaystore/posix_file_system.h"
+
+namespace binrelay {
+namespace {
+
+Result<std::string> ReadTextFile(const std::string& path) {
+  PosixFileSystem fs;
+  Result<std::string> text = ReadFile(fs, path);
+  if (!text.ok()) return Status::Invalid(std::string(text.status().message()));
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (text->starts_with(kByteOrderMark)) text->erase(0, kByteOrderMark.size());
+  return text;
+}
+
+// Editors end a file with a line break, which nobody means as part of a password.
+Result<std::string> ReadPasswordFile(const std::string& path) {
+  TRY_ASSIGN(std::string password, ReadTextFile(path));
+  password.erase(password.find_last_not_of("\r\n") + 1);
+  return password;
+}
+
+Status ApplyFlag(const ConfigArguments::Flag& flag, Config& config) {
+  if (const auto setting = FindSetting(SettingsOf(config), flag.key)) {
+    return setting->set(flag.values);
+  }
+  if (config.sources.size() > 1) {
+    return Status::Invalid("it is about one source, and the configuration has several");
+  }
+  config.sources.resize(1);
+  return FindSetting(SettingsOf(config.sources.front()), flag.key)->set(flag.values);
+}
+
+Status CompleteSource(SourceConfig& source, std::size_t cache_bytes) {
+  if (source.url.empty())
+    return Status::Invalid("it needs --source, or a url in the configuration");
+  TRY_ASSIGN(ServerUrl url, ParseServerUrl(source.url));
+  if (!url.has_password && !source.password_file.empty()) {
+    TRY_ASSIGN(url.endpoint.password, ReadPasswordFile(source.password_file));
+  } else if (const char* password = std::getenv("BINRELAY_SOURCE_PASSWORD");
+             !url.has_password && password != nullptr) {
+    url.endpoint.password = password;
+  }
+  source.relay.source = std::move(url.endpoint);
+  source.relay.cache_bytes = cache_bytes;
+  return Status::Ok();
+}
+
+Status CompleteSources(Config& config) {
+  if (config.sources.empty()) {
+    return Status::Invalid("there is no source: give --source, or --config with a [[source]]");
+  }
+  std::set<std::string> taken;
+  for (SourceConfig& source : config.sources) {
+    const RelayOptions& relay = source.relay;
+    TRY(CompleteSource(source, config.cache_bytes / config.sources.size())
+            .In("source " + relay.name));
+    for (const std::string& claim : {"name " + relay.name, "listen " + relay.listen.ToString()}) {
+      if (!taken.insert(claim).second) {
+        return Status::Invalid(fmt::format("two sources have {}; each needs its own", claim));
+      }
+    }
+  }
+  return Status::Ok();
+}
+
+Status CompleteAccount(AccountConfig& account) {
+  const std::array given = {account.password.has_value(), !account.password_file.empty(),
+                            !account.password_hash.empty()};
+  if (std::ranges::count(given, true) != 1) {
+    return Status::Invalid("it needs exactly one of password, password_file and password_hash");
+  }
+  if (!account.password_file.empty()) {
+    TRY_ASSIGN(account.password, ReadPasswordFile(account.password_file));
+  }
+  return Status::Ok();
+}
+
+Status CompleteAccounts(Config& config) {
+  std::set<std::string> users;
+  for (AccountConfig& account : config.accounts) {
+    if (account.user.empty()) return Status::Invalid("an [[account]] has no user");
+    if (!users.insert(account.user).second) {
+      return Status::Invalid("two accounts have the user " + account.user);
+    }
+    TRY(CompleteAccount(account).In("account " + account.user));
+  }
+  return Status::Ok();
+}
+
+}  // namespace
+
+Result<Config> LoadConfig(const ConfigArguments& arguments) {
+  Config config;
+  if (!arguments.file.empty()) {
+    TRY_ASSIGN(const std::string text, ReadTextFile(arguments.file));
+    TRY(ParseConfigFile(text, config).In(arguments.file));
+  }
+  for (const ConfigArguments::Flag& flag : arguments.flags) {
+    TRY(ApplyFlag(flag, config).In(FlagFor(flag.key)));
+  }
+  TRY(CompleteSources(config));
+  TRY(CompleteAccounts(config));
+  return config;
+}
+
+}  // namespace binrelay

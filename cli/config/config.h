@@ -1,0 +1,65 @@
+#pragma once
+
+// All that an operator can set, as flags and the configuration file leave it.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/log.h"
+#include "base/tls.h"
+#include "proxy/relay.h"
+#include "proxy/server/gate.h"
+
+namespace binrelay {
+
+inline constexpr std::string_view kDefaultDataDir = "binrelay-data";
+inline constexpr std::string_view kDefaultHttpAddress = "127.0.0.1:8307";
+
+struct SourceConfig {
+  std::string url;
+  std::string password_file;
+  RelayOptions relay{.listen = {"127.0.0.1", 3307}};  // LoadConfig() fills in its `source`.
+};
+
+struct AccountConfig {
+  std::string user;
+  std::optional<std::string> password;  // LoadConfig() reads `password_file` into it.
+  std::string password_file;
+  std::string password_hash;
+  bool pass_through = false;
+};
+
+struct ListenerTls {
+  TlsFiles files;
+  bool required = false;
+};
+
+struct Config {
+  std::string data_dir{kDefaultDataDir};
+  Address http = *Address::Parse(kDefaultHttpAddress);
+  std::optional<std::size_t> loops;
+  std::size_t cache_bytes = RelayOptions().cache_bytes;
+  Log::Level log_level = Log::Level::kInfo;
+  Limits limits;
+  ListenerTls tls;
+  std::vector<AccountConfig> accounts;
+  std::vector<SourceConfig> sources;
+};
+
+// What the command line says about the configuration.
+struct ConfigArguments {
+  struct Flag {
+    std::string key;  // As the file spells it.
+    std::vector<std::string> values;
+  };
+
+  std::string file;
+  std::vector<Flag> flags;  // They override the file.
+};
+
+// Reads the file, the flags, and the passwords and certificates that they name. The result has at
+// least one source. Every error is Code::kInvalid.
+Result<Config> LoadConfig(const ConfigArguments& arguments);
+
+}  // namespace binrelay

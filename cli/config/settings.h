@@ -1,0 +1,40 @@
+#pragma once
+
+// The keys of the configuration. The file and the flags both go through these tables, so they
+// cannot disagree on a name or on what a value may look like.
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/config/config.h"
+
+namespace binrelay {
+
+struct Setting {
+  enum class Form { kValue, kSwitch, kList };
+
+  std::string_view key;
+  Form form = Form::kValue;
+  // Takes one text, or for a list any number.
+  std::function<Status(const std::vector<std::string>&)> set;
+  // Both are empty for a setting that has no flag.
+  std::string_view placeholder;
+  std::string_view help;
+};
+
+using Settings = std::vector<Setting>;
+
+// Each writes into its argument, which must outlive it.
+Settings SettingsOf(Config& config);
+Settings SettingsOf(SourceConfig& source);
+Settings SettingsOf(AccountConfig& account);
+Settings SettingsOf(ListenerTls& tls);
+
+std::optional<Setting> FindSetting(const Settings& settings, std::string_view key);
+
+// "--data-dir" for "data_dir".
+std::string FlagFor(std::string_view key);
+
+}  // namespace binrelay

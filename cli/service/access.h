@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/config/config.h"
+#include "proxy/server/context.h"
+#include "relaystore/file_system.h"
+
+namespace binrelay {
+
+// The policy of each source's listener, in order. Without a configured certificate it uses the data
+// folder's own, which it makes if need be, so the caller must hold that folder's lock.
+Result<std::vector<AccessPolicy>> MakeAccessPolicies(const Config& config, FileSystem& fs);
+
+}  // namespace binrelay

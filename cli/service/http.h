@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <thread>
+
+#include "base/status.h"
+#include "proxy/net/address.h"
+
+namespace httplib {
+class Server;
+}
+
+namespace binrelay {
+
+// Answers GET /status, on threads of its own, until it is destroyed.
+class HttpServer {
+ public:
+  static Result<std::unique_ptr<HttpServer>> Start(const Address& address,
+                                                   std::function<std::string()> status_json);
+  HttpServer();
+  ~HttpServer();
+
+  // The port is the real one, also if 0 was asked for.
+  const Address& address() const { return address_; }
+
+ private:
+  Status Bind(const Address& address);
+
+  std::unique_ptr<httplib::Server> server_;
+  Address address_;
+  std::thread thread_;
+};
+
+// The body of a page that comes with status 200.
+Result<std::string> HttpGet(const Address& address, const std::string& path);
+
+}  // namespace binrelay

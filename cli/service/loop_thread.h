@@ -1,0 +1,32 @@
+#pragma once
+
+#include <thread>
+
+#include "proxy/net/loop.h"
+
+namespace binrelay {
+
+// A loop and the thread that runs it. Before Start() and after Stop(), the loop is the caller's.
+class LoopThread {
+ public:
+  explicit LoopThread(std::size_t worker_threads) : loop_(worker_threads) {}
+  ~LoopThread() { Stop(); }
+
+  Loop& loop() { return loop_; }
+
+  void Start() {
+    thread_ = std::thread([this] { loop_.Run(); });
+  }
+
+  void Stop() {
+    if (!thread_.joinable()) return;
+    loop_.Stop();
+    thread_.join();
+  }
+
+ private:
+  Loop loop_;
+  std::thread thread_;
+};
+
+}  // namespace binrelay

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "cli/config/config.h"
+#include "cli/service/http.h"
+#include "cli/service/serving_loops.h"
+#include "relaystore/posix_file_system.h"
+
+namespace binrelay {
+
+// A running binrelay: a loop for each source, the loops that serve, and the HTTP status.
+class Service {
+ public:
+  // Nothing runs unless everything could be opened.
+  static Result<std::unique_ptr<Service>> Start(const Config& config, const Log& log);
+
+  // Closes all connections and makes all that was fetched durable.
+  Status Stop();
+
+ private:
+  struct Ingest {
+    Ingest();
+    LoopThread thread;
+    std::unique_ptr<Relay> relay;
+  };
+
+  Status AddSource(RelayOptions options, const std::string& data_dir, const AccessPolicy& policy,
+                   const Log& log);
+  std::string StatusJson() const;
+
+  PosixFileSystem fs_;
+  std::unique_ptr<File> lock_;
+  std::deque<Ingest> ingests_;
+  std::optional<ServingLoops> serving_;
+  std::unique_ptr<HttpServer> http_;
+};
+
+}  // namespace binrelay

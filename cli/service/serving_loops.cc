@@ -1,0 +1,49 @@
+#include "cli/service/serving_loops.h"
+
+#include "proxy/net/tcp_transport.h"
+
+namespace binrelay {
+namespace {
+
+// One may wait for the disk while the other decompresses.
+constexpr std::size_t kWorkersPerLoop = 2;
+
+}  // namespace
+
+ServingLoops::ServingLoops(std::size_t count) {
+  while (threads_.size() < count) threads_.emplace_back(kWorkersPerLoop);
+}
+
+ServingLoops::~ServingLoops() {
+  for (LoopThread& thread : threads_) thread.Stop();
+}
+
+Result<std::unique_ptr<Listener>> ServingLoops::Listen(const Address& address) {
+  return Listener::Open(threads_.front().loop(), address);
+}
+
+void ServingLoops::Serve(std::unique_ptr<Listener> listener, Mirror& mirror,
+                         const AccessPolicy& policy, const Log& log) {
+  Entrance& entrance = entrances_.emplace_back();
+  for (LoopThread& thread : threads_) {
+    entrance.servers.push_back(
+        std::make_unique<Server>(thread.loop().runtime(), mirror, policy, log));
+  }
+  entrance.listener = std::move(listener);
+  entrance.listener->OnConnection(
+      [this, &entrance](int socket, Address peer) { Dispatch(entrance, socket, std::move(peer)); });
+}
+
+void ServingLoops::Start() {
+  for (LoopThread& thread : threads_) thread.Start();
+}
+
+void ServingLoops::Dispatch(Entrance& entrance, int socket, Address peer) {
+  const std::size_t index = next_loop_++ % threads_.size();
+  Loop& loop = threads_[index].loop();
+  loop.Post([&loop, &server = *entrance.servers[index], socket, peer = std::move(peer)] {
+    server.Accept(AdoptTcp(loop, socket), peer);
+  });
+}
+
+}  // namespace binrelay

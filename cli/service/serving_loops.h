@@ -1,0 +1,40 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "cli/service/loop_thread.h"
+#include "proxy/net/listener.h"
+#include "proxy/server/server.h"
+
+namespace binrelay {
+
+// The threads that serve consumers. Each serves every source, and new connections go round.
+// Destroying this closes all connections, and must happen before the mirrors go.
+class ServingLoops {
+ public:
+  explicit ServingLoops(std::size_t count);
+  ~ServingLoops();
+
+  // These two come before Start().
+  Result<std::unique_ptr<Listener>> Listen(const Address& address);
+  void Serve(std::unique_ptr<Listener> listener, Mirror& mirror, const AccessPolicy& policy,
+             const Log& log);
+
+  void Start();
+
+ private:
+  struct Entrance {
+    std::vector<std::unique_ptr<Server>> servers;  // One on each loop.
+    std::unique_ptr<Listener> listener;
+  };
+
+  void Dispatch(Entrance& entrance, int socket, Address peer);
+
+  std::deque<LoopThread> threads_;
+  std::deque<Entrance> entrances_;
+  std::size_t next_loop_ = 0;  // Belongs to the first loop, which runs the listeners.
+};
+
+}  // namespace binrelay
