@@ -76,13 +76,13 @@ void RunShop(const Server& primary, int transactions) {
   CheckedOutput(RunMysql(primary.series(), primary.root(), script));
 }
 
-int RunCases(const Server& primary) {
+int RunCases(const Server& primary, const Arguments& options) {
   std::set<std::string> scripts;
   for (const auto& entry : std::filesystem::directory_iterator(SourcePath("tests/cases"))) {
     if (entry.path().extension() == ".sql") scripts.insert(entry.path());
   }
   for (const std::string& script : scripts) {
-    Outcome outcome = RunMysql(primary.series(), primary.root(), ReadFile(script));
+    Outcome outcome = RunMysql(primary.series(), primary.root(), ReadFile(script), options);
     outcome.err.insert(0, script + ": ");
     CheckedOutput(std::move(outcome));
   }

@@ -32,7 +32,8 @@ void RunSysbench(Server& primary, int transactions);
 // Runs bench/workloads/shop.py, which creates the database `shop`.
 void RunShop(const Server& primary, int transactions);
 
-// Runs every script of tests/cases, which are written for MySQL 8.4. Returns how many.
-int RunCases(const Server& primary);
+// Runs every script of tests/cases, which are written for MySQL 8.4. Returns how many. `options`
+// are for the client.
+int RunCases(const Server& primary, const Arguments& options = {});
 
 }  // namespace binrelay::harness

@@ -33,6 +33,7 @@ RelayStatus ParseRelayStatus(const std::string& text, std::size_t source) {
   RelayStatus status{.name = entry.at("name"),
                      .state = entry.at("state"),
                      .error = ValueOrDefault<std::string>(entry, "error"),
+                     .semi_sync = entry.at("semi_sync"),
                      .stored = ParsePlace(entry.at("stored")),
                      .durable = ParsePlace(entry.at("durable"))};
   for (const json& replica : entry.at("replicas")) {

@@ -34,6 +34,7 @@ struct RelayStatus {
   std::string name;
   std::string state;
   std::string error;  // Empty for null.
+  std::string semi_sync;
   BinlogStatus stored;
   BinlogStatus durable;
   std::vector<Consumer> replicas;
