@@ -87,6 +87,7 @@ class Recovery {
 
  private:
   Status OpenLive(const Journal& journal) {
+    if (!journal.has_commit()) return Status::Ok();
     if (!journal.damage.ok()) found_.losses.push_back(journal.damage);
     Segment live = journal.header.base;
     TRY_ASSIGN(Frames frames, RebuildFrames(folder_, live));
@@ -98,6 +99,7 @@ class Recovery {
   }
 
   Status FindLive(const std::vector<SegmentId>& ids, const Status& journal_loss) {
+    if (journal_loss.code() == Status::Code::kNotFound && ids.empty()) return Status::Ok();  // New.
     for (auto id = ids.rbegin(); id != ids.rend(); ++id) {
       Result<Segment> live = ScanSegment(folder_, *id, Role::kLive);
       if (!live.ok() && !IsLoss(live.status())) return live.status().In(folder_.SegmentPath(*id));
@@ -106,10 +108,6 @@ class Recovery {
       found_.view.live = std::make_shared<const Segment>(*std::move(live));
       break;
     }
-    // Before the first commit there is no journal, and at most the start of one segment.
-    const bool is_new = journal_loss.code() == Status::Code::kNotFound && ids.size() <= 1 &&
-                        (found_.view.empty() || found_.view.live->sealed->empty());
-    if (is_new) return Status::Ok();
     if (found_.view.empty()) return journal_loss.In("no segment is readable either");
     found_.losses.push_back(journal_loss);
     return Status::Ok();

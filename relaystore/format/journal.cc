@@ -28,8 +28,9 @@ bool HasLaterRecord(Bytes rest) {
 
 Result<Journal> ParseJournal(Bytes rest) {
   TRY_ASSIGN(const Bytes header, TakeRecord(rest, RecordKind::kJournalHeader));
-  ByteReader in(header);
   Journal journal;
+  if (header.empty()) return journal;
+  ByteReader in(header);
   journal.header.base = Segment::ReadSummary(in);
   journal.header.unlogged = GtidSet::Read(in);
   if (!in.finished()) return Status::Corrupt("its header is malformed");
@@ -61,6 +62,10 @@ Result<Journal> ReadJournal(const StoreFolder& folder) {
     journal = std::move(again);
   }
   return journal;
+}
+
+Status JournalWriter::Begin() {
+  return SaveRecord(folder_.fs(), folder_.JournalPath(), RecordKind::kJournalHeader, "");
 }
 
 Status JournalWriter::Commit(const JournalHeader& header, Bytes events) {

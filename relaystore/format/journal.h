@@ -23,6 +23,9 @@ struct Journal {
   // Not OK if an unreadable record has a sound one after it. An unreadable last record is a write
   // that was never completed, so it was never promised.
   Status damage;
+
+  // False from the store's first write until its first commit.
+  bool has_commit() const { return header.base.header != nullptr; }
 };
 
 Result<Journal> ReadJournal(const StoreFolder& folder);
@@ -31,6 +34,8 @@ class JournalWriter {
  public:
   explicit JournalWriter(StoreFolder folder) : folder_(std::move(folder)) {}
 
+  // Records that nothing is committed yet, so that segments without a journal always mean a loss.
+  Status Begin();
   // Makes this the durable state. Appends where it extends the last one, and otherwise replaces
   // the file, as it also does after any failure.
   Status Commit(const JournalHeader& header, Bytes events);

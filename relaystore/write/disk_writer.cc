@@ -32,6 +32,8 @@ CommitResult DiskWriter::Write(const Commit& commit) {
 }
 
 Status DiskWriter::WriteAll(const Commit& commit, CommitResult& result) {
+  const Segment& first = commit.segments.front();
+  if (first.id() == SegmentId{1} && first.stored_end == StoredOffset{}) TRY(journal_.Begin());
   for (const Segment& segment : commit.segments) {
     const bool closes = &segment != &commit.segments.back();
     TRY_ASSIGN(Frames frames, Seal(segment, closes));
