@@ -73,6 +73,8 @@ class BinlogGenerator {
   // Logs another generator's transaction as a replica does. Both must agree on checksums.
   void Replicate(const GeneratedTransaction& transaction);
 
+  void PassTime(Duration duration) { clock_ += duration; }
+
   // Three ways to end a file and begin the next: with Rotate, with Stop, and with neither. MariaDB
   // crashes inside a transaction, and leaves its first events behind.
   void Rotate();
