@@ -27,6 +27,7 @@ binrelay_library(binrelay_proxy
     source_profile.cc
     sql/answer.cc
     sql/binlog_tables.cc
+    sql/character_sets.cc
     sql/expression.cc
     sql/functions.cc
     sql/guard.cc

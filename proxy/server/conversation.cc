@@ -4,6 +4,7 @@
 
 #include "protocol/wire/server_errors.h"
 #include "proxy/dump/dump.h"
+#include "proxy/sql/character_sets.h"
 #include "proxy/sql/guard.h"
 
 namespace binrelay {
@@ -32,6 +33,7 @@ Conversation::Conversation(const ServerContext& context, const Visitor& visitor,
     session_.tls_version = tls->version();
     session_.tls_cipher = tls->cipher_name();
   }
+  ResetSession();
 }
 
 Task<Status> Conversation::Run() {
@@ -179,6 +181,7 @@ Status Conversation::Kill(Bytes command) {
 void Conversation::ResetSession() {
   session_.user_variables.clear();
   session_.system_variables.clear();
+  UseLoginCollation(login_.collation, *context_.mirror.profile.Get(), session_);
   pass_through_.Reset();
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "protocol/wire/server_errors.h"
+#include "proxy/sql/character_sets.h"
 #include "proxy/sql/expression.h"
 #include "proxy/sql/variables.h"
 
@@ -12,17 +13,13 @@ namespace {
 
 constexpr std::size_t kMaxVariableBytes = std::size_t{4} << 20;
 
-Status SetCharacterSet(Tokens& tokens, SqlSession& session) {
-  const auto name = tokens.AcceptName();
-  if (!name) return NotLocal();
-  for (const char* variable :
-       {"character_set_client", "character_set_connection", "character_set_results"}) {
-    session.system_variables[variable] = ToLower(*name);
-  }
-  if (!tokens.Accept("COLLATE")) return Status::Ok();
-  const auto collation = tokens.AcceptName();
-  if (!collation) return NotLocal();
-  session.system_variables["collation_connection"] = ToLower(*collation);
+Status SetCharacterSet(Tokens& tokens, SqlContext& context) {
+  const SourceProfile& profile = *context.profile;
+  const auto name = tokens.Accept("DEFAULT") ? std::string(profile.Get("character_set_client"))
+                                             : tokens.AcceptName();
+  const auto collation = tokens.Accept("COLLATE") ? tokens.AcceptName() : "";
+  if (!name || !collation) return NotLocal();
+  UseCharacterSet(*name, *collation, profile, context.session);
   return Status::Ok();
 }
 
@@ -80,7 +77,7 @@ Status SetSystemVariable(const std::string& name, Tokens& tokens, SqlContext& co
 
 Status Assign(Tokens& tokens, SqlContext& context) {
   if (tokens.Accept("NAMES") || tokens.Accept("CHARACTER SET") || tokens.Accept("CHARSET")) {
-    return SetCharacterSet(tokens, context.session);
+    return SetCharacterSet(tokens, context);
   }
   const bool is_session = tokens.Accept("SESSION") || tokens.Accept("LOCAL");
   if (is_session && tokens.Accept("TRANSACTION")) return SetTransaction(tokens, context);

@@ -37,6 +37,7 @@ Variables OwnVariables(const SqlContext& context, Scope scope) {
   if (context.is_mysql()) {
     own["server_uuid"] = mirror.identity.uuid.ToString();
     own["gtid_executed"] = stored.ToString();
+    own["gtid_owned"] = "";
     own["gtid_purged"] = view.Purged(view.NewestLineage()).ToString();
   } else {
     own["gtid_binlog_pos"] = own["gtid_current_pos"] = stored.ToString();
@@ -78,6 +79,7 @@ std::optional<std::string> FindVariable(const SqlContext& context, const Variabl
 }
 
 Value AsSelected(std::string_view name, std::string shown) {
+  if (name == "character_set_results" && shown.empty()) return {};  // Drivers set it to NULL.
   const bool is_enumeration = std::ranges::find(kEnumerations, name) != kEnumerations.end();
   if ((shown == "ON" || shown == "OFF") && !is_enumeration) return Value::Boolean(shown == "ON");
   Value value{std::move(shown)};
