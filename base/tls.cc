@@ -67,7 +67,7 @@ Result<TlsContext> TlsContext::ForClient(SslMode mode, const TlsFiles& files) {
     if (files.ca.empty()) SSL_CTX_set_default_verify_paths(tls.context_.get());
     SSL_CTX_set_verify(tls.context_.get(), SSL_VERIFY_PEER, nullptr);
   }
-  return tls;
+  return mode == SslMode::kPreferred ? tls.WithOldVersions() : tls;
 }
 
 Result<TlsContext> TlsContext::ForServer(const TlsFiles& files) {
@@ -80,9 +80,20 @@ Result<TlsContext> TlsContext::ForServer(const TlsFiles& files) {
   return tls;
 }
 
+TlsContext TlsContext::WithOldVersions() const {
+  TlsContext copy = *this;
+  copy.allows_old_versions_ = true;
+  return copy;
+}
+
 TlsSession::TlsSession(const TlsContext& context, const std::string& host)
     : ssl_(SSL_new(context.context_.get()), SSL_free) {
   SSL_set_bio(ssl_.get(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+  if (context.allows_old_versions_) {
+    SSL_set_min_proto_version(ssl_.get(), TLS1_VERSION);
+    SSL_set_security_level(ssl_.get(), 0);  // Their handshakes are signed with MD5 and SHA-1.
+    SSL_set_options(ssl_.get(), SSL_OP_LEGACY_SERVER_CONNECT);
+  }
   if (context.is_server_) {
     SSL_set_accept_state(ssl_.get());
   } else {

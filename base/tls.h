@@ -31,6 +31,10 @@ class TlsContext {
   // With `files.ca`, every client must show a certificate that this authority signed.
   static Result<TlsContext> ForServer(const TlsFiles& files);
 
+  // A copy that also speaks TLS 1.0 and 1.1 to a peer that has nothing newer, as MySQL up to 5.7.27
+  // when built with yaSSL. Only for where a connection without any TLS would be accepted too.
+  TlsContext WithOldVersions() const;
+
  private:
   friend class TlsSession;
   TlsContext(bool is_server, SslMode mode);
@@ -38,6 +42,7 @@ class TlsContext {
   std::shared_ptr<ssl_ctx_st> context_;
   bool is_server_;
   SslMode mode_;
+  bool allows_old_versions_ = false;
 };
 
 class TlsSession {

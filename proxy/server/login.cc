@@ -33,12 +33,22 @@ Greeting NewGreeting(const ServerContext& context, std::uint32_t connection_id) 
           .plugin = std::string(is_modern ? kCachingSha2Password : kNativePassword)};
 }
 
+// A client that is offered TLS insists on it. Those that come with a source that predates TLS 1.2
+// would therefore be locked out, though they could connect in plain text.
+TlsContext ChooseTls(const ServerContext& context) {
+  const AccessPolicy& policy = context.policy;
+  const auto profile = context.mirror.profile.Get();
+  const bool source_is_old = profile->Get("tls_version").ends_with("TLSv1.1");
+  return source_is_old && !policy.require_tls ? policy.tls->WithOldVersions() : *policy.tls;
+}
+
 Task<Result<LoginRequest>> ReadRequest(const ServerContext& context, const Visitor& visitor,
                                        const Greeting& greeting) {
   Channel& channel = visitor.channel;
   CO_TRY_ASSIGN(Bytes payload, co_await channel.Read(visitor.deadline));
   if (IsTlsRequest(payload) && context.policy.tls) {
-    CO_TRY(co_await channel.StartTls(*context.policy.tls, visitor.host, visitor.deadline));
+    const TlsContext tls = ChooseTls(context);
+    CO_TRY(co_await channel.StartTls(tls, visitor.host, visitor.deadline));
     CO_TRY_ASSIGN(payload, co_await channel.Read(visitor.deadline));
   }
   CO_TRY_ASSIGN(LoginRequest request, ParseLoginRequest(payload, greeting.capabilities));
