@@ -90,10 +90,18 @@ Candidate* OnlyWritable(std::vector<Candidate>& candidates) {
   return only;
 }
 
-Candidate* Choose(std::vector<Candidate>& candidates, bool any_history) {
+// Whether the operator would call this server the source, whatever its history.
+bool IsMeant(const Candidate& candidate, const std::vector<Candidate>& candidates) {
+  return candidate.is_writable() || candidates.size() == 1;
+}
+
+Candidate* Choose(std::vector<Candidate>& candidates, bool any_history, bool store_is_empty) {
   const auto is_fit = [&](const Candidate* candidate) {
-    return candidate != nullptr && candidate->member != nullptr && !candidate->is_downstream &&
-           (any_history || candidate->objection.ok());
+    if (candidate == nullptr || candidate->member == nullptr || candidate->is_downstream) {
+      return false;
+    }
+    return any_history ? store_is_empty || IsMeant(*candidate, candidates)
+                       : candidate->objection.ok();
   };
   if (any_history && is_fit(&candidates.front())) return &candidates.front();
   const auto author = std::ranges::find_if(candidates, &Candidate::wrote_store);
@@ -115,8 +123,8 @@ Status NoneIsFit(const std::vector<Candidate>& candidates) {
   bool needs_person = false;
   for (const Candidate& candidate : candidates) {
     reasons.push_back(fmt::format("{}: {}", candidate.address.ToString(), Reason(candidate)));
-    const bool was_meant = &candidate == &candidates.front() || candidate.is_writable();
-    needs_person |= was_meant && candidate.objection.code() == Status::Code::kDiverged;
+    needs_person |=
+        IsMeant(candidate, candidates) && candidate.objection.code() == Status::Code::kDiverged;
   }
   return needs_person ? Status::Diverged(Join(reasons, "; ")) : Status::Io(Join(reasons, "; "));
 }
@@ -140,7 +148,8 @@ Task<Result<std::unique_ptr<Member>>> ElectMember(const FollowContext& context, 
     }
     candidates.push_back(std::move(candidate));
   }
-  if (Candidate* chosen = Choose(candidates, any_history)) co_return std::move(chosen->member);
+  if (Candidate* chosen = Choose(candidates, any_history, context.store.tail().empty()))
+    co_return std::move(chosen->member);
   co_return NoneIsFit(candidates);
 }
 

@@ -15,8 +15,9 @@ namespace binrelay {
 //   4. whatever is at the source's own address.
 // A server that replicates from this relay is never picked. The error names each member's reason.
 //
-// With `any_history`, for a new beginning, the source's own address comes first and a server need
-// not have the stored transactions.
+// With `any_history`, for a new beginning, a server need not have the stored transactions, and the
+// source's own address comes first. Once something is stored, a read-only server there must be the
+// only member for that: beside others it is a demoted primary, not the history that was accepted.
 Task<Result<std::unique_ptr<Member>>> ElectMember(const FollowContext& context, bool any_history);
 
 }  // namespace binrelay
