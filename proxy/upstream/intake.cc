@@ -142,7 +142,9 @@ Status Intake::Explain(const Status& error) const {
   }
   const bool is_refusal = error.server_errno() == er::kFatalReadingBinlog &&
                           !Contains(error.message(), "same server_uuid/server_id");
-  if (proven_ || !plan_.overlap || !is_refusal) return error;
+  // Asked for an offset inside an event, a server may send the bytes there as if they were one.
+  const bool is_garbage = state_ == State::kOverlap && error.code() == Status::Code::kProtocol;
+  if (proven_ || !plan_.overlap || !(is_refusal || is_garbage)) return error;
   const bool is_gone = Contains(error.message(), "Could not find first log");
   return Status::Diverged(fmt::format(
       "it cannot send {}, where the stored binlogs end: {}{}. It says: {}", plan_.from.ToString(),
