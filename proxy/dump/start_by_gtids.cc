@@ -33,13 +33,22 @@ Status NeedsPurged(const DumpOrder& order, const GtidSet& missing) {
       Abridged(*order.request.gtids), missing.ToString()));
 }
 
+// The GTIDs of every history that ends before `lineage`.
+GtidSet GtidsBefore(const StoreView& view, Lineage lineage) {
+  GtidSet gtids;
+  for (; lineage.first > 0; lineage = view.LineageAround(lineage.first - 1)) {
+    gtids.Add(view[lineage.first - 1]->after.gtids);
+  }
+  return gtids;
+}
+
 // A consumer is served from the history that its GTIDs come from. After a reset, the same GTIDs
 // can name transactions on both sides of a gap.
 Result<Lineage> ChooseLineage(const StartQuery& query, const GtidSet& has) {
   const StoreView& view = *query.view;
   Lineage lineage = view.NewestLineage();
   while (lineage.first > 0 && !query.assumes_newest_epoch()) {
-    const GtidSet& before_gap = view[lineage.first - 1]->after.gtids;
+    const GtidSet before_gap = GtidsBefore(view, lineage);
     const GtidSet& after_gap = view[lineage.last]->after.gtids;
     if (has.Intersects(after_gap.Minus(before_gap))) break;
     const Segment& first = *view[lineage.first];

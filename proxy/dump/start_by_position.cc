@@ -35,6 +35,25 @@ StoreView::Segments Meanings(const StartQuery& query) {
   return meanings;
 }
 
+// Whether a bare position in `stored` could also lie just past what another epoch holds. A consumer
+// gets there by reading that epoch's last Rotate, or by being ahead of the relay.
+bool MayLieBeyondAnotherEpoch(const StartQuery& query, const Segment& stored) {
+  const StoreView& view = *query.view;
+  const Position& from = query.order.request.from;
+  if (query.order.epoch_token || query.assumes_newest_epoch() || from.file.empty()) return false;
+  for (std::size_t i = 0; i + 1 < view.size() && from.offset == kFirstEventPos; ++i) {
+    const Segment& file = *view[i];
+    const bool ends_another =
+        file.epoch() != view[i + 1]->epoch() && file.epoch() != stored.epoch();
+    if (ends_another && NextBinlogName(file.name()) == from.file) return true;
+  }
+  if (stored.epoch() == view.live->epoch()) return false;
+  const SourceTip* tip = query.link->tip.get();
+  return NextBinlogName(view.live->name()) == from.file ||
+         (tip != nullptr && tip->position && ComparePositions(from, *tip->position) <= 0 &&
+          ComparePositions(from, view.End().position) > 0);
+}
+
 // For a position that is not stored: OK if it is worth waiting for.
 Status CheckIsComing(const StartQuery& query, bool file_is_stored) {
   const DumpOrder& order = query.order;
@@ -71,7 +90,8 @@ Result<std::optional<DumpStart>> StartByPosition(const StartQuery& query) {
   const StoreView::Segments meanings = Meanings(query);
   const bool source_changed_meanwhile =
       query.view->live->epoch().number != query.epoch_when_asked && !order.epoch_token;
-  if (meanings.size() > 1 || source_changed_meanwhile) {
+  if (meanings.size() > 1 || source_changed_meanwhile ||
+      (!meanings.empty() && MayLieBeyondAnotherEpoch(query, *meanings[0]))) {
     return DumpOrder::Refusal(fmt::format(
         "The position {} is ambiguous: the relay's source has changed, and it could be in the "
         "binlogs from before or after that. Connect by GTID. {}",
