@@ -13,7 +13,7 @@ namespace binrelay {
 
 inline constexpr std::string_view kRelayVersionVariable = "binrelay_version";
 inline constexpr std::string_view kListFilesStatement = "SHOW BINRELAY FILES";
-// A user variable: the token of the epoch that a dump's position belongs to.
+// An epoch's token. As a user variable, that of a dump's position; as a global one, the newest.
 inline constexpr std::string_view kEpochVariable = "binrelay_epoch";
 // Starts the error that ends a dump by position at the end of an epoch.
 inline constexpr std::string_view kEndOfEpochMessage = "The relay's source changed after";

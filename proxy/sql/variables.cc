@@ -33,6 +33,7 @@ Variables OwnVariables(const SqlContext& context, Scope scope) {
   const GtidSet stored = view.End().gtids;
   Variables own = {{"server_id", std::to_string(mirror.identity.server_id)},
                    {"port", std::to_string(mirror.listen.port)},
+                   {std::string(kEpochVariable), std::to_string(view.live->epoch().token)},
                    {std::string(kRelayVersionVariable), std::string(Version())}};
   if (context.is_mysql()) {
     own["server_uuid"] = mirror.identity.uuid.ToString();
@@ -89,7 +90,7 @@ Value AsSelected(std::string_view name, std::string shown) {
 
 bool IsRelayVariable(std::string_view name) {
   return name == "server_id" || name == "server_uuid" || name == "port" || name == "gtid_purged" ||
-         name == kRelayVersionVariable || IsHidden(name);
+         name == kRelayVersionVariable || name == kEpochVariable || IsHidden(name);
 }
 
 }  // namespace binrelay

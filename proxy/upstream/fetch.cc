@@ -103,10 +103,12 @@ void Fetch::AfterBatch() {
   const bool is_idle = std::exchange(saw_heartbeat_, false);
   made_progress_ = made_progress_ || is_idle || seen_end_ != before;
   if (!monitor_) {
-    monitor_.emplace(context_, reporter_, member_.endpoint(), member_.facts(), [this](Status why) {
+    const auto interrupt = [this](Status why) {
       interruption_ = std::move(why);
       connection_->channel().signal().Notify();
-    });
+    };
+    monitor_.emplace(context_, reporter_, member_.endpoint(), member_.facts(), plan_.upstream_token,
+                     interrupt);
   } else if (seen_end_.segment != before.segment) {
     monitor_->LookSoon();  // A change of gtid_mode or binlog_checksum starts a new file.
   }

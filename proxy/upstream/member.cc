@@ -14,7 +14,7 @@ bool BelongsInProfile(std::string_view name) {
                          name.ends_with("_token");
   const bool is_state = name == "gtid_executed" || name == "gtid_purged" || name == "gtid_owned" ||
                         (name.starts_with("gtid_") && name.ends_with("_pos")) ||
-                        name == "gtid_binlog_state";
+                        name == "gtid_binlog_state" || name == kEpochVariable;
   return !is_secret && !is_state;
 }
 
@@ -102,10 +102,12 @@ Task<Result<ServerFacts>> Member::ReadFacts() {
 // The position is read last, so all that was purged lies before it.
 Task<Status> Member::ReadProgress(ServerFacts& facts) {
   const bool is_mysql = facts.server.flavor == Flavor::kMySql;
-  const std::string gtid_query =
+  std::string gtid_query =
       is_mysql ? "SELECT @@GLOBAL.gtid_executed AS executed, @@GLOBAL.gtid_purged AS purged"
                : "SELECT @@GLOBAL.gtid_binlog_state AS executed";
+  if (facts.is_relay()) gtid_query += fmt::format(", @@GLOBAL.{} AS epoch", kEpochVariable);
   CO_TRY_ASSIGN(const ResultSet gtids, co_await connection_->Query(gtid_query));
+  facts.epoch_token = ParseUnsigned(gtids.Text(0, "epoch"));
   CO_TRY_ASSIGN(facts.executed, GtidSet::Parse(gtids.Text(0, "executed")));
   CO_TRY_ASSIGN(facts.purged, GtidSet::Parse(gtids.Text(0, "purged")));
 

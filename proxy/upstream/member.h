@@ -18,7 +18,8 @@ struct ServerFacts {
   Origin server;  // The one that answers. For a relay, that is not who wrote the binlogs.
   GtidSet executed;
   GtidSet purged;
-  std::optional<Position> position;  // Nothing if the account may not ask for it.
+  std::optional<std::uint64_t> epoch_token;  // For a relay: the epoch that those two describe.
+  std::optional<Position> position;          // Nothing if the account may not ask for it.
 
   bool is_relay() const { return !profile.Get(kRelayVersionVariable).empty(); }
   bool is_read_only() const;

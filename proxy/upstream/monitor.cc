@@ -22,18 +22,20 @@ Link::SemiSync SemiSyncOf(const FollowOptions& options, const ServerFacts& facts
 }  // namespace
 
 Monitor::Monitor(const FollowContext& context, LinkReporter& reporter, const Endpoint& endpoint,
-                 const ServerFacts& facts, std::function<void(Status)> interrupt)
+                 const ServerFacts& facts, std::optional<std::uint64_t> upstream_token,
+                 std::function<void(Status)> interrupt)
     : context_(context),
       reporter_(reporter),
       member_(context.runtime, endpoint),
       server_(facts.server),
+      upstream_token_(upstream_token),
       had_semi_sync_plugin_(!facts.semi_sync_switch().empty()),
       interrupt_(std::move(interrupt)),
       wake_(context.runtime.scheduler),
       tip_wanted_(context.mirror.tip_wanted, context.runtime.scheduler, [this] { LookSoon(); }),
       task_(Run()) {
   // The dump was granted after these were purged, so none of them is still to come in it.
-  AddUnlogged(facts.purged);
+  AddUnlogged(PurgedFromThisEpoch(facts));
   Adopt(facts);
   task_.Start();
 }
@@ -50,6 +52,11 @@ void Monitor::OnProgress() {
     return;
   }
   AddUnlogged(std::exchange(purged_, std::nullopt)->gtids);
+}
+
+// An upstream relay speaks of its newest epoch, which may lie beyond a gap.
+GtidSet Monitor::PurgedFromThisEpoch(const ServerFacts& facts) const {
+  return facts.epoch_token == upstream_token_ ? facts.purged : GtidSet();
 }
 
 void Monitor::AddUnlogged(const GtidSet& purged) {
@@ -82,8 +89,9 @@ Task<Status> Monitor::Look() {
   }
   reporter_.SetTip(
       {facts.is_relay() ? asked - kRelayGrace : asked, facts.position, facts.executed});
-  if (facts.position && !purged_ && !context_.store.view()->End().gtids.Contains(facts.purged)) {
-    purged_ = Purged{facts.purged, *facts.position};
+  const GtidSet purged = PurgedFromThisEpoch(facts);
+  if (facts.position && !purged_ && !context_.store.view()->End().gtids.Contains(purged)) {
+    purged_ = Purged{purged, *facts.position};
     OnProgress();
   }
   Adopt(facts);

@@ -16,8 +16,10 @@ namespace binrelay {
 class Monitor {
  public:
   // `facts` are from just before the dump. `interrupt` is given a reason to end the dump.
+  // `upstream_token` is the plan's.
   Monitor(const FollowContext& context, LinkReporter& reporter, const Endpoint& endpoint,
-          const ServerFacts& facts, std::function<void(Status)> interrupt);
+          const ServerFacts& facts, std::optional<std::uint64_t> upstream_token,
+          std::function<void(Status)> interrupt);
 
   void LookSoon();
   // Call when the store has grown.
@@ -33,6 +35,7 @@ class Monitor {
   Task<Status> Look();
   Status Compare(const ServerFacts& facts, const Position& stored_earlier) const;
   void Adopt(const ServerFacts& facts);
+  GtidSet PurgedFromThisEpoch(const ServerFacts& facts) const;
   void AddUnlogged(const GtidSet& purged);
   Task<Status> CheckStillElected();
 
@@ -40,6 +43,7 @@ class Monitor {
   LinkReporter& reporter_;
   Member member_;
   Origin server_;
+  std::optional<std::uint64_t> upstream_token_;
   bool had_semi_sync_plugin_;
   std::function<void(Status)> interrupt_;
   std::optional<Purged> purged_;  // Waits for the store to reach its position.
