@@ -141,7 +141,7 @@ class Recovery {
     Frames frames = *segment->sealed;
     if (frames.back()->kind != Frame::Kind::kLost || IsAfterGap(*segment, next)) return segment;
     Frame lost = *frames.back();
-    lost.tally = next.header->before;
+    lost.tally = next.header->before.Since(segment->after);
     frames.back() = std::make_shared<const Frame>(std::move(lost));
     return Summarise(segment->header, std::move(frames));
   }

@@ -22,6 +22,12 @@ void Tally::Advance(const Tally& run) {
   for (const auto& [xid, start] : run.prepared_xa) prepared_xa[xid] = start;
 }
 
+Tally Tally::Since(const Tally& earlier) const {
+  Tally run = *this;
+  for (const auto& [xid, start] : earlier.prepared_xa) run.decided_xa.insert(xid);
+  return run;
+}
+
 Tally Tally::Read(ByteReader& in) {
   Tally tally{.gtids = GtidSet::Read(in),
               .latest_time = WallTime(Duration(in.Varint())),

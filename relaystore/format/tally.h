@@ -25,6 +25,8 @@ struct Tally {
   void Add(const Transaction& transaction, Place start);
   // Extends a tally of everything so far by the run that follows it.
   void Advance(const Tally& run);
+  // A run that advances `earlier` to this. Both are tallies of everything up to some point.
+  Tally Since(const Tally& earlier) const;
 
   // Malformed input fails the reader.
   static Tally Read(ByteReader& in);
