@@ -73,6 +73,12 @@ Result<SegmentHeader> ReadSegmentHeader(File& file, StoredOffset& at) {
   return header;
 }
 
+Status RestoreSegmentHeader(FileSystem& fs, const std::string& path, const SegmentHeader& header) {
+  TRY_ASSIGN(const auto file, fs.Open(path, FileSystem::Mode::kWrite));
+  TRY(file->Write({}, RecordOf(RecordKind::kSegmentHeader, header)));
+  return file->Sync();
+}
+
 StoredOffset FirstFrameAt(const SegmentHeader& header) {
   return {RecordOf(RecordKind::kSegmentHeader, header).size()};
 }

@@ -33,6 +33,8 @@ class SegmentFileWriter {
 
 // Reads the header at the start of the file, and sets `at` past it.
 Result<SegmentHeader> ReadSegmentHeader(File& file, StoredOffset& at);
+// Writes the header again, durably, and leaves the rest of the file as it is.
+Status RestoreSegmentHeader(FileSystem& fs, const std::string& path, const SegmentHeader& header);
 // Where the first frame lies in a file with this header.
 StoredOffset FirstFrameAt(const SegmentHeader& header);
 

@@ -88,10 +88,13 @@ Status SegmentRebuilder::Install() {
   return Swap(rebuilt);
 }
 
-// The old summary goes first, so a crash leaves a segment without one, which recovery scans.
+// The old summary goes first, so a crash leaves a segment without one, which recovery scans. That
+// needs the segment's own header, which may be the very thing that is damaged.
 Status SegmentRebuilder::Swap(const Segment& rebuilt) {
   FileSystem& fs = folder_.fs();
   const bool is_live = rebuilt.id() == view_.live->id();
+  TRY(RestoreSegmentHeader(fs, folder_.SegmentPath(rebuilt.id()), *rebuilt.header));
+  TRY(fs.SyncFolder(folder_.SegmentsPath()));
   TRY(fs.Remove(is_live ? folder_.JournalPath() : folder_.IndexPath(rebuilt.id())));
   TRY(fs.SyncFolder(is_live ? folder_.path() : folder_.SegmentsPath()));
   TRY(fs.Rename(DraftPath(folder_, rebuilt.id()), folder_.SegmentPath(rebuilt.id())));
