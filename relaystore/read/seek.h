@@ -26,7 +26,8 @@ struct Boundary {
 Result<Boundary> SeekTransaction(StoreReader& reader, const StoreView& view, Lineage lineage,
                                  const std::function<bool(const Tally&)>& reached);
 
-// The transaction that holds `offset`, or else the next in the file, or else the file's end.
+// The transaction that holds `offset`, or else the next in the file, or else the file's end. For
+// an offset between transactions, the next may lie in a second frame.
 Result<Boundary> SeekOffset(StoreReader& reader, const std::shared_ptr<const Segment>& segment,
                             FilePos offset);
 
