@@ -13,7 +13,10 @@ Result<std::unique_ptr<Relay>> Relay::Open(const RelayOptions& options, const St
   Store& store = *relay->store_;
 
   const auto show_view = [&mirror, &store] {
-    mirror.view.Set(store.view());
+    const std::shared_ptr<const StoreView> view = store.view();
+    // If a crash undid an epoch, the positions read from it would mean the older one's bytes.
+    if (view->durable != nullptr && view->durable->epoch != view->live->epoch().number) return;
+    mirror.view.Set(view);
     mirror.changed.Ring();
   };
   show_view();
