@@ -134,6 +134,11 @@ Task<Result<std::vector<ChainFile>>> Member::ListChainFiles() {
 
 Task<Result<std::unique_ptr<Connection>>> Member::StartDump(DumpOptions options) {
   const Flavor flavor = facts_.server.flavor;
+  // Before 5.7.21, MySQL cannot read a compressed acknowledgement, and its commits would hang.
+  if (options.semi_sync && facts_.profile.version_number() < 50721 &&
+      std::exchange(endpoint_.compression, Compression::kNone) != Compression::kNone) {
+    connection_ = nullptr;
+  }
   CO_TRY(co_await Query(DumpSettings(options, flavor)));
   DumpRequest request{.flags = dump_flag::kAnnotateRows, .from = options.from};
   if (flavor == Flavor::kMySql) request.gtids = options.gtids;
