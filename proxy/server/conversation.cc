@@ -80,8 +80,9 @@ Task<Status> Conversation::Execute(Bytes command) {
       co_return Status::Ok();
     case Command::kResetConnection:
       ResetSession();
-      [[fallthrough]];
-    case Command::kPing:
+      co_return Reply(Status::Ok());
+    case Command::kPing:  // Pools ping to keep a session alive, and to learn that it has died.
+      if (pass_through_.is_open()) co_return co_await Forward(command);
       co_return Reply(Status::Ok());
     default:
       co_return Reply(Status::Server(er::kUnknownCommand, "Unknown command"));
