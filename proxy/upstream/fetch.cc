@@ -33,6 +33,10 @@ Fetch::Fetch(const FollowContext& context, LinkReporter& reporter, Member& membe
       seen_end_(context.store.tail().empty() ? Place() : context.store.tail().end()) {}
 
 Task<Status> Fetch::Run() {
+  // Nothing can be served without a profile, and the source may be gone by the next start.
+  if (context_.store.tail().empty()) {
+    CO_TRY(co_await context_.profiles.SetDurably(member_.facts().profile));
+  }
   DumpOptions options;
   options.from = plan_.from;
   options.epoch_token = plan_.upstream_token;
@@ -89,7 +93,9 @@ Status Fetch::OnPacket(Bytes payload) {
   TRY_ASSIGN(const DumpStream::Item item, stream_.OnPacket(payload));
   TRY(intake_.OnItem(item, stream_.position()));
   saw_heartbeat_ = item.kind == DumpStream::Item::Kind::kHeartbeat;
-  if (item.wants_ack && item.kind == DumpStream::Item::Kind::kEvent && proven()) {
+  // A commit inside the overlap may be waiting too, before the proof is complete.
+  if (item.wants_ack && item.kind == DumpStream::Item::Kind::kEvent &&
+      (proven() || plan_.overlap)) {
     const Place end{context_.store.tail().live().id, stream_.position().offset};
     waiting_.push_back({end, stream_.position()});
   }
@@ -150,6 +156,7 @@ void Fetch::OnCommit() {
 
 // One acknowledgement covers all commits before it.
 void Fetch::Acknowledge() {
+  if (!proven()) return;
   const Place durable = context_.store.durable();
   std::optional<Position> safe;
   for (; !waiting_.empty() && waiting_.front().place <= durable; waiting_.pop_front()) {

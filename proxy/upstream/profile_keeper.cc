@@ -12,6 +12,7 @@ ProfileKeeper::ProfileKeeper(Scheduler& scheduler, StoreFolder folder, Mirror& m
     : scheduler_(scheduler),
       folder_(std::move(folder)),
       mirror_(mirror),
+      attempted_(scheduler),
       wake_(scheduler),
       saver_(SaveUntilClosed()) {
   Result<SourceProfile> loaded = SourceProfile::Load(folder_);
@@ -32,6 +33,15 @@ void ProfileKeeper::Set(const SourceProfile& profile) {
   wake_.Notify();
 }
 
+Task<Status> ProfileKeeper::SetDurably(const SourceProfile& profile) {
+  Set(profile);
+  while (saved_ != mirror_.profile.Get()) {
+    co_await attempted_.Wait();
+    CO_TRY(last_outcome_);
+  }
+  co_return Status::Ok();
+}
+
 Task<Status> ProfileKeeper::Close() {
   closing_ = true;
   wake_.Notify();
@@ -47,11 +57,12 @@ Task<Status> ProfileKeeper::SaveUntilClosed() {
       continue;
     }
     std::function<Status()> save = [profile, folder = folder_] { return profile->Save(folder); };
-    const Status outcome = co_await RunOffLoop(scheduler_, std::move(save));
-    if (outcome.ok()) {
+    last_outcome_ = co_await RunOffLoop(scheduler_, std::move(save));
+    attempted_.Notify();
+    if (last_outcome_.ok()) {
       saved_ = profile;
     } else if (closing_) {
-      co_return outcome;
+      co_return last_outcome_;
     } else {
       co_await wake_.Wait(scheduler_.Now() + kRetryInterval);
     }

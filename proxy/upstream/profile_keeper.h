@@ -14,6 +14,8 @@ class ProfileKeeper {
   ProfileKeeper(Scheduler& scheduler, StoreFolder folder, Mirror& mirror, const Log& log);
 
   void Set(const SourceProfile& profile);
+  // Also waits until it is saved, or saving has failed.
+  Task<Status> SetDurably(const SourceProfile& profile);
   // Saves what is unsaved, and ends.
   Task<Status> Close();
 
@@ -25,6 +27,8 @@ class ProfileKeeper {
   Mirror& mirror_;
   std::shared_ptr<const SourceProfile> saved_;
   bool closing_ = false;
+  Status last_outcome_;
+  Signal attempted_;
   Signal wake_;
   Task<Status> saver_;
 };
