@@ -53,8 +53,9 @@ Result<Lineage> ChooseLineage(const StartQuery& query, const GtidSet& has) {
     if (has.Intersects(after_gap.Minus(before_gap))) break;
     const Segment& first = *view[lineage.first];
     const GtidSet forgotten = before_gap.Minus(first.header->before.gtids);
+    // After a restored backup, even the GTIDs that both sides share do not say which is meant.
     if (has.Intersects(first.epoch().origin.Issued(forgotten)) ||
-        has.Intersects(forgotten.Minus(forgotten.Minus(after_gap)))) {
+        (!forgotten.empty() && has.Intersects(after_gap))) {
       return DumpOrder::Refusal(fmt::format(
           "The GTID set is ambiguous: the relay has a gap before {}, where it accepted a new "
           "history that uses the same GTIDs again. A consumer of the old history must be "
