@@ -8,7 +8,7 @@
 namespace binrelay::test {
 
 void Fingerprint::Add(const Event& event) {
-  value = Random(value ^ Xxh3(event.body())).Next() + event.timestamp();
+  value = Random(value ^ Xxh3(event.body()) ^ event.server_id()).Next() + event.timestamp();
 }
 
 const std::vector<Fingerprint>& History::fingerprints() const {

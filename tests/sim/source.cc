@@ -60,6 +60,7 @@ void Source::PurgeTo(std::size_t file) {
 
 void Source::Replace(History history) {
   history_ = &stage_.histories.emplace_back(std::move(history));
+  replaced_at_ = stage_.clock.Now();
   first_file_ = 0;
   acknowledged_ = 0;
   WakeDumps();

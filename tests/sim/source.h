@@ -88,6 +88,7 @@ class Source {
   Settings settings_;
   OnAcknowledged on_acknowledged_;
   History* history_;
+  Instant replaced_at_;
   GtidMode gtid_mode_;
   std::size_t first_file_ = 0;
   std::size_t acknowledged_ = 0;  // A count of transactions.

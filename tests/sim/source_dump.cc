@@ -12,6 +12,7 @@ namespace binrelay::test {
 namespace {
 
 constexpr int kEventsPerBatch = 8;
+constexpr Duration kUntilNewWrites = std::chrono::seconds(10);
 constexpr std::size_t kCreatedField = 52;  // In the body of a Format_description.
 
 Status Refusal(std::string text) {
@@ -140,12 +141,14 @@ Result<bool> SourceDump::SendSome() {
   return true;
 }
 
-// A dump of the first file goes on with heartbeats until new writes give the reset away.
+// A dump of the first file goes on with heartbeats until new writes give the reset away. A run may
+// have no more of those, so time stands in for them.
 Result<bool> SourceDump::NoticeReset() const {
   if (file_ > 0) return Refusal("could not find next log");
   const History& now = source_.history();
   const bool has_passed = now.files().size() > 1 || now.end().offset > offset_;
-  if (!has_passed && (source_.settings_.may_ask_status || now.size() == 0)) return false;
+  if (!has_passed && source_.stage_.clock.Now() < source_.replaced_at_ + kUntilNewWrites)
+    return false;
   if (source_.is_mysql()) return Refusal("I/O error reading log event");
   session_.channel.Write(EofPacket());
   return Status::Io("the dump has ended");

@@ -186,6 +186,7 @@ bool World::TryRescue(Node& node) {
   const Audit::Holding& held = node.audit().furthest();
   const std::size_t goal = held.count;
   if (!writes_are_held_ || &node != &nodes_.front() || present().size() >= goal ||
+      (node.audit().has_gap() && present().size() <= held.first) ||
       !held.history->StartsLike(present(), present().size())) {
     return false;
   }
