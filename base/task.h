@@ -26,6 +26,9 @@ class [[nodiscard]] Task {
   };
 
   struct promise_type {
+    // Without a constructor, the members below would be filled from the coroutine's arguments.
+    promise_type() = default;
+
     Task get_return_object() { return Task(Handle::from_promise(*this)); }
     std::suspend_always initial_suspend() { return {}; }
     ResumeAwaiter final_suspend() noexcept { return {}; }
