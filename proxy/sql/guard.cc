@@ -29,7 +29,8 @@ Status Refuse(std::string_view what) {
 bool SeesGlobalTarget(const Tokens& tokens) {
   const Token& target = tokens.Peek();
   if (target.kind == Kind::kSystemVariable) {
-    return target.text.starts_with("global.") || target.text.starts_with("persist");
+    const std::string scope = target.text.substr(0, target.text.find('.'));
+    return scope == "global" || scope == "persist" || scope == "persist_only";
   }
   return tokens.Sees("GLOBAL") || tokens.Sees("PERSIST") || tokens.Sees("PERSIST_ONLY");
 }

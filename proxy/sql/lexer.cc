@@ -65,20 +65,44 @@ class Lexer {
         in_code_comment_ = false;
       } else if (!Accept("/*")) {
         return true;
-      } else if (!EnterCodeComment()) {
-        at_ = std::min(sql_.find("*/", at_), sql_.size());
-        if (!Accept("*/")) return false;
+      } else if (!EnterComment()) {
+        return false;
       }
     }
   }
 
-  bool EnterCodeComment() {
-    if (!Accept("!") && !(dialect_.is_mariadb && Accept("M!"))) return false;
-    const std::uint64_t version = ParseUnsigned(TakeWhile(IsDigit)).value_or(0);
+  // After "/*": skips the comment, unless it is code for this server. False if it never ends.
+  bool EnterComment() {
+    const bool is_for_mariadb = dialect_.is_mariadb && Accept("M!");
+    if (!is_for_mariadb && !Accept("!")) return SkipComment(false);
+    const std::uint64_t version = TakeVersion();
     // MariaDB skips what is meant for MySQL 5.7 and later.
-    const bool is_foreign = dialect_.is_mariadb && version >= 50700 && version <= 99999;
-    if (version > dialect_.version || is_foreign) return false;
+    const bool is_foreign =
+        dialect_.is_mariadb && !is_for_mariadb && version >= 50700 && version <= 99999;
+    if (version > dialect_.version || is_foreign) return SkipComment(true);
     in_code_comment_ = true;
+    return true;
+  }
+
+  // Five or six digits. Fewer are code.
+  std::uint64_t TakeVersion() {
+    std::size_t digits = 0;
+    while (digits < 6 && IsDigit(Peek(digits))) ++digits;
+    if (digits < 5) return 0;
+    at_ += digits;
+    return *ParseUnsigned(sql_.substr(at_ - digits, digits));
+  }
+
+  // Only a versioned comment may hold other comments.
+  bool SkipComment(bool is_versioned) {
+    while (!Accept("*/")) {
+      if (at_ == sql_.size()) return false;
+      if (!is_versioned || !Accept("/*")) {
+        ++at_;
+      } else if (!SkipComment(false)) {
+        return false;
+      }
+    }
     return true;
   }
 
