@@ -15,13 +15,14 @@ using Kind = Token::Kind;
 constexpr int kMaxDepth = 32;
 
 // Nothing if either side is NULL.
-std::optional<std::strong_ordering> Compare(const Value& a, const Value& b) {
+std::optional<std::partial_ordering> Compare(const Value& a, const Value& b) {
   if (!a.text || !b.text) return std::nullopt;
   if (!a.is_integer && !b.is_integer) return ToLower(*a.text) <=> ToLower(*b.text);
-  return a.ToInteger().value_or(0) <=> b.ToInteger().value_or(0);
+  if (a.is_integer && b.is_integer) return *a.ToInteger() <=> *b.ToInteger();
+  return a.ToNumber() <=> b.ToNumber();
 }
 
-bool Satisfies(std::string_view comparison, std::strong_ordering order) {
+bool Satisfies(std::string_view comparison, std::partial_ordering order) {
   if (comparison == "!=") return order != 0;
   return Contains(comparison, order == 0 ? "=" : order < 0 ? "<" : ">");
 }

@@ -1,6 +1,7 @@
 #include "proxy/sql/sql_session.h"
 
 #include <charconv>
+#include <cmath>
 
 #include "base/text.h"
 #include "protocol/wire/replies.h"
@@ -14,6 +15,14 @@ std::optional<std::int64_t> Value::ToInteger() const {
   const auto [stop, error] = std::from_chars(text->data(), end, number);
   if (error != std::errc() || stop != end) return std::nullopt;
   return number;
+}
+
+double Value::ToNumber() const {
+  std::string_view digits = text ? Trim(*text) : "";
+  if (digits.starts_with('+')) digits.remove_prefix(1);
+  double number = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  return std::isfinite(number) ? number : 0;  // "inf" and "nan" are only words.
 }
 
 std::optional<std::string> SqlSession::UserVariable(

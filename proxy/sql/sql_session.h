@@ -17,7 +17,9 @@ struct Value {
   static Value Integer(std::int64_t number) { return {std::to_string(number), true}; }
   static Value Boolean(bool truth) { return Integer(truth ? 1 : 0); }
   std::optional<std::int64_t> ToInteger() const;
-  bool IsTrue() const { return ToInteger().value_or(0) != 0; }
+  // As a server reads text where it needs a number: as much of its start as is one, or else 0.
+  double ToNumber() const;
+  bool IsTrue() const { return ToNumber() != 0; }
 };
 
 // What one client's statements can read and set.
