@@ -45,7 +45,8 @@ class TimeScanner {
   Duration TimeOfDay() {
     Duration time = chrono::hours(Number(2, 23));
     time += chrono::minutes(Number(2, 59, ":"));
-    if (Accept(":")) time += chrono::seconds(Number(2, 59));
+    if (!Accept(":")) return time;
+    time += chrono::seconds(Number(2, 59));
     return time + Fraction();
   }
 

@@ -18,7 +18,7 @@ constexpr std::array<std::string_view, 43> kMySqlNames = {
     "Write_rows_v1", "Update_rows_v1", "Delete_rows_v1", "Incident", "Heartbeat", "Ignorable",
     "Rows_query", "Write_rows", "Update_rows", "Delete_rows", "Gtid", "Anonymous_Gtid",
     "Previous_gtids", "Transaction_context", "View_change", "XA_prepare", "Update_rows_partial",
-    "Transaction_payload", "Heartbeat", "Gtid_tagged"};
+    "Transaction_payload", "Heartbeat", "Gtid_tagged_log_event"};
 constexpr std::array<std::string_view, 9> kMariaDbNames = {
     "Annotate_rows", "Binlog_checkpoint", "Gtid", "Gtid_list", "Start_encryption",
     "Query_compressed", "Write_rows_compressed_v1", "Update_rows_compressed_v1",

@@ -104,7 +104,8 @@ Result<Role> TransactionTracker::OnXaPrepare(const Event& event) {
 Result<Role> TransactionTracker::OnPayload(const Event& event) {
   TRY(payload_.Open(event));
   TRY_ASSIGN(std::optional<Event> inner, payload_.Next());
-  if (!inner || inner->type() != EventType::kQuery) return End();
+  if (!inner) return Status::Protocol("malformed Transaction_payload event: it holds no event");
+  if (inner->type() != EventType::kQuery) return End();
   TRY_ASSIGN(const QueryEvent first, ParseQueryEvent(*inner));
   if (!IsXaStart(first.sql)) return End();
   while (inner && inner->type() != EventType::kXaPrepare) {
