@@ -1,11 +1,19 @@
 add_executable(unit_test
+  base_test.cc
+  protocol/binlog_test.cc
+  protocol/dump_test.cc
+  protocol/gtid_test.cc
+  protocol/login_test.cc
+  protocol/wire_test.cc
+  proxy/answer_test.cc
+  proxy/guard_test.cc
   store/codec_test.cc
   store/crash_test.cc
   store/damage_test.cc
   store/rig.cc
   store/seek_test.cc
   store/store_test.cc)
-target_link_libraries(unit_test PRIVATE binrelay_support GTest::gtest_main)
+target_link_libraries(unit_test PRIVATE binrelay_proxy binrelay_support GTest::gtest_main)
 binrelay_strict(unit_test)
 
 # The cases take milliseconds each, so they share one process.

@@ -38,6 +38,8 @@ testing::AssertionResult Fails(const Outcome& outcome, Status::Code code,
   return testing::AssertionFailure() << "it gives " << (status.ok() ? "OK" : status.ToString());
 }
 
+inline std::string Hex(std::string_view digits) { return FromHex(digits).value(); }
+
 // Runs `property(seed)` for seeds 1 to `count`, and stops at the first that fails. In the
 // environment, BINRELAY_SEED replays one seed and BINRELAY_SEEDS replaces the count.
 template <class Property>
