@@ -19,6 +19,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(base)
 add_subdirectory(protocol)
+add_subdirectory(net)
 add_subdirectory(relaystore)
 add_subdirectory(proxy)
 add_subdirectory(cli)

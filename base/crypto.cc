@@ -62,6 +62,13 @@ std::string RandomBytes(std::size_t count) {
   return bytes;
 }
 
+std::string ToBase64(Bytes bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
+  EVP_EncodeBlock(UnsignedBuffer(text), Unsigned(bytes), static_cast<int>(bytes.size()));
+  text.pop_back();
+  return text;
+}
+
 bool ConstantTimeEquals(Bytes a, Bytes b) {
   return a.size() == b.size() && CRYPTO_memcmp(a.data(), b.data(), a.size()) == 0;
 }

@@ -15,6 +15,7 @@ namespace binrelay {
 std::string Sha1(Bytes bytes);
 std::string Sha256(Bytes bytes);
 std::string RandomBytes(std::size_t count);
+std::string ToBase64(Bytes bytes);
 // Takes the same time wherever two inputs of equal length differ.
 bool ConstantTimeEquals(Bytes a, Bytes b);
 

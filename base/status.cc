@@ -21,7 +21,7 @@ Status Status::Server(std::uint16_t number, std::string message) {
 }
 
 Status Status::FromErrno(int error, std::string_view action) {
-  return {error == ENOENT ? Code::kNotFound : Code::kIo,
+  return {error == ENOENT || error == ENOTDIR ? Code::kNotFound : Code::kIo,
           fmt::format("{}: {}", action, std::generic_category().message(error))};
 }
 

@@ -11,12 +11,22 @@ binrelay_library(binrelay_protocol
     binlog/mariadb_compat.cc
     binlog/payload_reader.cc
     binlog/position.cc
+    binlog/start_point.cc
+    binlog/statement_event.cc
     binlog/transaction_events.cc
     binlog/transaction_tracker.cc
     login/client_login.cc
     login/handshake.cc
     login/password.cc
     login/server_login.cc
+    rows/charset.cc
+    rows/inflate.cc
+    rows/json.cc
+    rows/json_text.cc
+    rows/rows_event.cc
+    rows/table_map.cc
+    rows/values.cc
+    sql/lexer.cc
     wire/compression.cc
     wire/dump.cc
     wire/dump_stream.cc

@@ -8,13 +8,6 @@ binrelay_library(binrelay_proxy
     dump/start_by_gtids.cc
     dump/start_by_position.cc
     identity.cc
-    net/address.cc
-    net/channel.cc
-    net/listener.cc
-    net/loop.cc
-    net/output.cc
-    net/tcp_transport.cc
-    net/worker_pool.cc
     relay.cc
     server/accounts.cc
     server/conversation.cc
@@ -31,13 +24,12 @@ binrelay_library(binrelay_proxy
     sql/expression.cc
     sql/functions.cc
     sql/guard.cc
-    sql/lexer.cc
     sql/replication_tables.cc
     sql/set.cc
     sql/show.cc
     sql/sql_session.cc
     sql/variables.cc
-    upstream/connection.cc
+    upstream/acceptance.cc
     upstream/election.cc
     upstream/fetch.cc
     upstream/first_file.cc
@@ -49,7 +41,5 @@ binrelay_library(binrelay_proxy
     upstream/plan.cc
     upstream/profile_keeper.cc
     upstream/repair.cc
-    upstream/start_point.cc
     wording.cc
-  PUBLIC binrelay_relaystore
-  PRIVATE PkgConfig::uv)
+  PUBLIC binrelay_net binrelay_relaystore)

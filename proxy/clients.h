@@ -11,9 +11,9 @@
 
 #include "base/status.h"
 #include "base/time.h"
+#include "net/address.h"
 #include "protocol/binlog/position.h"
 #include "protocol/wire/dump.h"
-#include "proxy/net/address.h"
 
 namespace binrelay {
 

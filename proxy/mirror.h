@@ -6,10 +6,10 @@
 
 #include "base/doorbell.h"
 #include "base/published.h"
+#include "net/connection.h"
 #include "proxy/clients.h"
 #include "proxy/identity.h"
 #include "proxy/source_profile.h"
-#include "proxy/upstream/connection.h"
 #include "relaystore/read/reader.h"
 #include "relaystore/view.h"
 

@@ -2,6 +2,7 @@
 
 #include "cli/commands/output.h"
 #include "cli/commands/stored_source.h"
+#include "proxy/upstream/acceptance.h"
 #include "relaystore/posix_file_system.h"
 
 namespace binrelay {

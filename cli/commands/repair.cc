@@ -4,7 +4,7 @@
 
 #include "cli/commands/output.h"
 #include "cli/commands/stored_source.h"
-#include "proxy/net/loop.h"
+#include "net/loop.h"
 #include "relaystore/posix_file_system.h"
 #include "relaystore/verify.h"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "proxy/upstream/connection.h"
+#include "net/connection.h"
 
 namespace binrelay {
 

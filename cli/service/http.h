@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "base/status.h"
-#include "proxy/net/address.h"
+#include "net/address.h"
 
 namespace httplib {
 class Server;

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "proxy/net/loop.h"
+#include "net/loop.h"
 
 namespace binrelay {
 

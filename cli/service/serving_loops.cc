@@ -1,6 +1,6 @@
 #include "cli/service/serving_loops.h"
 
-#include "proxy/net/tcp_transport.h"
+#include "net/tcp_transport.h"
 
 namespace binrelay {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/service/loop_thread.h"
-#include "proxy/net/listener.h"
+#include "net/listener.h"
 #include "proxy/server/server.h"
 
 namespace binrelay {

@@ -47,6 +47,7 @@ struct Column {
 struct ResultSet {
   std::vector<Column> columns;  // Empty for a statement that returns no rows.
   std::vector<Row> rows;
+  std::uint64_t affected_rows = 0;
 
   // The text in the named column; empty if it is NULL or there is no such row or column.
   std::string Text(std::size_t row, std::string_view column) const;

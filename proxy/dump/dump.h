@@ -1,9 +1,9 @@
 #pragma once
 
 #include "base/log.h"
+#include "net/channel.h"
 #include "proxy/dump/order.h"
 #include "proxy/mirror.h"
-#include "proxy/net/channel.h"
 
 namespace binrelay {
 

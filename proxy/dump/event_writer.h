@@ -2,10 +2,10 @@
 
 #include <optional>
 
+#include "net/channel.h"
 #include "protocol/binlog/control_events.h"
 #include "protocol/binlog/transaction_tracker.h"
 #include "proxy/dump/start.h"
-#include "proxy/net/channel.h"
 
 namespace binrelay {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "net/channel.h"
 #include "protocol/login/handshake.h"
-#include "proxy/net/channel.h"
 #include "proxy/server/context.h"
 
 namespace binrelay {

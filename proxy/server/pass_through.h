@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "net/connection.h"
 #include "proxy/server/context.h"
 #include "proxy/server/login.h"
-#include "proxy/upstream/connection.h"
 
 namespace binrelay {
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "proxy/net/channel.h"
+#include "net/channel.h"
 #include "proxy/server/context.h"
 
 namespace binrelay {

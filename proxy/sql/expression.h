@@ -2,9 +2,9 @@
 
 #include <string_view>
 
+#include "protocol/sql/lexer.h"
 #include "protocol/wire/replies.h"
 #include "proxy/sql/context.h"
-#include "proxy/sql/lexer.h"
 
 namespace binrelay {
 

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "base/status.h"
-#include "proxy/sql/lexer.h"
+#include "protocol/sql/lexer.h"
 
 namespace binrelay {
 

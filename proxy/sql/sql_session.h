@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "protocol/sql/lexer.h"
 #include "proxy/source_profile.h"
-#include "proxy/sql/lexer.h"
 
 namespace binrelay {
 

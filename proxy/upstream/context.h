@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "base/log.h"
+#include "protocol/binlog/start_point.h"
 #include "proxy/mirror.h"
 #include "proxy/upstream/profile_keeper.h"
-#include "proxy/upstream/start_point.h"
 #include "relaystore/store.h"
 
 namespace binrelay {

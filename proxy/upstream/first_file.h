@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "protocol/binlog/start_point.h"
 #include "proxy/chain.h"
 #include "proxy/upstream/member.h"
-#include "proxy/upstream/start_point.h"
 
 namespace binrelay {
 

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "protocol/wire/server_errors.h"
+#include "proxy/upstream/acceptance.h"
 #include "proxy/upstream/election.h"
 
 namespace binrelay {

@@ -4,11 +4,11 @@
 #include <optional>
 #include <vector>
 
+#include "net/connection.h"
 #include "protocol/wire/dump.h"
 #include "proxy/chain.h"
 #include "proxy/identity.h"
 #include "proxy/source_profile.h"
-#include "proxy/upstream/connection.h"
 
 namespace binrelay {
 

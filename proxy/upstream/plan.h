@@ -4,8 +4,8 @@
 
 #include <optional>
 
+#include "protocol/binlog/start_point.h"
 #include "proxy/upstream/member.h"
-#include "proxy/upstream/start_point.h"
 #include "relaystore/read/reader.h"
 #include "relaystore/view.h"
 

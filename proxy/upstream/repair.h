@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "proxy/net/transport.h"
-#include "proxy/upstream/connection.h"
+#include "net/connection.h"
+#include "net/transport.h"
 #include "relaystore/store_folder.h"
 #include "relaystore/view.h"
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
+#include "net/connection.h"
 #include "protocol/wire/dump.h"
-#include "proxy/upstream/connection.h"
 #include "tests/sim/node.h"
 
 namespace binrelay::test {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "proxy/net/transport.h"
+#include "net/transport.h"
 #include "tests/sim/trace.h"
 
 namespace binrelay::test {

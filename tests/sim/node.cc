@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/text.h"
+#include "proxy/upstream/acceptance.h"
 #include "relaystore/format/record.h"
 #include "relaystore/verify.h"
 

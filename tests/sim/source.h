@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "net/channel.h"
 #include "protocol/wire/replies.h"
-#include "proxy/net/channel.h"
 #include "tests/sim/stage.h"
 
 namespace binrelay::test {

@@ -31,13 +31,18 @@ struct SqlDialect {
   unsigned version = 0;  // Decides which /*!80000 ... */ comments are code.
   bool is_mariadb = false;
   bool backslash_escapes = true;
+  bool ansi_quotes = false;
+  std::string_view charset;
 };
 
 // A statement's tokens, and a place among them.
 class Tokens {
  public:
+  // No statement that the relay answers has more tokens, and for the rest the start is enough.
+  static constexpr std::size_t kUsualLimit = 4096;
+
   // `sql` must outlive it.
-  Tokens(std::string_view sql, const SqlDialect& dialect);
+  Tokens(std::string_view sql, const SqlDialect& dialect, std::size_t limit = kUsualLimit);
 
   const Token& Peek(std::size_t ahead = 0) const;
   const Token& Next();

@@ -6,9 +6,9 @@
 
 #include "base/scheduler.h"
 #include "base/tls.h"
+#include "net/transport.h"
 #include "protocol/wire/compression.h"
 #include "protocol/wire/packet.h"
-#include "proxy/net/transport.h"
 
 namespace binrelay {
 

@@ -1,4 +1,4 @@
-#include "proxy/net/worker_pool.h"
+#include "net/worker_pool.h"
 
 namespace binrelay {
 

@@ -1,4 +1,4 @@
-#include "proxy/net/listener.h"
+#include "net/listener.h"
 
 #include <fcntl.h>
 #include <uv.h>

@@ -1,4 +1,4 @@
-#include "proxy/upstream/connection.h"
+#include "net/connection.h"
 
 #include "protocol/login/client_login.h"
 #include "protocol/wire/commands.h"
@@ -21,6 +21,8 @@ Status AddToResult(ReplyTracker::Part part, Bytes payload, ResultSet& result) {
     TRY_ASSIGN(result.columns.emplace_back(), ParseColumn(payload));
   } else if (part == ReplyTracker::Part::kRow) {
     TRY_ASSIGN(result.rows.emplace_back(), ParseRow(payload, result.columns.size()));
+  } else if (IsOkPacket(payload)) {
+    result.affected_rows = ByteReader(payload.substr(1)).Lenenc();
   }
   return Status::Ok();
 }
@@ -106,10 +108,14 @@ Task<Result<ResultSet>> Connection::Query(std::string sql) {
 
 Task<Result<ResultSet>> Connection::Request(std::string command) {
   Send(command);
-  const Instant deadline = scheduler_.Now() + kReplyTimeout;
+  co_return co_await ReadReply(static_cast<Command>(command.front()),
+                               scheduler_.Now() + kReplyTimeout);
+}
+
+Task<Result<ResultSet>> Connection::ReadReply(Command command, Instant deadline) {
   ResultSet result;
   std::size_t bytes = 0;
-  for (ReplyTracker reply(static_cast<Command>(command.front())); !reply.done();) {
+  for (ReplyTracker reply(command); !reply.done();) {
     CO_TRY_ASSIGN(const Bytes payload, co_await channel_.Read(deadline));
     CO_TRY_ASSIGN(const ReplyTracker::Part part, reply.OnPacket(payload));
     bytes += payload.size() + sizeof(Cell) * (1 + result.columns.size());

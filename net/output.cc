@@ -1,4 +1,4 @@
-#include "proxy/net/output.h"
+#include "net/output.h"
 
 namespace binrelay {
 

@@ -1,16 +1,14 @@
-#include "proxy/sql/lexer.h"
+#include "protocol/sql/lexer.h"
 
 #include <algorithm>
 
 #include "base/text.h"
+#include "protocol/rows/charset.h"
 
 namespace binrelay {
 namespace {
 
 using Kind = Token::Kind;
-
-// No statement that the relay answers is longer, and for the rest the start is enough.
-constexpr std::size_t kMaxTokens = 4096;
 
 bool IsNameChar(char c) {
   return IsLetter(c) || IsDigit(c) || c == '_' || c == '$' || static_cast<unsigned char>(c) >= 0x80;
@@ -42,6 +40,15 @@ class Lexer {
   char Peek(std::size_t ahead = 0) const {
     return at_ + ahead < sql_.size() ? sql_[at_ + ahead] : '\0';
   }
+  bool QuotesName(char quote) const {
+    return quote == '`' || (quote == '"' && dialect_.ansi_quotes);
+  }
+
+  bool HidesNext(std::size_t at) const {
+    return at + 1 < sql_.size() && static_cast<unsigned char>(sql_[at + 1]) >= '@' &&
+           HidesNextByte(dialect_.charset, sql_[at]);
+  }
+
   bool Accept(std::string_view text) {
     if (!sql_.substr(at_).starts_with(text)) return false;
     at_ += text.size();
@@ -50,7 +57,7 @@ class Lexer {
   template <class Predicate>
   std::string_view TakeWhile(Predicate belongs) {
     const std::size_t begin = at_;
-    while (at_ < sql_.size() && belongs(sql_[at_])) ++at_;
+    while (at_ < sql_.size() && belongs(sql_[at_])) at_ += HidesNext(at_) ? 2U : 1U;
     return sql_.substr(begin, at_ - begin);
   }
 
@@ -108,7 +115,8 @@ class Lexer {
 
   Kind Scan(std::string& text) {
     if (at_ == sql_.size()) return Kind::kEnd;
-    if (IsQuote(Peek())) return ScanQuoted(text, Peek() == '`' ? Kind::kQuotedName : Kind::kString);
+    if (IsQuote(Peek()))
+      return ScanQuoted(text, QuotesName(Peek()) ? Kind::kQuotedName : Kind::kString);
     if (Accept("@@")) return ScanVariable(text, Kind::kSystemVariable);
     if (Accept("@")) return ScanVariable(text, Kind::kUserVariable);
     text = TakeWhile(IsNameChar);
@@ -134,7 +142,10 @@ class Lexer {
       if (c == quote && Peek() != quote) return kind;
       if (c == quote) {
         text += sql_[at_++];
-      } else if (c == '\\' && quote != '`' && dialect_.backslash_escapes && at_ < sql_.size()) {
+      } else if (HidesNext(at_ - 1)) {
+        text += {c, sql_[at_++]};
+      } else if (c == '\\' && !QuotesName(quote) && dialect_.backslash_escapes &&
+                 at_ < sql_.size()) {
         text += Unescape(sql_[at_++]);
       } else {
         text += c;
@@ -151,10 +162,10 @@ class Lexer {
 
 }  // namespace
 
-Tokens::Tokens(std::string_view sql, const SqlDialect& dialect) : sql_(sql) {
+Tokens::Tokens(std::string_view sql, const SqlDialect& dialect, std::size_t limit) : sql_(sql) {
   Lexer lexer(sql, dialect);
   for (Token token = lexer.Next(); token.kind != Kind::kEnd; token = lexer.Next()) {
-    if (tokens_.size() == kMaxTokens) token.kind = Kind::kUnreadable;
+    if (tokens_.size() == limit) token.kind = Kind::kUnreadable;
     tokens_.push_back(std::move(token));
     if (tokens_.back().kind == Kind::kUnreadable) break;
   }

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/timer_queue.h"
-#include "proxy/net/transport.h"
-#include "proxy/net/worker_pool.h"
+#include "net/transport.h"
+#include "net/worker_pool.h"
 
 struct uv_loop_s;
 
@@ -26,7 +26,8 @@ class Loop final : public Scheduler, public Network {
   void Run();
   void Stop();
 
-  // Runs until `task` is done.
+  // Checks `condition` before each turn. A turn ends after anything has happened.
+  void RunWhile(const std::function<bool()>& condition);
   template <class T>
   T RunUntilDone(Task<T> task) {
     task.Start();
@@ -48,7 +49,6 @@ class Loop final : public Scheduler, public Network {
  private:
   struct Handles;
 
-  void RunWhile(const std::function<bool()>& condition);
   void RunPosted();
 
   std::unique_ptr<Handles> handles_;

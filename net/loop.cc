@@ -1,10 +1,10 @@
-#include "proxy/net/loop.h"
+#include "net/loop.h"
 
 #include <uv.h>
 
 #include <algorithm>
 
-#include "proxy/net/tcp_transport.h"
+#include "net/tcp_transport.h"
 
 namespace binrelay {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "proxy/net/loop.h"
-#include "proxy/net/transport.h"
+#include "net/loop.h"
+#include "net/transport.h"
 
 namespace binrelay {
 

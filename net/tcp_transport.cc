@@ -1,4 +1,4 @@
-#include "proxy/net/tcp_transport.h"
+#include "net/tcp_transport.h"
 
 #include <unistd.h>
 #include <uv.h>

@@ -7,8 +7,8 @@
 
 #include "base/scheduler.h"
 #include "base/status.h"
-#include "proxy/net/address.h"
-#include "proxy/net/output.h"
+#include "net/address.h"
+#include "net/output.h"
 
 namespace binrelay {
 

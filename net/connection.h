@@ -5,9 +5,10 @@
 #include <string>
 
 #include "base/tls.h"
+#include "net/channel.h"
 #include "protocol/login/handshake.h"
+#include "protocol/wire/commands.h"
 #include "protocol/wire/replies.h"
-#include "proxy/net/channel.h"
 
 namespace binrelay {
 
@@ -47,8 +48,10 @@ class Connection {
   Task<Result<ResultSet>> Query(std::string sql);
   Task<Result<ResultSet>> Request(std::string command);
 
-  // Sends a command, and leaves its reply for the caller to read from channel().
+  // Sends a command, and leaves its reply to be read by ReadReply() or from channel(). Several may
+  // be sent before the first reply is read.
   void Send(Bytes command);
+  Task<Result<ResultSet>> ReadReply(Command command, Instant deadline);
   Channel& channel() { return channel_; }
 
  private:

@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
-#include "proxy/net/address.h"
-#include "proxy/net/loop.h"
+#include "net/address.h"
+#include "net/loop.h"
 
 struct uv_tcp_s;
 

@@ -1,4 +1,4 @@
-#include "proxy/net/channel.h"
+#include "net/channel.h"
 
 namespace binrelay {
 namespace {

@@ -1,4 +1,4 @@
-#include "proxy/net/address.h"
+#include "net/address.h"
 
 #include <fmt/core.h>
 

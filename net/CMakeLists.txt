@@ -1,0 +1,12 @@
+binrelay_library(binrelay_net
+  SOURCES
+    address.cc
+    channel.cc
+    connection.cc
+    listener.cc
+    loop.cc
+    output.cc
+    tcp_transport.cc
+    worker_pool.cc
+  PUBLIC binrelay_protocol
+  PRIVATE PkgConfig::uv)

@@ -1,0 +1,44 @@
+#pragma once
+
+// A Query event in full: the statement, and the session that it ran in.
+
+#include <optional>
+#include <string>
+
+#include "base/status.h"
+#include "base/time.h"
+#include "protocol/binlog/event.h"
+
+namespace binrelay {
+
+namespace sql_mode {
+inline constexpr std::uint64_t kAnsiQuotes = 1U << 2;
+inline constexpr std::uint64_t kNoBackslashEscapes = 1U << 20;
+}  // namespace sql_mode
+
+struct StatementEvent {
+  std::string sql;       // In the client's character set.
+  std::string database;  // Empty if the statement needs none.
+  WallTime time;
+  std::uint16_t error = 0;  // With which it ended on the source, half done.
+  // MariaDB can log an ALTER when it starts and again when it ends. Only the commit counts.
+  bool is_tentative = false;
+
+  std::uint64_t sql_mode = 0;
+  bool checks_foreign_keys = true;
+  std::uint16_t auto_increment_increment = 1;
+  std::uint16_t auto_increment_offset = 1;
+  // Collation ids. The first stands for its character set.
+  std::uint16_t client_charset = 0;
+  std::uint16_t connection_collation = 0;
+  std::uint16_t server_collation = 0;
+  std::optional<std::uint16_t> utf8mb4_default_collation;
+  std::optional<bool> explicit_defaults_for_timestamp;
+  std::uint16_t time_names_locale = 0;
+  std::string time_zone;  // Empty if the statement did not use it.
+};
+
+// Takes MariaDB's compressed form too.
+Result<StatementEvent> ParseStatementEvent(const Event& event, bool is_mariadb);
+
+}  // namespace binrelay
