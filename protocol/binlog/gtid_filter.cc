@@ -26,7 +26,6 @@ void GtidFilter::StartAt(const GtidSet& logged, const GtidSet& available) {
 
 Result<bool> GtidFilter::Has(const Gtid& gtid) {
   if (flavor_ == Flavor::kMySql) return consumer_.Contains(gtid);
-  just_reached_.reset();
   const auto found = not_reached_.find(gtid.origin.domain);
   if (found == not_reached_.end()) return false;
   const Target target = found->second;
@@ -37,12 +36,7 @@ Result<bool> GtidFilter::Has(const Gtid& gtid) {
     return UnknownMariaDbPosition(target.gtid);
   }
   not_reached_.erase(found);
-  just_reached_ = target;
   return gtid.number == target.gtid.number;
-}
-
-void GtidFilter::Retract() {
-  if (just_reached_) not_reached_[just_reached_->gtid.origin.domain] = *just_reached_;
 }
 
 Status UnknownMariaDbPosition(const Gtid& gtid) {

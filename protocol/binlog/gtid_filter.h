@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 
 #include "base/status.h"
 #include "protocol/binlog/gtid_set.h"
@@ -26,8 +25,6 @@ class GtidFilter {
   // Takes the log's transactions in order. Fails if the log passes the consumer's MariaDB position
   // without holding it.
   Result<bool> Has(const Gtid& gtid);
-  // Undoes the last Has(), whose transaction the source abandoned. Its GTID will be used again.
-  void Retract();
 
  private:
   struct Target {
@@ -38,7 +35,6 @@ class GtidFilter {
   Flavor flavor_;
   GtidSet consumer_;
   std::map<std::uint32_t, Target> not_reached_;  // By MariaDB domain.
-  std::optional<Target> just_reached_;
 };
 
 // MariaDB's error for a position that it does not know.

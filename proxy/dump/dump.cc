@@ -8,6 +8,7 @@
 #include "proxy/dump/event_writer.h"
 #include "proxy/dump/start.h"
 #include "relaystore/read/cursor.h"
+#include "relaystore/read/seek.h"
 
 namespace binrelay {
 namespace {
@@ -125,6 +126,10 @@ class Sender {
 
  private:
   Task<Status> SendFrame() {
+    if (MayMeetAbandonedTail()) {
+      CO_TRY(AsDumpError(co_await SkipAbandonedTail()));
+      if (cursor_.ahead() != Cursor::Ahead::kEvents) co_return Status::Ok();
+    }
     Result<Chunk> chunk = co_await cursor_.Read(context_.scheduler);
     CO_TRY(AsDumpError(chunk.status()));
     cursor_.Skip(chunk->events.size());
@@ -135,6 +140,26 @@ class Sender {
         co_await context_.channel.signal().Yield();
       }
     }
+    co_return Status::Ok();
+  }
+
+  // After a crash, MariaDB leaves the start of a transaction in its file and uses the GTID again.
+  // A replica by position rolls that start back, but one by GTID would stop at the next GTID.
+  bool MayMeetAbandonedTail() const {
+    return order_.flavor == Flavor::kMariaDb && order_.request.gtids &&
+           cursor_.segment().id() != cursor_.view().live->id();
+  }
+
+  Task<Status> SkipAbandonedTail() {
+    const Segment& file = cursor_.segment();
+    if (whole_end_.segment != file.id()) {
+      std::function<Result<FilePos>()> find = [reader = context_.mirror.reader, file] {
+        return WholeEnd(*reader, file);
+      };
+      CO_TRY_ASSIGN(const FilePos end, co_await RunOffLoop(context_.scheduler, std::move(find)));
+      whole_end_ = {file.id(), end};
+    }
+    if (cursor_.offset() >= whole_end_.offset) cursor_.Skip(file.end - cursor_.offset());
     co_return Status::Ok();
   }
 
@@ -185,6 +210,7 @@ class Sender {
   Cursor cursor_;
   EventWriter writer_;
   Instant last_sent_;
+  Place whole_end_;  // Of the last closed file that was asked about.
 };
 
 }  // namespace

@@ -12,8 +12,6 @@ EventWriter::EventWriter(Channel& channel, const DumpOrder& order, std::uint32_t
       artificial_{server_id, order.wants_checksum.value_or(false)} {}
 
 Status EventWriter::BeginFile(const Segment& segment, const DumpStart& start) {
-  const std::optional<Gtid>& skipped = skipped_transaction_.transaction().gtid;
-  if (skipped_transaction_.inside() && skipped && !IsRepeated(*skipped)) filter_->Retract();
   file_ = segment.header;
   position_ = {segment.name(), start.jumped_over ? kFirstEventPos : start.place.offset};
   rotated_to_.reset();
@@ -80,18 +78,10 @@ Status EventWriter::Write(const Event& event, const std::shared_ptr<const char[]
 Result<bool> EventWriter::Skips(const Event& event) {
   if (!skipped_transaction_.inside()) {
     if (!IsGtidEvent(event.type())) return false;
-    const Result<bool> has = HasTransaction(event);
-    if (order_.flavor == Flavor::kMySql) TRY(has);
-    if (has.ok() && !*has) return false;
-    refusal_ = has.status();
+    TRY_ASSIGN(const bool has, HasTransaction(event));
+    if (!has) return false;
   }
   TRY(skipped_transaction_.OnEvent(event));
-  // A transaction counts only at its end, which MariaDB may have lost in a crash.
-  if (skipped_transaction_.inside()) return true;
-  TRY(refusal_);
-  if (order_.flavor == Flavor::kMariaDb) {
-    skipped_gtids_.Add(*skipped_transaction_.transaction().gtid);
-  }
   return true;
 }
 
@@ -102,13 +92,14 @@ Result<bool> EventWriter::HasTransaction(const Event& gtid_event) {
         "Cannot replicate anonymous transaction when AUTO_POSITION = 1, at file {}, position {}.",
         position_.file, position_.offset.value));
   }
-  if (IsRepeated(*begin.gtid)) return true;
-  return filter_->Has(*begin.gtid);
-}
-
-// After a failover, the new server's files repeat some of what the old one's held.
-bool EventWriter::IsRepeated(const Gtid& gtid) const {
-  return file_->epoch.start == Epoch::Start::kFailover && file_->before.gtids.Contains(gtid);
+  // After a failover, the new server's files repeat some of what the old one's held.
+  bool has =
+      file_->epoch.start == Epoch::Start::kFailover && file_->before.gtids.Contains(*begin.gtid);
+  if (!has) {
+    TRY_ASSIGN(has, filter_->Has(*begin.gtid));
+  }
+  if (has && order_.flavor == Flavor::kMariaDb) skipped_gtids_.Add(*begin.gtid);
+  return has;
 }
 
 void EventWriter::ReportSkipped() {

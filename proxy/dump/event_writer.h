@@ -32,7 +32,6 @@ class EventWriter {
   Status Write(const Event& event, const std::shared_ptr<const char[]>& owner);
   Result<bool> Skips(const Event& event);
   Result<bool> HasTransaction(const Event& gtid_event);
-  bool IsRepeated(const Gtid& gtid) const;
 
   Channel& channel_;
   const DumpOrder& order_;
@@ -43,7 +42,6 @@ class EventWriter {
   std::optional<Position> rotated_to_;  // Where the file's own Rotate has sent the consumer.
 
   TransactionTracker skipped_transaction_;
-  Status refusal_;  // Applies if that transaction ends.
   bool has_unreported_skip_ = false;
   GtidSet skipped_gtids_;  // For MariaDB, which reports them.
 };

@@ -122,6 +122,12 @@ Result<bool> IsEventEdge(StoreReader& reader, const Segment& segment, FilePos of
   return chunk.start == offset;
 }
 
+Result<FilePos> WholeEnd(StoreReader& reader, const Segment& segment) {
+  TRY_ASSIGN(Frames frames, reader.FramesOf(segment));
+  while (!frames.empty() && frames.back()->kind == Frame::Kind::kContinues) frames.pop_back();
+  return frames.empty() ? kFirstEventPos : frames.back()->end;
+}
+
 Result<Chunk> ReadOverlap(StoreReader& reader, const Segment& segment) {
   TRY_ASSIGN(const Chunk frame, reader.Read(segment, FilePos{segment.end.value - 1}));
   Bytes rest = frame.events;

@@ -34,6 +34,9 @@ Result<Boundary> SeekOffset(StoreReader& reader, const std::shared_ptr<const Seg
 // Whether an event starts, or the file ends, at `offset`.
 Result<bool> IsEventEdge(StoreReader& reader, const Segment& segment, FilePos offset);
 
+// Where a segment's whole transactions end. After that comes only one that the source abandoned.
+Result<FilePos> WholeEnd(StoreReader& reader, const Segment& segment);
+
 // The last events of a segment: those after the last GTID event in its last frame.
 Result<Chunk> ReadOverlap(StoreReader& reader, const Segment& segment);
 

@@ -126,10 +126,7 @@ class GtidConsumer final : public Consumer {
 
   void OnEvent(const Event& event) override {
     const EventType type = event.type();
-    if (type == EventType::kRotate && std::exchange(open_, std::nullopt)) {
-      setup().stage.trace.Note("consumer sees an abandoned transaction", name());
-      if (setup().flavor == Flavor::kMySql) Fail("a file ends inside a transaction");
-    }
+    if (type == EventType::kRotate && open_) Fail("a file ends inside a transaction");
     if (IsGtidEvent(type)) {
       if (open_) Fail("a transaction begins inside another");
       open_.emplace();

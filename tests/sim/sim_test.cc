@@ -28,10 +28,9 @@ constexpr std::array kRarePaths = {
     "chained has failed over",
     // Its consumers.
     "consumer has everything", "consumer ahead of the relay", "consumer with holes",
-    "resume inside a transaction", "GTID consumer drops half a transaction",
-    "consumer sees an abandoned transaction", "missing transactions", "Cannot replicate anonymous",
-    "There is a gap", "It was a failover", "The GTID set is ambiguous",
-    "is ambiguous: the relay's source has changed"};
+    "resume inside a transaction", "GTID consumer drops half a transaction", "missing transactions",
+    "Cannot replicate anonymous", "There is a gap", "It was a failover",
+    "The GTID set is ambiguous", "is ambiguous: the relay's source has changed"};
 
 std::optional<std::uint64_t> Setting(const char* name) {
   const char* text = std::getenv(name);
