@@ -40,7 +40,6 @@ StoreView::Segments Meanings(const StartQuery& query) {
 bool MayLieBeyondAnotherEpoch(const StartQuery& query, const Segment& stored) {
   const StoreView& view = *query.view;
   const Position& from = query.order.request.from;
-  if (query.order.epoch_token || query.assumes_newest_epoch() || from.file.empty()) return false;
   for (std::size_t i = 0; i + 1 < view.size() && from.offset == kFirstEventPos; ++i) {
     const Segment& file = *view[i];
     const bool ends_another =
@@ -52,6 +51,29 @@ bool MayLieBeyondAnotherEpoch(const StartQuery& query, const Segment& stored) {
   return NextBinlogName(view.live->name()) == from.file ||
          (tip != nullptr && tip->position && ComparePositions(from, *tip->position) <= 0 &&
           ComparePositions(from, view.End().position) > 0);
+}
+
+// Whether another epoch's server has a file of the same name, from before the relay followed it.
+bool MayLieBeforeAnotherEpoch(const StartQuery& query, const Segment& stored) {
+  const StoreView& view = *query.view;
+  const Position& from = query.order.request.from;
+  for (std::size_t i = 0; i < view.size(); ++i) {
+    const Segment& first = *view[i];
+    if (first.epoch() == stored.epoch() || (i > 0 && first.epoch() == view[i - 1]->epoch()))
+      continue;
+    const bool went_on_from_it = first.id() > stored.id() &&
+                                 first.epoch().origin.IsSameServer(stored.epoch().origin) &&
+                                 first.header->previous_gtids.Contains(stored.after.gtids);
+    if (!went_on_from_it && ComparePositions(from, {first.name()}) < 0) return true;
+  }
+  return false;
+}
+
+// Whether a position that names just one stored file could also mean one that is not stored.
+bool IsNameShared(const StartQuery& query, const Segment& stored) {
+  const bool is_bare = !query.order.epoch_token && !query.assumes_newest_epoch();
+  return is_bare && !query.order.request.from.file.empty() &&
+         (MayLieBeyondAnotherEpoch(query, stored) || MayLieBeforeAnotherEpoch(query, stored));
 }
 
 // For a position that is not stored: OK if it is worth waiting for.
@@ -91,7 +113,7 @@ Result<std::optional<DumpStart>> StartByPosition(const StartQuery& query) {
   const bool source_changed_meanwhile =
       query.view->live->epoch().number != query.epoch_when_asked && !order.epoch_token;
   if (meanings.size() > 1 || source_changed_meanwhile ||
-      (!meanings.empty() && MayLieBeyondAnotherEpoch(query, *meanings[0]))) {
+      (!meanings.empty() && IsNameShared(query, *meanings[0]))) {
     return DumpOrder::Refusal(fmt::format(
         "The position {} is ambiguous: the relay's source has changed, and it could be in the "
         "binlogs from before or after that. Connect by GTID. {}",
