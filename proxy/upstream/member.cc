@@ -95,8 +95,16 @@ Task<Result<ServerFacts>> Member::ReadFacts() {
     if (BelongsInProfile(name)) facts.profile.variables[name] = variables.Text(row, "Value");
   }
   CO_TRY_ASSIGN(facts.server, OriginOf(facts.profile));
+  if (!facts.is_relay()) CO_TRY(co_await CountResets(facts));
   CO_TRY(co_await ReadProgress(facts));
   co_return facts;
+}
+
+Task<Status> Member::CountResets(ServerFacts& facts) {
+  const Result<ResultSet> count =
+      co_await connection_->Query("SHOW GLOBAL STATUS LIKE 'Com_reset'");
+  if (count.ok()) facts.resets = count->Text(0, "Value");
+  co_return count.status().code() == Status::Code::kServer ? Status::Ok() : count.status();
 }
 
 // The position is read last, so all that was purged lies before it.

@@ -15,7 +15,8 @@ namespace binrelay {
 // What a server said of itself at one moment.
 struct ServerFacts {
   SourceProfile profile;
-  Origin server;  // The one that answers. For a relay, that is not who wrote the binlogs.
+  Origin server;       // The one that answers. For a relay, that is not who wrote the binlogs.
+  std::string resets;  // How many RESET statements it has run. Empty if it does not say.
   GtidSet executed;
   GtidSet purged;
   std::optional<std::uint64_t> epoch_token;  // For a relay: the epoch that those two describe.
@@ -58,6 +59,7 @@ class Member {
  private:
   Task<Status> Connect();
   Task<Result<ServerFacts>> ReadFacts();
+  Task<Status> CountResets(ServerFacts& facts);
   Task<Status> ReadProgress(ServerFacts& facts);
   Task<Status> Register(const DumpOptions& options);
 

@@ -28,6 +28,7 @@ Monitor::Monitor(const FollowContext& context, LinkReporter& reporter, const End
       reporter_(reporter),
       member_(context.runtime, endpoint),
       server_(facts.server),
+      resets_(facts.resets),
       upstream_token_(upstream_token),
       had_semi_sync_plugin_(!facts.semi_sync_switch().empty()),
       interrupt_(std::move(interrupt)),
@@ -108,6 +109,8 @@ Status Monitor::Compare(const ServerFacts& facts, const Position& stored_earlier
       ComparePositions(*facts.position, stored_earlier) < 0) {
     return Status::Io("its binlog has gone back to " + facts.position->ToString());
   }
+  // By now the new binlog may have grown to the old one's size. Only the proof can tell.
+  if (facts.resets != resets_) return Status::Io("it has run a RESET statement");
   if (context_.options.semi_sync && facts.semi_sync_switch().empty() == had_semi_sync_plugin_) {
     return Status::Io("its semi-sync plugin was installed or removed");
   }

@@ -43,6 +43,7 @@ class Monitor {
   LinkReporter& reporter_;
   Member member_;
   Origin server_;
+  std::string resets_;
   std::optional<std::uint64_t> upstream_token_;
   bool had_semi_sync_plugin_;
   std::function<void(Status)> interrupt_;
