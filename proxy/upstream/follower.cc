@@ -29,11 +29,20 @@ std::optional<Plan> SkipTornEnd(const Status& error, const Plan& failed, const T
               .follows_crash = true};
 }
 
-// Reads the operator's acceptance, and removes one that has been used or overtaken.
+// Whether trying again is of no use until a person has acted.
+bool IsBlock(const Status& error) {
+  return error.code() == Status::Code::kDiverged || error.code() == Status::Code::kCorrupt ||
+         IsGtidModeRefusal(error);
+}
+
+// Reads the operator's acceptance, and removes one that is damaged, used or overtaken.
 Result<std::optional<StartPoint>> ReadAcceptance(const StoreFolder& folder, Place stored_end) {
-  TRY_ASSIGN(const std::optional<Acceptance> acceptance, Acceptance::Load(folder));
-  if (!acceptance) return std::nullopt;
-  if (acceptance->stored_end == stored_end) return acceptance->start;
+  const Result<std::optional<Acceptance>> acceptance = Acceptance::Load(folder);
+  if (acceptance.status().code() != Status::Code::kCorrupt) {
+    TRY(acceptance);
+    if (!*acceptance) return std::nullopt;
+    if ((*acceptance)->stored_end == stored_end) return (*acceptance)->start;
+  }
   TRY(Acceptance::Remove(folder));
   return std::nullopt;
 }
@@ -60,7 +69,7 @@ Task<Status> Follower::Run() {
     context_.store.tail().DropUnfinished();
     context_.store.Publish();
     Report(error);
-    blocked_ = error.code() == Status::Code::kDiverged || IsGtidModeRefusal(error);
+    blocked_ = IsBlock(error);
     const Instant retry = scheduler.Now() + Backoff();
     ++failures_;
     do {
@@ -73,7 +82,13 @@ Task<Status> Follower::FollowOnce() {
   CO_TRY(co_await WaitUntilDurable());
   CO_TRY_ASSIGN(const std::optional<StartPoint> beginning, co_await FindNewBeginning());
   CO_TRY_ASSIGN(const auto member, co_await ElectMember(context_, beginning.has_value()));
-  const Status error = co_await FollowMember(*member, beginning);
+  const bool is_accepted = beginning && !context_.store.tail().empty();
+  proven_ = false;
+  Status error = co_await FollowMember(*member, beginning);
+  if (is_accepted && !proven_ && error.code() != Status::Code::kIo) {
+    error = Status::Diverged(fmt::format("it cannot send the accepted start, {}: {}",
+                                         beginning->ToString(), error.ToString()));
+  }
   co_return error.In(member->endpoint().address.ToString());
 }
 
