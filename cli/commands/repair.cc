@@ -6,24 +6,41 @@
 #include "cli/commands/stored_source.h"
 #include "net/loop.h"
 #include "relaystore/posix_file_system.h"
+#include "relaystore/recovery.h"
 #include "relaystore/verify.h"
 
 namespace binrelay {
 namespace {
 
-// A file from before a failover may now be at any of the addresses.
-Status Refetch(Loop& loop, const RelayOptions& options, const StoreFolder& folder,
-               const StoreView& view, SegmentId id) {
+// A file from before a failover may now be at any of the addresses. Says how it went.
+bool Refetch(Loop& loop, const RelayOptions& options, const StoreFolder& folder,
+             const StoreView& view, SegmentId id) {
+  const std::string name = FileNameOf(view, id);
   std::vector<Address> addresses = options.follow.failover;
   addresses.insert(addresses.begin(), options.source.address);
   std::vector<std::string> reasons;
   for (const Address& address : addresses) {
     const Status outcome = loop.RunUntilDone(
         RefetchSegment(loop.runtime(), options.source.At(address), folder, view, id));
-    if (outcome.ok()) return outcome;
+    if (outcome.ok()) {
+      PrintLine("fetched " + name + " again");
+      return true;
+    }
     reasons.push_back(outcome.In(address.ToString()).ToString());
   }
-  return Status::Io(Join(reasons, "; "));
+  PrintLine(fmt::format("cannot fetch {} again: {}", name, Join(reasons, "; ")));
+  return false;
+}
+
+// A file of which nothing is left builds on the one before it, so the store is read anew each time.
+Status RefetchLost(Loop& loop, const RelayOptions& options, const StoreFolder& folder) {
+  TRY_ASSIGN(RecoveredStore store, RecoverStore(folder));
+  for (std::size_t i = 1; i < store.view.size(); ++i) {
+    const SegmentId id = store.view[i - 1]->id().next();
+    if (id == store.view[i]->id() || !Refetch(loop, options, folder, store.view, id)) continue;
+    TRY_ASSIGN(store, RecoverStore(folder));
+  }
+  return Status::Ok();
 }
 
 // Opening a store writes its journal, and every index that is missing, anew.
@@ -38,12 +55,8 @@ Result<bool> RepairSource(const RelayOptions& options, const StoreFolder& folder
   TRY_ASSIGN(Verification report, VerifyStore(folder));
   if (!report.faults.empty()) {
     Loop loop(1);
-    for (const SegmentId id : report.damaged) {
-      const std::string& name = report.view[*report.view.IndexOf(id)]->name();
-      const Status outcome = Refetch(loop, options, folder, report.view, id);
-      PrintLine(outcome.ok() ? "fetched " + name + " again"
-                             : fmt::format("cannot fetch {} again: {}", name, outcome.ToString()));
-    }
+    for (const SegmentId id : report.damaged) Refetch(loop, options, folder, report.view, id);
+    TRY(RefetchLost(loop, options, folder));
     TRY(RewriteMetadata(loop, folder, report));
     TRY_ASSIGN(report, VerifyStore(folder));
   }

@@ -34,8 +34,9 @@ Task<Result<Chunk>> Cursor::Read(Scheduler& scheduler) const {
 
 Status Cursor::EnterNextFile() {
   if (next_file().id() != segment().id().next()) {
-    return Status::Corrupt(fmt::format("the stored files between {} and {} are lost",
-                                       segment().name(), next_file().name()));
+    return Status::Corrupt(fmt::format(
+        "the stored files between {} and {} are lost; stop the relay and run binrelay repair",
+        segment().name(), next_file().name()));
   }
   ++index_;
   offset_ = kFirstEventPos;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <tuple>
+
 #include "base/checksum.h"
 #include "relaystore/format/index_file.h"
 #include "relaystore/format/journal.h"
@@ -20,17 +22,42 @@ Status Differs(FilePos from) {
       from.value));
 }
 
+Result<std::unique_ptr<SegmentRebuilder>> Replacing(const Segment& old, const StoreFolder& folder,
+                                                    const StoreView& view) {
+  TRY_ASSIGN(Frames frames, StoreReader(folder, 0).FramesOf(old));
+  TRY_ASSIGN(auto writer,
+             SegmentFileWriter::Open(folder.fs(), DraftPath(folder, old.id()), old.header, {}));
+  return std::make_unique<SegmentRebuilder>(folder, view, old, std::move(frames),
+                                            std::move(writer));
+}
+
 }  // namespace
 
 Result<std::unique_ptr<SegmentRebuilder>> SegmentRebuilder::Start(const StoreFolder& folder,
                                                                   const StoreView& view,
                                                                   SegmentId id) {
-  const Segment& old = *view[*view.IndexOf(id)];
-  TRY_ASSIGN(Frames frames, StoreReader(folder, 0).FramesOf(old));
-  TRY_ASSIGN(auto writer,
-             SegmentFileWriter::Open(folder.fs(), DraftPath(folder, id), old.header, {}));
-  return std::make_unique<SegmentRebuilder>(folder, view, old, std::move(frames),
-                                            std::move(writer));
+  return Replacing(*view[*view.IndexOf(id)], folder, view);
+}
+
+Result<std::unique_ptr<SegmentRebuilder>> SegmentRebuilder::StartLost(const StoreFolder& folder,
+                                                                      const StoreView& view,
+                                                                      std::size_t previous,
+                                                                      std::string name,
+                                                                      std::string head) {
+  SegmentHeader header{.id = view[previous]->id().next(),
+                       .epoch = view[previous]->epoch(),
+                       .name = std::move(name),
+                       .head = std::move(head),
+                       .before = view[previous]->after};
+  TRY(header.ParseHead());
+  header.before.gtids.Add(header.previous_gtids);
+
+  // Like a segment whose end is lost, it stands in the store as one lost byte.
+  Segment old{.end = kFirstEventPos + 1, .after = header.before};
+  old.sealed = std::make_shared<const Frames>(Frames{std::make_shared<const Frame>(
+      Frame{.start = kFirstEventPos, .end = old.end, .kind = Frame::Kind::kLost})});
+  old.header = std::make_shared<const SegmentHeader>(std::move(header));
+  return Replacing(old, folder, view);
 }
 
 SegmentRebuilder::SegmentRebuilder(StoreFolder folder, StoreView view, Segment old,
@@ -42,6 +69,10 @@ SegmentRebuilder::SegmentRebuilder(StoreFolder folder, StoreView view, Segment o
       knows_end_(old_frames_.back()->size() >= kEventHeaderBytes),
       writer_(std::move(writer)),
       builder_({old_.id(), kFirstEventPos}, kDefaultFrameBytes) {}
+
+SegmentRebuilder::~SegmentRebuilder() {
+  std::ignore = folder_.fs().Remove(DraftPath(folder_, old_.id()));
+}
 
 Status SegmentRebuilder::Append(const Event& event) {
   TRY(CompareWithOld(event));
@@ -83,9 +114,20 @@ Status SegmentRebuilder::Install() {
                   .stored_end = writer_.end(),
                   .sealed = std::make_shared<const Frames>(frames_)};
   for (const auto& frame : frames_) rebuilt.after.Advance(frame->tally);
-  const bool same_end = knows_end_ ? rebuilt.end == old_.end : rebuilt.end > old_.end;
+  const bool same_end =
+      knows_end_ ? rebuilt.end == old_.end : rebuilt.end > old_.end && LeadsToNextFile(rebuilt);
   if (!same_end || !rebuilt.after.gtids.Contains(old_.after.gtids)) return Differs(rebuilt.end);
   return Swap(rebuilt);
+}
+
+// The next file's header says what was counted up to there.
+bool SegmentRebuilder::LeadsToNextFile(const Segment& rebuilt) const {
+  const std::optional<std::size_t> index = view_.IndexOf(rebuilt.id().next());
+  if (!index || view_[*index]->epoch() != rebuilt.epoch()) return true;
+  const SegmentHeader& next = *view_[*index]->header;
+  Tally reached = rebuilt.after;
+  reached.gtids.Add(next.previous_gtids);
+  return reached == next.before;
 }
 
 // The old summary goes first, so a crash leaves a segment without one, which recovery scans. That

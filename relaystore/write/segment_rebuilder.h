@@ -17,8 +17,18 @@ class SegmentRebuilder {
  public:
   static Result<std::unique_ptr<SegmentRebuilder>> Start(const StoreFolder& folder,
                                                          const StoreView& view, SegmentId id);
+  // For the file after `view[previous]`, of which nothing is left. `head` is its first events. The
+  // caller must have proved that the server has this history, by the next stored file's head.
+  static Result<std::unique_ptr<SegmentRebuilder>> StartLost(const StoreFolder& folder,
+                                                             const StoreView& view,
+                                                             std::size_t previous, std::string name,
+                                                             std::string head);
   SegmentRebuilder(StoreFolder folder, StoreView view, Segment old, Frames old_frames,
                    SegmentFileWriter writer);
+  SegmentRebuilder(const SegmentRebuilder&) = delete;
+  SegmentRebuilder& operator=(const SegmentRebuilder&) = delete;
+  // Removes what was not installed.
+  ~SegmentRebuilder();
 
   // Takes the file's events from its first.
   Status Append(const Event& event);
@@ -27,6 +37,7 @@ class SegmentRebuilder {
   Status Install();
 
  private:
+  bool LeadsToNextFile(const Segment& rebuilt) const;
   Status CompareWithOld(const Event& event);
   Status SealFullFrames();
   Status Swap(const Segment& rebuilt);
