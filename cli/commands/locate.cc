@@ -11,6 +11,17 @@
 namespace binrelay {
 namespace {
 
+using Reached = std::function<bool(const Tally&)>;
+
+// After a failover, a file may repeat transactions that the store has already counted. This is the
+// file with only what its own server had before it.
+std::shared_ptr<const Segment> OnItsOwn(Segment file) {
+  SegmentHeader header = *file.header;
+  header.before = {.gtids = header.previous_gtids};
+  file.header = std::make_shared<const SegmentHeader>(std::move(header));
+  return std::make_shared<const Segment>(std::move(file));
+}
+
 class Locator {
  public:
   explicit Locator(const StoredSource& source)
@@ -31,7 +42,7 @@ class Locator {
 
     std::vector<Boundary> found;
     for (const Lineage lineage : Lineages()) {
-      Result<Boundary> boundary = SeekTransaction(reader_, view_, lineage, reached);
+      Result<Boundary> boundary = Seek(lineage, reached);
       if (boundary.status().code() == Status::Code::kNotFound) continue;
       TRY(boundary);
       if (boundary->transaction && boundary->transaction->gtid == gtid) found.push_back(*boundary);
@@ -50,8 +61,7 @@ class Locator {
     }
     const WallTime goal = std::max(*time, WallTime(Duration(1)));  // No transaction at all has 0.
     const auto reached = [goal](const Tally& tally) { return tally.latest_time >= goal; };
-    TRY_ASSIGN(const Boundary boundary,
-               SeekTransaction(reader_, view_, {0, view_.size() - 1}, reached));
+    TRY_ASSIGN(const Boundary boundary, Seek({0, view_.size() - 1}, reached));
     if (boundary.transaction) return boundary;
     return Status::NotFound("no transaction at or after " + FormatTime(*time) + " is stored");
   }
@@ -68,10 +78,22 @@ class Locator {
     for (const auto& segment : view_.InEpoch(file->epoch().number)) {
       if (segment->id() < file->id()) continue;
       const FilePos from = segment == file ? position->offset : kFirstEventPos;
-      TRY_ASSIGN(const Boundary boundary, SeekOffset(reader_, segment, from));
+      TRY_ASSIGN(const Boundary boundary, SeekOffset(reader_, OnItsOwn(*segment), from));
       if (boundary.transaction) return boundary;
     }
     return Status::NotFound("no transaction at or after " + position->ToString() + " is stored");
+  }
+
+  // Looks in the chosen epoch alone, if there is one.
+  Result<Boundary> Seek(Lineage lineage, const Reached& reached) {
+    if (!source_.epoch) return SeekTransaction(reader_, view_, lineage, reached);
+    for (const auto& file : source_.Files()) {
+      if (!reached(file->after)) continue;
+      TRY_ASSIGN(const Boundary boundary,
+                 SeekTransaction(reader_, {.live = OnItsOwn(*file)}, {0, 0}, reached));
+      if (boundary.transaction) return boundary;
+    }
+    return Boundary();
   }
 
   std::vector<Lineage> Lineages() const {
@@ -91,7 +113,7 @@ class Locator {
 Json ToJson(const Boundary& found, const StoreView& view) {
   // With the GTIDs that are in no file, so that a consumer can start from this set.
   GtidSet before = found.before.gtids;
-  before.Add(view.Purged(view.LineageAround(*view.IndexOf(found.segment->id()))));
+  if (*view.IndexOf(found.segment->id()) >= view.NewestLineage().first) before.Add(view.unlogged);
   const Transaction& transaction = *found.transaction;
   return {{"file", found.segment->name()},
           {"position", found.offset.value},
