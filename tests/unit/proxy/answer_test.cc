@@ -2,9 +2,9 @@
 
 #include "proxy/sql/answer.h"
 
-#include "protocol/binlog/start_point.h"
 #include "proxy/server/gate.h"
 #include "proxy/sql/expression.h"
+#include "proxy/upstream/acceptance.h"
 #include "tests/unit/store/rig.h"
 
 namespace binrelay::test {

@@ -30,7 +30,7 @@ struct ClosedStore : StoreRig {
 
   void Flip(const std::string& path, std::size_t at) {
     std::string contents = Contents(path);
-    contents.at(at) ^= static_cast<char>(1 << random.Below(8));
+    contents[at] = static_cast<char>(contents.at(at) ^ (1 << random.Below(8)));
     disk.Put(path, contents);
   }
 
