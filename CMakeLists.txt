@@ -22,6 +22,7 @@ add_subdirectory(protocol)
 add_subdirectory(net)
 add_subdirectory(relaystore)
 add_subdirectory(proxy)
+add_subdirectory(apply)
 add_subdirectory(cli)
 
 if(BINRELAY_TESTS)

@@ -2,6 +2,7 @@ binrelay_library(binrelay_cli
   SOURCES
     command_line.cc
     commands/accept_history.cc
+    commands/apply.cc
     commands/export.cc
     commands/locate.cc
     commands/repair.cc
@@ -15,11 +16,12 @@ binrelay_library(binrelay_cli
     config/url.cc
     config/values.cc
     service/access.cc
+    service/control.cc
     service/http.cc
     service/service.cc
     service/serving_loops.cc
     service/status_json.cc
-  PUBLIC binrelay_proxy
+  PUBLIC binrelay_apply binrelay_proxy
   PRIVATE CLI11::CLI11 PkgConfig::httplib nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
 add_executable(binrelay main.cc)

@@ -23,6 +23,7 @@ struct Parsed {
   LocateArguments locate;
   ExportArguments to_export;
   std::string start;
+  Decision decision;
   Status (*run)(const Parsed&) = nullptr;
 };
 
@@ -32,30 +33,31 @@ CLI::App& AddCommand(CLI::App& app, Parsed& parsed, const std::string& name,
 }
 
 void AddSettingFlag(CLI::App& command, const Setting& setting, ConfigArguments& config) {
-  const auto keep = [&config, key = std::string(setting.key)](const CLI::results_t& values) {
-    config.flags.push_back({key, values});
+  const std::string flag(setting.flag());
+  const auto keep = [&config, flag](const CLI::results_t& values) {
+    config.flags.push_back({flag, values});
     return true;
   };
-  const std::string flag = FlagFor(setting.key);
   const std::string help(setting.help);
   if (setting.form == Setting::Form::kSwitch) {
     command.add_flag_function(flag, [keep](std::int64_t on) { keep({on > 0 ? "1" : "0"}); }, help);
     return;
   }
   CLI::Option* const option = command.add_option(flag, keep, help);
-  option->type_name(std::string(setting.placeholder));
+  option->type_name(std::string(setting.usage.substr(flag.size() + 1)));
   if (setting.form == Setting::Form::kList) option->take_all();
 }
 
-// With no `keys`, every setting that has a flag.
+// With no `flags`, every setting that has a flag.
 void AddConfigFlags(CLI::App& command, ConfigArguments& config,
-                    const std::vector<std::string_view>& keys = {}) {
+                    const std::vector<std::string_view>& flags = {}) {
   command.add_option("--config", config.file, "A TOML file; flags override it")->type_name("FILE");
   Config top;
   SourceConfig source;
-  for (const Settings& settings : {SettingsOf(source), SettingsOf(top)}) {
+  TargetConfig target;
+  for (const Settings& settings : {SettingsOf(source), SettingsOf(target), SettingsOf(top)}) {
     for (const Setting& setting : settings) {
-      const bool is_wanted = keys.empty() || std::ranges::count(keys, setting.key) > 0;
+      const bool is_wanted = flags.empty() || std::ranges::count(flags, setting.flag()) > 0;
       if (is_wanted && !setting.help.empty()) AddSettingFlag(command, setting, config);
     }
   }
@@ -124,7 +126,8 @@ void AddRepair(CLI::App& app, Parsed& parsed) {
   CLI::App& command =
       AddCommand(app, parsed, "repair", "Fetch damaged files again, with the relay stopped",
                  [](const Parsed& p) { return RunRepair(p.config, p.store.name); });
-  AddConfigFlags(command, parsed.config, {"url", "password_file", "failover", "data_dir"});
+  AddConfigFlags(command, parsed.config,
+                 {"--source", "--password-file", "--failover", "--data-dir"});
   AddNameFlag(command, parsed.store);
 }
 
@@ -135,6 +138,24 @@ void AddAcceptHistory(CLI::App& app, Parsed& parsed) {
   AddStoreFlags(command, parsed.store);
   command.add_option("--start", parsed.start, "earliest, latest, FILE:POS or a GTID set")
       ->type_name("WHERE")
+      ->required();
+}
+
+void AddApply(CLI::App& app, Parsed& parsed) {
+  CLI::App& command =
+      AddCommand(app, parsed, "apply", "Get an applier that has stopped going again",
+                 [](const Parsed& p) { return RunApply(p.store, p.decision); });
+  AddStoreFlags(command, parsed.store);
+  command.require_subcommand(1);
+  const auto add = [&](const char* name, const char* help, Decision::Kind kind) {
+    return command.add_subcommand(name, help)->fallthrough()->callback([&parsed, kind] {
+      parsed.decision.kind = kind;
+    });
+  };
+  add("resume", "Try the transaction again", Decision::Kind::kResume);
+  add("skip", "Leave the transaction out", Decision::Kind::kSkip);
+  add("replace", "Run one statement in place of the one that failed", Decision::Kind::kReplace)
+      ->add_option("SQL", parsed.decision.sql, "The statement")
       ->required();
 }
 
@@ -161,8 +182,8 @@ Result<Work> ParseCommandLine(const std::vector<std::string>& arguments) {
   CLI::App app("A MySQL binlog relay", "binrelay");
   app.set_version_flag("--version", "binrelay " + std::string(Version()));
   app.require_subcommand(0, 1);
-  for (const auto add :
-       {AddServe, AddStatus, AddVerify, AddLocate, AddExport, AddRepair, AddAcceptHistory}) {
+  for (const auto add : {AddServe, AddStatus, AddVerify, AddLocate, AddExport, AddRepair,
+                         AddAcceptHistory, AddApply}) {
     add(app, parsed);
   }
 

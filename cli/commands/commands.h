@@ -43,5 +43,6 @@ Status RunLocate(const StoreArguments& store, const LocateArguments& arguments);
 Status RunExport(const StoreArguments& store, const ExportArguments& arguments);
 Status RunRepair(const ConfigArguments& arguments, const std::string& name);
 Status RunAcceptHistory(const StoreArguments& store, const std::string& start);
+Status RunApply(const StoreArguments& store, const Decision& decision);
 
 }  // namespace binrelay

@@ -21,25 +21,42 @@ std::string PlaceText(const Json& place) {
   return gtids.empty() ? text : text + "  " + Printable(gtids);
 }
 
-std::string SourceText(const Json& source) {
-  std::string text = fmt::format("{}: {}\n", TextOf(source.at("name")), TextOf(source.at("state")));
-  const auto add = [&text](std::string_view label, const std::string& value) {
-    text += fmt::format("  {:<10}{}\n", label, value);
-  };
-  if (!source.at("error").is_null()) add("error", TextOf(source.at("error")));
-  add("source", TextOf(source.at("address")));
-  if (const Json& lag = source.at("lag_seconds"); !lag.is_null()) {
-    add("lag", fmt::format("{:.3f} s", lag.get<double>()));
-  }
-  if (source.at("semi_sync") != "off") add("semi-sync", TextOf(source.at("semi_sync")));
-  if (source.at("epoch") > 1) add("epoch", TextOf(source.at("epoch")));
-  add("stored", PlaceText(source.at("stored")));
-  add("durable", PlaceText(source.at("durable")));
-  for (const Json& replica : source.at("replicas")) {
-    add("replica", fmt::format("server id {} at {}, sent {}", TextOf(replica.at("server_id")),
-                               TextOf(replica.at("address")), PlaceText(replica.at("sent"))));
+std::string Line(std::string_view label, const std::string& value) {
+  return fmt::format("  {:<10}{}\n", label, value);
+}
+
+std::string HealthText(const Json& part) {
+  const Json& error = part.at("error");
+  const Json& lag = part.at("lag_seconds");
+  return (error.is_null() ? "" : Line("error", TextOf(error))) +
+         (lag.is_null() ? "" : Line("lag", fmt::format("{:.3f} s", lag.get<double>())));
+}
+
+std::string ApplierText(const std::string& name, const Json& applier) {
+  std::string text = fmt::format("{}'s applier: {}\n", name, TextOf(applier.at("state")));
+  text += HealthText(applier);
+  if (!applier.at("server").is_null()) text += Line("target", TextOf(applier.at("server")));
+  text += Line("applied", PlaceText(applier.at("applied")));
+  for (const auto& skipped : applier.at("skipped").items()) {
+    text += Line("skipped", Printable(skipped.key()) + ": " + TextOf(skipped.value()));
   }
   return text;
+}
+
+std::string SourceText(const Json& source) {
+  const std::string name = TextOf(source.at("name"));
+  std::string text = fmt::format("{}: {}\n", name, TextOf(source.at("state"))) + HealthText(source);
+  text += Line("source", TextOf(source.at("address")));
+  if (source.at("semi_sync") != "off") text += Line("semi-sync", TextOf(source.at("semi_sync")));
+  if (source.at("epoch") > 1) text += Line("epoch", TextOf(source.at("epoch")));
+  text += Line("stored", PlaceText(source.at("stored")));
+  text += Line("durable", PlaceText(source.at("durable")));
+  for (const Json& replica : source.at("replicas")) {
+    text +=
+        Line("replica", fmt::format("server id {} at {}, sent {}", TextOf(replica.at("server_id")),
+                                    TextOf(replica.at("address")), PlaceText(replica.at("sent"))));
+  }
+  return source.at("applier").is_null() ? text : text + ApplierText(name, source.at("applier"));
 }
 
 Result<std::string> StatusText(const std::string& page) {

@@ -42,19 +42,22 @@ Result<std::vector<StoreFolder>> FindSourceFolders(FileSystem& fs,
                                      arguments.name, Join(names, ", ")));
 }
 
-Result<StoredSource> StoredSource::Open(FileSystem& fs, const StoreArguments& arguments) {
+Result<StoreFolder> FindSourceFolder(FileSystem& fs, const StoreArguments& arguments) {
   TRY_ASSIGN(const std::vector<StoreFolder> folders, FindSourceFolders(fs, arguments));
-  if (folders.size() > 1) {
-    return Status::Invalid(arguments.data_dir + " has several sources; choose one with --name");
-  }
-  TRY_ASSIGN(RecoveredStore store, RecoverStore(folders.front()));
+  if (folders.size() == 1) return folders.front();
+  return Status::Invalid(arguments.data_dir + " has several sources; choose one with --name");
+}
+
+Result<StoredSource> StoredSource::Open(FileSystem& fs, const StoreArguments& arguments) {
+  TRY_ASSIGN(const StoreFolder folder, FindSourceFolder(fs, arguments));
+  TRY_ASSIGN(RecoveredStore store, RecoverStore(folder));
   for (const Status& loss : store.losses) PrintError("working around " + loss.ToString());
-  if (store.view.empty()) return Status::NotFound(folders.front().path() + " holds no binlogs yet");
+  if (store.view.empty()) return Status::NotFound(folder.path() + " holds no binlogs yet");
   if (arguments.epoch && store.view.InEpoch(*arguments.epoch).empty()) {
     return Status::Invalid(fmt::format("there is no epoch {}; the newest is {}", *arguments.epoch,
                                        store.view.live->epoch().number));
   }
-  return StoredSource{folders.front(), std::move(store.view), arguments.epoch};
+  return StoredSource{folder, std::move(store.view), arguments.epoch};
 }
 
 StoreView::Segments StoredSource::Files() const {

@@ -13,13 +13,14 @@ namespace binrelay {
 
 // The folder of the named source, or without a name those of all. Never empty.
 Result<std::vector<StoreFolder>> FindSourceFolders(FileSystem& fs, const StoreArguments& arguments);
+// The same, where a name is needed if there are several.
+Result<StoreFolder> FindSourceFolder(FileSystem& fs, const StoreArguments& arguments);
 
 struct StoredSource {
   StoreFolder folder;
   StoreView view;  // All that is durable. Not empty.
   std::optional<std::uint32_t> epoch;
 
-  // Needs a name if there are several sources.
   static Result<StoredSource> Open(FileSystem& fs, const StoreArguments& arguments);
 
   // The files of the chosen epoch, or else of all.

@@ -30,29 +30,55 @@ Result<std::string> ReadPasswordFile(const std::string& path) {
   return password;
 }
 
+template <class Section>
+bool IsFlagOf(const std::string& flag) {
+  Section section;
+  return std::ranges::count(SettingsOf(section), flag, &Setting::flag) > 0;
+}
+
+Status Set(const ConfigArguments::Flag& flag, const Settings& settings) {
+  return std::ranges::find(settings, flag.name, &Setting::flag)->set(flag.values);
+}
+
 Status ApplyFlag(const ConfigArguments::Flag& flag, Config& config) {
-  if (const auto setting = FindSetting(SettingsOf(config), flag.key)) {
-    return setting->set(flag.values);
+  if (IsFlagOf<Config>(flag.name)) return Set(flag, SettingsOf(config));
+  if (IsFlagOf<TargetConfig>(flag.name)) {
+    return Set(flag, SettingsOf(config.target ? *config.target : config.target.emplace()));
   }
   if (config.sources.size() > 1) {
     return Status::Invalid("it is about one source, and the configuration has several");
   }
   config.sources.resize(1);
-  return FindSetting(SettingsOf(config.sources.front()), flag.key)->set(flag.values);
+  return Set(flag, SettingsOf(config.sources.front()));
+}
+
+// The password is the URL's, else the file's, else the environment's.
+Result<Endpoint> ReadEndpoint(const std::string& text, const std::string& password_file,
+                              const char* password_variable) {
+  TRY_ASSIGN(ServerUrl url, ParseServerUrl(text));
+  if (url.has_password) return url.endpoint;
+  if (!password_file.empty()) {
+    TRY_ASSIGN(url.endpoint.password, ReadPasswordFile(password_file));
+  } else if (const char* password = std::getenv(password_variable)) {
+    url.endpoint.password = password;
+  }
+  return url.endpoint;
 }
 
 Status CompleteSource(SourceConfig& source, std::size_t cache_bytes) {
   if (source.url.empty())
     return Status::Invalid("it needs --source, or a url in the configuration");
-  TRY_ASSIGN(ServerUrl url, ParseServerUrl(source.url));
-  if (!url.has_password && !source.password_file.empty()) {
-    TRY_ASSIGN(url.endpoint.password, ReadPasswordFile(source.password_file));
-  } else if (const char* password = std::getenv("BINRELAY_SOURCE_PASSWORD");
-             !url.has_password && password != nullptr) {
-    url.endpoint.password = password;
-  }
-  source.relay.source = std::move(url.endpoint);
+  TRY_ASSIGN(source.relay.source,
+             ReadEndpoint(source.url, source.password_file, "BINRELAY_SOURCE_PASSWORD"));
   source.relay.cache_bytes = cache_bytes;
+  return Status::Ok();
+}
+
+Status CompleteTarget(TargetConfig& target) {
+  if (target.url.empty())
+    return Status::Invalid("it needs --target, or a url in the configuration");
+  TRY_ASSIGN(target.options.endpoint,
+             ReadEndpoint(target.url, target.password_file, "BINRELAY_TARGET_PASSWORD"));
   return Status::Ok();
 }
 
@@ -107,9 +133,10 @@ Result<Config> LoadConfig(const ConfigArguments& arguments) {
     TRY(ParseConfigFile(text, config).In(arguments.file));
   }
   for (const ConfigArguments::Flag& flag : arguments.flags) {
-    TRY(ApplyFlag(flag, config).In(FlagFor(flag.key)));
+    TRY(ApplyFlag(flag, config).In(flag.name));
   }
   TRY(CompleteSources(config));
+  if (config.target) TRY(CompleteTarget(*config.target).In("target"));
   TRY(CompleteAccounts(config));
   return config;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "apply/options.h"
 #include "base/log.h"
 #include "base/tls.h"
 #include "proxy/relay.h"
@@ -19,7 +20,14 @@ inline constexpr std::string_view kDefaultHttpAddress = "127.0.0.1:8307";
 struct SourceConfig {
   std::string url;
   std::string password_file;
+  std::string time_zone;
   RelayOptions relay{.listen = {"127.0.0.1", 3307}};  // LoadConfig() fills in its `source`.
+};
+
+struct TargetConfig {
+  std::string url;
+  std::string password_file;
+  TargetOptions options;  // LoadConfig() fills in its `endpoint`.
 };
 
 struct AccountConfig {
@@ -45,12 +53,13 @@ struct Config {
   ListenerTls tls;
   std::vector<AccountConfig> accounts;
   std::vector<SourceConfig> sources;
+  std::optional<TargetConfig> target;
 };
 
 // What the command line says about the configuration.
 struct ConfigArguments {
   struct Flag {
-    std::string key;  // As the file spells it.
+    std::string name;
     std::vector<std::string> values;
   };
 

@@ -15,6 +15,7 @@ namespace {
 constexpr std::string_view kTop = "at the top of the file";
 constexpr std::string_view kInSource = "under [[source]]";
 constexpr std::string_view kInAccount = "under [[account]]";
+constexpr std::string_view kInTarget = "under [target]";
 constexpr std::string_view kInTls = "under [tls]";
 
 struct KnownKey {
@@ -23,12 +24,14 @@ struct KnownKey {
 };
 
 std::vector<KnownKey> AllKeys() {
-  std::vector<KnownKey> keys = {{"source", kTop}, {"account", kTop}, {"tls", kTop}};
+  std::vector<KnownKey> keys = {
+      {"source", kTop}, {"target", kTop}, {"account", kTop}, {"tls", kTop}};
   const auto add = [&keys](auto section, std::string_view place) {
     for (const Setting& setting : SettingsOf(section)) keys.push_back({setting.key, place});
   };
   add(Config(), kTop);
   add(SourceConfig(), kInSource);
+  add(TargetConfig(), kInTarget);
   add(AccountConfig(), kInAccount);
   add(ListenerTls(), kInTls);
   return keys;
@@ -109,9 +112,12 @@ Status ReadTables(const toml::key& key, const toml::node& node, std::vector<Sect
 Status ReadTopKey(const toml::key& key, const toml::node& node, Config& config) {
   if (key == "source") return ReadTables(key, node, config.sources, kInSource);
   if (key == "account") return ReadTables(key, node, config.accounts, kInAccount);
-  if (key != "tls") return ReadKey(key, node, SettingsOf(config), kTop);
-  if (!node.is_table()) return At(key, Status::Invalid("write it as a heading: [tls]"));
-  return ReadTable(*node.as_table(), SettingsOf(config.tls), kInTls);
+  if (key != "tls" && key != "target") return ReadKey(key, node, SettingsOf(config), kTop);
+  if (!node.is_table()) {
+    return At(key, Status::Invalid(fmt::format("write it as a heading: [{}]", key.str())));
+  }
+  if (key == "tls") return ReadTable(*node.as_table(), SettingsOf(config.tls), kInTls);
+  return ReadTable(*node.as_table(), SettingsOf(config.target.emplace()), kInTarget);
 }
 
 // The system's toml++ is built to throw. What it saw is left out, since that may be a password.

@@ -30,6 +30,12 @@ Result<T> CountUpTo(std::string_view text) {
 
 constexpr auto kCount = CountUpTo<std::uint32_t, std::numeric_limits<std::uint32_t>::max()>;
 
+Result<TargetOptions::Mode> ParseApplyMode(std::string_view text) {
+  if (text == "ordered") return TargetOptions::Mode::kOrdered;
+  if (text == "causal") return TargetOptions::Mode::kCausal;
+  return Status::Invalid("'" + std::string(text) + "' is not ordered or causal");
+}
+
 Status SetFailover(const Texts& texts, std::vector<Address>& addresses) {
   addresses.clear();
   for (const std::string& text : texts) {
@@ -43,15 +49,15 @@ Status SetFailover(const Texts& texts, std::vector<Address>& addresses) {
 Settings SettingsOf(Config& config) {
   Limits& limits = config.limits;
   return {
-      {"data_dir", Form::kValue, Into(config.data_dir, ParsePath), "DIR",
+      {"data_dir", Form::kValue, Into(config.data_dir, ParsePath), "--data-dir DIR",
        "Where binlogs are stored (default: binrelay-data)"},
-      {"http", Form::kValue, Into(config.http, ParseAddress), "HOST:PORT",
+      {"http", Form::kValue, Into(config.http, ParseAddress), "--http HOST:PORT",
        "Where the status is served (default: 127.0.0.1:8307)"},
-      {"loops", Form::kValue, Into(config.loops, CountUpTo<std::size_t, 256>), "N",
+      {"loops", Form::kValue, Into(config.loops, CountUpTo<std::size_t, 256>), "--loops N",
        "Threads that serve replicas (default: one per core, at most 4)"},
-      {"cache_size", Form::kValue, Into(config.cache_bytes, ParseSize), "SIZE",
+      {"cache_size", Form::kValue, Into(config.cache_bytes, ParseSize), "--cache-size SIZE",
        "Memory for decompressed binlogs (default: 64MiB)"},
-      {"log_level", Form::kValue, Into(config.log_level, ParseLogLevel), "LEVEL",
+      {"log_level", Form::kValue, Into(config.log_level, ParseLogLevel), "--log-level LEVEL",
        "debug, info (default), warning or error"},
       {"max_connections", Form::kValue, Into(limits.max_connections, kCount)},
       {"max_connections_per_address", Form::kValue,
@@ -65,27 +71,45 @@ Settings SettingsOf(SourceConfig& source) {
   RelayOptions& relay = source.relay;
   FollowOptions& follow = relay.follow;
   return {
-      {"name", Form::kValue, Into(relay.name, ParseSourceName)},
-      {"url", Form::kValue, Into(source.url, AsText), "URL",
+      {"name", Form::kValue, Into(relay.name, ParseSourceName), "--name NAME",
+       "Of the source's folder and of its checkpoint (default: default)"},
+      {"url", Form::kValue, Into(source.url, AsText), "--source URL",
        "The primary: mysql://user[:password]@host[:port]"},
-      {"password_file", Form::kValue, Into(source.password_file, ParsePath), "FILE",
+      {"password_file", Form::kValue, Into(source.password_file, ParsePath), "--password-file FILE",
        "The source's password, if the URL has none"},
-      {"listen", Form::kValue, Into(relay.listen, ParseAddress), "HOST:PORT",
+      {"listen", Form::kValue, Into(relay.listen, ParseAddress), "--listen HOST:PORT",
        "Where replicas connect (default: 127.0.0.1:3307)"},
-      {"start", Form::kValue, Into(follow.start, StartPoint::Parse), "WHERE",
+      {"start", Form::kValue, Into(follow.start, StartPoint::Parse), "--start WHERE",
        "On the first start: earliest (default), latest, FILE:POS or a GTID set"},
       {"failover", Form::kList,
-       [&follow](const Texts& texts) { return SetFailover(texts, follow.failover); }, "HOST:PORT",
-       "Another member of the source's GTID history; may be repeated"},
-      {"semi_sync", Form::kSwitch, Into(follow.semi_sync, ParseSwitch), "",
+       [&follow](const Texts& texts) { return SetFailover(texts, follow.failover); },
+       "--failover HOST:PORT", "Another member of the source's GTID history; may be repeated"},
+      {"semi_sync", Form::kSwitch, Into(follow.semi_sync, ParseSwitch), "--semi-sync",
        "Acknowledge the source's commits once they are on disk"},
-      {"server_id", Form::kValue, Into(relay.server_id, kCount), "N",
+      {"server_id", Form::kValue, Into(relay.server_id, kCount), "--server-id N",
        "The relay's own server id (default: random, and kept)"},
-      {"server_uuid", Form::kValue, Into(relay.server_uuid, ParseUuid), "UUID",
+      {"server_uuid", Form::kValue, Into(relay.server_uuid, ParseUuid), "--server-uuid UUID",
        "The relay's own server UUID (default: random, and kept)"},
-      {"assume_epoch", Form::kValue, Into(relay.assumed_epoch, kCount), "N",
+      {"assume_epoch", Form::kValue, Into(relay.assumed_epoch, kCount), "--assume-epoch N",
        "While N is the newest epoch, take every consumer to belong to it"},
       {"silence_timeout", Form::kValue, Into(follow.silence_timeout, ParseDuration)},
+      {"time_zone", Form::kValue, Into(source.time_zone, AsText)},
+  };
+}
+
+Settings SettingsOf(TargetConfig& target) {
+  TargetOptions& options = target.options;
+  return {
+      {"url", Form::kValue, Into(target.url, AsText), "--target URL",
+       "A TiDB, MySQL or MariaDB server to keep equal to the source"},
+      {"password_file", Form::kValue, Into(target.password_file, ParsePath),
+       "--target-password-file FILE", "The target's password, if the URL has none"},
+      {"mode", Form::kValue, Into(options.mode, ParseApplyMode), "--apply-mode MODE",
+       "ordered (default), or causal to commit unrelated transactions in parallel"},
+      {"workers", Form::kValue, Into(options.workers, CountUpTo<std::size_t, 256>), "--workers N",
+       "The connections of the causal mode (default: 8)"},
+      {"split_transactions", Form::kSwitch, Into(options.splits_transactions, ParseSwitch),
+       "--split-transactions", "Commit a transaction in parts if the target refuses it whole"},
   };
 }
 
@@ -113,10 +137,6 @@ std::optional<Setting> FindSetting(const Settings& settings, std::string_view ke
   return found == settings.end() ? std::nullopt : std::optional(*found);
 }
 
-std::string FlagFor(std::string_view key) {
-  std::string flag = "--" + std::string(key == "url" ? "source" : key);
-  std::ranges::replace(flag, '_', '-');
-  return flag;
-}
+std::string_view Setting::flag() const { return usage.substr(0, usage.find(' ')); }
 
 }  // namespace binrelay

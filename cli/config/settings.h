@@ -20,8 +20,10 @@ struct Setting {
   // Takes one text, or for a list any number.
   std::function<Status(const std::vector<std::string>&)> set;
   // Both are empty for a setting that has no flag.
-  std::string_view placeholder;
+  std::string_view usage;  // Such as "--data-dir DIR".
   std::string_view help;
+
+  std::string_view flag() const;
 };
 
 using Settings = std::vector<Setting>;
@@ -29,12 +31,10 @@ using Settings = std::vector<Setting>;
 // Each writes into its argument, which must outlive it.
 Settings SettingsOf(Config& config);
 Settings SettingsOf(SourceConfig& source);
+Settings SettingsOf(TargetConfig& target);
 Settings SettingsOf(AccountConfig& account);
 Settings SettingsOf(ListenerTls& tls);
 
 std::optional<Setting> FindSetting(const Settings& settings, std::string_view key);
-
-// "--data-dir" for "data_dir".
-std::string FlagFor(std::string_view key);
 
 }  // namespace binrelay

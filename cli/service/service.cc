@@ -13,6 +13,33 @@ constexpr std::size_t kIngestWorkers = 2;
 
 std::size_t DefaultLoops() { return std::clamp(std::thread::hardware_concurrency(), 1U, 4U); }
 
+ApplierOptions ApplierOptionsFor(const SourceConfig& source, const TargetConfig& target) {
+  return {source.relay.name, target.options, source.relay.follow.start, source.time_zone};
+}
+
+Feed FeedOf(Mirror& mirror) {
+  const auto position = [&mirror] {
+    const auto tip = mirror.link.Get()->tip;
+    return tip == nullptr ? std::nullopt : tip->position;
+  };
+  const auto variable = [&mirror](std::string_view name) {
+    const auto profile = mirror.profile.Get();
+    return std::string(profile == nullptr ? "" : profile->Get(name));
+  };
+  return {mirror.reader, mirror.view, mirror.changed, position, variable};
+}
+
+// If the data folder was lost, the configured start may lie after what the target still needs.
+Result<StartPoint> StartOfStore(const StoreFolder& folder, const ApplierOptions& applier) {
+  const Result<std::vector<SegmentId>> stored = folder.ListSegments();
+  if (applier.start.kind == StartPoint::Kind::kEarliest || (stored.ok() && !stored->empty())) {
+    return applier.start;
+  }
+  const Result<bool> has_checkpoint = HasCheckpoint(applier);
+  TRY(has_checkpoint.status().In("the first start must ask the target for its checkpoint"));
+  return *has_checkpoint ? StartPoint() : applier.start;
+}
+
 }  // namespace
 
 Service::Ingest::Ingest() : thread(kIngestWorkers) {}
@@ -23,9 +50,9 @@ Result<std::unique_ptr<Service>> Service::Start(const Config& config, const Log&
   TRY_ASSIGN(const auto policies, MakeAccessPolicies(config, service->fs_));
   service->serving_.emplace(config.loops.value_or(DefaultLoops()));
   for (std::size_t i = 0; i < config.sources.size(); ++i) {
-    const RelayOptions& options = config.sources[i].relay;
-    const Log source_log = config.sources.size() > 1 ? log.About(options.name) : log;
-    TRY(service->AddSource(options, config.data_dir, policies[i], source_log));
+    const SourceConfig& source = config.sources[i];
+    const Log source_log = config.sources.size() > 1 ? log.About(source.relay.name) : log;
+    TRY(service->AddSource(config, source, policies[i], source_log));
   }
   TRY_ASSIGN(service->http_,
              HttpServer::Start(config.http, [&self = *service] { return self.StatusJson(); }));
@@ -36,15 +63,26 @@ Result<std::unique_ptr<Service>> Service::Start(const Config& config, const Log&
   return service;
 }
 
-Status Service::AddSource(RelayOptions options, const std::string& data_dir,
+Status Service::AddSource(const Config& config, const SourceConfig& source,
                           const AccessPolicy& policy, const Log& log) {
+  RelayOptions options = source.relay;
+  const StoreFolder folder(fs_, config.data_dir + "/" + options.name);
   TRY_ASSIGN(std::unique_ptr<Listener> listener, serving_->Listen(options.listen));
   options.listen = listener->address();
+  if (config.target) {
+    TRY_ASSIGN(options.follow.start,
+               StartOfStore(folder, ApplierOptionsFor(source, *config.target)));
+  }
   Ingest& ingest = ingests_.emplace_back();
-  const StoreFolder folder(fs_, data_dir + "/" + options.name);
   TRY_ASSIGN(ingest.relay, Relay::Open(options, folder, ingest.thread.loop().runtime(), log));
-  serving_->Serve(std::move(listener), ingest.relay->mirror(), policy, log);
+  Mirror& mirror = ingest.relay->mirror();
+  serving_->Serve(std::move(listener), mirror, policy, log);
   log.Info("listening for replicas on " + options.listen.ToString());
+  if (!config.target) return Status::Ok();
+
+  ingest.applier = std::make_unique<Applier>(ApplierOptionsFor(source, *config.target),
+                                             FeedOf(mirror), log.About("applier"));
+  TRY_ASSIGN(ingest.control, ControlServer::Start(folder.path(), *ingest.applier));
   return Status::Ok();
 }
 
@@ -53,6 +91,8 @@ Status Service::Stop() {
   serving_.reset();
   Status outcome;
   for (Ingest& ingest : ingests_) {
+    ingest.control.reset();
+    ingest.applier.reset();
     ingest.thread.Stop();
     const Status closed = ingest.thread.loop().RunUntilDone(ingest.relay->Close());
     if (outcome.ok()) outcome = closed;
@@ -61,10 +101,11 @@ Status Service::Stop() {
 }
 
 std::string Service::StatusJson() const {
-  std::vector<const Mirror*> mirrors;
-  mirrors.reserve(ingests_.size());
-  for (const Ingest& ingest : ingests_) mirrors.push_back(&ingest.relay->mirror());
-  return RenderStatusJson(mirrors);
+  std::vector<RunningSource> sources;
+  sources.reserve(ingests_.size());
+  for (const Ingest& ingest : ingests_)
+    sources.push_back({ingest.relay->mirror(), ingest.applier.get()});
+  return RenderStatusJson(sources);
 }
 
 }  // namespace binrelay

@@ -4,14 +4,17 @@
 #include <memory>
 #include <optional>
 
+#include "apply/applier.h"
 #include "cli/config/config.h"
+#include "cli/service/control.h"
 #include "cli/service/http.h"
 #include "cli/service/serving_loops.h"
 #include "relaystore/posix_file_system.h"
 
 namespace binrelay {
 
-// A running binrelay: a loop for each source, the loops that serve, and the HTTP status.
+// A running binrelay: a loop and perhaps an applier for each source, the loops that serve, and the
+// HTTP status.
 class Service {
  public:
   // Nothing runs unless everything could be opened.
@@ -25,9 +28,11 @@ class Service {
     Ingest();
     LoopThread thread;
     std::unique_ptr<Relay> relay;
+    std::unique_ptr<Applier> applier;
+    std::unique_ptr<ControlServer> control;
   };
 
-  Status AddSource(RelayOptions options, const std::string& data_dir, const AccessPolicy& policy,
+  Status AddSource(const Config& config, const SourceConfig& source, const AccessPolicy& policy,
                    const Log& log);
   std::string StatusJson() const;
 

@@ -9,8 +9,13 @@ namespace binrelay {
 namespace {
 
 constexpr std::array kStateNames = {"connecting", "following", "stopped"};
+constexpr std::array kApplierStateNames = {"connecting", "applying", "stopped"};
 constexpr std::array kSemiSyncNames = {"off", "active", "disabled_on_source",
                                        "unsupported_by_source"};
+
+Json ErrorJson(const Status& error) { return error.ok() ? Json() : Json(error.ToString()); }
+
+Json SecondsJson(std::optional<Duration> time) { return time ? Json(Seconds(*time)) : Json(); }
 
 // Before there is a place, its fields are null, so that scripts find the same shape.
 Json PositionJson(const Position* position) {
@@ -37,14 +42,33 @@ Json ReplicasJson(const Clients& clients) {
   return replicas;
 }
 
-Json SourceJson(const Mirror& mirror) {
+// With nothing stored left to apply, the target is as far behind as the relay.
+std::optional<Duration> LagOf(const ApplierStatus& applier, const Link& link) {
+  if (!applier.oldest_pending) {
+    return applier.state == ApplierStatus::State::kApplying ? link.lag : std::nullopt;
+  }
+  const auto now = std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
+  return std::max(Duration(0), now - *applier.oldest_pending);
+}
+
+Json ApplierJson(const ApplierStatus& applier, const Link& link) {
+  return {{"state", kApplierStateNames[static_cast<std::size_t>(applier.state)]},
+          {"error", ErrorJson(applier.error)},
+          {"lag_seconds", SecondsJson(LagOf(applier, link))},
+          {"server", applier.server.empty() ? Json() : Json(applier.server)},
+          {"applied", CoordinatesJson(applier.applied ? &*applier.applied : nullptr)},
+          {"skipped", applier.skipped}};
+}
+
+Json SourceJson(const RunningSource& source) {
+  const Mirror& mirror = source.mirror;
   const auto link = mirror.link.Get();
   const auto view = mirror.view.Get();
   const std::optional<Coordinates> end = view->empty() ? std::nullopt : std::optional(view->End());
   return {{"name", mirror.name},
           {"state", kStateNames[static_cast<std::size_t>(link->state)]},
-          {"error", link->error.ok() ? Json() : Json(link->error.ToString())},
-          {"lag_seconds", link->lag ? Json(Seconds(*link->lag)) : Json()},
+          {"error", ErrorJson(link->error)},
+          {"lag_seconds", SecondsJson(link->lag)},
           {"address", link->address.ToString()},
           {"listen", mirror.listen.ToString()},
           {"server_id", mirror.identity.server_id},
@@ -53,14 +77,15 @@ Json SourceJson(const Mirror& mirror) {
           {"epoch", end ? Json(end->epoch) : Json()},
           {"stored", CoordinatesJson(end ? &*end : nullptr)},
           {"durable", CoordinatesJson(view->durable.get())},
-          {"replicas", ReplicasJson(mirror.clients)}};
+          {"replicas", ReplicasJson(mirror.clients)},
+          {"applier", source.applier ? ApplierJson(*source.applier->status(), *link) : Json()}};
 }
 
 }  // namespace
 
-std::string RenderStatusJson(const std::vector<const Mirror*>& mirrors) {
+std::string RenderStatusJson(const std::vector<RunningSource>& running) {
   Json sources = Json::array();
-  for (const Mirror* mirror : mirrors) sources.push_back(SourceJson(*mirror));
+  for (const RunningSource& source : running) sources.push_back(SourceJson(source));
   return ToJsonLine({{"version", Version()}, {"sources", std::move(sources)}});
 }
 

@@ -1,0 +1,34 @@
+binrelay_library(binrelay_apply
+  SOURCES
+    applier.cc
+    attempt.cc
+    checkpoint.cc
+    ddl/ddl_runner.cc
+    ddl/edits.cc
+    ddl/fingerprint.cc
+    ddl/statement_settings.cc
+    pipeline.cc
+    progress.cc
+    reporter.cc
+    rows/catalogue.cc
+    rows/column_binding.cc
+    rows/conflict_keys.cc
+    rows/json_literal.cc
+    rows/literals.cc
+    rows/merge.cc
+    rows/round.cc
+    rows/table_writer.cc
+    rows/target_table.cc
+    stream/change_stream.cc
+    stream/start.cc
+    stream/statement.cc
+    stream/stored_events.cc
+    stream/transaction_decoder.cc
+    target/dialect.cc
+    target/facts.cc
+    target/mysql_dialect.cc
+    target/session.cc
+    target/sql_text.cc
+    target/target.cc
+    target/waiter.cc
+  PUBLIC binrelay_net binrelay_relaystore)

@@ -1,0 +1,226 @@
+#include "apply/attempt.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+
+namespace binrelay {
+namespace {
+
+// Rows and transactions. Often enough that a COMMIT never waits long for its turn.
+constexpr unsigned kStepsBetweenPolls = 128;
+constexpr Duration kOwnershipCheckInterval = std::chrono::seconds(3);
+
+// The last is there because a source may itself be another applier's target.
+constexpr auto kSystemSchemas = std::to_array<std::string_view>(
+    {"mysql", "sys", "information_schema", "performance_schema", kOwnDatabase});
+
+bool IsSystem(const TableName& name) { return std::ranges::count(kSystemSchemas, name.schema) > 0; }
+
+bool IsAboutSystemOnly(const Statement& statement) {
+  return !statement.objects.empty() &&
+         std::ranges::all_of(statement.objects, IsSystem, &NamedObject::name);
+}
+
+}  // namespace
+
+Halt Attempt::Run() {
+  Status error = Open();
+  if (error.ok()) error = Follow();
+  Halt halt{.error = error, .trouble = target_ ? target_->Classify(error) : Trouble::kPassing};
+
+  // What came before the culprit is applied, so that the applier stops right in front of it.
+  if (pipeline_ && !pipeline_->has_failed() && halt.trouble == Trouble::kLasting) {
+    if (const Status drained = pipeline_->Drain(); !drained.ok()) {
+      halt = {.error = drained, .trouble = target_->Classify(drained)};
+    }
+  }
+  if (pipeline_ && pipeline_->has_failed()) {
+    halt.at = pipeline_->failed();
+    halt.is_in_round = halt.at.has_value();
+  } else if (present_) {
+    halt.at = present_->transaction();
+    halt.can_replace = is_in_statement_;
+  }
+  if (pipeline_) context_.reporter.SetOldestPending(pipeline_->oldest_time());
+  halt.made_progress = made_progress_;
+  return halt;
+}
+
+Status Attempt::Open() {
+  const ApplierOptions& options = context_.options;
+  const std::shared_ptr<StoreReader>& reader = context_.feed.reader;
+  const auto view = context_.feed.view.Get();
+  TRY_ASSIGN(target_, Target::Open(context_.waiter, options.target.endpoint, options.name));
+  TRY(CheckTargetIsNotSource(*view));
+
+  const auto first = [&]() -> Result<Progress> {
+    TRY_ASSIGN(const StreamStart start, FirstStart(*view));
+    return Progress{ChangeStream(reader, view, start).bookmark()};
+  };
+  checkpoint_.emplace(*target_, options.name);
+  TRY_ASSIGN(Progress stored, checkpoint_->TakeOver(options.target.lanes(), first));
+  context_.reporter.SetApplied(stored.mark);
+  const Result<StreamStart> start = FindStart(*reader, *view, stored.mark);
+  TRY(start.status().In("the checkpoint '" + options.name + "' in the target"));
+
+  stream_.emplace(reader, view, *start);
+  catalogue_.emplace(*target_);
+  const auto on_commit = [this](const Bookmark& mark) {
+    made_progress_ = true;
+    context_.reporter.SetApplied(mark);
+  };
+  context_.reporter.Applying(target_->dialect().Name(), stored.mark);
+  pipeline_.emplace(*target_, *checkpoint_, stream_->bookmark(), std::move(stored),
+                    context_.caution, on_commit);
+  return pipeline_->OpenLanes(options.target.lanes());
+}
+
+Status Attempt::CheckTargetIsNotSource(const StoreView& view) const {
+  const Origin& source = view.live->epoch().origin;
+  const auto is_shared = [this](std::string_view variable) {
+    return target_->facts().Get(variable) == context_.feed.source_variable(variable);
+  };
+  // MariaDB has no UUID, and two servers that do not replicate may well have the same id.
+  const bool is_same = source.flavor == Flavor::kMySql
+                           ? Uuid::Parse(target_->facts().Get("server_uuid")) == source.uuid
+                           : is_shared("hostname") && is_shared("port") && is_shared("datadir");
+  return is_same ? Status::Invalid("the target is the source itself") : Status::Ok();
+}
+
+Result<StreamStart> Attempt::FirstStart(const StoreView& view) const {
+  StartPoint start = context_.options.start;
+  if (start.kind == StartPoint::Kind::kLatest) {
+    // The store may still be fetching the file's beginning.
+    const std::optional<Position> end = context_.feed.source_position();
+    if (!end) return Status::Io("waiting for the source to say where its binlog ends");
+    start = {StartPoint::Kind::kPosition, *end};
+  }
+  return FindStart(*context_.feed.reader, view, start);
+}
+
+Status Attempt::Follow() {
+  while (true) {
+    TRY_ASSIGN(const bool moved, stream_->Step(*this));
+    TRY(moved ? PollNowAndThen() : Idle());
+    if (catalogue_->is_crowded()) {
+      TRY(pipeline_->Send());
+      catalogue_->ForgetAll();
+    }
+  }
+}
+
+// A lone transaction goes out at once. Those that come while the target is busy go together.
+Status Attempt::Idle() {
+  TRY(pipeline_->Poll());
+  if (!pipeline_->busy()) TRY(pipeline_->Send());
+  context_.reporter.SetOldestPending(pipeline_->oldest_time());
+
+  const Instant now = context_.waiter.loop().Now();
+  if (now >= next_ownership_check_) {
+    TRY(checkpoint_->CheckStillOwned());
+    next_ownership_check_ = now + kOwnershipCheckInterval;
+  }
+  const auto has_news = [this] {
+    return context_.feed.view.Get().get() != &stream_->view() || pipeline_->has_finished();
+  };
+  TRY(context_.waiter.Until(has_news, next_ownership_check_));
+  stream_->Refresh(context_.feed.view.Get());
+  return Status::Ok();
+}
+
+Result<bool> Attempt::OnBegin(const SourceTransaction& transaction) {
+  const bool is_first_pending = !pipeline_->oldest_time();
+  const bool is_new = pipeline_->Begin(present_.emplace(transaction, checkpoint_->unfinished()));
+  if (is_first_pending) context_.reporter.SetOldestPending(transaction.time);
+  const Decision* const decision = DecisionHere();
+  if (decision == nullptr || decision->kind != Decision::Kind::kSkip) return is_new;
+  context_.log.Warning("skipping the transaction at " + transaction.ToString());
+  Skip("by operator");
+  return false;
+}
+
+Status Attempt::OnRow(const RowChange& change) {
+  TRY(PollNowAndThen());
+  if (!IsSystem(change.table->name)) return present_->TakeItem() ? AddRow(change) : Status::Ok();
+  Skip("system schema");
+  return Status::Ok();
+}
+
+Status Attempt::AddRow(const RowChange& change) {
+  const Result<TableWriter*> writer = catalogue_->WriterFor(change.table);
+  Result<Write> write =
+      writer.ok() ? (*writer)->Prepare(change, pipeline_->wants_row_by_row()) : writer.status();
+  if (!write.ok()) return write.status().In("table " + change.table->name.ToString());
+  return pipeline_->Add(*std::move(write));
+}
+
+Status Attempt::OnDdl(const Statement& statement) {
+  using enum StatementKind;
+  if (statement.kind >= kTrigger && statement.kind <= kAdministration) {
+    Skip(NameOf(statement.kind));
+    return Status::Ok();
+  }
+  if (statement.kind != kUnknown) return RunStatement(statement, Status::Ok());
+  return RunStatement(
+      statement, Status::Diverged("binrelay does not know what this does: " + statement.Excerpt()));
+}
+
+Status Attempt::OnRowsAsStatement(const Statement& statement) {
+  return RunStatement(statement, ChangeHandler::OnRowsAsStatement(statement));
+}
+
+Status Attempt::OnSynced(const Position& /*position*/, const GtidSet& /*gtids*/, bool /*force*/) {
+  if (!present_) return Status::Ok();  // A file has ended.
+  const Status outcome = pipeline_->End();
+  present_.reset();
+  return outcome;
+}
+
+Status Attempt::RunStatement(const Statement& statement, const Status& refusal) {
+  if (IsAboutSystemOnly(statement)) {
+    Skip("system schema");
+    return Status::Ok();
+  }
+  if (pipeline_->has_rows_of_present()) {
+    TRY(refusal);
+    return Status::Diverged("DDL follows rows in one transaction: " + statement.Excerpt());
+  }
+  TRY(pipeline_->Drain());
+  context_.reporter.SetOldestPending(pipeline_->oldest_time());
+
+  std::optional<std::string> replacement;
+  if (const Decision* decision = DecisionHere();
+      decision && decision->kind == Decision::Kind::kReplace) {
+    replacement = std::exchange(context_.ruling, std::nullopt)->decision.sql;
+    catalogue_->ForgetAll();
+  }
+  catalogue_->Forget(statement);
+  const SourceZone zone{context_.options.source_time_zone,
+                        context_.feed.source_variable("system_time_zone")};
+  is_in_statement_ = true;
+  TRY(DdlRunner(*target_, *checkpoint_, zone, context_.log)
+          .Run(statement, *present_, std::move(replacement), refusal));
+  is_in_statement_ = false;
+  return Status::Ok();
+}
+
+const Decision* Attempt::DecisionHere() const {
+  const std::optional<Ruling>& ruling = context_.ruling;
+  return ruling && ruling->place == present_->transaction().place ? &ruling->decision : nullptr;
+}
+
+void Attempt::Skip(std::string_view kind) {
+  context_.reporter.CountSkipped(kind, present_->transaction().place);
+}
+
+Status Attempt::PollNowAndThen() {
+  if (++steps_since_poll_ < kStepsBetweenPolls) return Status::Ok();
+  steps_since_poll_ = 0;
+  TRY(pipeline_->Poll());
+  context_.reporter.SetOldestPending(pipeline_->oldest_time());
+  return Status::Ok();
+}
+
+}  // namespace binrelay

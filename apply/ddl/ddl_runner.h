@@ -1,0 +1,34 @@
+#pragma once
+
+#include "apply/checkpoint.h"
+#include "apply/ddl/statement_settings.h"
+#include "base/log.h"
+
+namespace binrelay {
+
+// Runs DDL exactly once. It cannot share a transaction with the checkpoint, so each step's intent
+// is stored first, with the evidence from which a later run can tell whether it took effect.
+class DdlRunner {
+ public:
+  DdlRunner(Target& target, Checkpoint& checkpoint, SourceZone zone, Log log)
+      : target_(target), checkpoint_(checkpoint), zone_(std::move(zone)), log_(std::move(log)) {}
+
+  // `progress` counts the steps, and says which are done already. A `replacement` stands in for the
+  // first that is not. With `refusal`, there is one step, which fails with that unless replaced.
+  Status Run(const Statement& statement, TransactionProgress& progress,
+             std::optional<std::string> replacement, const Status& refusal = Status::Ok());
+
+ private:
+  Status RunStep(const Statement& statement, const std::string& sql,
+                 const SessionSettings& settings, Unfinished step);
+  Result<bool> RanBefore(const Statement& statement, const Unfinished& step);
+  Status Enter(const std::string& database, const SessionSettings& settings);
+  Status Leave(const SessionSettings& settings);
+
+  Target& target_;
+  Checkpoint& checkpoint_;
+  SourceZone zone_;
+  Log log_;
+};
+
+}  // namespace binrelay

@@ -1,0 +1,68 @@
+#include "apply/ddl/fingerprint.h"
+
+#include "apply/target/sql_text.h"
+#include "base/text.h"
+
+namespace binrelay {
+namespace {
+
+constexpr std::uint16_t kUnknownDatabase = 1049, kNoSuchTable = 1146;
+
+// It moves without any DDL, as when an insert is rolled back.
+void RemoveAutoIncrementCounter(std::string& definition) {
+  constexpr std::string_view kOption = " AUTO_INCREMENT=";
+  const std::size_t at = definition.find(kOption, definition.rfind("\n) ENGINE="));
+  if (at == std::string::npos) return;
+  definition.erase(at, definition.find_first_not_of("0123456789", at + kOption.size()) - at);
+}
+
+// A column can take the place of another only if it gets a new name.
+bool RenamesColumn(Tokens& tokens) {
+  if (tokens.Accept("RENAME COLUMN")) return true;
+  if (!tokens.Accept("CHANGE")) return false;
+  tokens.Accept("COLUMN");
+  tokens.Accept("IF EXISTS");
+  return !EqualsIgnoreCase(tokens.Peek().text, tokens.Peek(1).text);
+}
+
+bool MayOnlyMoveData(const Statement& statement) {
+  if (statement.kind != StatementKind::kAlterTable) return false;
+  int renames = 0;
+  bool adds = false;
+  for (Tokens tokens = statement.Lex(); !tokens.AtEnd(); tokens.Next()) {
+    if (tokens.Sees("EXCHANGE PARTITION")) return true;
+    adds = adds || tokens.Sees("ADD");
+    renames += RenamesColumn(tokens) ? 1 : 0;
+  }
+  return renames > 1 || (renames == 1 && adds);
+}
+
+}  // namespace
+
+Result<std::string> DefinitionOf(TargetSession& session, const TableName& name) {
+  const std::string show = name.table.empty() ? "SHOW CREATE DATABASE " : "SHOW CREATE TABLE ";
+  const Result<ResultSet> shown = session.Query(show + QuoteName(name));
+  const std::uint16_t error = shown.status().server_errno();
+  if (error == kUnknownDatabase || error == kNoSuchTable) return std::string();
+  TRY(shown);
+  if (shown->rows.empty() || shown->rows[0].size() < 2) return Status::Io("no definition is shown");
+  std::string definition = shown->rows[0][1].value_or("");
+  RemoveAutoIncrementCounter(definition);
+  return definition;
+}
+
+Result<std::string> DescribeObjectsOf(TargetSession& session, const Statement& statement) {
+  const bool needs_rows = MayOnlyMoveData(statement);
+  std::string state;
+  for (const NamedObject& object : statement.objects) {
+    TRY_ASSIGN(const std::string definition, DefinitionOf(session, object.name));
+    ByteWriter(state).VarBytes(definition);
+    if (!needs_rows || definition.empty()) continue;
+    TRY_ASSIGN(const ResultSet sum,
+               session.Query("CHECKSUM TABLE " + QuoteName(object.name), kEndlessPatience));
+    ByteWriter(state).VarBytes(sum.Text(0, "Checksum"));
+  }
+  return state;
+}
+
+}  // namespace binrelay

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "apply/checkpoint.h"
+#include "apply/rows/round.h"
+
+namespace binrelay {
+
+// How to go about transactions that have failed together, to get past them or find the culprit.
+struct Caution {
+  Place until;                  // It holds for those that start here or before, and means one lane.
+  bool singly = false;          // One source transaction to each of the target's.
+  bool row_by_row = false;      // One row to each statement.
+  std::size_t split_bytes = 0;  // Unless 0, commits each time this much of a transaction is sent.
+};
+
+// Gathers writes into rounds, and has one round at the target while the next is being gathered. The
+// lanes of a round are the target's transactions; each commits with its row of the checkpoint.
+// After an error it is of no further use.
+class Pipeline {
+ public:
+  // `mark` is the stream's own. `on_commit` is called when a round has committed on all its lanes.
+  Pipeline(Target& target, Checkpoint& checkpoint, const Bookmark& mark, Progress stored,
+           Caution caution, std::function<void(const Bookmark&)> on_commit);
+  Status OpenLanes(std::size_t count);
+
+  // Returns false for a transaction that the target has already. `progress` must live to its end.
+  bool Begin(const TransactionProgress& progress);
+  bool wants_row_by_row() const { return IsCautious() && caution_.row_by_row; }
+  Status Add(Write write);
+  // Call once the stream's bookmark is past the transaction.
+  Status End();
+
+  // Sends the whole transactions that are waiting, once the target has finished the round before.
+  Status Send();
+  // The same, and waits for them too.
+  Status Drain();
+  bool has_rows_of_present() const { return is_in_parts_ || !present_.writes.empty(); }
+  // Takes note of what has finished, without waiting.
+  Status Poll();
+  bool busy() const;
+  // Whether Poll() has something to take note of.
+  bool has_finished() const { return in_flight_ && !busy(); }
+
+  // The time of the oldest transaction that has not committed.
+  std::optional<WallTime> oldest_time() const;
+  // Whether an error came from a round, and that round's last transaction if it had any.
+  bool has_failed() const { return failed_.has_value(); }
+  const std::optional<SourceTransaction>& failed() const { return failed_->last; }
+
+ private:
+  struct InFlight {
+    std::optional<SourceTransaction> last;
+    std::optional<WallTime> oldest;
+    std::optional<Bookmark> reaches;  // Nothing for a part of a transaction.
+  };
+
+  bool IsCautious() const;
+  bool has_unsent() const;
+  Status SendPart();
+  std::vector<Order> OrdersFor(const std::vector<Round::Member*>& members, bool begins,
+                               bool is_concurrent) const;
+  Status Launch(std::vector<std::vector<Order>> batches, bool commits, InFlight flight);
+  Status AwaitInFlight();
+  Status Collect();
+
+  Target& target_;
+  Checkpoint& checkpoint_;
+  const Bookmark& mark_;
+  Caution caution_;
+  std::function<void(const Bookmark&)> on_commit_;
+  std::vector<std::unique_ptr<TargetSession>> lanes_;
+  std::size_t largest_statement_;
+
+  Progress sent_;
+  TransactionSet ahead_;
+  Round round_;
+  bool finishes_unfinished_ = false;
+  bool is_stored_mark_behind_ = false;  // After a round on several lanes.
+  std::optional<InFlight> in_flight_;
+  std::optional<InFlight> failed_;
+
+  // The present transaction.
+  const TransactionProgress* progress_ = nullptr;
+  Round::Member present_;
+  bool is_in_parts_ = false;
+  std::size_t uncommitted_bytes_ = 0;  // Of its parts that were sent.
+};
+
+}  // namespace binrelay

@@ -1,0 +1,67 @@
+#pragma once
+
+// How far an applier has got.
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "apply/stream/changes.h"
+#include "apply/stream/start.h"
+
+namespace binrelay {
+
+// Source transactions, by GTID where they have one, so that they are known after a failover too.
+class TransactionSet {
+ public:
+  // One line for each server or file: "7,9,12 of NAME".
+  static Result<TransactionSet> Parse(std::string_view text);
+  std::string ToString() const;
+
+  bool empty() const { return numbers_.empty(); }
+  bool Contains(const SourceTransaction& transaction) const;
+  void Add(const SourceTransaction& transaction);
+  void Add(const TransactionSet& other);
+  void Remove(const SourceTransaction& transaction);
+
+  friend bool operator==(const TransactionSet&, const TransactionSet&) = default;
+
+ private:
+  std::map<std::string, std::set<std::uint64_t>> numbers_;
+};
+
+struct Progress {
+  Bookmark mark;         // All before it is applied,
+  TransactionSet ahead;  // and so are these after it.
+
+  friend bool operator==(const Progress&, const Progress&) = default;
+};
+
+// A source transaction that takes several of the target's: DDL, or rows that had to be split. Its
+// items are its steps of DDL and its rows, in order.
+struct Unfinished {
+  std::string id;
+  std::uint64_t items = 0;  // That are done.
+  std::string evidence;     // Unless empty, the next item is DDL that may have run.
+};
+
+// Counts off the items of the transaction that is being applied.
+class TransactionProgress {
+ public:
+  TransactionProgress() = default;
+  TransactionProgress(SourceTransaction transaction, const Unfinished& stored);
+
+  const SourceTransaction& transaction() const { return transaction_; }
+  // Whether the next item is still to be done.
+  bool TakeItem() { return ++taken_ > done_; }
+  // With all that were taken counted as done.
+  Unfinished AsUnfinished() const { return {Id(), taken_}; }
+  std::string Id() const;
+
+ private:
+  SourceTransaction transaction_;
+  std::uint64_t taken_ = 0;
+  std::uint64_t done_ = 0;
+};
+
+}  // namespace binrelay

@@ -1,0 +1,54 @@
+#include "apply/rows/catalogue.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace binrelay {
+
+Result<TableWriter*> Catalogue::WriterFor(const std::shared_ptr<const TableMap>& source) {
+  auto found = writers_.find(source.get());
+  if (found == writers_.end()) {
+    TRY_ASSIGN(auto writer, MakeWriter(source));
+    found = writers_.emplace(source.get(), std::move(writer)).first;
+  }
+  return found->second.get();
+}
+
+void Catalogue::Forget(const Statement& statement) {
+  writers_.clear();
+  for (const NamedObject& object : statement.objects) {
+    const TableName named = Lowered(object.name);
+    const auto is_named = [&named](const TableName& table) {
+      return table.schema == named.schema && (named.table.empty() || table.table == named.table);
+    };
+    std::erase_if(tables_, [&](const auto& entry) { return is_named(Lowered(entry.first)); });
+    // Listing them makes an older server open every table, so it is not done lightly.
+    const auto is_involved = [&](const ForeignKey& key) {
+      return is_named(key.child) || is_named(key.parent);
+    };
+    if (foreign_keys_ && std::ranges::any_of(*foreign_keys_, is_involved)) foreign_keys_.reset();
+  }
+  if (Contains(ToLower(statement.event.sql), "references")) foreign_keys_.reset();
+}
+
+void Catalogue::ForgetAll() {
+  writers_.clear();
+  tables_.clear();
+  foreign_keys_.reset();
+}
+
+Result<std::unique_ptr<TableWriter>> Catalogue::MakeWriter(
+    const std::shared_ptr<const TableMap>& source) {
+  if (!foreign_keys_) {
+    TRY_ASSIGN(foreign_keys_, ReadForeignKeys(target_.control()));
+  }
+  std::shared_ptr<const TargetTable>& table = tables_[source->name];
+  if (table == nullptr) {
+    TRY_ASSIGN(TargetTable read, TargetTable::Read(target_.control(), source->name));
+    table = std::make_shared<const TargetTable>(std::move(read));
+  }
+  return TableWriter::Make(source, table, *foreign_keys_, target_.dialect().value_traits());
+}
+
+}  // namespace binrelay

@@ -1,0 +1,128 @@
+#include "apply/rows/target_table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "apply/target/sql_text.h"
+#include "base/text.h"
+
+namespace binrelay {
+namespace {
+
+TargetColumn ReadColumn(const ResultSet& shown, std::size_t row) {
+  const std::string declared = ToLower(shown.Text(row, "Type"));
+  const std::string extra = ToLower(shown.Text(row, "Extra"));
+  TargetColumn column{.name = shown.Text(row, "Field"),
+                      .declared = declared,
+                      .type = declared.substr(0, declared.find_first_of("( ")),
+                      .collation = shown.Text(row, "Collation"),
+                      .nullable = shown.Text(row, "Null") == "YES",
+                      .updates_itself = Contains(extra, "on update")};
+  if (column.type != "enum" && column.type != "set") {
+    const std::string_view before_bracket = Split(declared, ')').front();
+    const std::size_t last = before_bracket.find_last_of("(,") + 1;
+    column.scale = static_cast<unsigned>(ParseUnsigned(before_bracket.substr(last)).value_or(0));
+    column.is_unsigned = Contains(declared, " unsigned");
+  }
+  if (Contains(extra, "stored generated")) column.generated = TargetColumn::Generated::kStored;
+  if (Contains(extra, "virtual generated")) column.generated = TargetColumn::Generated::kVirtual;
+  return column;
+}
+
+void AddIndexes(const ResultSet& shown, TargetTable& table) {
+  for (std::size_t row = 0; row < shown.rows.size(); ++row) {
+    const std::optional<std::size_t> column = table.Find(shown.Text(row, "Column_name"));
+    if (column) table.columns[*column].is_indexed = true;
+    if (shown.Text(row, "Non_unique") != "0") continue;
+    if (shown.Text(row, "Seq_in_index") == "1" || table.unique_keys.empty()) {
+      table.unique_keys.emplace_back();
+      table.hidden_hashes += shown.Text(row, "Index_type") == "HASH" ? 1U : 0U;
+    }
+    table.unique_keys.back().parts.push_back(
+        {column, ParseUnsigned(shown.Text(row, "Sub_part")).value_or(0)});
+  }
+}
+
+Status CheckKind(TargetSession& session, TargetTable& table) {
+  const std::string schema = Quoted(table.name.schema);
+  const std::string name = Quoted(table.name.table);
+  TRY_ASSIGN(const ResultSet kind,
+             session.Query(fmt::format("SELECT table_type AS kind, engine AS engine FROM "
+                                       "information_schema.tables WHERE table_schema = {} AND "
+                                       "table_name = {}",
+                                       schema, name)));
+  table.is_sequence = kind.Text(0, "kind") == "SEQUENCE";
+  if (kind.Text(0, "kind") != "BASE TABLE" && !table.is_sequence) {
+    return Status::Diverged("on the target it is not a plain table, but " + kind.Text(0, "kind"));
+  }
+  const std::string engine = ToLower(kind.Text(0, "engine"));
+  if (engine != "innodb" && engine != "rocksdb" && engine != "tokudb") {
+    return Status::Diverged(
+        fmt::format("on the target its engine is {}, which cannot roll back. Run there: ALTER "
+                    "TABLE {} ENGINE = "
+                    "InnoDB",
+                    kind.Text(0, "engine"), QuoteName(table.name)));
+  }
+
+  TRY_ASSIGN(
+      const ResultSet triggers,
+      session.Query(fmt::format("SELECT trigger_name AS name FROM information_schema.triggers "
+                                "WHERE event_object_schema = {} AND event_object_table = {}",
+                                schema, name)));
+  if (triggers.rows.empty()) return Status::Ok();
+  return Status::Diverged(fmt::format(
+      "on the target it has a trigger, which would repeat what the source's has done. Run there: "
+      "DROP TRIGGER {}",
+      QuoteName({table.name.schema, triggers.Text(0, "name")})));
+}
+
+}  // namespace
+
+std::string TargetColumn::charset() const {
+  const std::string name = collation.substr(0, collation.find('_'));
+  return name.empty() ? "binary" : name == "utf8" ? "utf8mb3" : name;
+}
+
+Result<TargetTable> TargetTable::Read(TargetSession& session, const TableName& name) {
+  TargetTable table{name};
+  TRY_ASSIGN(const ResultSet columns, session.Query("SHOW FULL COLUMNS FROM " + QuoteName(name)));
+  for (std::size_t row = 0; row < columns.rows.size(); ++row) {
+    table.columns.push_back(ReadColumn(columns, row));
+  }
+  TRY(CheckKind(session, table));
+  TRY_ASSIGN(const ResultSet indexes, session.Query("SHOW INDEX FROM " + QuoteName(name)));
+  AddIndexes(indexes, table);
+  return table;
+}
+
+std::optional<std::size_t> TargetTable::Find(std::string_view column) const {
+  const auto found = std::ranges::find_if(
+      columns, [column](const TargetColumn& each) { return EqualsIgnoreCase(each.name, column); });
+  if (found == columns.end()) return std::nullopt;
+  return found - columns.begin();
+}
+
+Result<std::vector<ForeignKey>> ReadForeignKeys(TargetSession& session) {
+  TRY_ASSIGN(const ResultSet parts,
+             session.Query("SELECT table_schema AS cs, table_name AS ct, column_name AS cc, "
+                           "referenced_table_schema AS ps, referenced_table_name AS pt, "
+                           "referenced_column_name AS pc, ordinal_position AS n FROM "
+                           "information_schema.key_column_usage WHERE referenced_table_name IS NOT "
+                           "NULL ORDER BY BINARY table_schema, BINARY table_name, BINARY "
+                           "constraint_name, ordinal_position"));
+  std::vector<ForeignKey> keys;
+  for (std::size_t row = 0; row < parts.rows.size(); ++row) {
+    const auto text = [&](std::string_view column) { return ToLower(parts.Text(row, column)); };
+    if (text("n") == "1" || keys.empty()) {
+      keys.push_back({{text("cs"), text("ct")}, {text("ps"), text("pt")}});
+    }
+    keys.back().child_columns.push_back(text("cc"));
+    keys.back().parent_columns.push_back(text("pc"));
+  }
+  return keys;
+}
+
+TableName Lowered(const TableName& name) { return {ToLower(name.schema), ToLower(name.table)}; }
+
+}  // namespace binrelay

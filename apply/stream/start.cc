@@ -1,0 +1,122 @@
+#include "apply/stream/start.h"
+
+#include <fmt/core.h>
+
+#include "base/checksum.h"
+#include "protocol/binlog/gtid_filter.h"
+#include "relaystore/read/seek.h"
+
+namespace binrelay {
+namespace {
+
+using SegmentPointer = std::shared_ptr<const Segment>;
+
+std::uint64_t DigestOf(const Segment& file) { return Xxh3(file.header->head); }
+
+Status NotYetStored(std::string_view what) {
+  return Status::Io(fmt::format("waiting for the relay to fetch {}", what));
+}
+
+Result<StreamStart> AtOffset(StoreReader& reader, const SegmentPointer& file, FilePos offset) {
+  TRY_ASSIGN(const Boundary next, SeekOffset(reader, file, offset));
+  TRY_ASSIGN(const bool is_edge, IsEventEdge(reader, *file, offset));
+  if (is_edge && next.offset >= offset) return StreamStart{{file->id(), offset}, next.before};
+  return Status::Diverged(
+      fmt::format("{}:{} is not between two transactions", file->name(), offset.value));
+}
+
+Result<StreamStart> AtPosition(StoreReader& reader, const StoreView& view, const Position& at) {
+  const StoreView::Segments files = view.Named(at.file);
+  if (files.size() > 1) {
+    return Status::Diverged(at.ToString() +
+                            " is ambiguous, since the source has changed; use GTIDs");
+  }
+  if (!files.empty() && at.offset <= files[0]->end) return AtOffset(reader, files[0], at.offset);
+  if (ComparePositions(at, view.End().position) > 0) return NotYetStored(at.ToString());
+  return Status::NotFound(at.ToString() + " is not stored");
+}
+
+Result<StreamStart> AfterGtids(StoreReader& reader, const StoreView& view, const GtidSet& had) {
+  const Lineage lineage = view.NewestLineage();
+  const GtidFilter filter(view.live->epoch().origin.flavor, had);
+  if (const GtidSet purged = view[lineage.first]->header->before.gtids; !filter.Covers(purged)) {
+    return Status::NotFound(fmt::format("the transactions '{}' come next, and are not stored",
+                                        purged.Minus(had).ToString()));
+  }
+  const auto lacks_some = [&](const Tally& tally) { return !filter.Covers(tally.gtids); };
+  TRY_ASSIGN(const Boundary next, SeekTransaction(reader, view, lineage, lacks_some));
+  if (next.before.last == Tally::Last::kAnonymous) {
+    return Status::Diverged(fmt::format(
+        "a GTID set does not say whether the transactions without GTIDs before {}:{} are needed",
+        next.segment->name(), next.offset.value));
+  }
+  return StreamStart{{next.segment->id(), next.offset}, next.before, had};
+}
+
+// Null if it is not stored. Two resets within a second can leave files that begin alike.
+Result<SegmentPointer> FindFile(const StoreView& view, const Bookmark& mark) {
+  StoreView::Segments alike;
+  for (const SegmentPointer& file : view.Named(mark.position.file)) {
+    if (!file->epoch().origin.IsSameServer(mark.server)) continue;
+    if (DigestOf(*file) != mark.file_digest) continue;
+    if (file->epoch().token == mark.epoch_token) return file;
+    alike.push_back(file);
+  }
+  if (alike.size() > 1) return Status::Diverged(mark.position.ToString() + " is in several epochs");
+  return alike.empty() ? nullptr : alike.front();
+}
+
+Status OtherHistory(const Bookmark& mark) {
+  return Status::Diverged(fmt::format("{} of {} belongs to another history than the stored one",
+                                      mark.position.ToString(), mark.server.ToString()));
+}
+
+// For a bookmark whose own file is not stored: whether its GTIDs may stand in for it.
+Status CheckGtidsLeadOn(const StoreView& view, const Bookmark& mark) {
+  const Coordinates end = view.End();
+  if (view.live->epoch().origin.IsSameServer(mark.server)) {
+    const Position first{view.InEpoch(end.epoch).front()->name()};
+    const Position file{mark.position.file};
+    if (ComparePositions(file, end.position) > 0) return NotYetStored(mark.position.ToString());
+    if (ComparePositions(file, first) >= 0) return OtherHistory(mark);
+  }
+  if (mark.gtids.empty()) return Status::NotFound(mark.position.ToString() + " is not stored");
+  const GtidSet missing = mark.server.Issued(mark.gtids).Minus(end.gtids);
+  if (!missing.empty()) return NotYetStored("the transactions '" + missing.ToString() + "'");
+  return mark.gtids.Intersects(end.gtids) ? Status::Ok() : OtherHistory(mark);
+}
+
+}  // namespace
+
+void Bookmark::EnterFile(const Segment& file) {
+  position = {file.name()};
+  server = file.epoch().origin;
+  file_digest = DigestOf(file);
+  epoch_token = file.epoch().token;
+}
+
+Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const StartPoint& start) {
+  if (start.kind == StartPoint::Kind::kPosition) return AtPosition(reader, view, start.position);
+  if (start.kind == StartPoint::Kind::kGtids) return AfterGtids(reader, view, start.gtids);
+  if (start.kind == StartPoint::Kind::kLatest)
+    return StreamStart{view.EndPlace(), view.live->after};
+  const Segment& first = *view[view.NewestLineage().first];
+  return StreamStart{{first.id(), kFirstEventPos}, first.header->before};
+}
+
+Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const Bookmark& mark) {
+  GtidSet had = mark.gtids;
+  had.Add(mark.had);
+  TRY_ASSIGN(const SegmentPointer file, FindFile(view, mark));
+  if (file != nullptr && mark.position.offset <= file->end) {
+    TRY_ASSIGN(StreamStart start, AtOffset(reader, file, mark.position.offset));
+    if (!had.Contains(start.before.gtids)) return OtherHistory(mark);
+    start.had = std::move(had);
+    return start;
+  }
+  if (file == view.live) return NotYetStored(mark.position.ToString());
+  TRY(CheckGtidsLeadOn(view, mark));
+  return AfterGtids(reader, view, had);
+}
+
+}  // namespace binrelay

@@ -1,0 +1,38 @@
+#pragma once
+
+// Where in a store a change stream starts.
+
+#include "protocol/binlog/start_point.h"
+#include "relaystore/read/reader.h"
+#include "relaystore/view.h"
+
+namespace binrelay {
+
+// A point between transactions that can be found again in another store, or after a failover.
+struct Bookmark {
+  Position position;
+  GtidSet gtids;  // All that are logged before it.
+  // Unless empty, all that the consumer has, which includes some after this point.
+  GtidSet had;
+
+  // What tells this file from others of its name.
+  Origin server;
+  std::uint64_t file_digest = 0;
+  std::uint64_t epoch_token = 0;
+
+  void EnterFile(const Segment& file);
+  friend bool operator==(const Bookmark&, const Bookmark&) = default;
+};
+
+struct StreamStart {
+  Place place;
+  Tally before;
+  GtidSet had;  // Transactions after the place that are to be left out.
+};
+
+// Both may block. They fail with Code::kIo while the store has yet to reach the point. `view` must
+// not be empty, and "latest" means its end.
+Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const StartPoint& start);
+Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const Bookmark& mark);
+
+}  // namespace binrelay

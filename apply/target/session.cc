@@ -1,0 +1,98 @@
+#include "apply/target/session.h"
+
+namespace binrelay {
+namespace {
+
+constexpr Duration kPingInterval = std::chrono::seconds(5);
+
+// Whatever garbles a connection, the remedy is another one.
+Status AsTargetError(const Status& error) {
+  return error.code() == Status::Code::kServer ? error : Status::Io(std::string(error.message()));
+}
+
+}  // namespace
+
+Result<std::unique_ptr<TargetSession>> TargetSession::Open(Waiter& waiter,
+                                                           const Endpoint& endpoint) {
+  // An UPDATE then counts the rows that it finds, so 0 always means that one is missing.
+  const SessionOptions options{.capabilities = capability::kFoundRows};
+  auto connection = waiter.Await(Connection::Open(waiter.loop().runtime(), endpoint, options));
+  if (connection.ok()) return std::make_unique<TargetSession>(waiter, *std::move(connection));
+  return Status::Io(connection.status().ToString()).In(endpoint.address.ToString());
+}
+
+TargetSession::TargetSession(Waiter& waiter, std::unique_ptr<Connection> connection)
+    : waiter_(waiter),
+      connection_(std::move(connection)),
+      ping_timer_(waiter.loop().NewTimer([this] { Ping(); })) {
+  ping_timer_->Set(waiter.loop().Now() + kPingInterval);
+}
+
+Result<ResultSet> TargetSession::Query(std::string_view sql, Duration patience) {
+  return waiter_.Await(Exchange(Command::kQuery, sql, patience));
+}
+
+Status TargetSession::Use(std::string_view database) {
+  return waiter_.Await(Exchange(Command::kUseDatabase, database, kUsualPatience)).status();
+}
+
+void TargetSession::StartBatch(std::vector<Order> orders, bool commits) {
+  batch_ = KeepOutcome(RunBatch(std::move(orders), commits));
+  batch_->Start();
+}
+
+Task<Status> TargetSession::KeepOutcome(Task<Status> batch) {
+  outcome_ = co_await batch;
+  co_return outcome_;
+}
+
+Task<Result<ResultSet>> TargetSession::Exchange(Command command, std::string_view argument,
+                                                Duration patience) {
+  in_exchange_ = true;
+  connection_->Send(CommandPacket(command, argument));
+  Result<ResultSet> reply = co_await ReadReply(command, patience);
+  in_exchange_ = false;
+  co_return reply;
+}
+
+Task<Status> TargetSession::RunBatch(std::vector<Order> orders, bool commits) {
+  for (Order& order : orders) {
+    connection_->Send(CommandPacket(Command::kQuery, std::exchange(order.sql, {})));
+  }
+  for (const Order& order : orders) {
+    const Result<ResultSet> reply = co_await ReadReply(Command::kQuery, kUsualPatience);
+    Status outcome = reply.status();
+    if (reply.ok() && order.expected_rows.value_or(reply->affected_rows) != reply->affected_rows) {
+      outcome = Status::Diverged(order.if_unexpected);
+    }
+    if (!outcome.ok()) co_return order.subject.empty() ? outcome : outcome.In(order.subject);
+  }
+  if (!commits) co_return Status::Ok();
+  const Result<ResultSet> reply = co_await Exchange(Command::kQuery, "COMMIT", kUsualPatience);
+  co_return reply.status().In("at COMMIT");
+}
+
+Task<Result<ResultSet>> TargetSession::ReadReply(Command command, Duration patience) {
+  const Instant deadline = waiter_.loop().Now() + patience;
+  for (; unanswered_pings_ > 0; --unanswered_pings_) {
+    const Result<ResultSet> pong = co_await connection_->ReadReply(Command::kPing, deadline);
+    if (!pong.ok()) co_return Status::Io(pong.status().ToString());
+  }
+  Result<ResultSet> reply = co_await connection_->ReadReply(command, deadline);
+  if (!reply.ok()) co_return AsTargetError(reply.status());
+  co_return reply;
+}
+
+// Nobody waits for the answer. If the connection is broken, the next statement finds out.
+void TargetSession::Ping() {
+  ping_timer_->Set(waiter_.loop().Now() + kPingInterval);
+  if (in_exchange_ || busy()) return;
+  for (; unanswered_pings_ > 0; --unanswered_pings_) {
+    const Result<std::optional<Bytes>> pong = connection_->channel().TryRead();
+    if (!pong.ok() || !*pong) return;
+  }
+  connection_->Send(CommandPacket(Command::kPing));
+  ++unanswered_pings_;
+}
+
+}  // namespace binrelay

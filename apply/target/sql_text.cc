@@ -1,0 +1,37 @@
+#include "apply/target/sql_text.h"
+
+#include <algorithm>
+
+namespace binrelay {
+
+std::string QuoteName(std::string_view name) {
+  std::string quoted = "`";
+  for (const char c : name) quoted.append(c == '`' ? 2 : 1, c);
+  return quoted + "`";
+}
+
+std::string QuoteName(const TableName& name) {
+  return QuoteName(name.schema) + (name.table.empty() ? "" : "." + QuoteName(name.table));
+}
+
+// A quote is doubled rather than escaped, so that no sql_mode lets the text end the literal.
+void AppendQuoted(Bytes text, std::string& out) {
+  const auto is_special = [](char c) { return c == '\'' || c == '\\' || c == '\0'; };
+  out += '\'';
+  for (auto at = text.begin();; ++at) {
+    const auto special = std::find_if(at, text.end(), is_special);
+    out.append(at, special);
+    if (special == text.end()) break;
+    out += *special == '\'' ? "''" : *special == '\\' ? "\\\\" : "\\0";
+    at = special;
+  }
+  out += '\'';
+}
+
+std::string Quoted(Bytes text) {
+  std::string quoted;
+  AppendQuoted(text, quoted);
+  return quoted;
+}
+
+}  // namespace binrelay

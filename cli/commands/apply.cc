@@ -1,0 +1,16 @@
+#include "cli/commands/output.h"
+#include "cli/commands/stored_source.h"
+#include "cli/service/control.h"
+#include "relaystore/posix_file_system.h"
+
+namespace binrelay {
+
+Status RunApply(const StoreArguments& store, const Decision& decision) {
+  PosixFileSystem fs;
+  TRY_ASSIGN(const StoreFolder folder, FindSourceFolder(fs, store));
+  TRY_ASSIGN(const std::string answer, SendDecision(folder.path(), decision));
+  PrintLine(answer + "; binrelay status shows how that goes");
+  return Status::Ok();
+}
+
+}  // namespace binrelay
