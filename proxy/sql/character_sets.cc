@@ -30,7 +30,7 @@ constexpr auto kCollations = std::to_array<Collation>({
 
 // The three-byte UTF-8 is utf8 in older servers and utf8mb3 in newer ones. Both take either name.
 std::string AsSourceSpells(std::string_view name, const SourceProfile& profile) {
-  const std::string lower = ToLower(name);
+  std::string lower = ToLower(name);
   const std::string set = lower.substr(0, lower.find('_'));
   const std::string_view own = profile.Get("character_set_system");
   if ((set != "utf8" && set != "utf8mb3") || own.empty()) return lower;

@@ -52,7 +52,7 @@ Result<Value> SystemValue(Tokens& tokens, SqlContext& context) {
   Result<Value> value = Evaluate(tokens, context);
   if (value.ok() || tokens.mark() != start + 1) return value;
   tokens.Rewind(start);
-  if (const auto word = tokens.AcceptName()) return Value{*word};
+  if (auto word = tokens.AcceptName()) return Value{std::move(word)};
   return value;
 }
 

@@ -40,6 +40,10 @@ const std::string kJdbcStartUp =
     "performance_schema, @@sql_mode AS sql_mode, @@system_time_zone AS system_time_zone, "
     "@@time_zone AS time_zone, @@wait_timeout AS wait_timeout";
 
+const std::string kSemiSyncProbe =
+    "SHOW VARIABLES WHERE Variable_name IN ('rpl_semi_sync_master_enabled', "
+    "'rpl_semi_sync_source_enabled')";
+
 const std::vector<Replay> kReplays = {
     {"JDBC",
      {kJdbcStartUp, "SET NAMES utf8mb4", "SET character_set_results = NULL", "SET autocommit=1",
@@ -102,11 +106,9 @@ const std::vector<Replay> kReplays = {
      {"SHOW GLOBAL VARIABLES LIKE 'BINLOG_CHECKSUM'",
       "SET @master_binlog_checksum='NONE', @source_binlog_checksum='NONE'",
       "SET @master_heartbeat_period = 1000000000, @source_heartbeat_period = 1000000000",
-      "SET @slave_uuid = 'a', @replica_uuid = 'a'",
-      "SHOW VARIABLES WHERE Variable_name IN ('rpl_semi_sync_master_enabled', "
-      "'rpl_semi_sync_source_enabled')",
-      "SET @slave_gtid_strict_mode=1", "SHOW GLOBAL VARIABLES LIKE 'binlog_format';",
-      "SELECT @@GLOBAL.GTID_EXECUTED", "SELECT @@GLOBAL.gtid_current_pos"},
+      "SET @slave_uuid = 'a', @replica_uuid = 'a'", kSemiSyncProbe, "SET @slave_gtid_strict_mode=1",
+      "SHOW GLOBAL VARIABLES LIKE 'binlog_format';", "SELECT @@GLOBAL.GTID_EXECUTED",
+      "SELECT @@GLOBAL.gtid_current_pos"},
      {"show full columns from `test`.`stock`", "show index from `test`.`stock`"}},
     {"python-mysql-replication",
      {"SET AUTOCOMMIT = 0", "USE information_schema",

@@ -108,7 +108,7 @@ TEST_F(PassThroughTest, ResultsAndErrorsAreTheSources) {
                           "SELECT REPEAT('x', 20000000) AS wider_than_a_packet, NULL"}) {
     EXPECT_TRUE(client.Query(sql) == primary().sql().Query(sql)) << sql;
   }
-  EXPECT_EQ(client.Value("SELECT LENGTH('" + std::string(20'000'000, 'x') + "') AS n"), "20000000");
+  EXPECT_EQ(client.Value(fmt::format("SELECT LENGTH('{:20000000}') AS n", "")), "20000000");
   EXPECT_TRUE(FailsWith(client, "SELECT * FROM shop.missing", 1146, "doesn't exist"));
   EXPECT_TRUE(FailsWith(client, "SELEKT 1", 1064));
   EXPECT_TRUE(client.Ping());
