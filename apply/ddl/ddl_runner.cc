@@ -23,9 +23,7 @@ Status DdlRunner::Run(const Statement& statement, TransactionProgress& progress,
   const Result<Translation> translation =
       refusal.ok() ? target_.dialect().Translate(statement) : refusal;
   Result<SessionSettings> settings = SettingsFor(statement, target_.facts(), zone_);
-  if (settings.ok() && translation.ok()) {
-    for (const auto& [name, value] : translation->settings) (*settings)[name] = value;
-  }
+  if (settings.ok()) target_.dialect().Adapt(statement, *settings);
 
   const std::size_t steps = translation.ok() ? translation->steps.size() : 1;
   for (std::size_t i = 0; i < steps; ++i) {
@@ -63,7 +61,7 @@ Result<bool> DdlRunner::RanBefore(const Statement& statement, const Unfinished& 
 Status DdlRunner::RunStep(const Statement& statement, const std::string& sql,
                           const SessionSettings& settings, Unfinished step) {
   TargetSession& session = target_.control();
-  TRY_ASSIGN(const DdlIntent intent, target_.dialect().Intend(session, statement, sql));
+  TRY_ASSIGN(const DdlIntent intent, target_.dialect().Intend(session, statement, settings, sql));
   TRY(checkpoint_.Record({step.id, step.items, intent.evidence}));
   Status outcome = Enter(statement.event.database, settings);
   if (outcome.ok()) outcome = session.Execute("BEGIN");

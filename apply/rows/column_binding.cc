@@ -70,9 +70,13 @@ Status CheckHolds(const TargetColumn& target, const ColumnInfo& source) {
                                       target.name, target.declared, types.front(), digits));
 }
 
-std::string CharsetOfValues(const ColumnInfo& source, const TargetColumn& target) {
+std::string CharsetOfValues(const ColumnInfo& source, const TargetColumn& target,
+                            ValueTraits traits) {
   const std::string_view logged = source.collation ? CharsetOfCollation(*source.collation) : "";
   if (target.type == "json" && logged.empty()) return "utf8mb4";
+  if (logged.empty() && traits.wants_utf8 && !target.marked_charset.empty()) {
+    return target.marked_charset;
+  }
   const bool is_binary = target.collation.empty() && target.type != "json";
   return logged.empty() || is_binary ? target.charset() : std::string(logged);
 }
@@ -95,7 +99,7 @@ Result<std::vector<BoundColumn>> BindColumns(const TableMap& source, const Targe
     const TargetColumn& to = target.columns[index];
     TRY(CheckHolds(to, from));
     columns.push_back({field, &from, &to, QuoteName(to.name),
-                       from.is_unsigned.value_or(to.is_unsigned), CharsetOfValues(from, to),
+                       from.is_unsigned.value_or(to.is_unsigned), CharsetOfValues(from, to, traits),
                        traits});
   }
   return columns;

@@ -61,14 +61,26 @@ Result<std::string> ThroughColumn(const JsonValue& value, ValueTraits traits) {
       source, type);
 }
 
+bool FitsDouble(std::string_view decimal) {
+  constexpr std::ptrdiff_t kExactDigits = 15;
+  const std::size_t first = decimal.find_first_of("123456789");
+  if (first == std::string_view::npos) return true;
+  const std::size_t last = decimal.find_last_of("123456789");
+  return std::ranges::count_if(decimal.substr(first, last - first + 1), IsDigit) <= kExactDigits;
+}
+
 Result<std::string> OpaqueExpression(const JsonValue& value, ValueTraits traits) {
   using enum ColumnType;
   const ColumnType type = value.opaque_type;
-  if (type == kVarchar) return "X'" + ToHex(value.bytes) + "'";
+  if (type == kVarchar && traits.has_json_bytes) return "X'" + ToHex(value.bytes) + "'";
   const std::optional<std::string> text = OpaqueText(value);
   // Where there is no JSON_TABLE, a DATETIME prints and compares like the TIMESTAMP.
   if (!text || (type == kOldTimestamp && traits.has_json_table))
     return ThroughColumn(value, traits);
+  if (type == kDecimal && !traits.has_json_decimals && !FitsDouble(*text)) {
+    return Status::Diverged("a JSON document holds the DECIMAL " + *text +
+                            ", which the target would round to a double");
+  }
   if (type == kDecimal) return Contains(*text, ".") ? *text : "CAST(" + *text + " AS DECIMAL(65))";
   return fmt::format("CAST('{}' AS {})", *text,
                      type == kDate      ? "DATE"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "apply/target/dialect.h"
 #include "apply/target/sql_text.h"
 #include "base/text.h"
 
@@ -27,6 +28,10 @@ TargetColumn ReadColumn(const ResultSet& shown, std::size_t row) {
   }
   if (Contains(extra, "stored generated")) column.generated = TargetColumn::Generated::kStored;
   if (Contains(extra, "virtual generated")) column.generated = TargetColumn::Generated::kVirtual;
+  const std::string comment = shown.Text(row, "Comment");
+  if (const std::size_t mark = comment.rfind(kCharsetMark); mark != std::string::npos) {
+    column.marked_charset = comment.substr(mark + kCharsetMark.size());
+  }
   return column;
 }
 
@@ -52,6 +57,8 @@ Status CheckKind(TargetSession& session, TargetTable& table) {
                                        "information_schema.tables WHERE table_schema = {} AND "
                                        "table_name = {}",
                                        schema, name)));
+  // TiDB ignores the case of a name everywhere but here. It has neither engines nor triggers.
+  if (kind.rows.empty()) return Status::Ok();
   table.is_sequence = kind.Text(0, "kind") == "SEQUENCE";
   if (kind.Text(0, "kind") != "BASE TABLE" && !table.is_sequence) {
     return Status::Diverged("on the target it is not a plain table, but " + kind.Text(0, "kind"));

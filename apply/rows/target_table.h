@@ -24,6 +24,7 @@ struct TargetColumn {
   bool updates_itself = false;  // ON UPDATE CURRENT_TIMESTAMP
   bool is_indexed = false;
   Generated generated = Generated::kNo;
+  std::string marked_charset;  // The source's, if the column's comment gives it.
 
   // "binary" unless it holds text.
   std::string charset() const;

@@ -10,6 +10,9 @@ namespace binrelay {
 // The target's database for checkpoints.
 inline constexpr std::string_view kOwnDatabase = "binrelay";
 
+// In a column's comment, followed by the character set that the source's column has.
+inline constexpr std::string_view kCharsetMark = "binrelay:charset=";
+
 // What an error from the target calls for.
 enum class Trouble {
   kPassing,  // Connect again, read the checkpoint, and go on from there.
@@ -20,7 +23,6 @@ enum class Trouble {
 // One source statement as the target can run it.
 struct Translation {
   std::vector<std::string> steps;  // Run in order, each exactly once.
-  SessionSettings settings;        // They override those of the source's session.
   std::vector<std::string> notes;  // What was changed, for the log.
 };
 
@@ -34,6 +36,8 @@ struct DdlIntent {
 struct ValueTraits {
   bool has_json_type = true;
   bool has_json_table = true;
+  bool has_json_decimals = true;  // Otherwise they become doubles.
+  bool has_json_bytes = true;
   bool wants_utf8 = false;  // Whether all text must come as UTF-8, whatever its column says.
 };
 
@@ -58,9 +62,12 @@ class Dialect {
   // Depends on nothing but the statement and the target's version, so that after a crash the steps
   // are the same. Fails where meaning would be lost.
   virtual Result<Translation> Translate(const Statement& statement) const = 0;
-  // `sql` is a step of `statement`, or an operator's replacement for one.
+  // Changes the settings of the source's session to those under which the steps are to run.
+  virtual void Adapt(const Statement& /*statement*/, SessionSettings& /*settings*/) const {}
+  // `sql` is a step of `statement`, or an operator's replacement for one. It will run under
+  // `settings`.
   virtual Result<DdlIntent> Intend(TargetSession& session, const Statement& statement,
-                                   std::string sql) const = 0;
+                                   const SessionSettings& settings, std::string sql) const = 0;
   // Whether the step took effect, once the session that was running it has ended. Fails with
   // Code::kIo while the target is still at it.
   virtual Result<bool> DidRun(TargetSession& session, const Statement& statement,

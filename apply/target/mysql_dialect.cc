@@ -93,7 +93,7 @@ Result<Translation> MySqlDialect::Translate(const Statement& statement) const {
 }
 
 Result<DdlIntent> MySqlDialect::Intend(TargetSession& session, const Statement& statement,
-                                       std::string sql) const {
+                                       const SessionSettings& /*settings*/, std::string sql) const {
   if (IsSwap(statement)) {
     TRY(session.Execute("DROP TABLE IF EXISTS " + QuoteName(swapped_)));
     TRY(session.Execute(fmt::format("CREATE TABLE IF NOT EXISTS {} (id INT PRIMARY KEY)",

@@ -17,7 +17,7 @@ class MySqlDialect final : public Dialect {
   Result<bool> Lock(TargetSession& session, const std::string& name) const override;
   Result<Translation> Translate(const Statement& statement) const override;
   Result<DdlIntent> Intend(TargetSession& session, const Statement& statement,
-                           std::string sql) const override;
+                           const SessionSettings& settings, std::string sql) const override;
   Result<bool> DidRun(TargetSession& session, const Statement& statement,
                       const std::string& evidence) const override;
 
