@@ -4,5 +4,6 @@ binrelay_harness_program(e2e_test
 add_dependencies(e2e_test binrelay)
 binrelay_add_suites(e2e_test LABEL e2e
   SANITIZE BadClientTest DamagedFrameTest DamageTest DumpErrorsTest ReplicationTest RestartTest)
+add_subdirectory(apply)
 add_subdirectory(compat)
 add_subdirectory(resume)

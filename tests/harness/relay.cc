@@ -26,6 +26,17 @@ BinlogStatus ParsePlace(const json& place) {
           CanonicalGtidSet(ValueOrDefault<std::string>(place, "gtid_set"))};
 }
 
+RelayStatus::Applier ParseApplier(const json& entry) {
+  if (entry.is_null()) return {};
+  RelayStatus::Applier applier{.state = entry.at("state"),
+                               .error = ValueOrDefault<std::string>(entry, "error"),
+                               .server = ValueOrDefault<std::string>(entry, "server"),
+                               .applied = ParsePlace(entry.at("applied"))};
+  if (!entry.at("lag_seconds").is_null()) applier.lag_seconds = entry["lag_seconds"].get<double>();
+  entry.at("skipped").get_to(applier.skipped);
+  return applier;
+}
+
 }  // namespace
 
 RelayStatus ParseRelayStatus(const std::string& text, std::size_t source) {
@@ -35,7 +46,8 @@ RelayStatus ParseRelayStatus(const std::string& text, std::size_t source) {
                      .error = ValueOrDefault<std::string>(entry, "error"),
                      .semi_sync = entry.at("semi_sync"),
                      .stored = ParsePlace(entry.at("stored")),
-                     .durable = ParsePlace(entry.at("durable"))};
+                     .durable = ParsePlace(entry.at("durable")),
+                     .applier = ParseApplier(entry.at("applier"))};
   for (const json& replica : entry.at("replicas")) {
     status.replicas.push_back({replica.at("server_id"), ParsePlace(replica.at("sent"))});
   }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,6 +33,16 @@ struct RelayStatus {
     BinlogStatus sent;
   };
 
+  // All empty without a target.
+  struct Applier {
+    std::string state;
+    std::string error;
+    std::string server;
+    std::optional<double> lag_seconds;
+    BinlogStatus applied;
+    std::map<std::string, std::uint64_t> skipped;
+  };
+
   std::string name;
   std::string state;
   std::string error;  // Empty for null.
@@ -38,6 +50,7 @@ struct RelayStatus {
   BinlogStatus stored;
   BinlogStatus durable;
   std::vector<Consumer> replicas;
+  Applier applier;
 };
 
 RelayStatus ParseRelayStatus(const std::string& text, std::size_t source = 0);

@@ -17,13 +17,14 @@ std::string Quote(std::string_view name) {
 
 // Maps each table to a select list. Unlike `*` it has the invisible columns, and every bit of a
 // FLOAT.
-std::map<std::string, std::string> SelectLists(Client& client) {
+std::map<std::string, std::string> SelectLists(Client& client, const DatabaseFilter& wanted) {
   std::map<std::string, std::string> lists;
   client.ForEachRow(
       "SELECT table_schema, table_name, column_name, data_type FROM information_schema.columns "
       "WHERE table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema') "
       "ORDER BY ordinal_position",
       [&](const Client::Cells& cells) {
+        if (!wanted(std::string(cells[0].value()))) return;
         std::string& list = lists[Quote(cells[0].value()) + "." + Quote(cells[1].value())];
         if (!list.empty()) list += ", ";
         list += Quote(cells[2].value());
@@ -47,8 +48,13 @@ std::string DigestRows(Client& client, const std::string& select) {
 }  // namespace
 
 std::map<std::string, std::string> ReadContents(const Endpoint& server) {
+  return ReadContents(server, [](const std::string&) { return true; });
+}
+
+std::map<std::string, std::string> ReadContents(const Endpoint& server,
+                                                const DatabaseFilter& wanted) {
   Client client(server);
-  std::map<std::string, std::string> contents = SelectLists(client);
+  std::map<std::string, std::string> contents = SelectLists(client, wanted);
   client.Execute("SET time_zone = '+00:00', character_set_results = NULL");
   for (auto& [table, entry] : contents) {
     entry += ": " + DigestRows(client, fmt::format("SELECT {} FROM {}", entry, table));

@@ -1,0 +1,7 @@
+binrelay_harness_program(apply_test
+  rig.cc
+  rows_test.cc
+)
+target_link_libraries(apply_test PRIVATE binrelay_support)
+add_dependencies(apply_test binrelay)
+binrelay_add_suites(apply_test LABEL e2e)
