@@ -92,6 +92,7 @@ std::string Server::Rotate() {
   // MariaDB adds a checkpoint event a moment later, which would move the end under the test.
   const std::string file = Status().file;
   WaitUntil("the checkpoint is logged", [&] {
+    Execute("FLUSH LOCAL ENGINE LOGS");  // Otherwise it waits for InnoDB's next flush.
     for (const Client::Row& event :
          sql().Query("SHOW BINLOG EVENTS IN '" + file + "' LIMIT 1000")) {
       if (event.at("Event_type") == "Binlog_checkpoint" && event.at("Info") == file) return true;
