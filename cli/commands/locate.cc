@@ -44,7 +44,7 @@ class Locator {
     for (const Lineage lineage : Lineages()) {
       Result<Boundary> boundary = Seek(lineage, reached);
       if (boundary.status().code() == Status::Code::kNotFound) continue;
-      TRY(boundary);
+      TRY(boundary.status());
       if (boundary->transaction && boundary->transaction->gtid == gtid) found.push_back(*boundary);
     }
     if (found.size() == 1) return found.front();
@@ -61,7 +61,7 @@ class Locator {
     }
     const WallTime goal = std::max(*time, WallTime(Duration(1)));  // No transaction at all has 0.
     const auto reached = [goal](const Tally& tally) { return tally.latest_time >= goal; };
-    TRY_ASSIGN(const Boundary boundary, Seek({0, view_.size() - 1}, reached));
+    TRY_ASSIGN(Boundary boundary, Seek({0, view_.size() - 1}, reached));
     if (boundary.transaction) return boundary;
     return Status::NotFound("no transaction at or after " + FormatTime(*time) + " is stored");
   }
@@ -78,7 +78,7 @@ class Locator {
     for (const auto& segment : view_.InEpoch(file->epoch().number)) {
       if (segment->id() < file->id()) continue;
       const FilePos from = segment == file ? position->offset : kFirstEventPos;
-      TRY_ASSIGN(const Boundary boundary, SeekOffset(reader_, OnItsOwn(*segment), from));
+      TRY_ASSIGN(Boundary boundary, SeekOffset(reader_, OnItsOwn(*segment), from));
       if (boundary.transaction) return boundary;
     }
     return Status::NotFound("no transaction at or after " + position->ToString() + " is stored");
@@ -89,7 +89,7 @@ class Locator {
     if (!source_.epoch) return SeekTransaction(reader_, view_, lineage, reached);
     for (const auto& file : source_.Files()) {
       if (!reached(file->after)) continue;
-      TRY_ASSIGN(const Boundary boundary,
+      TRY_ASSIGN(Boundary boundary,
                  SeekTransaction(reader_, {.live = OnItsOwn(*file)}, {0, 0}, reached));
       if (boundary.transaction) return boundary;
     }

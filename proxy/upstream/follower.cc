@@ -39,7 +39,7 @@ bool IsBlock(const Status& error) {
 Result<std::optional<StartPoint>> ReadAcceptance(const StoreFolder& folder, Place stored_end) {
   const Result<std::optional<Acceptance>> acceptance = Acceptance::Load(folder);
   if (acceptance.status().code() != Status::Code::kCorrupt) {
-    TRY(acceptance);
+    TRY(acceptance.status());
     if (!*acceptance) return std::nullopt;
     if ((*acceptance)->stored_end == stored_end) return (*acceptance)->start;
   }
