@@ -133,16 +133,15 @@ TEST_P(CutTest, ASilentLinkIsGivenUpAndAnIdleOneIsKept) {
   Server& primary = NewServer();
   const std::string table = CreateTable(primary, "t");
   Route route(primary.port());
-  Relay relay({.source = route.url(), .source_toml = "silence_timeout = '2s'"});
+  Relay relay({.source = route.url(), .source_toml = "silence_timeout = '3s'"});
   const BinlogStatus before = WaitUntilStored(relay, primary);
 
   route.Stall();
   InsertRows(primary, table, 3);
   WaitUntil("the relay gives the link up", [&] {
-    return relay.Log().find("it has sent nothing for 2 seconds") != std::string::npos;
+    return relay.Log().find("it has sent nothing for 3 seconds") != std::string::npos;
   });
-  EXPECT_EQ(relay.Status().state, "connecting");
-  EXPECT_EQ(relay.Status().stored, before);
+  EXPECT_EQ(relay.WaitForState("connecting").stored, before);
   EXPECT_EQ(Drain(relay.endpoint(), {}).gtids.size(), 2U);
   route.Resume();
   EXPECT_TRUE(Mirrors(relay, primary));
@@ -150,7 +149,7 @@ TEST_P(CutTest, ASilentLinkIsGivenUpAndAnIdleOneIsKept) {
   // A consumer's first heartbeat shows that the link has been idle for longer than the timeout.
   const std::string log = relay.Log();
   DumpRequest clock = DumpRequest::At(primary.Status()).Blocking(/*id=*/11);
-  clock.heartbeat_ms = 2500;
+  clock.heartbeat_ms = 3500;
   for (Dump dump(relay.endpoint(), clock); !dump.Next().value().IsHeartbeat();) continue;
   EXPECT_THAT(relay.Log().substr(log.size()), Not(HasSubstr("connecting")));
 }

@@ -88,9 +88,10 @@ TEST_P(SameAddressFailoverTest, AttachedNewAndChainedConsumersGetEveryTransactio
   Dump attached(chained.endpoint(), DumpRequest::After(pair.places[1]).Blocking(/*id=*/11));
   attached.Next();
 
-  // The relay has only half of the old primary's last transaction.
   pair.Write(primary, 1);
   WaitUntilStored(pair.relay, primary);
+
+  // The relay gets only part of the old primary's last transaction.
   pair.route.Retarget(pair.standby.port());
   pair.route.Stall();
   InsertLargeTransaction(primary.sql(), pair.table, 60);
@@ -284,10 +285,19 @@ TEST_P(FailoverTest, AFileThatTheOldPrimaryOnlyAnnouncedIsAmbiguousToo) {
   EXPECT_TRUE(IsRefused(Drain(pair.relay.endpoint(), DumpRequest::At(announced)), kAmbiguous));
 }
 
-TEST_P(FailoverTest, APositionThatOnlyOneServerCanHaveIsServed) {
+TEST_P(FailoverTest, APositionReplicaGoesOnByGtidAndMayLaterUseAPositionAgain) {
   Replica& primary = NewServer();
   Pair pair(primary, NewServer());
+  Replica& replica = NewServer();
+  replica.FollowByPosition(pair.relay.endpoint());
+  replica.WaitUntilCaughtUp(primary);
   pair.FailOverAtTheSameAddress();
+  replica.WaitForIoError();
+  replica.FollowByGtid(pair.relay.endpoint());
+  replica.WaitUntilCaughtUp(pair.standby);
+  EXPECT_TRUE(SameContents(pair.standby, replica));
+
+  // Only the new primary has got as far as this file.
   pair.standby.Rotate();
   const BinlogStatus start = InsertRows(pair.standby, pair.table, 2).front();
   EXPECT_TRUE(Mirrors(pair.relay, pair.standby, DumpRequest::At(start)));

@@ -180,7 +180,8 @@ TEST_P(OtherHistoryTest, ARestoredBackup) {
   CheckedOutput(RunCommand({{"mv", data, backup / "replaced"}}));
   CheckedOutput(RunCommand({{"mv", backup / "data", data}}));
   old.primary.Start();
-  InsertRows(old.primary, old.table, 6);
+  // Equal rows, within the same second of an equal start, would be the very same bytes.
+  InsertRows(old.primary, old.table, 6, /*row_bytes=*/120);
   old.route.LeadTo(old.primary.port());
   old.ExpectStopped("it was restored from a backup");
   old.Accept(old.primary);
@@ -236,7 +237,7 @@ TEST_P(OtherHistoryTest, AStartThatTheSourceCannotSendLeavesTheRelayStopped) {
   OldHistory old(NewServer());
   const std::vector<BinlogStatus> kept = PurgeAhead(old);
   CheckedOutput(old.relay.Run("accept-history", {"--start", "binlog.000099:4"}));
-  old.ExpectStopped("binlog.000099:4");
+  old.ExpectStopped("it cannot send the accepted start, binlog.000099:4");
   old.Accept(old.primary, "latest");
   EXPECT_TRUE(Mirrors(old.relay, old.primary, DumpRequest::At(kept[0])));
 }

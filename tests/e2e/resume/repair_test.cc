@@ -35,7 +35,7 @@ struct Stored : RoutedRelay {
   explicit Stored(Server& source) : RoutedRelay{source} {
     for (int file = 1; file <= kLive; ++file) {
       if (file > 1) primary.Rotate();
-      starts.push_back(InsertRows(primary, table, file % 2 == 0 ? 12 : 2, 200'000).front());
+      starts.push_back(InsertRows(primary, table, file % 2 == 0 ? 7 : 1, 200'000).front());
     }
     relay.WaitUntilCaughtUp(primary);
     relay.Stop();
@@ -121,7 +121,7 @@ TEST_P(RepairTest, AClosedFileIsNeverServedDamagedAndIsFetchedAgain) {
     damage(stored.relay.SegmentPath(2));
     stored.relay.Start();
     const Served served = Drain(stored.relay.endpoint(), {});
-    ASSERT_LT(served.gtids.size(), 16U);
+    ASSERT_LT(served.gtids.size(), 10U);  // So many end with the second file.
     EXPECT_TRUE(IsRefused(served, "binrelay repair",
                           {all.begin(), all.begin() + std::ssize(served.gtids)}));
     WaitUntilStored(stored.relay, stored.primary);
