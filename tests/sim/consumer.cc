@@ -92,13 +92,11 @@ class GtidConsumer final : public Consumer {
  public:
   using OnTransaction = std::function<void(const History&, std::size_t)>;
 
-  GtidConsumer(const Setup& setup, const History& history, std::size_t count,
+  GtidConsumer(const Setup& setup, const History& history, std::size_t count, std::size_t reach,
                OnTransaction on_transaction)
       : Consumer(setup), on_transaction_(std::move(on_transaction)) {
     Random& random = setup.stage.random;
     for (std::size_t i = 0; i < count; ++i) Apply(history, i);
-    const bool has_holes = !on_transaction_ && random.OneIn(3);
-    const std::size_t reach = has_holes ? std::min(history.size(), count + 6) : 0;
     for (std::size_t i = count; i < reach && history[i].gtid; ++i) {
       const bool is_in_leading_domain = history[i].gtid->origin.domain == 0;
       if (setup.flavor == Flavor::kMySql ? random.OneIn(2) : is_in_leading_domain)
@@ -202,9 +200,9 @@ class GtidConsumer final : public Consumer {
 }  // namespace
 
 std::unique_ptr<Consumer> Consumer::ByGtids(
-    const Setup& setup, const History& history, std::size_t count,
+    const Setup& setup, const History& history, std::size_t count, std::size_t reach,
     std::function<void(const History&, std::size_t)> on_transaction) {
-  return std::make_unique<GtidConsumer>(setup, history, count, std::move(on_transaction));
+  return std::make_unique<GtidConsumer>(setup, history, count, reach, std::move(on_transaction));
 }
 
 std::unique_ptr<Consumer> Consumer::ByPosition(const Setup& setup, const GeneratedFile& file,

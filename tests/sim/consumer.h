@@ -23,10 +23,10 @@ class Consumer {
     std::function<bool()> gtids_were_always_on;
   };
 
-  // It has the first `count` transactions, and perhaps some later ones. `on_transaction`
+  // It has the first `count` transactions, and some of those up to `reach`. `on_transaction`
   // is given each new one.
   static std::unique_ptr<Consumer> ByGtids(
-      const Setup& setup, const History& history, std::size_t count,
+      const Setup& setup, const History& history, std::size_t count, std::size_t reach,
       std::function<void(const History&, std::size_t)> on_transaction = nullptr);
   // It has read one file up to `offset`.
   static std::unique_ptr<Consumer> ByPosition(const Setup& setup, const GeneratedFile& file,

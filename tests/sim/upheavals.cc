@@ -194,7 +194,7 @@ bool World::TryRescue(Node& node) {
   Source::Settings& settings = primary_->settings();
   settings.replicates_from = node.options().server_id;
   const auto replica = Consumer::ByGtids(
-      SetupFor(node, settings.binlog.server_id), present(), present().size(),
+      SetupFor(node, settings.binlog.server_id), present(), present().size(), 0,
       [this](const History& history, std::size_t index) { present().Copy(history, index); });
   if (!RunUntil([&] { return replica->has_ended() || present().size() == goal; })) {
     stage_.trace.Fail("the rescue does not finish");

@@ -205,9 +205,13 @@ void World::AddConsumer() {
   if (random_.OneIn(2)) {
     // GTIDs from before a gap's end may be those of the older history too.
     const std::size_t least = node.audit().has_gap() ? holding.first : 0;
-    const std::size_t count = random_.Between(least, std::min(history.size(), holding.count + 2));
+    // While its upstream may be on another history, what lies ahead of a chained relay is open.
+    const std::size_t most =
+        is_upheaved_ && &node != &nodes_.front() ? holding.count : history.size();
+    const std::size_t count = random_.Between(least, std::min(most, holding.count + 2));
+    const std::size_t reach = random_.OneIn(3) ? std::min(most, count + 6) : 0;
     if (count > holding.count) stage_.trace.Note("consumer ahead of the relay");
-    consumers_.push_back(Consumer::ByGtids(setup, history, count));
+    consumers_.push_back(Consumer::ByGtids(setup, history, count, reach));
     return;
   }
   const FileCopy& stored = random_.Pick(holding.trail);
