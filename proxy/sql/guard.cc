@@ -41,9 +41,7 @@ class Guard {
       : tokens_(sql, dialect), dialect_(dialect) {}
 
   Status Check() {
-    while (tokens_.Accept("SET STATEMENT")) {
-      while (!tokens_.Accept("FOR") && !tokens_.AtEnd()) tokens_.Next();
-    }
+    while (tokens_.Accept("SET STATEMENT")) SkipPastFor();
     const auto sees = [this](std::string_view phrase) { return tokens_.Sees(phrase); };
     if (const auto* found = std::ranges::find_if(kAdministrative, sees);
         found != kAdministrative.end()) {
@@ -60,6 +58,14 @@ class Guard {
   }
 
  private:
+  // One in brackets belongs to a function, as in SUBSTR(x FROM 1 FOR 2).
+  void SkipPastFor() {
+    for (int depth = 0; !tokens_.AtEnd() && !(depth == 0 && tokens_.Accept("FOR"));
+         tokens_.Next()) {
+      depth += (tokens_.Sees("(") ? 1 : 0) - (tokens_.Sees(")") ? 1 : 0);
+    }
+  }
+
   Status CheckAssignments() {
     int depth = 0;
     for (bool at_target = true; !tokens_.AtEnd(); tokens_.Next()) {

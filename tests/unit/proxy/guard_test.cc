@@ -84,6 +84,7 @@ TEST(GuardTest, RefusesWhatAdministersTheSourceHoweverItIsWritten) {
                           "SET /*!50000 GLOBAL*/ a=1",
                           "SET @a='\\'', GLOBAL b=1",
                           "SET STATEMENT a=1 FOR PURGE BINARY LOGS",
+                          "SET STATEMENT a=SUBSTR('1' FROM 1 FOR 1) FOR PURGE BINARY LOGS",
                           "PREPARE s FROM 'PURGE BINARY LOGS'",
                           "PREPARE s FROM 'PUR' 'GE BINARY LOGS'",
                           "PREPARE s FROM @text",
