@@ -20,9 +20,23 @@ have() { command -v "$1" >/dev/null; }
 # is_cached NAME: whether scripts/setup has finished installing that folder of the cache.
 is_cached() { [[ -e $BINRELAY_CACHE/$1/.complete ]]; }
 
-# configure PRESET: configures everything, also in a build folder that scripts/demo began.
+# configure PRESET [CMAKE OPTIONS...]: all of it, also in a build folder that scripts/demo began.
 configure() {
-  local options=(-DBINRELAY_TESTS=ON)
-  if [[ $1 == release ]]; then options+=(-DBINRELAY_BENCHMARKS=ON); fi
+  local options=("${@:2}")
+  if [[ $1 == release ]]; then options+=(-DBINRELAY_TESTS=ON -DBINRELAY_BENCHMARKS=ON); fi
   cmake --preset "$1" --log-level=WARNING "${options[@]}"
 }
+
+# build PRESET [TARGET]
+build() {
+  configure "$1"
+  cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${2:-all}"
+}
+
+# One test can run four servers, so more than a few tests at once only fight over the disk.
+export CTEST_PARALLEL_LEVEL=${CTEST_PARALLEL_LEVEL:-$(($(nproc) < 6 ? $(nproc) : 6))}
+export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
+# Debian's clang comes without its own symbolizer.
+if ! have llvm-symbolizer-19 && have addr2line; then
+  export ASAN_SYMBOLIZER_PATH=${ASAN_SYMBOLIZER_PATH:-$(command -v addr2line)}
+fi

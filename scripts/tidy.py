@@ -10,6 +10,7 @@ import hashlib
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -19,7 +20,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 COMPILER = "clang++-19"
-TIDY = "clang-tidy-19"
+# From version 22 it does not look into system headers, which makes it three times as fast.
+TIDY = shutil.which("clang-tidy-22") or "clang-tidy-19"
 IGNORE_GCC_FLAGS = "-Wno-unknown-warning-option"
 KEEP_SECONDS = 30 * 24 * 3600
 

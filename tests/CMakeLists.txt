@@ -1,13 +1,14 @@
 add_subdirectory(support)
 add_subdirectory(fuzz)
-if(BINRELAY_SANITIZERS MATCHES fuzzer)
-  return()
-endif()
 
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_subdirectory(harness)
-add_subdirectory(e2e)
 add_subdirectory(unit)
 add_subdirectory(sim)
+
+# These only drive the program, so scripts/sanitize uses those of the release build.
+if(NOT BINRELAY_SANITIZERS)
+  add_subdirectory(harness)
+  add_subdirectory(e2e)
+endif()

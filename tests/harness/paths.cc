@@ -15,6 +15,9 @@ std::string CachePath(const std::string& relative) {
   return home + ("/.cache/binrelay/" + relative);
 }
 
-std::string RelayProgram() { return BINRELAY_BINARY_DIR "/binrelay"; }
+std::string RelayProgram() {
+  const char* other = std::getenv("BINRELAY_TEST_PROGRAM");
+  return other != nullptr ? other : BINRELAY_BINARY_DIR "/binrelay";
+}
 
 }  // namespace binrelay::harness
