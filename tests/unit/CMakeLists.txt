@@ -1,5 +1,6 @@
 add_executable(unit_test
   base_test.cc
+  config_test.cc
   protocol/binlog_test.cc
   protocol/dump_test.cc
   protocol/gtid_test.cc
@@ -13,7 +14,7 @@ add_executable(unit_test
   store/rig.cc
   store/seek_test.cc
   store/store_test.cc)
-target_link_libraries(unit_test PRIVATE binrelay_proxy binrelay_support GTest::gtest_main)
+target_link_libraries(unit_test PRIVATE binrelay_cli binrelay_support GTest::gmock GTest::gtest_main)
 binrelay_strict(unit_test)
 
 # The cases take milliseconds each, so they share one process.

@@ -1,0 +1,127 @@
+// The configuration file, URLs and values, as people write them.
+
+#include <gmock/gmock.h>
+
+#include "cli/config/config_file.h"
+#include "cli/config/url.h"
+#include "cli/config/values.h"
+
+namespace binrelay {
+namespace {
+
+using std::chrono::milliseconds;
+using testing::HasSubstr;
+using testing::Not;
+
+TEST(ConfigTest, ReadsEverySection) {
+  Config config;
+  const Status outcome = ParseConfigFile(
+      "data_dir = '/srv'\r\ncache_size = '1.5 GiB'\r\nlogin_timeout = 2\r\n"
+      "[tls]\r\nrequire = true\r\n"
+      "[target]\r\nmode = 'causal'\r\nworkers = 3\r\n"
+      "[[account]]\r\nuser = 'cdc'\r\npassword = ''\r\n"
+      "[[source]]\r\nname = 'eu'\r\nfailover = ['a', '[::1]:7']\r\nstart = 'binlog.000002:9'\r\n"
+      "[[source]]\r\nfailover = 'b:1'\r\nsemi_sync = true\r\n",
+      config);
+  ASSERT_TRUE(outcome.ok()) << outcome.ToString();
+  EXPECT_EQ(config.data_dir, "/srv");
+  EXPECT_EQ(config.cache_bytes, 3U << 29);
+  EXPECT_EQ(config.limits.login_timeout, milliseconds(2000));
+  EXPECT_TRUE(config.tls.required);
+  EXPECT_EQ(config.target.value().options.lanes(), 3U);
+  EXPECT_EQ(config.accounts.at(0).password, "");
+
+  const RelayOptions& eu = config.sources.at(0).relay;
+  EXPECT_EQ(eu.name, "eu");
+  EXPECT_EQ(eu.follow.failover, (std::vector<Address>{{"a", 3306}, {"::1", 7}}));
+  EXPECT_EQ(eu.follow.start.ToString(), "binlog.000002:9");
+  EXPECT_FALSE(eu.follow.semi_sync);
+  const RelayOptions& unnamed = config.sources.at(1).relay;
+  EXPECT_EQ(unnamed.name, "default");
+  EXPECT_EQ(unnamed.follow.failover, (std::vector<Address>{{"b", 1}}));
+  EXPECT_TRUE(unnamed.follow.semi_sync);
+}
+
+TEST(ConfigTest, AMistakeNamesItsLineAndTheWayOut) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"\ndatadir = 'x'", "line 2: datadir: there is no such key; the nearest is data_dir"},
+      {"[[source]]\nhttp = 'a:1'", "line 2: http: it belongs at the top of the file"},
+      {"semisync = true", "the nearest is semi_sync under [[source]]"},
+      {"[source]\nurl = 'x'", "write it as a heading: [[source]]"},
+      {"[[target]]\nurl = 'x'", "write it as a heading: [target]"},
+      {"loops = 0", "line 1: loops: '0' is not a number from 1"},
+      {"loops = [1]", "it takes a single"},
+      {"cache_size = '1 parsec'", "is not a size"},
+      {"[[source]]\nname = '../x'", "is not a name"},
+      {"[[account]]\npassword_hash = 'x'", "line 2: password_hash"},
+      {"[[account]]\npassword = hunter2", "line 2, column"}};
+  for (const auto& [text, expected] : cases) {
+    Config config;
+    const Status error = ParseConfigFile(text, config);
+    EXPECT_EQ(error.code(), Status::Code::kInvalid) << text;
+    EXPECT_THAT(error.ToString(), HasSubstr(expected));
+    EXPECT_THAT(error.ToString(), Not(HasSubstr("hunter")));
+  }
+}
+
+TEST(ConfigTest, FlagsMakeASourceAndAreChecked) {
+  const ConfigArguments::Flag source = {"--source", {"mysql://u:p@h"}};
+  const Result<Config> config =
+      LoadConfig({.flags = {source, {"--target", {"mysql://t:q@i:4000"}}, {"--loops", {"2"}}}});
+  ASSERT_TRUE(config.ok()) << config.status().ToString();
+  EXPECT_EQ(config->sources.at(0).relay.source.password, "p");
+  EXPECT_EQ(config->target.value().options.endpoint.address, (Address{"i", 4000}));
+  EXPECT_EQ(config->loops, 2U);
+
+  const auto error_with = [&](const ConfigArguments::Flag& flag) {
+    return LoadConfig({.flags = {source, flag}}).status().ToString();
+  };
+  EXPECT_THAT(error_with({"--workers", {"2"}}), HasSubstr("it needs --target"));
+  EXPECT_THAT(error_with({"--listen", {"3307"}}), HasSubstr("--listen: '3307' is not an address"));
+  EXPECT_THAT(LoadConfig({}).status().ToString(), HasSubstr("there is no source"));
+}
+
+TEST(ConfigTest, ReadsUrls) {
+  const Result<ServerUrl> full =
+      ParseServerUrl("MySQL://r%40x:p%2f@:w@[::1]:7/?ssl-mode=required&compression=zstd");
+  ASSERT_TRUE(full.ok()) << full.status().ToString();
+  EXPECT_EQ(full->endpoint.user, "r@x");
+  EXPECT_EQ(full->endpoint.password, "p/@:w");
+  EXPECT_EQ(full->endpoint.address, (Address{"::1", 7}));
+  EXPECT_EQ(full->endpoint.ssl_mode, SslMode::kRequired);
+  EXPECT_EQ(full->endpoint.compression, Compression::kZstd);
+
+  const Result<ServerUrl> bare = ParseServerUrl("mysql://u@db:3310");
+  ASSERT_TRUE(bare.ok());
+  EXPECT_FALSE(bare->has_password);
+  EXPECT_EQ(bare->endpoint.ssl_mode, SslMode::kPreferred);
+  EXPECT_TRUE(ParseServerUrl("mysql://u:@db")->has_password);
+}
+
+TEST(ConfigTest, AnErrorInAUrlNeverShowsThePassword) {
+  for (const char* text :
+       {"u:hunter2@db", "mysql://u:hunter2", "mysql://:hunter2@db", "mysql://u:hunter2%@db",
+        "mysql://u:hunter2@db:port", "mysql://u:hunter2@db/shop", "mysql://u:hunter2@db?ssl=on",
+        "mysql://u:hunter2@db?ssl-mode=maybe", "mysql://u:hunter2@db?ssl-ca=/nonexistent"}) {
+    const Status error = ParseServerUrl(text).status();
+    EXPECT_EQ(error.code(), Status::Code::kInvalid) << text;
+    EXPECT_THAT(error.ToString(), Not(HasSubstr("hunter")));
+  }
+  EXPECT_EQ(HidePassword("--source=mysql://u:a@b@db:1"), "--source=mysql://u:***@db:1");
+  EXPECT_EQ(HidePassword("mysql://u@db:1"), "mysql://u@db:1");
+}
+
+TEST(ConfigTest, ReadsSizesAndDurations) {
+  EXPECT_EQ(*ParseSize("10GB"), 10'000'000'000U);
+  EXPECT_EQ(*ParseSize(" 10 GiB"), 10ULL << 30);
+  EXPECT_EQ(*ParseSize("64m"), 64U << 20);
+  EXPECT_EQ(*ParseDuration("7d"), std::chrono::days(7));
+  EXPECT_EQ(*ParseDuration("0.25"), milliseconds(250));
+  for (const char* text : {"", "-1", "1,5G", "nan", "1e3", "99999999999999999999"}) {
+    EXPECT_FALSE(ParseSize(text).ok()) << text;
+    EXPECT_FALSE(ParseDuration(text).ok()) << text;
+  }
+}
+
+}  // namespace
+}  // namespace binrelay
