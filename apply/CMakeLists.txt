@@ -31,4 +31,13 @@ binrelay_library(binrelay_apply
     target/sql_text.cc
     target/target.cc
     target/waiter.cc
+    tidb/alter_table.cc
+    tidb/charsets.cc
+    tidb/ddl_jobs.cc
+    tidb/definitions.cc
+    tidb/phrase.cc
+    tidb/release.cc
+    tidb/session_lock.cc
+    tidb/tidb_dialect.cc
+    tidb/translate.cc
   PUBLIC binrelay_net binrelay_relaystore)

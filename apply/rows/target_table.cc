@@ -125,7 +125,9 @@ Result<std::vector<ForeignKey>> ReadForeignKeys(TargetSession& session) {
       keys.push_back({{text("cs"), text("ct")}, {text("ps"), text("pt")}});
     }
     keys.back().child_columns.push_back(text("cc"));
-    keys.back().parent_columns.push_back(text("pc"));
+    // An older TiDB gives the first of the parent's columns for each. No name means not known.
+    std::vector<std::string>& known = keys.back().parent_columns;
+    known.push_back(std::ranges::count(known, text("pc")) > 0 ? "" : text("pc"));
   }
   return keys;
 }
