@@ -44,11 +44,24 @@ Result<Steps> TranslateDatabase(Phrase words, TranslationContext& context) {
   return Steps{words.Text()};
 }
 
+// TiDB would call it fk_1, and the source's DROP FOREIGN KEY would not find it.
+void NameForeignKey(Phrase& key, int number, TranslationContext& context) {
+  const std::string name =
+      QuoteName(fmt::format("{}_ibfk_{}", context.statement.objects[0].name.table, number));
+  key.Accept("CONSTRAINT");
+  key.Insert(0, "CONSTRAINT " + name);
+  context.Note("a foreign key gets the name that it has on the source, " + name);
+}
+
 Result<std::string> TranslateDefinitions(const Phrase& list, const std::string& inherited_charset,
                                          TranslationContext& context) {
   std::string text;
   bool has_timestamp = false;
+  int unnamed_keys = 0;
   for (Phrase& definition : list.SplitAtCommas()) {
+    if (definition.HasOneOf(0, {"FOREIGN KEY (", "CONSTRAINT FOREIGN KEY ("})) {
+      NameForeignKey(definition, ++unnamed_keys, context);
+    }
     if (IsKeyDefinition(definition)) {
       TRY(TranslateKey(definition, context));
     } else {

@@ -1,4 +1,5 @@
 add_executable(unit_test
+  apply/tidb_test.cc
   base_test.cc
   config_test.cc
   protocol/binlog_test.cc

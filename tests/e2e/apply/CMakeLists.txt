@@ -1,6 +1,8 @@
 binrelay_harness_program(apply_test
+  fake_tidb.cc
   rig.cc
   rows_test.cc
+  tidb_test.cc
 )
 target_link_libraries(apply_test PRIVATE binrelay_support)
 add_dependencies(apply_test binrelay)
