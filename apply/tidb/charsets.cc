@@ -70,7 +70,7 @@ class Clauses {
   // Empty if there is nothing to translate.
   std::string SourceCollation(const TranslationContext& context) const {
     const std::string charset = charset_ ? Normalized(phrase_[*charset_].text) : "";
-    const std::string collation = collation_ ? Normalized(phrase_[*collation_].text) : "";
+    std::string collation = collation_ ? Normalized(phrase_[*collation_].text) : "";
     if (empty() || charset == "binary" || collation == "binary" || charset == "default") return "";
     // MariaDB's collations may leave out their character set.
     if (collation.starts_with("uca")) return (charset_ ? charset : "utf8mb4") + "_" + collation;

@@ -233,7 +233,7 @@ class FakeTiDb::Session {
     }
     Reply reply = Run(sql);
     // One that finds nothing to do gives a warning, and makes no job.
-    const bool did_nothing = Contains(sql, " EXISTS ") && reply[0].substr(5, 1) != Bytes("", 1);
+    const bool did_nothing = Contains(sql, " EXISTS ") && reply[0].at(5) != '\0';
     if (IsOkPacket(reply[0]) && !did_nothing) cluster_.AddJob(sql, "synced");
     return reply;
   }
