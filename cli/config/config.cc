@@ -17,7 +17,7 @@ namespace {
 Result<std::string> ReadTextFile(const std::string& path) {
   PosixFileSystem fs;
   Result<std::string> text = ReadFile(fs, path);
-  if (!text.ok()) return Status::Invalid(std::string(text.status().message()));
+  if (!text.ok()) return Status::Invalid(HidePassword(std::string(text.status().message())));
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (text->starts_with(kByteOrderMark)) text->erase(0, kByteOrderMark.size());
   return text;
@@ -112,7 +112,26 @@ Status CompleteAccount(AccountConfig& account) {
   return Status::Ok();
 }
 
+bool IsLoopback(const Address& address) {
+  return address.host == "localhost" || address.host == "::1" || address.host.starts_with("127.");
+}
+
+// Stored binlogs are served without the source, so one start with the password forgotten would
+// give them to anyone.
+Status CheckDefaultAccount(const RelayOptions& relay) {
+  if (!relay.source.password.empty() || IsLoopback(relay.listen)) return Status::Ok();
+  return Status::Invalid(
+      fmt::format("it has no password, so anyone could log in on {}. Give the source's password, "
+                  "or configure an [[account]]",
+                  relay.listen.ToString()));
+}
+
 Status CompleteAccounts(Config& config) {
+  if (config.accounts.empty()) {
+    for (const SourceConfig& source : config.sources) {
+      TRY(CheckDefaultAccount(source.relay).In("source " + source.relay.name));
+    }
+  }
   std::set<std::string> users;
   for (AccountConfig& account : config.accounts) {
     if (account.user.empty()) return Status::Invalid("an [[account]] has no user");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/config/url.h"
 #include "cli/config/values.h"
 
 namespace binrelay {
@@ -10,10 +11,17 @@ namespace {
 using Form = Setting::Form;
 using Texts = std::vector<std::string>;
 
+// An error quotes the value, which may be a URL in the wrong place.
+template <class T>
+Result<T> Discreet(Result<T> parsed) {
+  if (parsed.ok()) return parsed;
+  return Status::Invalid(HidePassword(std::string(parsed.status().message())));
+}
+
 template <class Field, class Parse>
 auto Into(Field& field, Parse parse) {
   return [&field, parse](const Texts& texts) -> Status {
-    TRY_ASSIGN(field, parse(texts.back()));
+    TRY_ASSIGN(field, Discreet(parse(texts.back())));
     return Status::Ok();
   };
 }
@@ -39,7 +47,7 @@ Result<TargetOptions::Mode> ParseApplyMode(std::string_view text) {
 Status SetFailover(const Texts& texts, std::vector<Address>& addresses) {
   addresses.clear();
   for (const std::string& text : texts) {
-    TRY_ASSIGN(addresses.emplace_back(), Address::Parse(text, kMySqlPort));
+    TRY_ASSIGN(addresses.emplace_back(), Discreet(Address::Parse(text, kMySqlPort)));
   }
   return Status::Ok();
 }

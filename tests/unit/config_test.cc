@@ -111,6 +111,32 @@ TEST(ConfigTest, AnErrorInAUrlNeverShowsThePassword) {
   EXPECT_EQ(HidePassword("mysql://u@db:1"), "mysql://u@db:1");
 }
 
+TEST(ConfigTest, AUrlInTheWrongPlaceNeverShowsItsPassword) {
+  const std::string url = "mysql://u:hunter2@db:3306";
+  Config config;
+  std::vector<Status> errors = {LoadConfig({.file = url}).status(),
+                                ParseConfigFile("[[source]]\nfailover = ['" + url + "']", config)};
+  for (const char* flag : {"--failover", "--listen", "--http", "--start", "--password-file"}) {
+    errors.push_back(
+        LoadConfig({.flags = {{"--source", {"mysql://u@h"}}, {flag, {url}}}}).status());
+  }
+  for (const Status& error : errors) {
+    EXPECT_EQ(error.code(), Status::Code::kInvalid);
+    EXPECT_THAT(error.ToString(), HasSubstr("mysql://u:*******@db:3306"));
+  }
+}
+
+TEST(ConfigTest, WithoutAPasswordTheDefaultAccountIsForLoopbackOnly) {
+  const auto load = [](const char* url, const char* listen) {
+    return LoadConfig({.flags = {{"--source", {url}}, {"--listen", {listen}}}}).status();
+  };
+  EXPECT_THAT(load("mysql://u:@h", "0.0.0.0:3307").ToString(), HasSubstr("anyone could log in"));
+  EXPECT_TRUE(load("mysql://u:p@h", "0.0.0.0:3307").ok());
+  for (const char* listen : {"127.0.0.1:3307", "[::1]:3307", "localhost:3307"}) {
+    EXPECT_TRUE(load("mysql://u:@h", listen).ok()) << listen;
+  }
+}
+
 TEST(ConfigTest, ReadsSizesAndDurations) {
   EXPECT_EQ(*ParseSize("10GB"), 10'000'000'000U);
   EXPECT_EQ(*ParseSize(" 10 GiB"), 10ULL << 30);
