@@ -118,6 +118,7 @@ Task<Result<ResultSet>> Connection::ReadReply(Command command, Instant deadline)
   for (ReplyTracker reply(command); !reply.done();) {
     CO_TRY_ASSIGN(const Bytes payload, co_await channel_.Read(deadline));
     CO_TRY_ASSIGN(const ReplyTracker::Part part, reply.OnPacket(payload));
+    may_quit_ = reply.done();
     bytes += payload.size() + sizeof(Cell) * (1 + result.columns.size());
     if (bytes > kResultLimit) co_return Status::Protocol("the reply is unreasonably large");
     CO_TRY(AddToResult(part, payload, result));
@@ -126,9 +127,9 @@ Task<Result<ResultSet>> Connection::ReadReply(Command command, Instant deadline)
 }
 
 void Connection::Send(Bytes command) {
-  // A semi-sync source reads whatever follows a dump request as an acknowledgement.
-  const auto kind = static_cast<Command>(command.front());
-  if (kind == Command::kDump || kind == Command::kDumpGtid) may_quit_ = false;
+  // No goodbye until the reply is read. Unread, it would hide the close from a statement that
+  // waits, and a semi-sync source reads whatever follows a dump request as an acknowledgement.
+  may_quit_ = false;
   channel_.StartCommand();
   channel_.Write(command);
   channel_.Flush();

@@ -47,7 +47,10 @@ Task<Status> Conversation::Run() {
     CO_TRY_ASSIGN(const Bytes command, co_await channel_.Read(kNever));
     if (command.empty()) co_return Status::Server(er::kMalformedPacket, "Malformed empty command");
     const auto kind = static_cast<Command>(command.front());
-    if (kind == Command::kQuit) co_return Status::Ok();
+    if (kind == Command::kQuit) {
+      pass_through_.Reset();
+      co_return Status::Ok();
+    }
     if (kind == Command::kDump || kind == Command::kDumpGtid) co_return co_await Dump(command);
     SetActivity(Activity::kQuery);
     CO_TRY(co_await Execute(command));

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "protocol/wire/reply_tracker.h"
 #include "protocol/wire/server_errors.h"
 
@@ -10,12 +12,31 @@ namespace {
 
 constexpr std::size_t kMaxSettingBytes = std::size_t{1} << 20;
 constexpr std::size_t kBatchBytes = std::size_t{64} << 10;
+constexpr Duration kClientCheckInterval = std::chrono::seconds(1);
 
 Status SourceIsDown(const Status& why) {
   return Status::Server(er::kCannotReachSource,
                         "binrelay passes this statement through to its source, which is down or "
                         "cannot be used: " +
                             why.ToString());
+}
+
+// A statement may take for ever. If its client leaves, the source must see that too, or it would
+// keep the statement's locks.
+Task<Result<Bytes>> ReadFor(Channel& client, Channel& source, Scheduler& scheduler) {
+  Instant next_check = kNever;
+  while (true) {
+    const Result<std::optional<Bytes>> payload = source.TryRead();
+    if (!payload.ok()) co_return SourceIsDown(payload.status());
+    if (*payload) co_return **payload;
+    if (scheduler.Now() >= next_check) {
+      next_check = kNever;
+      CO_TRY(co_await client.FlushAndKeepPace());
+    } else {
+      next_check = std::min(next_check, scheduler.Now() + kClientCheckInterval);
+      co_await source.signal().Wait(next_check);
+    }
+  }
 }
 
 }  // namespace
@@ -83,15 +104,15 @@ Task<Result<bool>> PassThrough::Forward(Bytes command, Channel& client) {
   if (const Status sent = co_await source.FlushAndKeepPace(); !sent.ok()) {
     co_return SourceIsDown(sent);
   }
+  Scheduler& scheduler = context_.runtime.scheduler;
   bool succeeded = true;
   ReplyTracker reply(static_cast<Command>(command.front()));
   while (!reply.done()) {
-    const Result<Bytes> payload = co_await source.Read(kNever);
-    if (!payload.ok()) co_return SourceIsDown(payload.status());
-    const Result<ReplyTracker::Part> part = reply.OnPacket(*payload);
+    CO_TRY_ASSIGN(const Bytes payload, co_await ReadFor(client, source, scheduler));
+    const Result<ReplyTracker::Part> part = reply.OnPacket(payload);
     if (!part.ok()) co_return SourceIsDown(part.status());
     succeeded = *part != ReplyTracker::Part::kError;
-    client.Write(*payload);
+    client.Write(payload);
     if (client.buffered() >= kBatchBytes) CO_TRY(co_await client.FlushAndKeepPace());
   }
   if (reply.status()) status_ = reply.status();
@@ -99,6 +120,7 @@ Task<Result<bool>> PassThrough::Forward(Bytes command, Channel& client) {
 }
 
 void PassThrough::Reset() {
+  if (is_open()) source_->Send(CommandPacket(Command::kQuit));
   source_ = nullptr;
   settings_.clear();
   setting_bytes_ = 0;

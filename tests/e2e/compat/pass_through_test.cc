@@ -193,6 +193,18 @@ TEST_F(PassThroughTest, APingNoticesThatTheSourceConnectionIsGone) {
   EXPECT_FALSE(client.Ping());
 }
 
+TEST_F(PassThroughTest, AClientThatLeavesDuringAStatementEndsItOnTheSource) {
+  Client holder(world().source);
+  ASSERT_EQ(holder.Value("SELECT GET_LOCK('held', 0)"), "1");
+  std::string id;
+  {
+    Client client = Connect();
+    id = SourceId(client);
+    client.SendCommand(COM_QUERY, "SELECT GET_LOCK('held', 3600)");
+  }
+  WaitUntilSourceCloses(id);
+}
+
 TEST_F(PassThroughTest, StatementsThatChangeReplicationNeverReachTheSource) {
   const std::vector<std::string> binlogs = primary().Binlogs();
   const std::string purge = "PURGE BINARY LOGS BEFORE NOW() + INTERVAL 1 DAY";
