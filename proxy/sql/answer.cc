@@ -13,6 +13,8 @@ namespace {
 
 using Route = Answer::Route;
 
+constexpr std::size_t kMaxRowBytes = std::size_t{8} << 20;
+
 std::string ColumnName(Tokens& tokens, std::size_t start, const Value& value) {
   const std::string_view text = tokens.TextSince(start);
   const bool is_literal = tokens.mark() == start + 1 && (text[0] == '\'' || text[0] == '"');
@@ -29,9 +31,12 @@ Result<Answer> Select(Tokens& tokens, SqlContext& context) {
   // The mysql client sends this at every start, to see whether it is an error.
   if (tokens.Sees("$$")) return Status::Server(er::kSyntax, "You have an error in your SQL syntax");
   ResultSet result{.rows = {Row()}};
+  std::size_t row_bytes = 0;
   do {
     const std::size_t start = tokens.mark();
     TRY_ASSIGN(const Value value, Evaluate(tokens, context));
+    row_bytes += value.text ? value.text->size() : 0;
+    if (row_bytes > kMaxRowBytes) return NotLocal();
     result.columns.push_back({ColumnName(tokens, start, value), value.is_integer});
     result.rows[0].push_back(value.text);
   } while (tokens.Accept(","));

@@ -13,6 +13,9 @@ namespace {
 using Kind = Token::Kind;
 
 constexpr int kMaxDepth = 32;
+// A short statement can name a large variable thousands of times. These bound its memory and time.
+constexpr std::size_t kMaxOperandBytes = std::size_t{8} << 20;
+constexpr std::size_t kMaxLikeSteps = std::size_t{16} << 20;
 
 // Nothing if either side is NULL.
 std::optional<std::partial_ordering> Compare(const Value& a, const Value& b) {
@@ -100,6 +103,7 @@ class Evaluator {
   Result<Value> Like(const Value& left) {
     TRY_ASSIGN(const Value pattern, Sum());
     if (!left.text || !pattern.text) return Value();
+    if (left.text->size() * pattern.text->size() > kMaxLikeSteps) return NotLocal();
     return Value::Boolean(MatchesLike(*left.text, *pattern.text));
   }
 
@@ -126,12 +130,19 @@ class Evaluator {
 
   Result<Value> Product() {
     const bool negative = tokens_.Accept("-");
-    TRY_ASSIGN(Value value, Primary());
+    TRY_ASSIGN(Value value, Operand());
     while (tokens_.Accept("*")) {
-      TRY_ASSIGN(const Value other, Primary());
+      TRY_ASSIGN(const Value other, Operand());
       TRY_ASSIGN(value, Calculate(value, '*', other));
     }
     return negative ? Calculate(Value::Integer(0), '-', value) : value;
+  }
+
+  Result<Value> Operand() {
+    TRY_ASSIGN(Value value, Primary());
+    operand_bytes_ += value.text ? value.text->size() : 0;
+    if (operand_bytes_ > kMaxOperandBytes) return NotLocal();
+    return value;
   }
 
   Result<Value> Primary() {
@@ -201,6 +212,7 @@ class Evaluator {
   SqlContext& context_;
   const RowScope* scope_;
   int depth_ = 0;
+  std::size_t operand_bytes_ = 0;
 };
 
 }  // namespace

@@ -205,6 +205,16 @@ TEST(AnswerTest, VariablesCannotGrowWithoutLimit) {
   EXPECT_EQ(client.Reply("SET @d = @a"), "error 1226");
 }
 
+TEST(AnswerTest, AShortStatementCannotTakeMuchMemoryOrTime) {
+  Client client;
+  ASSERT_EQ(client.Reply("SET @a = '" + std::string(1 << 20, 'x') + "'"), "OK");
+  const std::string many = Join(std::vector<std::string>(20, "@a"), ", ");
+  for (const std::string& list : {many, "1 IN (" + many + ")", std::string("@a LIKE @a")}) {
+    EXPECT_EQ(client.Ask("SELECT " + list).route, Route::kSource) << list;
+  }
+  EXPECT_EQ(client.Reply("SELECT @a IN (@a, @a), @a LIKE 'x%'"), "1|1");
+}
+
 TEST(AnswerTest, ShowFiltersByLikeAndWhere) {
   Client().Expect({
       {"SHOW GLOBAL VARIABLES LIKE 'BINLOG\\_%'", "binlog_checksum|CRC32;binlog_format|ROW"},
