@@ -88,6 +88,9 @@ Task<Status> Follower::FollowOnce() {
   if (is_accepted && !proven_ && error.code() != Status::Code::kIo) {
     error = Status::Diverged(fmt::format("it cannot send the accepted start, {}: {}",
                                          beginning->ToString(), error.ToString()));
+  } else if (beginning && !proven_ && error.server_errno() == er::kFatalReadingBinlog) {
+    error = error.In(
+        fmt::format("it cannot send from {}; choose another --start", beginning->ToString()));
   }
   co_return error.In(member->endpoint().address.ToString());
 }

@@ -164,7 +164,7 @@ Task<Status> Member::Register(const DumpOptions& options) {
   const Registration self{options.identity->server_id, options.report_as.host,
                           options.report_as.port};
   const Result<ResultSet> reply = co_await connection_->Request(EncodeRegistration(self));
-  co_return reply.status().In("cannot register as a replica");
+  co_return reply.status().In("cannot register as a replica, which needs REPLICATION SLAVE");
 }
 
 }  // namespace binrelay

@@ -134,6 +134,55 @@ TEST_F(CommandsTest, AWrongSourcePasswordShowsInTheStatus) {
   EXPECT_THAT(status.error + refused.Log(), Not(HasSubstr(source.password)));
 }
 
+TEST_F(CommandsTest, TheStoreBeginsWithTheFileThatHoldsTheStart) {
+  const BinlogStatus& place = world().open[1];
+  for (const std::string& start :
+       {std::string("latest"), place.file + ":" + std::to_string(place.position), place.gtid_set}) {
+    Relay late({.source = world().primary.endpoint().Url(), .flags = {"--start", start}});
+    late.WaitUntilCaughtUp(world().primary);
+    EXPECT_THAT(CheckedOutput(late.Run("verify")), HasSubstr("sound: " + place.file + " to"));
+  }
+}
+
+TEST_F(CommandsTest, AStartThatTheSourceLacksIsNamed) {
+  Relay lost({.source = world().primary.endpoint().Url(), .flags = {"--start", "binlog.000099:4"}});
+  const RelayStatus status = lost.WaitForStatus("reports the refusal", [](const RelayStatus& now) {
+    return now.error.find("1236") != std::string::npos;
+  });
+  EXPECT_THAT(status.error, HasSubstr("binlog.000099:4; choose another --start"));
+}
+
+class SourcesTest : public ServerTest {};
+
+TEST_F(SourcesTest, TwoInOneFileAreFollowedAndServedApart) {
+  Server first;
+  Server second;
+  InsertRows(first, CreateTable(first, "one"), 1);
+  InsertRows(second, CreateTable(second, "two"), 2);
+  const Port listen;
+  Relay relay({.source = first.endpoint().Url(),
+               .source_toml = "[[source]]\nname = 'second'\nurl = '" + second.endpoint().Url() +
+                              "'\nlisten = '" + listen.address() + "'"});
+  relay.WaitUntilCaughtUp(first);
+  relay.WaitForStatus("has the second source too", [&](const RelayStatus&) {
+    return relay.Status(1).stored == second.Status();
+  });
+  EXPECT_EQ(DumpTransactions(relay.endpoint(), {}), DumpTransactions(first.endpoint(), {}));
+  EXPECT_EQ(DumpTransactions({.port = listen.number()}, {}),
+            DumpTransactions(second.endpoint(), {}));
+}
+
+TEST_F(SourcesTest, MissingRightsAreNamedAndOnlyTheRightToReplicateIsNeeded) {
+  Server primary;
+  primary.Execute(std::string("CREATE USER bare IDENTIFIED BY '") + kReplicationPassword + "'");
+  Relay relay(Endpoint{.port = primary.port(), .user = "bare"});
+  relay.WaitForStatus("names the right", [](const RelayStatus& now) {
+    return now.error.find("needs REPLICATION SLAVE") != std::string::npos;
+  });
+  primary.Execute("GRANT REPLICATION SLAVE ON *.* TO bare");
+  relay.WaitUntilCaughtUp(primary);
+}
+
 TEST(UsageTest, HelpListsTheCommands) {
   const std::string help = CheckedOutput(RunBinrelay({"--help"}));
   for (const char* command : {"serve", "status", "verify", "locate", "export"}) {
