@@ -26,7 +26,10 @@ void EditTableOptions(StatementEdits& edits) {
   for (int depth = 0; !tokens.AtEnd();) {
     const std::size_t mark = tokens.mark();
     if (depth == 0 && tokens.Sees("PARTITION")) option_depth = 2;
-    if (depth <= option_depth && tokens.Accept("ENGINE")) {
+    if (tokens.Accept("CHANGE")) {
+      tokens.Accept("COLUMN");
+      tokens.Next();  // A column named "engine" could be followed by its new name.
+    } else if (depth <= option_depth && tokens.Accept("ENGINE")) {
       EditEngine(tokens, edits);
     } else if (depth == 0 && tokens.Accept("START TRANSACTION")) {
       edits.RemoveSince(tokens, mark);

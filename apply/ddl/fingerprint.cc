@@ -52,6 +52,8 @@ Result<std::string> DefinitionOf(TargetSession& session, const TableName& name) 
 }
 
 Result<std::string> DescribeObjectsOf(TargetSession& session, const Statement& statement) {
+  // How a view is shown depends on the session's database.
+  TRY(session.Use("information_schema"));
   const bool needs_rows = MayOnlyMoveData(statement);
   std::string state;
   for (const NamedObject& object : statement.objects) {

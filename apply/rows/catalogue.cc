@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "protocol/rows/charset.h"
 
 namespace binrelay {
 
@@ -18,6 +19,8 @@ Result<TableWriter*> Catalogue::WriterFor(const std::shared_ptr<const TableMap>&
 void Catalogue::Forget(const Statement& statement) {
   writers_.clear();
   for (const NamedObject& object : statement.objects) {
+    // A server may read such a name otherwise: it can fold its case, or misread it in gbk.
+    if (!IsAscii(object.name.ToString())) return ForgetAll();
     const TableName named = Lowered(object.name);
     const auto is_named = [&named](const TableName& table) {
       return table.schema == named.schema && (named.table.empty() || table.table == named.table);

@@ -81,7 +81,53 @@ std::string CharsetOfValues(const ColumnInfo& source, const TargetColumn& target
   return logged.empty() || is_binary ? target.charset() : std::string(logged);
 }
 
+std::uint64_t LongestCharacter(std::string_view charset) {
+  const auto is_among = [charset](std::string_view names) {
+    return std::ranges::count(Split(names, ' '), charset) > 0;
+  };
+  if (is_among("utf8mb4 utf16 utf16le utf32 gb18030")) return 4;
+  if (is_among("utf8mb3 ujis eucjpms")) return 3;
+  return is_among("ucs2 big5 gbk gb2312 sjis cp932 euckr") ? 2 : 1;
+}
+
+// Of an integer, or of the length of a TEXT or BLOB.
+unsigned BytesByName(std::string_view type) {
+  if (type.starts_with("tiny")) return 1;
+  if (type == "smallint" || type == "text" || type == "blob") return 2;
+  if (type.starts_with("medium")) return 3;
+  return type == "bigint" ? 8 : 4;
+}
+
+bool IsNarrowerString(const BoundColumn& column) {
+  const ColumnInfo& from = *column.source;
+  const TargetColumn& to = *column.target;
+  if (!to.collation.empty() && to.charset() != column.charset && to.charset() != "utf8mb4") {
+    return true;
+  }
+  const auto longest = [](unsigned length_bytes) { return (1ULL << 8 * length_bytes) - 1; };
+  const std::uint64_t bytes = from.type == ColumnType::kBlob
+                                  ? longest(from.length_bytes)
+                                  : from.size - (from.compressed ? 1U : 0U);
+  const bool has_width = to.type.ends_with("char") || to.type.ends_with("binary");
+  return bytes >
+         (has_width ? to.scale * LongestCharacter(column.charset) : longest(BytesByName(to.type)));
+}
+
 }  // namespace
+
+bool BoundColumn::IsNarrower() const {
+  if (IsString(source->type)) return IsNarrowerString(*this);
+  if (source->type == ColumnType::kBit) return (target->scale + 7) / 8 < source->size;
+  if (source->type == ColumnType::kDecimal) {
+    const std::string_view numbers = Split(target->declared, '(').back();
+    const std::uint64_t precision = ParseUnsigned(Split(numbers, ',').front()).value_or(0);
+    return precision + source->scale < source->precision + target->scale;
+  }
+  if (!IsInteger(source->type)) return false;
+  const unsigned bytes = BytesByName(target->type);
+  if (is_unsigned == target->is_unsigned) return bytes < source->size;
+  return target->is_unsigned || bytes <= source->size;
+}
 
 Result<std::vector<BoundColumn>> BindColumns(const TableMap& source, const TargetTable& target,
                                              ValueTraits traits) {

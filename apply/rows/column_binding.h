@@ -17,6 +17,8 @@ struct BoundColumn {
   ValueTraits traits;
 
   bool is_writable() const { return target->generated == TargetColumn::Generated::kNo; }
+  // Whether the source's column can have values for which the target's has no room.
+  bool IsNarrower() const;
 };
 
 // Pairs columns by name where the source logs names, and otherwise by position. The target may have

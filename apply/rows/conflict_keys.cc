@@ -16,9 +16,14 @@ using State = Field::State;
 
 // Under these, printable ASCII characters differ unless they differ only in case. That is not so
 // for every language: Lithuanian takes I for Y.
-constexpr auto kFoldingCollations = std::to_array<std::string_view>(
-    {"_general_ci", "_unicode_ci", "_unicode_520_ci", "_0900_ai_ci", "_0900_as_ci", "_0900_as_cs",
-     "_uca1400_ai_ci", "latin1_swedish_ci"});
+constexpr auto kFoldingCollations =
+    std::to_array<std::string_view>({"general_ci", "unicode_ci", "unicode_520_ci", "0900_ai_ci",
+                                     "0900_as_ci", "0900_as_cs", "uca1400_ai_ci"});
+
+bool FoldsOnlyCase(std::string_view collation) {
+  return collation == "latin1_swedish_ci" ||
+         std::ranges::count(kFoldingCollations, collation.substr(collation.find('_') + 1)) > 0;
+}
 
 std::uint64_t Mix(std::uint64_t hash, Bytes bytes) {
   return std::rotl(hash, 23) * 0x9e3779b97f4a7c15 ^ Xxh3(bytes);
@@ -103,10 +108,8 @@ ConflictKeys::Equality ConflictKeys::EqualityOf(const BoundColumn& column) {
   }
   const bool is_known_charset =
       IsUtf8Charset(column.charset) || column.charset == "latin1" || column.charset == "ascii";
-  const auto is_it = [&collation](std::string_view end) { return collation.ends_with(end); };
-  return is_known_charset && std::ranges::any_of(kFoldingCollations, is_it)
-             ? Equality::kAsciiFolded
-             : Equality::kNothingKnown;
+  return is_known_charset && FoldsOnlyCase(collation) ? Equality::kAsciiFolded
+                                                      : Equality::kNothingKnown;
 }
 
 ConflictKeys::Rule ConflictKeys::MakeRule(std::uint64_t index_key, Role role, const UniqueKey& key,

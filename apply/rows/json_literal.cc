@@ -72,7 +72,8 @@ bool FitsDouble(std::string_view decimal) {
 Result<std::string> OpaqueExpression(const JsonValue& value, ValueTraits traits) {
   using enum ColumnType;
   const ColumnType type = value.opaque_type;
-  if (type == kVarchar && traits.has_json_bytes) return "X'" + ToHex(value.bytes) + "'";
+  if (type == kBit && traits.hex_is_bit_in_json) return "X'" + ToHex(value.bytes) + "'";
+  if (type == kVarchar && traits.has_json_bytes) return "_binary X'" + ToHex(value.bytes) + "'";
   const std::optional<std::string> text = OpaqueText(value);
   // Where there is no JSON_TABLE, a DATETIME prints and compares like the TIMESTAMP.
   if (!text || (type == kOldTimestamp && traits.has_json_table))

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "apply/rows/literals.h"
 #include "apply/target/sql_text.h"
@@ -46,6 +47,16 @@ bool MayWarn(const TargetColumn& column) {
   return column.generated != Generated::kNo || (is_floating && Contains(column.declared, ","));
 }
 
+// Zero equals minus zero, and only an angle tells them apart. It is a preference and no condition,
+// since a target need not keep the sign.
+void PreferSignOfZero(const BoundColumn& column, const Field& field, std::string& order) {
+  const ColumnType type = column.source->type;
+  if (type != ColumnType::kFloat && type != ColumnType::kDouble) return;
+  if (field.state != State::kValue || FloatingValue(field.bytes) != 0) return;
+  order += fmt::format("{} ATAN2({},-1){}", order.empty() ? " ORDER BY" : ",", column.quoted_name,
+                       std::signbit(FloatingValue(field.bytes)) ? "" : " DESC");
+}
+
 std::size_t BytesIn(const RowImage& image) {
   std::size_t bytes = 0;
   for (const Field& field : image) bytes += field.bytes.size();
@@ -73,7 +84,8 @@ TableWriter::TableWriter(std::shared_ptr<const TableMap> source,
       columns_(std::move(columns)),
       identity_(FindIdentity(*target_, columns_)),
       keys_(*target_, columns_, identity_, foreign_keys),
-      is_always_lenient_(std::ranges::any_of(target_->columns, MayWarn)) {
+      is_always_lenient_(std::ranges::any_of(target_->columns, MayWarn)),
+      may_cut_(std::ranges::any_of(columns_, &BoundColumn::IsNarrower)) {
   for (std::size_t i = 0; identity_ != nullptr && i < identity_->parts.size(); ++i) {
     key_columns_.push_back(KeyColumn(identity_->parts[i], *target_, columns_));
   }
@@ -90,7 +102,7 @@ TableWriter::TableWriter(std::shared_ptr<const TableMap> source,
 
 Result<Write> TableWriter::Prepare(const RowChange& change, bool alone) {
   Write write{.table = this,
-              .mode = {change.checks_foreign_keys, !NeedsLeniency(change.after)},
+              .mode = {change.checks_foreign_keys, may_cut_ || !NeedsLeniency(change.after)},
               .claims = keys_.Of(change.op, change.before, change.after)};
   alone = alone || write.claims.may_cascade || target_->is_sequence;
   if (change.op == RowOp::kDelete) {
@@ -112,7 +124,7 @@ Status TableWriter::PrepareInsert(const RowImage& after, Write& write) {
   write.columns = &ColumnList(after);
   write.after_digest = DigestOf(after);
   // The source may have filled in a column that has no default.
-  if (write.columns != &all_columns_) write.mode.is_strict = false;
+  if (write.columns != &all_columns_ && !may_cut_) write.mode.is_strict = false;
   if (HasKey(after)) {
     TRY_ASSIGN(write.key, KeyOf(after));
   }
@@ -259,13 +271,15 @@ Result<std::string> TableWriter::WhereClause(const RowImage& image, Write& write
            write.key;
   }
   std::string where;
+  std::string order;
   for (const BoundColumn& column : columns_) {
     const Field& field = image[column.field];
     if (field.state == State::kAbsent || column.target->generated == Generated::kVirtual) continue;
     TRY(AppendExactMatch(column, field, where += where.empty() ? " WHERE " : " AND "));
+    PreferSignOfZero(column, field, order);
   }
   if (where.empty()) return Status::Diverged("the source logged nothing to find the row by");
-  return where + " LIMIT 1";
+  return where + order + " LIMIT 1";
 }
 
 const std::string& TableWriter::ColumnList(const RowImage& image) {

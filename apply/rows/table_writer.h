@@ -55,6 +55,7 @@ class TableWriter {
   std::vector<const BoundColumn*> writable_;
   ConflictKeys keys_;
   bool is_always_lenient_;
+  bool may_cut_;  // Then only strict mode is safe.
   bool merges_updates_;
   std::string all_columns_;
   std::set<std::string> partial_columns_;

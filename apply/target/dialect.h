@@ -38,6 +38,7 @@ struct ValueTraits {
   bool has_json_table = true;
   bool has_json_decimals = true;  // Otherwise they become doubles.
   bool has_json_bytes = true;
+  bool hex_is_bit_in_json = false;  // Otherwise a bare hex literal becomes a VARBINARY there.
   bool wants_utf8 = false;  // Whether all text must come as UTF-8, whatever its column says.
 };
 

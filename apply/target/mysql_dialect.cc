@@ -70,7 +70,8 @@ std::vector<std::string> MySqlDialect::Begin(bool is_concurrent) const {
 
 ValueTraits MySqlDialect::value_traits() const {
   return {.has_json_type = !is_mariadb_,
-          .has_json_table = !is_mariadb_ && !version_.starts_with("5.")};
+          .has_json_table = !is_mariadb_ && !version_.starts_with("5."),
+          .hex_is_bit_in_json = !is_mariadb_ && version_.starts_with("5.")};
 }
 
 Trouble MySqlDialect::Classify(const Status& error) const {

@@ -110,7 +110,8 @@ Result<StatementEvent> ParseStatementEvent(const Event& event, bool is_mariadb) 
   TRY_ASSIGN(const QueryEvent query, ParseQueryEvent(event));
   StatementEvent statement{.sql = std::string(query.sql),
                            .time = WallTime(std::chrono::seconds(event.timestamp()))};
-  if (!event.has_flag(event_flag::kSuppressUse)) statement.database = query.database;
+  // Also under kSuppressUse: an ALTER DATABASE has that flag, and may leave out the name.
+  statement.database = query.database;
   if (event.type() == EventType::kCompressedQuery) {
     TRY_ASSIGN(statement.sql, Inflate(query.sql));
   }
