@@ -19,7 +19,7 @@ constexpr Bytes kMark = "-8<-";
 
 std::vector<FuzzTarget> AllTargets() {
   std::vector<FuzzTarget> all;
-  for (const auto& group : {WireTargets(), BinlogTargets(), StoreTargets()}) {
+  for (const auto& group : {WireTargets(), BinlogTargets(), RowTargets(), StoreTargets()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
   return all;

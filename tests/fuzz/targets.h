@@ -20,6 +20,7 @@ struct FuzzTarget {
 
 std::vector<FuzzTarget> WireTargets();
 std::vector<FuzzTarget> BinlogTargets();
+std::vector<FuzzTarget> RowTargets();
 std::vector<FuzzTarget> StoreTargets();
 
 // Aborts, which a fuzzer reports, unless a property holds.
