@@ -184,7 +184,7 @@ Status Attempt::RunStatement(const Statement& statement, const Status& refusal) 
     return Status::Ok();
   }
   if (pipeline_->has_rows_of_present()) {
-    TRY(refusal);
+    if (!refusal.ok()) return refusal;
     return Status::Diverged("DDL follows rows in one transaction: " + statement.Excerpt());
   }
   TRY(pipeline_->Drain());

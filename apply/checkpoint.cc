@@ -132,7 +132,7 @@ Order Checkpoint::Save(const Unfinished& unfinished) {
 
 Status Checkpoint::CreateTableIfMissing() {
   TargetSession& session = target_.control();
-  const Status found = session.Execute(fmt::format("SELECT 1 FROM {} LIMIT 0", kTable));
+  Status found = session.Execute(fmt::format("SELECT 1 FROM {} LIMIT 0", kTable));
   if (!IsMissing(found)) return found;
   TRY(session.Execute("CREATE DATABASE IF NOT EXISTS " + QuoteName(kOwnDatabase)));
   return session.Execute(fmt::format("CREATE TABLE IF NOT EXISTS {} {}", kTable, kDefinition));

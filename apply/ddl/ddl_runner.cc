@@ -36,7 +36,7 @@ Status DdlRunner::Run(const Statement& statement, TransactionProgress& progress,
       log_.Warning(fmt::format("running {} in place of {}", *sql, statement.Excerpt()));
       TRY(RunStep(statement, *sql, ForReplacement(settings), step).In(*sql));
     } else {
-      TRY(refusal);
+      if (!refusal.ok()) return refusal;
       TRY(translation.status().In(statement.Excerpt()));
       TRY(settings.status().In(statement.Excerpt()));
       const std::string part = steps == 1 ? "" : ", at its step " + translation->steps[i];

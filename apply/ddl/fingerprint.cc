@@ -44,7 +44,7 @@ Result<std::string> DefinitionOf(TargetSession& session, const TableName& name) 
   const Result<ResultSet> shown = session.Query(show + QuoteName(name));
   const std::uint16_t error = shown.status().server_errno();
   if (error == kUnknownDatabase || error == kNoSuchTable) return std::string();
-  TRY(shown);
+  if (!shown.ok()) return shown.status();
   if (shown->rows.empty() || shown->rows[0].size() < 2) return Status::Io("no definition is shown");
   std::string definition = shown->rows[0][1].value_or("");
   RemoveAutoIncrementCounter(definition);

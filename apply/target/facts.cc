@@ -21,7 +21,7 @@ Result<TargetFacts> TargetFacts::Read(TargetSession& session) {
   if (collations.status().code() == Status::Code::kServer) {
     collations = session.Query("SHOW COLLATION");
   }
-  TRY(collations);
+  if (!collations.ok()) return collations.status();
   for (std::size_t row = 0; row < collations->rows.size(); ++row) {
     const std::uint64_t id = ParseUnsigned(collations->Text(row, "Id")).value_or(0);
     facts.collations[static_cast<std::uint16_t>(id)] = collations->Text(row, "Collation");

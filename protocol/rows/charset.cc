@@ -112,8 +112,8 @@ bool HidesNextByte(std::string_view charset, char byte) {
 }
 
 bool IsAscii(Bytes bytes) {
-  char all = 0;
-  for (const char byte : bytes) all |= byte;
+  unsigned char all = 0;
+  for (const char byte : bytes) all |= static_cast<unsigned char>(byte);
   return (all & 0x80) == 0;
 }
 

@@ -67,7 +67,7 @@ bool RowsReader::checks_foreign_keys() const {
 Result<bool> RowsReader::Next() {
   // An insert of nothing but defaults can be a row of no bytes.
   const bool has_empty_row = std::exchange(is_first_, false) && op_ == RowOp::kInsert;
-  if (in_.empty() && !(has_empty_row && second_.count == 0)) return false;
+  if (in_.empty() && (!has_empty_row || second_.count > 0)) return false;
   const std::size_t remaining = in_.remaining();
   inflated_values_.clear();
   if (op_ != RowOp::kInsert) TRY(ReadImage(first_, {}, before_));
