@@ -168,8 +168,8 @@ class ApplyCrashTest : public ApplyTest {
  protected:
   static void CreateTables() {
     OnSource({"CREATE TABLE a (id INT PRIMARY KEY, x INT, y INT)", "CREATE TABLE b LIKE a",
-              "CREATE TABLE p (id INT PRIMARY KEY, x INT, y INT) PARTITION BY RANGE (id) "
-              "(PARTITION p0 VALUES LESS THAN (100), PARTITION p1 VALUES LESS THAN MAXVALUE)",
+              ("CREATE TABLE p (id INT PRIMARY KEY, x INT, y INT) PARTITION BY RANGE (id) "
+               "(PARTITION p0 VALUES LESS THAN (100), PARTITION p1 VALUES LESS THAN MAXVALUE)"),
               "INSERT INTO a VALUES (1, 2, 3)", "INSERT INTO b VALUES (4, 5, 6)",
               "INSERT INTO p VALUES (7, 8, 9), (107, 8, 9)"});
   }

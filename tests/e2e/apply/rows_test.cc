@@ -187,7 +187,7 @@ INSTANTIATE_FOR_BOTH_MODES(ApplyRowsTest);
 TEST_P(ApplyRowsTest, RandomSchemasAndChangesGiveEqualContents) {
   test::ForEachSeed(3, [](std::uint64_t seed) {
     world().Reset();
-    RandomWorkload workload(source().sql(), seed);
+    RandomWorkload workload(source().sql(), GetParam() == std::string("causal") ? ~seed : seed);
     workload.Run(500);  // A backlog makes large rounds, and a live load small ones.
     Migration migration(world(), {.mode = GetParam()});
     EXPECT_GT(workload.Run(100), 200);

@@ -224,28 +224,20 @@ TEST_P(ApplyTypesTest, AVeryWideTableIsNoDifferent) {
 }
 
 TEST_P(ApplyTypesTest, CascadesHappenOnceAndXaAtItsCommit) {
-  OnSource({"CREATE TABLE parent (id INT PRIMARY KEY)",
-            "CREATE TABLE child (id INT PRIMARY KEY, p INT, FOREIGN KEY (p) REFERENCES parent (id) "
-            "ON DELETE CASCADE ON UPDATE CASCADE)",
-            "CREATE TABLE orphan (c INT, FOREIGN KEY (c) REFERENCES child (id) ON DELETE SET NULL)",
-            "INSERT INTO parent VALUES (1), (2), (3)",
-            "INSERT INTO child VALUES (1, 1), (2, 2), (3, 3)",
-            "INSERT INTO orphan VALUES (1), (2)",
-            "DELETE FROM parent WHERE id = 1",
-            "XA START 'x'",
-            "UPDATE parent SET id = 4 WHERE id = 2",
-            "XA END 'x'",
-            "XA PREPARE 'x'",
-            "XA COMMIT 'x'",
-            "XA START 'y'",
-            "DELETE FROM parent",
-            "XA END 'y'",
-            "XA PREPARE 'y'",
-            "XA ROLLBACK 'y'",
-            "CREATE TABLE plain (n INT) ENGINE = MyISAM",
-            "INSERT INTO plain VALUES (1)",
-            "SET foreign_key_checks = 0",
-            "DELETE FROM parent WHERE id = 3"});
+  const std::string cascade = "ON DELETE CASCADE ON UPDATE CASCADE";
+  OnSource(
+      {"CREATE TABLE parent (id INT PRIMARY KEY)", "CREATE TABLE child (id INT PRIMARY KEY, p INT)",
+       "ALTER TABLE child ADD FOREIGN KEY (p) REFERENCES parent (id) " + cascade,
+       "CREATE TABLE orphan (c INT, FOREIGN KEY (c) REFERENCES child (id) ON DELETE SET NULL)"});
+  OnSource({"INSERT INTO parent VALUES (1), (2), (3)",
+            "INSERT INTO child VALUES (1, 1), (2, 2), (3, 3)", "INSERT INTO orphan VALUES (1), (2)",
+            "DELETE FROM parent WHERE id = 1"});
+  OnSource({"XA START 'x'", "UPDATE parent SET id = 4 WHERE id = 2", "XA END 'x'", "XA PREPARE 'x'",
+            "XA COMMIT 'x'"});
+  OnSource(
+      {"XA START 'y'", "DELETE FROM parent", "XA END 'y'", "XA PREPARE 'y'", "XA ROLLBACK 'y'"});
+  OnSource({"CREATE TABLE plain (n INT) ENGINE = MyISAM", "INSERT INTO plain VALUES (1)",
+            "SET foreign_key_checks = 0", "DELETE FROM parent WHERE id = 3"});
   ExpectReproduced({.mode = "causal"});
 }
 
@@ -256,13 +248,12 @@ TEST_P(ApplyTypesTest, DdlRunsInItsOwnCharacterSetTimeZoneAndDatabase) {
     const bool is_read_alike = IsFrom(Series::kMariaDb) == (GetParam().to == Series::kMariaDb);
     const std::string name =
         fmt::format("`\x95\x5c{}{}`", is_read_alike ? "\x95\x60" : "", charset);
+    const char* const column = "VARCHAR(9) CHARSET utf8mb4 DEFAULT '\x95\x5c'";
     OnSource({"SET NAMES " + charset,
-              "CREATE TABLE " + name +
-                  " (t VARCHAR(9) CHARSET utf8mb4 DEFAULT '\x95\x5c') "
-                  "ENGINE = MyISAM",
+              fmt::format("CREATE TABLE {} (t {}) ENGINE = MyISAM", name, column),
               "INSERT INTO " + name + " VALUES ('a')",
-              "ALTER TABLE " + name + " ADD u VARCHAR(9) CHARSET utf8mb4 DEFAULT '\x95\x5c'",
-              "RENAME TABLE " + name + " TO away, away TO " + name,
+              fmt::format("ALTER TABLE {} ADD u {}", name, column),
+              fmt::format("RENAME TABLE {0} TO away, away TO {0}", name),
               "INSERT INTO " + name + " VALUES ('b', 'c')"});
   }
   OnSource({"SET NAMES utf8mb4", "ALTER DATABASE CHARACTER SET latin2",
