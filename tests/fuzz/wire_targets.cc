@@ -315,7 +315,10 @@ class Monologues final : public Network {
 
   std::unique_ptr<Transport> Connect(const Address&) override {
     std::vector<Bytes> run;
-    while (next_ < pieces_.size() && !pieces_[next_++].empty()) run.push_back(pieces_[next_ - 1]);
+    for (; next_ < pieces_.size() && !pieces_[next_].empty(); ++next_) {
+      run.push_back(pieces_[next_]);
+    }
+    ++next_;
     return std::make_unique<Monologue>(AsPackets(run));
   }
 

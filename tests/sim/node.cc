@@ -152,11 +152,12 @@ void Node::Boot() {
   Process& process = process_.emplace(stage_.clock, stage_.random.Next(), disk_delay_);
   const Runtime runtime{process.scheduler, host_};
   Result<std::unique_ptr<Relay>> relay = Relay::Open(options_, folder_, runtime, Log());
+  const Status opened = relay.status();
   if (relay.ok()) process.relay = *std::move(relay);
   if (process.relay == nullptr || disk_.halted()) {
-    stage_.trace.Note("failed boot", options_.name + ": " + relay.status().ToString());
-    if (!disk_is_faulty_ || IsLoss(relay.status())) {
-      stage_.trace.Fail("the store does not open: " + relay.status().ToString());
+    stage_.trace.Note("failed boot", options_.name + ": " + opened.ToString());
+    if (!disk_is_faulty_ || IsLoss(opened)) {
+      stage_.trace.Fail("the store does not open: " + opened.ToString());
     }
     Crash();
     return boot_timer_->Set(stage_.clock.Now() + milliseconds(100));

@@ -193,7 +193,8 @@ Status SourceDump::ReadAcknowledgements() {
 }
 
 void SourceDump::Acknowledge(const Position& position, bool is_promise) {
-  const std::optional<std::size_t> file = history_.FileNamed(position.file);
+  const std::optional<std::size_t> file =
+      position.file.empty() ? source_.first_file_ : history_.FileNamed(position.file);
   if (!file) return;
   const std::size_t count = history_.CountBefore(*file, position.offset);
   if (&history_ == source_.history_) source_.acknowledged_ = std::max(source_.acknowledged_, count);
