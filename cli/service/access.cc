@@ -37,7 +37,7 @@ Result<std::vector<Account>> ConfiguredAccounts(const Config& config) {
   return accounts;
 }
 
-// Whoever has the source's own credentials gains nothing by pass-through.
+// Pass-through lends these very credentials.
 Account DefaultAccount(const Endpoint& source) {
   return {source.user, Verifier::FromPassword(source.password), true};
 }

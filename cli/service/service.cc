@@ -87,16 +87,15 @@ Status Service::AddSource(const Config& config, const SourceConfig& source,
 }
 
 Status Service::Stop() {
-  http_.reset();
   serving_.reset();
   Status outcome;
   for (Ingest& ingest : ingests_) {
     ingest.control.reset();
-    ingest.applier.reset();
     ingest.thread.Stop();
     const Status closed = ingest.thread.loop().RunUntilDone(ingest.relay->Close());
     if (outcome.ok()) outcome = closed;
   }
+  http_.reset();  // Last, since a slow client can hold it up.
   return outcome;
 }
 

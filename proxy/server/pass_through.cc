@@ -68,7 +68,11 @@ Status PassThrough::CheckAllowed() const {
   }
   // Another history's data would not match the binlogs that the client is about to read.
   const auto link = context_.mirror.link.Get();
-  return link->error.code() == Status::Code::kDiverged ? SourceIsDown(link->error) : Status::Ok();
+  // So might the configured address after a failover, until the relay has found the source again.
+  const bool is_in_doubt = link->state != Link::State::kFollowing &&
+                           context_.mirror.view.Get()->live->epoch().number > 1;
+  const bool is_other = link->error.code() == Status::Code::kDiverged;
+  return is_other || is_in_doubt ? SourceIsDown(link->error) : Status::Ok();
 }
 
 Task<Status> PassThrough::Open(std::string database) {

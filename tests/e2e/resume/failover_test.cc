@@ -143,6 +143,28 @@ TEST_P(FailoverTest, AFailoverAddressIsFollowedOnceItIsWritable) {
   EXPECT_TRUE(SameContents(standby, replica));
 }
 
+TEST_P(FailoverTest, ARestartedRelayPassesNothingThroughToTheOldPrimary) {
+  Replica& primary = NewServer();
+  Replica& standby = NewServer();
+  CuttingProxy to_standby(standby.port());
+  MakeStandby(standby, primary.endpoint());
+  const std::string table = CreateTable(primary, "t");
+  Relay relay({.source = primary.endpoint().Url(),
+               .flags = {"--failover", "127.0.0.1:" + std::to_string(to_standby.port())}});
+  standby.WaitUntilCaughtUp(primary);
+  relay.WaitUntilCaughtUp(primary);
+  primary.Execute("SET GLOBAL read_only = ON");
+  Promote(standby);
+  InsertRows(standby, table, 1);
+  relay.WaitUntilCaughtUp(standby);
+
+  relay.Stop();
+  to_standby.Stall();
+  relay.Start();
+  EXPECT_EQ(ErrorOf([&] { Client(relay.endpoint()).Query("SELECT * FROM " + table); }).number(),
+            1429U);
+}
+
 TEST_P(FailoverTest, OfSeveralWritableMembersNoneIsFollowed) {
   Replica& primary = NewServer();
   Replica& standby = NewServer();
