@@ -52,7 +52,7 @@ Connection::~Connection() {
 
 Task<Status> Connection::LogIn(const Endpoint& endpoint, const SessionOptions& options) {
   const Result<Bytes> hello = co_await channel_.Read(scheduler_.Now() + kGreetingTimeout);
-  CO_TRY(hello);
+  CO_TRY(hello.status());
   CO_TRY_ASSIGN(greeting_, ParseGreeting(*hello));
   LoginRequest request{
       .collation = options.collation, .user = endpoint.user, .database = options.database};
@@ -103,7 +103,8 @@ Task<Status> Connection::Authenticate(LoginRequest request, const std::string& p
 }
 
 Task<Result<ResultSet>> Connection::Query(std::string sql) {
-  return Request(CommandPacket(Command::kQuery, sql));
+  sql.insert(0, CommandPacket(Command::kQuery));
+  return Request(std::move(sql));
 }
 
 Task<Result<ResultSet>> Connection::Request(std::string command) {

@@ -73,7 +73,9 @@ std::string PasswordProof(std::string_view plugin, std::string_view password, By
 
 std::string MaskWithNonce(Bytes bytes, Bytes nonce) {
   std::string masked(bytes);
-  for (std::size_t i = 0; i < masked.size(); ++i) masked[i] ^= nonce[i % nonce.size()];
+  for (std::size_t i = 0; i < masked.size(); ++i) {
+    masked[i] = static_cast<char>(masked[i] ^ nonce[i % nonce.size()]);
+  }
   return masked;
 }
 

@@ -106,7 +106,7 @@ Result<Boundary> FindFirstMissing(const StartQuery& query, Lineage lineage,
     return DumpOrder::Refusal("Cannot replicate a missing transaction: " +
                               boundary.status().ToString());
   }
-  TRY(boundary);
+  TRY(boundary.status());
   // MySQL would skip them in silence, although nothing says that the consumer has them.
   if (boundary->before.last == Tally::Last::kAnonymous) {
     return DumpOrder::Refusal(fmt::format(

@@ -13,7 +13,7 @@ Result<std::optional<Acceptance>> Acceptance::Load(const StoreFolder& folder) {
   const std::string path = folder.PathOf(kFileName);
   const Result<std::string> payload = LoadRecord(folder.fs(), path, RecordKind::kAcceptance);
   if (payload.status().code() == Status::Code::kNotFound) return std::nullopt;
-  TRY(payload);
+  TRY(payload.status());
   ByteReader in(*payload);
   const Place end{SegmentId{in.U64()}, FilePos{in.U64()}};
   Result<StartPoint> start = StartPoint::Parse(in.Rest());

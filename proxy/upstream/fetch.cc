@@ -67,7 +67,7 @@ Task<Status> Fetch::Receive() {
     const Result<bool> more = TakeBatch();
     if (mode_ == Mode::kProveOnly && proven()) co_return Status::Ok();
     AfterBatch();
-    CO_TRY(more);
+    CO_TRY(more.status());
     if (*more || channel.received_bytes() != received) last_heard = scheduler.Now();
     const Instant deadline = last_heard + context_.options.silence_timeout;
     if (scheduler.Now() >= deadline) {

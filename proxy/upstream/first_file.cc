@@ -26,7 +26,7 @@ Task<Result<std::string>> FindEarliest(Member& member) {
     const std::string sql = fmt::format("SHOW BINLOG EVENTS {} LIMIT 3", clause);
     const Result<ResultSet> events = co_await member.Query(sql);
     if (events.status().code() == Status::Code::kServer) co_return earliest;  // Past the last.
-    CO_TRY(events);
+    CO_TRY(events.status());
     const std::optional<std::string> next = NextBinlogName(events->Text(0, "Log_name"));
     if (!next || !IsValidBinlogName(*next)) co_return earliest;
     if (is_refused(events->Text(2, "Event_type"))) earliest = *next;

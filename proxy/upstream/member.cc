@@ -123,7 +123,7 @@ Task<Status> Member::ReadProgress(ServerFacts& facts) {
   const Result<ResultSet> status = co_await connection_->Query(status_query);
   // The right to replicate does not include the right to ask this.
   if (status.status().code() == Status::Code::kServer) co_return Status::Ok();
-  CO_TRY(status);
+  CO_TRY(status.status());
   facts.position = Position::Parse(status->Text(0, "File") + ":" + status->Text(0, "Position"));
   co_return Status::Ok();
 }
