@@ -1,6 +1,7 @@
 #include "relaystore/recovery.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "relaystore/format/index_file.h"
 #include "relaystore/format/journal.h"
@@ -100,9 +101,9 @@ class Recovery {
 
   Status FindLive(const std::vector<SegmentId>& ids, const Status& journal_loss) {
     if (journal_loss.code() == Status::Code::kNotFound && ids.empty()) return Status::Ok();  // New.
-    for (auto id = ids.rbegin(); id != ids.rend(); ++id) {
-      Result<Segment> live = ScanSegment(folder_, *id, Role::kLive);
-      if (!live.ok() && !IsLoss(live.status())) return live.status().In(folder_.SegmentPath(*id));
+    for (const SegmentId id : std::views::reverse(ids)) {
+      Result<Segment> live = ScanSegment(folder_, id, Role::kLive);
+      if (!live.ok() && !IsLoss(live.status())) return live.status().In(folder_.SegmentPath(id));
       if (!live.ok()) continue;
       if (live->sealed->empty()) TRY(Replay(live->header->head, *live));
       found_.view.live = std::make_shared<const Segment>(*std::move(live));
@@ -117,9 +118,9 @@ class Recovery {
   Status OpenClosed(const std::vector<SegmentId>& ids) {
     StoreView::Segments older;
     std::shared_ptr<const Segment> next = found_.view.live;
-    for (auto id = ids.rbegin(); id != ids.rend(); ++id) {
-      if (*id >= next->id()) continue;
-      Result<Segment> segment = OpenClosed(*id, *next);
+    for (const SegmentId id : std::views::reverse(ids)) {
+      if (id >= next->id()) continue;
+      Result<Segment> segment = OpenClosed(id, *next);
       if (!segment.ok() && !IsLoss(segment.status())) return segment.status();
       if (!segment.ok()) {
         found_.losses.push_back(segment.status());

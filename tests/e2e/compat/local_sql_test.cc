@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <array>
+
 #include "tests/e2e/compat/support.h"
 #include "tests/harness/mysql/dump.h"
 #include "tests/harness/os/wait.h"
@@ -18,7 +20,7 @@ using testing::Pair;
 using Rows = std::vector<Client::Row>;
 
 // Every series answers these, and the relay must answer alike.
-const std::vector<std::string> kStatements = {
+constexpr std::array kStatements = {
     "SELECT @@version AS x, @@binlog_format, @@GLOBAL.log_bin, @@session.autocommit y",
     "/* leading */ select @@global.Binlog_Checksum `a b` limit 1",
     "-- a line\n# another\nSELECT /*!50000 VERSION() */;",
@@ -41,7 +43,7 @@ std::vector<Rows> AnswersOf(const Endpoint& server) {
   Client client(server);
   std::vector<Rows> answers;
   answers.reserve(kStatements.size());
-  for (const std::string& sql : kStatements) answers.push_back(client.Query(sql));
+  for (const char* sql : kStatements) answers.push_back(client.Query(sql));
   return answers;
 }
 
