@@ -38,7 +38,9 @@ class SocketPlace {
  public:
   explicit SocketPlace(const std::string& folder)
       : folder_(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {
-    fmt::format_to(address_.sun_path, "/proc/self/fd/{}/{}", folder_.get(), kSocketName);
+    // Not format_to(), which newer versions of Clang cannot link with a fmt that GCC has built.
+    fmt::format("/proc/self/fd/{}/{}", folder_.get(), kSocketName)
+        .copy(address_.sun_path, sizeof address_.sun_path - 1);
   }
 
   const char* path() const { return address_.sun_path; }
