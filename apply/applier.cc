@@ -33,16 +33,18 @@ std::string WayOut(const Halt& halt) {
 // Makes one attempt after another, and decides from each failure how the next is to go.
 class Applier::Supervisor {
  public:
-  Supervisor(ApplierOptions options, Feed feed, Log log)
+  Supervisor(ApplierOptions options, Feed feed, Migration& migration, Log log)
       : options_(std::move(options)),
         feed_(std::move(feed)),
+        migration_(migration),
         log_(std::move(log)),
         reporter_(log_) {}
 
   void Run() {
     const Doorbell::Listener wake_up(feed_.changed, waiter_.loop(), [] {});
     while (waiter_.Until([this] { return !feed_.view.Get()->empty(); }).ok()) {
-      Halt halt = Attempt({options_, feed_, waiter_, reporter_, caution_, ruling_, log_}).Run();
+      Halt halt =
+          Attempt({options_, feed_, migration_, waiter_, reporter_, caution_, ruling_, log_}).Run();
       if (waiter_.cancelled()) return;
       if (IsFencedOut(halt.error)) halt = {halt.error};
       if (halt.made_progress) failures_ = 0;
@@ -128,6 +130,7 @@ class Applier::Supervisor {
 
   const ApplierOptions options_;
   const Feed feed_;
+  Migration& migration_;
   Log log_;
   ApplierReporter reporter_;
   Waiter waiter_;
@@ -140,9 +143,9 @@ class Applier::Supervisor {
   std::optional<Decision> decision_;
 };
 
-Applier::Applier(ApplierOptions options, Feed feed, Log log)
-    : supervisor_(
-          std::make_unique<Supervisor>(std::move(options), std::move(feed), std::move(log))),
+Applier::Applier(ApplierOptions options, Feed feed, Migration& migration, Log log)
+    : supervisor_(std::make_unique<Supervisor>(std::move(options), std::move(feed), migration,
+                                               std::move(log))),
       thread_([this] { supervisor_->Run(); }) {}
 
 Applier::~Applier() {

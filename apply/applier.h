@@ -10,7 +10,8 @@ namespace binrelay {
 // Keeps a target equal to a source, exactly once, on a thread of its own until it is destroyed.
 class Applier {
  public:
-  Applier(ApplierOptions options, Feed feed, Log log);
+  // `migration` must outlive it.
+  Applier(ApplierOptions options, Feed feed, Migration& migration, Log log);
   ~Applier();
 
   // Any thread may call these two.

@@ -1,9 +1,9 @@
 #include "apply/attempt.h"
 
-#include <algorithm>
 #include <array>
 
-#include "base/text.h"
+#include "apply/import/snapshot.h"
+#include "apply/source_reader.h"
 
 namespace binrelay {
 namespace {
@@ -12,15 +12,22 @@ namespace {
 constexpr unsigned kStepsBetweenPolls = 128;
 constexpr Duration kOwnershipCheckInterval = std::chrono::seconds(3);
 
-// The last is there because a source may itself be another applier's target.
-constexpr auto kSystemSchemas = std::to_array<std::string_view>(
-    {"mysql", "sys", "information_schema", "performance_schema", kOwnDatabase});
+constexpr std::array kRowKinds = {"insert", "update", "delete"};  // By RowOp.
 
-bool IsSystem(const TableName& name) { return std::ranges::count(kSystemSchemas, name.schema) > 0; }
-
-bool IsAboutSystemOnly(const Statement& statement) {
-  return !statement.objects.empty() &&
-         std::ranges::all_of(statement.objects, IsSystem, &NamedObject::name);
+// Once in a process, and only if every source can be asked.
+void WarnOfIdleRules(Migration& migration, Waiter& waiter, const Log& log) {
+  if (migration.rules.Unmatched({}).empty() || migration.has_checked_rules.exchange(true)) return;
+  std::vector<TableName> names;
+  for (const auto& [name, endpoint] : migration.sources) {
+    Result<SourceReader> reader = SourceReader::Open(waiter, endpoint);
+    const Result<std::vector<SourceObject>> objects =
+        reader.ok() ? reader->ListObjects() : reader.status();
+    if (!objects.ok()) return;
+    for (const SourceObject& object : *objects) names.push_back(object.name);
+  }
+  for (const std::string& rule : migration.rules.Unmatched(names)) {
+    log.Warning(rule + " matches nothing that a source's account can see at present");
+  }
 }
 
 }  // namespace
@@ -39,6 +46,10 @@ Halt Attempt::Run() {
   if (pipeline_ && pipeline_->has_failed()) {
     halt.at = pipeline_->failed();
     halt.is_in_round = halt.at.has_value();
+    if (ShardDirectory* const directory = schema_->directory()) {
+      const Order& order = pipeline_->failed_order();
+      halt.error = directory->ExplainCollision(halt.error, order.shard, order.row);
+    }
   } else if (present_) {
     halt.at = present_->transaction();
     halt.can_replace = is_in_statement_;
@@ -51,22 +62,27 @@ Halt Attempt::Run() {
 Status Attempt::Open() {
   const ApplierOptions& options = context_.options;
   const std::shared_ptr<StoreReader>& reader = context_.feed.reader;
-  const auto view = context_.feed.view.Get();
   TRY_ASSIGN(target_, Target::Open(context_.waiter, options.target.endpoint, options.name));
-  TRY(CheckTargetIsNotSource(*view));
+  TRY(CheckTargetIsNotSource(*context_.feed.view.Get()));
+  WarnOfIdleRules(context_.migration, context_.waiter, context_.log);
 
-  const auto first = [&]() -> Result<Progress> {
-    TRY_ASSIGN(const StreamStart start, FirstStart(*view));
-    return Progress{ChangeStream(reader, view, start).bookmark()};
-  };
   checkpoint_.emplace(*target_, options.name);
-  TRY_ASSIGN(Progress stored, checkpoint_->TakeOver(options.target.lanes(), first));
+  const auto zone = [this] {
+    return SourceZone{context_.options.source_time_zone,
+                      context_.feed.source_variable("system_time_zone")};
+  };
+  schema_.emplace(*target_, *checkpoint_, context_.migration, options.name, zone, context_.log);
+  TRY_ASSIGN(Progress stored, TakeOver(*context_.feed.view.Get()));
+  const auto view = context_.feed.view.Get();
   context_.reporter.SetApplied(stored.mark);
   const Result<StreamStart> start = FindStart(*reader, *view, stored.mark);
   TRY(start.status().In("the checkpoint '" + options.name + "' in the target"));
 
   stream_.emplace(reader, view, *start);
-  catalogue_.emplace(*target_);
+  const auto place = [this](const Catalogue::Layout& layout) -> Result<Catalogue::Layout> {
+    return schema_->directory() == nullptr ? layout : schema_->directory()->Place(layout);
+  };
+  catalogue_.emplace(*target_, context_.migration.rules, place);
   const auto on_commit = [this](const Bookmark& mark) {
     made_progress_ = true;
     context_.reporter.SetApplied(mark);
@@ -75,6 +91,34 @@ Status Attempt::Open() {
   pipeline_.emplace(*target_, *checkpoint_, stream_->bookmark(), std::move(stored),
                     context_.caution, on_commit);
   return pipeline_->OpenLanes(options.target.lanes());
+}
+
+// No change is applied before an import is whole.
+Result<Progress> Attempt::TakeOver(const StoreView& view) {
+  const ApplierOptions& options = context_.options;
+  ImportLedger ledger(target_->control(), options.name);
+  if (options.target.takes_snapshot) TRY(ledger.CreateIfMissing());
+  const auto first = [&]() -> Result<Progress> {
+    if (options.target.takes_snapshot) {
+      TRY(ledger.StartAnew(Snapshot::kCopying));
+      return Progress();
+    }
+    TRY_ASSIGN(const StreamStart start, FirstStart(view));
+    return Progress{ChangeStream(context_.feed.reader, context_.feed.view.Get(), start).bookmark()};
+  };
+  TRY_ASSIGN(Progress stored, checkpoint_->TakeOver(options.target.lanes(), first));
+  TRY(schema_->Open());
+  TRY_ASSIGN(const auto import, ledger.Read(ImportLedger::kWhole));
+  if (!import || import->is_done) return stored;
+  if (import->note != Snapshot::kCopying && import->note != Snapshot::kMoving) {
+    return Status::Io("waiting for binrelay load to finish");
+  }
+  Snapshot snapshot({options, context_.feed, context_.migration, *target_, *checkpoint_, *schema_,
+                     context_.reporter, context_.log});
+  TRY(snapshot.Run(import->note).In("the snapshot"));
+  TRY_ASSIGN(const std::optional<Progress> copied, checkpoint_->Peek());
+  if (!copied) return Status::Diverged("the checkpoint was removed during the snapshot");
+  return *copied;
 }
 
 Status Attempt::CheckTargetIsNotSource(const StoreView& view) const {
@@ -104,6 +148,7 @@ Status Attempt::Follow() {
   while (true) {
     TRY_ASSIGN(const bool moved, stream_->Step(*this));
     TRY(moved ? PollNowAndThen() : Idle());
+    if (schema_->seat().is_wanted()) TRY(GiveWay());
     if (catalogue_->is_crowded()) {
       TRY(pipeline_->Send());
       catalogue_->ForgetAll();
@@ -123,11 +168,19 @@ Status Attempt::Idle() {
     next_ownership_check_ = now + kOwnershipCheckInterval;
   }
   const auto has_news = [this] {
-    return context_.feed.view.Get().get() != &stream_->view() || pipeline_->has_finished();
+    return context_.feed.view.Get().get() != &stream_->view() || pipeline_->has_finished() ||
+           schema_->seat().is_wanted();
   };
   TRY(context_.waiter.Until(has_news, next_ownership_check_));
   stream_->Refresh(context_.feed.view.Get());
   return Status::Ok();
+}
+
+// Another source is about to change a table.
+Status Attempt::GiveWay() {
+  TRY(pipeline_->Drain());
+  catalogue_->ForgetAll();
+  return schema_->seat().Take();
 }
 
 Result<bool> Attempt::OnBegin(const SourceTransaction& transaction) {
@@ -143,13 +196,24 @@ Result<bool> Attempt::OnBegin(const SourceTransaction& transaction) {
 
 Status Attempt::OnRow(const RowChange& change) {
   TRY(PollNowAndThen());
-  if (!IsSystem(change.table->name)) return present_->TakeItem() ? AddRow(change) : Status::Ok();
-  Skip("system schema");
+  const TableName& table = change.table->name;
+  const Rules& rules = context_.migration.rules;
+  if (!rules.Includes(table)) {
+    Skip(IsSystemSchema(table.schema) ? "system schema" : "excluded");
+  } else if (rules.Ignores(table, kRowKinds[static_cast<std::size_t>(change.op)])) {
+    Skip("filtered");
+  } else if (present_->TakeItem()) {
+    return AddRow(change);
+  }
   return Status::Ok();
 }
 
 Status Attempt::AddRow(const RowChange& change) {
   const Result<TableWriter*> writer = catalogue_->WriterFor(change.table);
+  if (writer.ok() && *writer == nullptr) {
+    Skip("ghost table");
+    return Status::Ok();
+  }
   Result<Write> write =
       writer.ok() ? (*writer)->Prepare(change, pipeline_->wants_row_by_row()) : writer.status();
   if (!write.ok()) return write.status().In("table " + change.table->name.ToString());
@@ -157,12 +221,7 @@ Status Attempt::AddRow(const RowChange& change) {
 }
 
 Status Attempt::OnDdl(const Statement& statement) {
-  using enum StatementKind;
-  if (statement.kind >= kTrigger && statement.kind <= kAdministration) {
-    Skip(NameOf(statement.kind));
-    return Status::Ok();
-  }
-  if (statement.kind != kUnknown) return RunStatement(statement, Status::Ok());
+  if (statement.kind != StatementKind::kUnknown) return RunStatement(statement, Status::Ok());
   return RunStatement(
       statement, Status::Diverged("binrelay does not know what this does: " + statement.Excerpt()));
 }
@@ -179,8 +238,9 @@ Status Attempt::OnSynced(const Position& /*position*/, const GtidSet& /*gtids*/,
 }
 
 Status Attempt::RunStatement(const Statement& statement, const Status& refusal) {
-  if (IsAboutSystemOnly(statement)) {
-    Skip("system schema");
+  TRY_ASSIGN(const auto unwanted, schema_->ReasonToSkip(statement));
+  if (unwanted) {
+    Skip(*unwanted);
     return Status::Ok();
   }
   if (pipeline_->has_rows_of_present()) {
@@ -197,11 +257,10 @@ Status Attempt::RunStatement(const Statement& statement, const Status& refusal) 
     catalogue_->ForgetAll();
   }
   catalogue_->Forget(statement);
-  const SourceZone zone{context_.options.source_time_zone,
-                        context_.feed.source_variable("system_time_zone")};
   is_in_statement_ = true;
-  TRY(DdlRunner(*target_, *checkpoint_, zone, context_.log)
-          .Run(statement, *present_, std::move(replacement), refusal));
+  TRY_ASSIGN(const auto left_out,
+             schema_->Apply(statement, *present_, std::move(replacement), refusal));
+  if (left_out) Skip(*left_out);
   is_in_statement_ = false;
   return Status::Ok();
 }

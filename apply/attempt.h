@@ -1,9 +1,9 @@
 #pragma once
 
-#include "apply/ddl/ddl_runner.h"
 #include "apply/pipeline.h"
 #include "apply/reporter.h"
 #include "apply/rows/catalogue.h"
+#include "apply/schema_changes.h"
 #include "apply/stream/change_stream.h"
 
 namespace binrelay {
@@ -32,6 +32,7 @@ class Attempt final : private ChangeHandler {
   struct Context {
     const ApplierOptions& options;
     const Feed& feed;
+    Migration& migration;
     Waiter& waiter;
     ApplierReporter& reporter;
     Caution caution;
@@ -44,10 +45,12 @@ class Attempt final : private ChangeHandler {
 
  private:
   Status Open();
+  Result<Progress> TakeOver(const StoreView& view);
   Status CheckTargetIsNotSource(const StoreView& view) const;
   Result<StreamStart> FirstStart(const StoreView& view) const;
   Status Follow();
   Status Idle();
+  Status GiveWay();
 
   Result<bool> OnBegin(const SourceTransaction& transaction) override;
   Status OnRow(const RowChange& change) override;
@@ -64,6 +67,7 @@ class Attempt final : private ChangeHandler {
   Context context_;
   std::unique_ptr<Target> target_;
   std::optional<Checkpoint> checkpoint_;
+  std::optional<SchemaChanges> schema_;
   std::optional<ChangeStream> stream_;
   std::optional<Catalogue> catalogue_;
   std::optional<Pipeline> pipeline_;

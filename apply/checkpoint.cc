@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "apply/target/own_table.h"
 #include "apply/target/sql_text.h"
 #include "base/crypto.h"
 #include "base/text.h"
@@ -10,11 +11,10 @@ namespace binrelay {
 namespace {
 
 constexpr std::uint64_t kFormat = 1;
-constexpr std::uint16_t kUnknownDatabase = 1049, kNoSuchTable = 1146;
 constexpr std::string_view kTable = "`binrelay`.`checkpoint`";
 constexpr std::string_view kFencedOut = "another applier has taken over the checkpoint";
 
-constexpr std::string_view kDefinition = R"((
+constexpr std::string_view kColumns = R"(
   name VARCHAR(64) NOT NULL,
   lane INT NOT NULL,
   format INT NOT NULL,
@@ -31,12 +31,7 @@ constexpr std::string_view kDefinition = R"((
   unfinished VARBINARY(640) NOT NULL,
   unfinished_items BIGINT UNSIGNED NOT NULL,
   ddl_evidence VARCHAR(255) NOT NULL,
-  PRIMARY KEY (name, lane)
-) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin)";
-
-bool IsMissing(const Status& error) {
-  return error.server_errno() == kUnknownDatabase || error.server_errno() == kNoSuchTable;
-}
+  PRIMARY KEY (name, lane))";
 
 std::uint64_t Number(const ResultSet& rows, std::size_t row, std::string_view column) {
   return ParseUnsigned(rows.Text(row, column)).value_or(0);
@@ -89,7 +84,7 @@ Result<Progress> Checkpoint::TakeOver(std::size_t lanes,
         "another session holds the checkpoint '{}': a second applier, or DDL that is still running",
         name_));
   }
-  TRY(CreateTableIfMissing());
+  TRY(CreateOwnTable(session, kTable, kColumns));
 
   for (const std::string& sql : target_.dialect().Begin(false)) TRY(session.Execute(sql));
   TRY_ASSIGN(std::optional<Progress> progress, Read(" FOR UPDATE"));
@@ -128,14 +123,6 @@ Status Checkpoint::Record(const Unfinished& unfinished) {
 Order Checkpoint::Save(const Unfinished& unfinished) {
   unfinished_ = unfinished;
   return Update(0, UnfinishedAssignments(unfinished));
-}
-
-Status Checkpoint::CreateTableIfMissing() {
-  TargetSession& session = target_.control();
-  Status found = session.Execute(fmt::format("SELECT 1 FROM {} LIMIT 0", kTable));
-  if (!IsMissing(found)) return found;
-  TRY(session.Execute("CREATE DATABASE IF NOT EXISTS " + QuoteName(kOwnDatabase)));
-  return session.Execute(fmt::format("CREATE TABLE IF NOT EXISTS {} {}", kTable, kDefinition));
 }
 
 // A round starts only when the one before has committed on every lane, so the newest one tells all.

@@ -33,7 +33,6 @@ class Checkpoint {
   Order Save(const Unfinished& unfinished);
 
  private:
-  Status CreateTableIfMissing();
   Result<std::optional<Progress>> Read(std::string_view locking);
   std::string Assignments(const Progress& progress) const;
   Order Update(std::size_t lane, const std::string& assignments) const;

@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 
+#include "apply/migration.h"
 #include "base/doorbell.h"
 #include "base/published.h"
 #include "net/connection.h"
@@ -26,6 +27,8 @@ struct TargetOptions {
   std::size_t workers = 8;  // The connections of kCausal.
   // Whether a transaction that is too large for the target may commit in parts.
   bool splits_transactions = false;
+  // Whether a first start begins with a copy of the source's data.
+  bool takes_snapshot = false;
 
   std::size_t lanes() const { return mode == Mode::kCausal ? workers : 1; }
 };
@@ -42,7 +45,7 @@ struct Feed {
   std::shared_ptr<StoreReader> reader;
   const Published<StoreView>& view;
   Doorbell& changed;
-  // The end of the source's own binlog, if that is known.
+  // Where the source's own binlog ended when the relay reached it, if that is known.
   std::function<std::optional<Position>()> source_position;
   // Empty if it is not known.
   std::function<std::string(std::string_view name)> source_variable;
@@ -53,7 +56,8 @@ struct ApplierStatus {
 
   State state = State::kConnecting;
   Status error = Status::Io("not connected yet");
-  std::string server;  // What the target is, once that is known.
+  std::string server;                        // What the target is, once that is known.
+  std::optional<std::uint64_t> copied_rows;  // While a snapshot is being taken.
   std::optional<Coordinates> applied;
   // When the source committed the oldest stored transaction that is not applied, if one is known.
   std::optional<WallTime> oldest_pending;

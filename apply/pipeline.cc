@@ -55,8 +55,7 @@ Status Pipeline::End() {
   const bool is_gap = present_.transaction.is_gap;
   const bool ends_round = is_in_parts_ || is_gap || (IsCautious() && caution_.singly);
   if (is_gap) ahead_ = {};  // The new history may use the same names for other transactions.
-  const std::string& unfinished = checkpoint_.unfinished().id;
-  if (!unfinished.empty() && unfinished == progress_->Id()) finishes_unfinished_ = true;
+  if (progress_->Covers(checkpoint_.unfinished())) finishes_unfinished_ = true;
   ahead_.Remove(present_.transaction);
   round_.bytes += present_.bytes + kOverheadBytes;
   round_.members.push_back(std::exchange(present_, {}));
@@ -189,6 +188,7 @@ Status Pipeline::Collect() {
   for (const auto& lane : lanes_) {
     if (lane->outcome().ok()) continue;
     failed_ = in_flight_;
+    failed_order_ = lane->failed_order();
     return lane->outcome();
   }
   if (busy()) return Status::Ok();

@@ -46,6 +46,7 @@ class Pipeline {
   // Whether an error came from a round, and that round's last transaction if it had any.
   bool has_failed() const { return failed_.has_value(); }
   const std::optional<SourceTransaction>& failed() const { return failed_->last; }
+  const Order& failed_order() const { return failed_order_; }
 
  private:
   struct InFlight {
@@ -78,6 +79,7 @@ class Pipeline {
   bool is_stored_mark_behind_ = false;  // After a round on several lanes.
   std::optional<InFlight> in_flight_;
   std::optional<InFlight> failed_;
+  Order failed_order_;
 
   // The present transaction.
   const TransactionProgress* progress_ = nullptr;

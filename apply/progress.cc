@@ -65,13 +65,20 @@ void TransactionSet::Remove(const SourceTransaction& transaction) {
   if (numbers_[series].empty()) numbers_.erase(series);
 }
 
-TransactionProgress::TransactionProgress(SourceTransaction transaction, const Unfinished& stored)
-    : transaction_(std::move(transaction)) {
+TransactionProgress::TransactionProgress(SourceTransaction transaction, const Unfinished& stored,
+                                         std::string_view label)
+    : transaction_(std::move(transaction)), label_(label) {
   if (!stored.id.empty() && stored.id == Id()) done_ = stored.items;
 }
 
 std::string TransactionProgress::Id() const {
-  return transaction_.gtid ? transaction_.gtid->ToString() : transaction_.start.ToString();
+  const std::string id =
+      transaction_.gtid ? transaction_.gtid->ToString() : transaction_.start.ToString();
+  return label_.empty() ? id : id + " " + label_;
+}
+
+bool TransactionProgress::Covers(const Unfinished& unfinished) const {
+  return !unfinished.id.empty() && (unfinished.id + " ").starts_with(Id() + " ");
 }
 
 }  // namespace binrelay

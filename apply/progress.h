@@ -49,7 +49,9 @@ struct Unfinished {
 class TransactionProgress {
  public:
   TransactionProgress() = default;
-  TransactionProgress(SourceTransaction transaction, const Unfinished& stored);
+  // A `label` makes it count one part of the transaction, apart from the others.
+  TransactionProgress(SourceTransaction transaction, const Unfinished& stored,
+                      std::string_view label = {});
 
   const SourceTransaction& transaction() const { return transaction_; }
   // Whether the next item is still to be done.
@@ -57,9 +59,12 @@ class TransactionProgress {
   // With all that were taken counted as done.
   Unfinished AsUnfinished() const { return {Id(), taken_}; }
   std::string Id() const;
+  // Whether `unfinished` is about this, or about a labelled part of it.
+  bool Covers(const Unfinished& unfinished) const;
 
  private:
   SourceTransaction transaction_;
+  std::string label_;
   std::uint64_t taken_ = 0;
   std::uint64_t done_ = 0;
 };

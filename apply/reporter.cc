@@ -8,8 +8,16 @@ using State = ApplierStatus::State;
 
 ApplierReporter::ApplierReporter(Log log) : log_(std::move(log)) { Publish(); }
 
+void ApplierReporter::Copying(const std::string& server, std::uint64_t rows) {
+  status_.state = State::kApplying;
+  status_.error = Status::Ok();
+  status_.server = server;
+  status_.copied_rows = rows;
+  Publish();
+}
+
 void ApplierReporter::Applying(const std::string& server, const Bookmark& from) {
-  if (status_.state != State::kApplying) {
+  if (std::exchange(status_.copied_rows, std::nullopt) || status_.state != State::kApplying) {
     log_.Info(fmt::format("applying to {} from {}", server, from.position.ToString()));
   }
   status_.state = State::kApplying;

@@ -15,6 +15,7 @@ class ApplierReporter {
   // Any thread may call it.
   std::shared_ptr<const ApplierStatus> status() const { return published_.Get(); }
 
+  void Copying(const std::string& server, std::uint64_t rows);
   void Applying(const std::string& server, const Bookmark& from);
   void Failed(ApplierStatus::State state, const Status& error);
   void Resuming();

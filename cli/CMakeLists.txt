@@ -3,12 +3,17 @@ binrelay_library(binrelay_cli
     command_line.cc
     commands/accept_history.cc
     commands/apply.cc
+    commands/change_printer.cc
+    commands/compare.cc
     commands/export.cc
+    commands/load.cc
     commands/locate.cc
     commands/repair.cc
+    commands/scratch_relay.cc
     commands/serve.cc
     commands/status.cc
     commands/stored_source.cc
+    commands/tail.cc
     commands/verify.cc
     config/config.cc
     config/config_file.cc

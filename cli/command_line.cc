@@ -22,6 +22,9 @@ struct Parsed {
   StoreArguments store;
   LocateArguments locate;
   ExportArguments to_export;
+  TailArguments tail;
+  LoadArguments load;
+  std::string patience = "60s";
   std::string start;
   Decision decision;
   Status (*run)(const Parsed&) = nullptr;
@@ -49,9 +52,8 @@ void AddSettingFlag(CLI::App& command, const Setting& setting, ConfigArguments& 
 }
 
 // With no `flags`, every setting that has a flag.
-void AddConfigFlags(CLI::App& command, ConfigArguments& config,
-                    const std::vector<std::string_view>& flags = {}) {
-  command.add_option("--config", config.file, "A TOML file; flags override it")->type_name("FILE");
+void AddSettingFlags(CLI::App& command, ConfigArguments& config,
+                     const std::vector<std::string_view>& flags) {
   Config top;
   SourceConfig source;
   TargetConfig target;
@@ -61,6 +63,18 @@ void AddConfigFlags(CLI::App& command, ConfigArguments& config,
       if (is_wanted && !setting.help.empty()) AddSettingFlag(command, setting, config);
     }
   }
+}
+
+void AddConfigFlags(CLI::App& command, ConfigArguments& config,
+                    const std::vector<std::string_view>& flags = {}) {
+  command.add_option("--config", config.file, "A TOML file; flags override it")->type_name("FILE");
+  AddSettingFlags(command, config, flags);
+}
+
+void AddFlagsOfBothSides(CLI::App& command, ConfigArguments& config) {
+  AddConfigFlags(command, config,
+                 {"--source", "--password-file", "--name", "--target", "--target-password-file",
+                  "--include", "--exclude"});
 }
 
 void AddNameFlag(CLI::App& command, StoreArguments& store) {
@@ -159,6 +173,63 @@ void AddApply(CLI::App& app, Parsed& parsed) {
       ->required();
 }
 
+void AddTail(CLI::App& app, Parsed& parsed) {
+  CLI::App& command =
+      AddCommand(app, parsed, "tail", "Print changes as JSON Lines",
+                 [](const Parsed& p) { return RunTail(p.store, p.config, p.tail); });
+  AddStoreFlags(command, parsed.store);
+  AddEpochFlag(command, parsed.store);
+  AddSettingFlags(command, parsed.config, {"--source", "--password-file"});
+  command.get_option("--source")->excludes("--data-dir");
+  command
+      .add_option("--start", parsed.tail.start,
+                  "earliest (default), latest, FILE:POS or a GTID set")
+      ->type_name("WHERE");
+  command.add_flag("--follow", parsed.tail.follow, "At the end, wait for more");
+}
+
+void AddLoad(CLI::App& app, Parsed& parsed) {
+  CLI::App& command = AddCommand(app, parsed, "load", "Import a Dumpling or mydumper folder",
+                                 [](const Parsed& p) { return RunLoad(p.config, p.load); });
+  command.add_option("--dump", parsed.load.dump, "The folder")->type_name("DIR")->required();
+  AddConfigFlags(command, parsed.config,
+                 {"--target", "--target-password-file", "--workers", "--include", "--exclude",
+                  "--start", "--time-zone", "--log-level"});
+  command.get_option("--start")->description("The dump's place, as FILE:POS or a GTID set");
+  command
+      .add_option("--name", parsed.config.only, "Whose dump it is, if there are several sources")
+      ->type_name("NAME");
+  DumpFormat& format = parsed.load.format;
+  command.add_option("--csv-separator", format.csv_separator, "Default: the header's")
+      ->type_name("TEXT");
+  command.add_option("--csv-null", format.csv_null, "What stands for NULL (default: \\N)")
+      ->type_name("TEXT");
+  command.add_flag_callback(
+      "--no-header", [&format] { format.csv_has_header = false; },
+      "CSV files do not name their columns");
+  command.add_flag_callback(
+      "--no-backslash-escapes", [&format] { format.backslash_escapes = false; },
+      "A backslash stands for itself");
+}
+
+void AddDiff(CLI::App& app, Parsed& parsed) {
+  CLI::App& command =
+      AddCommand(app, parsed, "diff", "List the rows in which source and target differ",
+                 [](const Parsed& p) { return RunDiff(p.config); });
+  AddFlagsOfBothSides(command, parsed.config);
+}
+
+void AddCutover(CLI::App& app, Parsed& parsed) {
+  CLI::App& command = AddCommand(app, parsed, "cutover",
+                                 "Wait until the target has everything, and raise its counters",
+                                 [](const Parsed& p) { return RunCutover(p.config, p.patience); });
+  AddFlagsOfBothSides(command, parsed.config);
+  command
+      .add_option("--patience", parsed.patience,
+                  "How long the applier may stand still (default: 60s)")
+      ->type_name("TIME");
+}
+
 Work Printing(std::string text) {
   return [text = std::move(text)] {
     Print(text);
@@ -183,7 +254,7 @@ Result<Work> ParseCommandLine(const std::vector<std::string>& arguments) {
   app.set_version_flag("--version", "binrelay " + std::string(Version()));
   app.require_subcommand(0, 1);
   for (const auto add : {AddServe, AddStatus, AddVerify, AddLocate, AddExport, AddRepair,
-                         AddAcceptHistory, AddApply}) {
+                         AddAcceptHistory, AddApply, AddTail, AddLoad, AddDiff, AddCutover}) {
     add(app, parsed);
   }
 

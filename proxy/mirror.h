@@ -33,6 +33,8 @@ struct Link {
   std::optional<Duration> lag;
   SemiSync semi_sync = SemiSync::kOff;
   std::shared_ptr<const SourceTip> tip;  // Only while following.
+  // Where the source's binlog ended when this process first followed it: what "latest" means.
+  std::optional<Position> first_end;
 };
 
 // One source as every thread sees it. The follower's loop publishes; the others take snapshots.

@@ -22,7 +22,7 @@ Status DdlRunner::Run(const Statement& statement, TransactionProgress& progress,
                       std::optional<std::string> replacement, const Status& refusal) {
   const Result<Translation> translation =
       refusal.ok() ? target_.dialect().Translate(statement) : refusal;
-  Result<SessionSettings> settings = SettingsFor(statement, target_.facts(), zone_);
+  Result<SessionSettings> settings = SettingsFor(statement, target_.facts(), zone_());
   if (settings.ok()) target_.dialect().Adapt(statement, *settings);
 
   const std::size_t steps = translation.ok() ? translation->steps.size() : 1;

@@ -10,7 +10,10 @@ namespace binrelay {
 // is stored first, with the evidence from which a later run can tell whether it took effect.
 class DdlRunner {
  public:
-  DdlRunner(Target& target, Checkpoint& checkpoint, SourceZone zone, Log log)
+  // Asked for each statement, since the source may be reached only later.
+  using ZoneOfSource = std::function<SourceZone()>;
+
+  DdlRunner(Target& target, Checkpoint& checkpoint, ZoneOfSource zone, Log log)
       : target_(target), checkpoint_(checkpoint), zone_(std::move(zone)), log_(std::move(log)) {}
 
   // `progress` counts the steps, and says which are done already. A `replacement` stands in for the
@@ -27,7 +30,7 @@ class DdlRunner {
 
   Target& target_;
   Checkpoint& checkpoint_;
-  SourceZone zone_;
+  ZoneOfSource zone_;
   Log log_;
 };
 

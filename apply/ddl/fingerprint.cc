@@ -1,12 +1,11 @@
 #include "apply/ddl/fingerprint.h"
 
+#include "apply/target/own_table.h"
 #include "apply/target/sql_text.h"
 #include "base/text.h"
 
 namespace binrelay {
 namespace {
-
-constexpr std::uint16_t kUnknownDatabase = 1049, kNoSuchTable = 1146;
 
 // It moves without any DDL, as when an insert is rolled back.
 void RemoveAutoIncrementCounter(std::string& definition) {
@@ -42,8 +41,7 @@ bool MayOnlyMoveData(const Statement& statement) {
 Result<std::string> DefinitionOf(TargetSession& session, const TableName& name) {
   const std::string show = name.table.empty() ? "SHOW CREATE DATABASE " : "SHOW CREATE TABLE ";
   const Result<ResultSet> shown = session.Query(show + QuoteName(name));
-  const std::uint16_t error = shown.status().server_errno();
-  if (error == kUnknownDatabase || error == kNoSuchTable) return std::string();
+  if (IsMissing(shown.status())) return std::string();
   if (!shown.ok()) return shown.status();
   if (shown->rows.empty() || shown->rows[0].size() < 2) return Status::Io("no definition is shown");
   std::string definition = shown->rows[0][1].value_or("");

@@ -7,16 +7,17 @@
 
 namespace binrelay {
 
-Result<TableWriter*> Catalogue::WriterFor(const std::shared_ptr<const TableMap>& source) {
-  auto found = writers_.find(source.get());
+Result<TableWriter*> Catalogue::WriterFor(const Layout& source) {
+  auto found = writers_.find(source);
   if (found == writers_.end()) {
     TRY_ASSIGN(auto writer, MakeWriter(source));
-    found = writers_.emplace(source.get(), std::move(writer)).first;
+    found = writers_.emplace(source, std::move(writer)).first;
   }
   return found->second.get();
 }
 
 void Catalogue::Forget(const Statement& statement) {
+  if (rules_.rearrange()) return ForgetAll();  // Other sources get their turn meanwhile.
   writers_.clear();
   for (const NamedObject& object : statement.objects) {
     // A server may read such a name otherwise: it can fold its case, or misread it in gbk.
@@ -41,17 +42,20 @@ void Catalogue::ForgetAll() {
   foreign_keys_.reset();
 }
 
-Result<std::unique_ptr<TableWriter>> Catalogue::MakeWriter(
-    const std::shared_ptr<const TableMap>& source) {
+Result<std::unique_ptr<TableWriter>> Catalogue::MakeWriter(const Layout& source) {
+  TRY_ASSIGN(Layout placed, place_(source));
+  if (placed == nullptr) return nullptr;
   if (!foreign_keys_) {
     TRY_ASSIGN(foreign_keys_, ReadForeignKeys(target_.control()));
   }
-  std::shared_ptr<const TargetTable>& table = tables_[source->name];
+  const TableName destination = rules_.Destination(source->name);
+  std::shared_ptr<const TargetTable>& table = tables_[destination];
   if (table == nullptr) {
-    TRY_ASSIGN(TargetTable read, TargetTable::Read(target_.control(), source->name));
+    TRY_ASSIGN(TargetTable read, TargetTable::Read(target_.control(), destination));
     table = std::make_shared<const TargetTable>(std::move(read));
   }
-  return TableWriter::Make(source, table, *foreign_keys_, target_.dialect().value_traits());
+  return TableWriter::Make(std::move(placed), table, *foreign_keys_,
+                           target_.dialect().value_traits());
 }
 
 }  // namespace binrelay

@@ -63,7 +63,7 @@ Status CheckHolds(const TargetColumn& target, const ColumnInfo& source) {
   const bool is_old =
       source.type == kOldTime || source.type == kOldDatetime || source.type == kOldTimestamp;
   const bool keeps_digits = is_old ? target.scale == 0 : target.scale >= source.scale;
-  if (std::ranges::count(types, target.type) > 0 && keeps_digits) return Status::Ok();
+  if (IsOfKindFor(target.type, source.type) && keeps_digits) return Status::Ok();
   const std::string digits =
       source.scale == 0 ? "" : fmt::format(" with {} digits after the point", source.scale);
   return Status::Diverged(fmt::format("the target's column {} is {}, and the source's is {}{}",
@@ -115,6 +115,11 @@ bool IsNarrowerString(const BoundColumn& column) {
 
 }  // namespace
 
+bool IsOfKindFor(std::string_view declared, ColumnType type) {
+  return std::ranges::count(Split(TypesThatHold(type), ' '),
+                            declared.substr(0, declared.find_first_of("( "))) > 0;
+}
+
 bool BoundColumn::IsNarrower() const {
   if (IsString(source->type)) return IsNarrowerString(*this);
   if (source->type == ColumnType::kBit) return (target->scale + 7) / 8 < source->size;
@@ -134,6 +139,7 @@ Result<std::vector<BoundColumn>> BindColumns(const TableMap& source, const Targe
   std::vector<BoundColumn> columns;
   for (std::size_t field = 0; field < source.columns.size(); ++field) {
     const ColumnInfo& from = source.columns[field];
+    if (from.name == kColumnToLeaveOut) continue;
     const std::size_t index = from.name.empty() ? field : target.Find(from.name).value_or(SIZE_MAX);
     if (index >= target.columns.size()) {
       if (source.columns.size() - field <= target.hidden_hashes) break;

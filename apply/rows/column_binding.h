@@ -5,6 +5,9 @@
 
 namespace binrelay {
 
+// In place of a source column's name. No real one ends in a space.
+inline constexpr std::string_view kColumnToLeaveOut = " ";
+
 // A column of the source's rows, and the target's column that takes its values.
 struct BoundColumn {
   std::size_t field = 0;
@@ -20,6 +23,9 @@ struct BoundColumn {
   // Whether the source's column can have values for which the target's has no room.
   bool IsNarrower() const;
 };
+
+// Whether a column that is `declared` so is of a kind that takes such values.
+bool IsOfKindFor(std::string_view declared, ColumnType type);
 
 // Pairs columns by name where the source logs names, and otherwise by position. The target may have
 // more. Fails unless each of its columns is of a type that can hold the source's values; whether a

@@ -29,24 +29,6 @@ void AppendBinary(const ColumnInfo& source, Bytes bytes, std::string& out) {
   AppendQuoted(std::string(bytes).append(source.size - bytes.size(), '\0'), out);
 }
 
-// Text goes as itself where the connection's utf8mb4 reads it alike, and otherwise as hex digits
-// under the name of its character set.
-Status AppendText(const BoundColumn& column, Bytes bytes, std::string& out) {
-  const std::string& charset = column.charset;
-  const bool is_plain = IsUtf8Charset(charset)
-                            ? IsValidUtf8(bytes)
-                            : (charset == "latin1" || charset == "ascii") && IsAscii(bytes);
-  if (is_plain) {
-    AppendQuoted(bytes, out);
-  } else if (column.traits.wants_utf8) {
-    TRY_ASSIGN(const std::string text, ToUtf8(bytes, charset));
-    AppendQuoted(text, out);
-  } else {
-    out += fmt::format("_{} X'{}'", IsUtf8Charset(charset) ? "utf8mb4" : charset, ToHex(bytes));
-  }
-  return Status::Ok();
-}
-
 Status AppendValue(const BoundColumn& column, Bytes bytes, std::string& out) {
   const ColumnInfo& source = *column.source;
   const ColumnType type = source.type;
@@ -55,7 +37,7 @@ Status AppendValue(const BoundColumn& column, Bytes bytes, std::string& out) {
   } else if (IsInteger(type) || type == kEnum || type == kSet) {
     AppendInteger(LittleEndian(bytes), out);
   } else if (IsString(type) && column.charset != "binary") {
-    return AppendText(column, bytes, out);
+    return AppendText(bytes, column.charset, column.traits, out);
   } else if (IsTemporal(type)) {
     AppendTemporal(bytes, source, out += '\'');
     out += '\'';
@@ -85,6 +67,21 @@ std::string_view ExactForm(const BoundColumn& column) {
 }
 
 }  // namespace
+
+Status AppendText(Bytes bytes, const std::string& charset, ValueTraits traits, std::string& out) {
+  const bool is_plain = IsUtf8Charset(charset)
+                            ? IsValidUtf8(bytes)
+                            : (charset == "latin1" || charset == "ascii") && IsAscii(bytes);
+  if (is_plain) {
+    AppendQuoted(bytes, out);
+  } else if (traits.wants_utf8) {
+    TRY_ASSIGN(const std::string text, ToUtf8(bytes, charset));
+    AppendQuoted(text, out);
+  } else {
+    out += fmt::format("_{} X'{}'", IsUtf8Charset(charset) ? "utf8mb4" : charset, ToHex(bytes));
+  }
+  return Status::Ok();
+}
 
 Status AppendLiteral(const BoundColumn& column, const Field& field, std::string& out) {
   if (field.state == Field::State::kNull) {

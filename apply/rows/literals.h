@@ -7,6 +7,10 @@
 
 namespace binrelay {
 
+// Text goes as itself where the connection's utf8mb4 reads it alike, and otherwise as hex digits
+// under the name of its character set.
+Status AppendText(Bytes bytes, const std::string& charset, ValueTraits traits, std::string& out);
+
 // For a field that is not absent. Edits of a document become an expression on their column.
 Status AppendLiteral(const BoundColumn& column, const Field& field, std::string& out);
 

@@ -40,11 +40,13 @@ const UniqueKey* FindIdentity(const TargetTable& table, const std::vector<BoundC
   return found == table.unique_keys.end() ? nullptr : &*found;
 }
 
-// Strict mode can refuse what the source has: a generated value that came with a warning, and a
-// FLOAT(M,D) that rounds up to its limit.
-bool MayWarn(const TargetColumn& column) {
-  const bool is_floating = column.type == "float" || column.type == "double";
-  return column.generated != Generated::kNo || (is_floating && Contains(column.declared, ","));
+// A shard's rows may lack a column that another shard has added. They get what that ALTER would
+// give them, which for a column without a default only lenient mode does.
+bool NeedsImplicitDefault(const TargetTable& table, const std::vector<BoundColumn>& columns) {
+  return std::ranges::any_of(table.columns, [&columns](const TargetColumn& column) {
+    return !column.nullable && !column.has_default && !column.counts_up &&
+           std::ranges::count(columns, &column, &BoundColumn::target) == 0;
+  });
 }
 
 // Zero equals minus zero, and only an angle tells them apart. It is a preference and no condition,
@@ -84,7 +86,8 @@ TableWriter::TableWriter(std::shared_ptr<const TableMap> source,
       columns_(std::move(columns)),
       identity_(FindIdentity(*target_, columns_)),
       keys_(*target_, columns_, identity_, foreign_keys),
-      is_always_lenient_(std::ranges::any_of(target_->columns, MayWarn)),
+      is_always_lenient_(std::ranges::any_of(target_->columns, &TargetColumn::MayWarn) ||
+                         NeedsImplicitDefault(*target_, columns_)),
       may_cut_(std::ranges::any_of(columns_, &BoundColumn::IsNarrower)) {
   for (std::size_t i = 0; identity_ != nullptr && i < identity_->parts.size(); ++i) {
     key_columns_.push_back(KeyColumn(identity_->parts[i], *target_, columns_));
@@ -192,6 +195,10 @@ Order TableWriter::Combine(std::span<const Write* const> writes) const {
   Order order{.expected_rows = writes.size(),
               .if_unexpected = "the target has no such row",
               .subject = writes.size() == 1 ? Describe(first) : name().ToString()};
+  if (writes.size() == 1) {
+    order.shard = source_->name;
+    order.row = ConditionOf(first);
+  }
   std::string& sql = order.sql;
   const auto append_all = [&](std::string Write::* piece, std::string_view separator) {
     for (const Write* write : writes)
@@ -267,8 +274,7 @@ Result<std::string> TableWriter::KeyOf(const RowImage& image) const {
 Result<std::string> TableWriter::WhereClause(const RowImage& image, Write& write) const {
   if (HasKey(image)) {
     TRY_ASSIGN(write.key, KeyOf(image));
-    return " WHERE " + (key_columns_.size() == 1 ? key_columns_[0]->quoted_name + "=" : "") +
-           write.key;
+    return " WHERE " + ConditionOf(write);
   }
   std::string where;
   std::string order;
@@ -324,11 +330,15 @@ bool TableWriter::NeedsLeniency(const RowImage& image) const {
          }));
 }
 
+// Empty for a row without a key.
+std::string TableWriter::ConditionOf(const Write& write) const {
+  const bool is_bare = !write.key.empty() && key_columns_.size() == 1;
+  return is_bare ? key_columns_[0]->quoted_name + "=" + write.key : write.key;
+}
+
 std::string TableWriter::Describe(const Write& write) const {
   constexpr std::size_t kLongest = 300;
-  std::string row = write.key.empty() ? write.text.substr(0, kLongest + 1) : write.key;
-  if (!write.key.empty() && key_columns_.size() == 1)
-    row.insert(0, key_columns_[0]->quoted_name + "=");
+  std::string row = write.key.empty() ? write.text.substr(0, kLongest + 1) : ConditionOf(write);
   if (row.size() > kLongest) row.replace(kLongest, std::string::npos, "...");
   return fmt::format("table {}, {} {}", name().ToString(), write.key.empty() ? "row" : "key", row);
 }

@@ -44,6 +44,7 @@ class TableWriter {
   bool IsWhole(const RowImage& image) const;
   std::uint64_t DigestOf(const RowImage& image) const;
   bool NeedsLeniency(const RowImage& image) const;
+  std::string ConditionOf(const Write& write) const;
   std::string Describe(const Write& write) const;
 
   std::shared_ptr<const TableMap> source_;

@@ -19,7 +19,10 @@ TargetColumn ReadColumn(const ResultSet& shown, std::size_t row) {
                       .type = declared.substr(0, declared.find_first_of("( ")),
                       .collation = shown.Text(row, "Collation"),
                       .nullable = shown.Text(row, "Null") == "YES",
-                      .updates_itself = Contains(extra, "on update")};
+                      .updates_itself = Contains(extra, "on update"),
+                      .counts_up = Contains(extra, "auto_increment"),
+                      .has_default = !shown.Text(row, "Default").empty(),
+                      .is_invisible = Contains(extra, "invisible")};
   if (column.type != "enum" && column.type != "set") {
     const std::string_view before_bracket = Split(declared, ')').front();
     const std::size_t last = before_bracket.find_last_of("(,") + 1;
@@ -91,13 +94,22 @@ std::string TargetColumn::charset() const {
   return name.empty() ? "binary" : name == "utf8" ? "utf8mb3" : name;
 }
 
+bool TargetColumn::MayWarn() const {
+  return generated != Generated::kNo || (is_floating() && Contains(declared, ","));
+}
+
 Result<TargetTable> TargetTable::Read(TargetSession& session, const TableName& name) {
+  TRY_ASSIGN(TargetTable table, Describe(session, name));
+  TRY(CheckKind(session, table));
+  return table;
+}
+
+Result<TargetTable> TargetTable::Describe(TargetSession& session, const TableName& name) {
   TargetTable table{name};
   TRY_ASSIGN(const ResultSet columns, session.Query("SHOW FULL COLUMNS FROM " + QuoteName(name)));
   for (std::size_t row = 0; row < columns.rows.size(); ++row) {
     table.columns.push_back(ReadColumn(columns, row));
   }
-  TRY(CheckKind(session, table));
   TRY_ASSIGN(const ResultSet indexes, session.Query("SHOW INDEX FROM " + QuoteName(name)));
   AddIndexes(indexes, table);
   return table;
@@ -108,6 +120,19 @@ std::optional<std::size_t> TargetTable::Find(std::string_view column) const {
       columns, [column](const TargetColumn& each) { return EqualsIgnoreCase(each.name, column); });
   if (found == columns.end()) return std::nullopt;
   return found - columns.begin();
+}
+
+std::vector<const TargetColumn*> TargetTable::Key() const {
+  for (const UniqueKey& key : unique_keys) {
+    std::vector<const TargetColumn*> found;
+    for (const UniqueKey::Part& part : key.parts) {
+      if (!part.column || columns[*part.column].nullable) break;
+      const TargetColumn& column = columns[*part.column];
+      if (column.generated == TargetColumn::Generated::kNo) found.push_back(&column);
+    }
+    if (found.size() == key.parts.size()) return found;
+  }
+  return {};
 }
 
 Result<std::vector<ForeignKey>> ReadForeignKeys(TargetSession& session) {

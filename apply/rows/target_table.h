@@ -22,12 +22,20 @@ struct TargetColumn {
   bool is_unsigned = false;
   bool nullable = false;
   bool updates_itself = false;  // ON UPDATE CURRENT_TIMESTAMP
+  bool counts_up = false;       // AUTO_INCREMENT
+  bool has_default = false;
+  bool is_invisible = false;
   bool is_indexed = false;
   Generated generated = Generated::kNo;
   std::string marked_charset;  // The source's, if the column's comment gives it.
 
   // "binary" unless it holds text.
   std::string charset() const;
+  bool is_integer() const { return type.ends_with("int") && !type.ends_with("point"); }
+  bool is_floating() const { return type == "float" || type == "double"; }
+  // Strict mode can refuse what the source has: a generated value that came with a warning, and a
+  // FLOAT(M,D) that rounds up to its limit.
+  bool MayWarn() const;
 };
 
 struct UniqueKey {
@@ -48,8 +56,12 @@ struct TargetTable {
 
   // Fails for a table to which rows cannot be applied exactly once.
   static Result<TargetTable> Read(TargetSession& session, const TableName& name);
+  // For any table, such as one that is only read.
+  static Result<TargetTable> Describe(TargetSession& session, const TableName& name);
 
   std::optional<std::size_t> Find(std::string_view column) const;
+  // The columns of the first unique key that tells all rows apart. Empty if there is none.
+  std::vector<const TargetColumn*> Key() const;
 };
 
 struct ForeignKey {

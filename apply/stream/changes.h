@@ -51,6 +51,8 @@ class ChangeHandler {
   // After each whole transaction and each closed file, and never inside a transaction. `force` is
   // set after DDL and at a file's end: good places for a consumer to save.
   virtual Status OnSynced(const Position& position, const GtidSet& gtids, bool force) = 0;
+  // When all that is there for now has been passed on: the time to flush.
+  virtual Status OnCaughtUp() { return Status::Ok(); }
 };
 
 }  // namespace binrelay

@@ -11,10 +11,12 @@ namespace {
 
 using SegmentPointer = std::shared_ptr<const Segment>;
 
+constexpr std::string_view kWaitingFor = "waiting for the relay to fetch ";
+
 std::uint64_t DigestOf(const Segment& file) { return Xxh3(file.header->head); }
 
 Status NotYetStored(std::string_view what) {
-  return Status::Io(fmt::format("waiting for the relay to fetch {}", what));
+  return Status::Io(fmt::format("{}{}", kWaitingFor, what));
 }
 
 Result<StreamStart> AtOffset(StoreReader& reader, const SegmentPointer& file, FilePos offset) {
@@ -25,8 +27,11 @@ Result<StreamStart> AtOffset(StoreReader& reader, const SegmentPointer& file, Fi
       fmt::format("{}:{} is not between two transactions", file->name(), offset.value));
 }
 
-Result<StreamStart> AtPosition(StoreReader& reader, const StoreView& view, const Position& at) {
-  const StoreView::Segments files = view.Named(at.file);
+Result<StreamStart> AtPosition(StoreReader& reader, const StoreView& view, const Position& at,
+                               std::optional<std::uint32_t> epoch = {}) {
+  StoreView::Segments files = view.Named(at.file);
+  std::erase_if(
+      files, [&](const SegmentPointer& file) { return epoch && file->epoch().number != *epoch; });
   if (files.size() > 1) {
     return Status::Diverged(at.ToString() +
                             " is ambiguous, since the source has changed; use GTIDs");
@@ -86,7 +91,24 @@ Status CheckGtidsLeadOn(const StoreView& view, const Bookmark& mark) {
   return mark.gtids.Intersects(end.gtids) ? Status::Ok() : OtherHistory(mark);
 }
 
+// The position counts if the GTIDs agree with it. If not, the dump was made of another member.
+Result<StreamStart> AfterImport(StoreReader& reader, const StoreView& view, const Bookmark& mark) {
+  if (!mark.position.file.empty()) {
+    Result<StreamStart> start = AtPosition(reader, view, mark.position);
+    if (mark.gtids.empty() || IsNotYetStored(start.status())) return start;
+    const GtidFilter imported(view.live->epoch().origin.flavor, mark.gtids);
+    if (start.ok() && imported.Covers(start->before.gtids) &&
+        start->before.gtids.Contains(mark.gtids))
+      return start;
+  }
+  const GtidSet missing = mark.gtids.Minus(view.End().gtids);
+  if (!missing.empty()) return NotYetStored("the transactions '" + missing.ToString() + "'");
+  return AfterGtids(reader, view, mark.gtids);
+}
+
 }  // namespace
+
+bool IsNotYetStored(const Status& error) { return error.message().starts_with(kWaitingFor); }
 
 void Bookmark::EnterFile(const Segment& file) {
   position = {file.name()};
@@ -95,8 +117,10 @@ void Bookmark::EnterFile(const Segment& file) {
   epoch_token = file.epoch().token;
 }
 
-Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const StartPoint& start) {
-  if (start.kind == StartPoint::Kind::kPosition) return AtPosition(reader, view, start.position);
+Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const StartPoint& start,
+                              std::optional<std::uint32_t> epoch) {
+  if (start.kind == StartPoint::Kind::kPosition)
+    return AtPosition(reader, view, start.position, epoch);
   if (start.kind == StartPoint::Kind::kGtids) return AfterGtids(reader, view, start.gtids);
   if (start.kind == StartPoint::Kind::kLatest)
     return StreamStart{view.EndPlace(), view.live->after};
@@ -105,6 +129,7 @@ Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const 
 }
 
 Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const Bookmark& mark) {
+  if (mark.file_digest == 0) return AfterImport(reader, view, mark);
   GtidSet had = mark.gtids;
   had.Add(mark.had);
   TRY_ASSIGN(const SegmentPointer file, FindFile(view, mark));

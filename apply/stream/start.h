@@ -17,7 +17,7 @@ struct Bookmark {
 
   // What tells this file from others of its name.
   Origin server;
-  std::uint64_t file_digest = 0;
+  std::uint64_t file_digest = 0;  // 0 after an import, which knows only the names.
   std::uint64_t epoch_token = 0;
 
   void EnterFile(const Segment& file);
@@ -32,7 +32,9 @@ struct StreamStart {
 
 // Both may block. They fail with Code::kIo while the store has yet to reach the point. `view` must
 // not be empty, and "latest" means its end.
-Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const StartPoint& start);
+Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const StartPoint& start,
+                              std::optional<std::uint32_t> epoch = {});
 Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const Bookmark& mark);
+bool IsNotYetStored(const Status& error);
 
 }  // namespace binrelay

@@ -32,6 +32,19 @@ Result<ResultSet> TargetSession::Query(std::string_view sql, Duration patience) 
   return waiter_.Await(Exchange(Command::kQuery, sql, patience));
 }
 
+Status TargetSession::ForEachRow(std::string_view sql, const std::function<Status(Row&)>& visit) {
+  in_exchange_ = true;
+  connection_->Send(CommandPacket(Command::kQuery, sql));
+  std::size_t columns = 0;
+  for (ReplyTracker reply(Command::kQuery); !reply.done();) {
+    Result<std::vector<Row>> rows = waiter_.Await(ReadSomeRows(reply, columns));
+    if (!rows.ok()) return AsTargetError(rows.status());
+    for (Row& row : *rows) TRY(visit(row));
+  }
+  in_exchange_ = false;
+  return Status::Ok();
+}
+
 Status TargetSession::Use(std::string_view database) {
   return waiter_.Await(Exchange(Command::kUseDatabase, database, kUsualPatience)).status();
 }
@@ -65,7 +78,9 @@ Task<Status> TargetSession::RunBatch(std::vector<Order> orders, bool commits) {
     if (reply.ok() && order.expected_rows.value_or(reply->affected_rows) != reply->affected_rows) {
       outcome = Status::Diverged(order.if_unexpected);
     }
-    if (!outcome.ok()) co_return order.subject.empty() ? outcome : outcome.In(order.subject);
+    if (outcome.ok()) continue;
+    failed_order_ = order;
+    co_return order.subject.empty() ? outcome : outcome.In(order.subject);
   }
   if (!commits) co_return Status::Ok();
   const Result<ResultSet> reply = co_await Exchange(Command::kQuery, "COMMIT", kUsualPatience);
@@ -74,13 +89,35 @@ Task<Status> TargetSession::RunBatch(std::vector<Order> orders, bool commits) {
 
 Task<Result<ResultSet>> TargetSession::ReadReply(Command command, Duration patience) {
   const Instant deadline = waiter_.loop().Now() + patience;
+  CO_TRY(co_await AwaitPongs(deadline));
+  Result<ResultSet> reply = co_await connection_->ReadReply(command, deadline);
+  if (!reply.ok()) co_return AsTargetError(reply.status());
+  co_return reply;
+}
+
+Task<Status> TargetSession::AwaitPongs(Instant deadline) {
   for (; unanswered_pings_ > 0; --unanswered_pings_) {
     const Result<ResultSet> pong = co_await connection_->ReadReply(Command::kPing, deadline);
     if (!pong.ok()) co_return Status::Io(pong.status().ToString());
   }
-  Result<ResultSet> reply = co_await connection_->ReadReply(command, deadline);
-  if (!reply.ok()) co_return AsTargetError(reply.status());
-  co_return reply;
+  co_return Status::Ok();
+}
+
+Task<Result<std::vector<Row>>> TargetSession::ReadSomeRows(ReplyTracker& reply,
+                                                           std::size_t& columns) {
+  constexpr std::size_t kEnoughBytes = std::size_t{128} << 10;
+  CO_TRY(co_await AwaitPongs(kNever));
+  std::vector<Row> rows;
+  for (std::size_t bytes = 0; bytes < kEnoughBytes && !reply.done();) {
+    CO_TRY_ASSIGN(const Bytes payload, co_await connection_->channel().Read(kNever));
+    CO_TRY_ASSIGN(const ReplyTracker::Part part, reply.OnPacket(payload));
+    bytes += payload.size();
+    if (part == ReplyTracker::Part::kError) co_return ParseErrPacket(payload);
+    if (part == ReplyTracker::Part::kColumn) ++columns;
+    if (part != ReplyTracker::Part::kRow) continue;
+    CO_TRY_ASSIGN(rows.emplace_back(), ParseRow(payload, columns));
+  }
+  co_return rows;
 }
 
 // Nobody waits for the answer. If the connection is broken, the next statement finds out.

@@ -4,6 +4,8 @@
 
 #include "apply/target/waiter.h"
 #include "net/connection.h"
+#include "protocol/rows/table_map.h"
+#include "protocol/wire/reply_tracker.h"
 
 namespace binrelay {
 
@@ -11,12 +13,17 @@ namespace binrelay {
 inline constexpr Duration kUsualPatience = std::chrono::minutes(10);
 inline constexpr Duration kEndlessPatience = std::chrono::years(100);
 
+inline constexpr std::uint16_t kDuplicateKey = 1062;
+
 // One statement of a batch.
 struct Order {
   std::string sql;
   std::optional<std::uint64_t> expected_rows;  // Found or changed. Any other count is an error,
   std::string if_unexpected;                   // with this message.
   std::string subject;                         // What an error from the target is about.
+  // For a single row: its table on the source, and the condition that finds it, if there is one.
+  TableName shard;
+  std::string row;
 };
 
 // A connection to the target. While idle it pings, so that the target can time out a dead session
@@ -31,6 +38,8 @@ class TargetSession {
   // These block, and need a session that is not busy.
   Result<ResultSet> Query(std::string_view sql, Duration patience = kUsualPatience);
   Status Execute(std::string_view sql) { return Query(sql).status(); }
+  // For a result of any size. `visit` may wait. After an error the session is of no further use.
+  Status ForEachRow(std::string_view sql, const std::function<Status(Row&)>& visit);
   Status Use(std::string_view database);
 
   // Sends all the orders without waiting for a reply. COMMIT follows only once every one of them
@@ -39,12 +48,15 @@ class TargetSession {
   bool busy() const { return batch_ && !batch_->done(); }
   // Not OK once a batch has failed.
   const Status& outcome() const { return outcome_; }
+  const Order& failed_order() const { return failed_order_; }
 
  private:
   Task<Result<ResultSet>> Exchange(Command command, std::string_view argument, Duration patience);
   Task<Status> RunBatch(std::vector<Order> orders, bool commits);
   Task<Status> KeepOutcome(Task<Status> batch);
   Task<Result<ResultSet>> ReadReply(Command command, Duration patience);
+  Task<Status> AwaitPongs(Instant deadline);
+  Task<Result<std::vector<Row>>> ReadSomeRows(ReplyTracker& reply, std::size_t& columns);
   void Ping();
 
   Waiter& waiter_;
@@ -53,6 +65,7 @@ class TargetSession {
   std::size_t unanswered_pings_ = 0;
   bool in_exchange_ = false;
   Status outcome_;
+  Order failed_order_;
   std::optional<Task<Status>> batch_;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "apply/ddl/phrase.h"
 #include "apply/tidb/context.h"
-#include "apply/tidb/phrase.h"
 
 namespace binrelay {
 

@@ -6,8 +6,8 @@
 // character set that it lacks becomes utf8mb4. latin1 stays, though TiDB keeps UTF-8 in it: the
 // name is then inherited as on the source, and tells how to read the source's bytes.
 
+#include "apply/ddl/phrase.h"
 #include "apply/tidb/context.h"
-#include "apply/tidb/phrase.h"
 
 namespace binrelay {
 

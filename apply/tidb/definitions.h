@@ -2,8 +2,8 @@
 
 // The columns and keys of CREATE TABLE and ALTER TABLE, as TiDB can have them.
 
+#include "apply/ddl/phrase.h"
 #include "apply/tidb/context.h"
-#include "apply/tidb/phrase.h"
 
 namespace binrelay {
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "apply/import/dump_format.h"
 #include "cli/config/config.h"
 
 namespace binrelay {
@@ -35,6 +36,16 @@ struct ExportArguments {
   std::vector<std::string> files;  // Empty for all.
 };
 
+struct TailArguments {
+  std::string start = "earliest";
+  bool follow = false;
+};
+
+struct LoadArguments {
+  std::string dump;
+  DumpFormat format;
+};
+
 // Returns after SIGTERM or SIGINT.
 Status RunServe(const ConfigArguments& arguments);
 Status RunStatus(const StatusArguments& arguments);
@@ -44,5 +55,11 @@ Status RunExport(const StoreArguments& store, const ExportArguments& arguments);
 Status RunRepair(const ConfigArguments& arguments, const std::string& name);
 Status RunAcceptHistory(const StoreArguments& store, const std::string& start);
 Status RunApply(const StoreArguments& store, const Decision& decision);
+// Reads the server if `source` has any flags, and otherwise the store.
+Status RunTail(const StoreArguments& store, const ConfigArguments& source,
+               const TailArguments& arguments);
+Status RunLoad(ConfigArguments config_arguments, const LoadArguments& arguments);
+Status RunDiff(ConfigArguments arguments);
+Status RunCutover(ConfigArguments arguments, const std::string& patience);
 
 }  // namespace binrelay

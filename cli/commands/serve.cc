@@ -1,22 +1,11 @@
 #include <sys/resource.h>
 
-#include <csignal>
-
 #include "cli/commands/commands.h"
 #include "cli/service/service.h"
+#include "cli/signals.h"
 
 namespace binrelay {
 namespace {
-
-// Threads inherit the mask, so these signals then reach only sigwait().
-sigset_t BlockStopSignals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return signals;
-}
 
 // The usual soft limit of 1,024 is below the default max_connections.
 void RaiseOpenFileLimit() {

@@ -36,6 +36,8 @@ std::string ApplierText(const std::string& name, const Json& applier) {
   std::string text = fmt::format("{}'s applier: {}\n", name, TextOf(applier.at("state")));
   text += HealthText(applier);
   if (!applier.at("server").is_null()) text += Line("target", TextOf(applier.at("server")));
+  if (!applier.at("copied_rows").is_null())
+    text += Line("snapshot", TextOf(applier.at("copied_rows")) + " rows so far");
   text += Line("applied", PlaceText(applier.at("applied")));
   for (const auto& skipped : applier.at("skipped").items()) {
     text += Line("skipped", Printable(skipped.key()) + ": " + TextOf(skipped.value()));
@@ -59,11 +61,18 @@ std::string SourceText(const Json& source) {
   return source.at("applier").is_null() ? text : text + ApplierText(name, source.at("applier"));
 }
 
+std::string MergeText(const Json& merge) {
+  std::string text = TextOf(merge.at("table")) + ": not all shards have sent its last ALTER\n";
+  for (const Json& shard : merge.at("shards_to_come")) text += Line("to come", TextOf(shard));
+  return text;
+}
+
 Result<std::string> StatusText(const std::string& page) {
   try {
     const Json status = Json::parse(page);
     std::string text;
     for (const Json& source : status.at("sources")) text += SourceText(source);
+    for (const Json& merge : status.at("merges")) text += MergeText(merge);
     return text;
   } catch (const Json::exception&) {
     return Status::Protocol("what answers there is not binrelay");

@@ -9,6 +9,7 @@
 #include "cli/config/config_file.h"
 #include "cli/config/settings.h"
 #include "cli/config/url.h"
+#include "cli/config/values.h"
 #include "relaystore/posix_file_system.h"
 
 namespace binrelay {
@@ -82,6 +83,33 @@ Status CompleteTarget(TargetConfig& target) {
   return Status::Ok();
 }
 
+Status KeepOnly(const std::string& name, Config& config) {
+  if (config.sources.empty()) {
+    TRY_ASSIGN(config.sources.emplace_back().relay.name, ParseSourceName(name));
+  }
+  config.other_sources = std::erase_if(
+      config.sources, [&name](const SourceConfig& source) { return source.relay.name != name; });
+  return config.sources.empty() ? Status::Invalid("no source is named " + name) : Status::Ok();
+}
+
+Status CheckRules(const Config& config) {
+  for (const Route& route : config.routes) {
+    if (route.from.parts.schema.empty() || route.to.schema.empty())
+      return Status::Invalid("a [[route]] needs both from and to");
+    if (std::ranges::count(config.routes, route.from.parts,
+                           [](const Route& each) { return each.from.parts; }) > 1) {
+      return Status::Invalid("two routes are from " + route.from.parts.ToString());
+    }
+    if (IsSystemSchema(route.to.schema))
+      return Status::Invalid("no route may lead into " + route.to.schema);
+  }
+  for (const Filter& filter : config.filters) {
+    if (filter.match.parts.schema.empty() || filter.ignore.empty())
+      return Status::Invalid("a [[filter]] needs both match and ignore");
+  }
+  return Status::Ok();
+}
+
 Status CompleteSources(Config& config) {
   if (config.sources.empty()) {
     return Status::Invalid("there is no source: give --source, or --config with a [[source]]");
@@ -151,13 +179,32 @@ Result<Config> LoadConfig(const ConfigArguments& arguments) {
     TRY_ASSIGN(const std::string text, ReadTextFile(arguments.file));
     TRY(ParseConfigFile(text, config).In(arguments.file));
   }
+  if (!arguments.only.empty()) TRY(KeepOnly(arguments.only, config));
   for (const ConfigArguments::Flag& flag : arguments.flags) {
     TRY(ApplyFlag(flag, config).In(flag.name));
   }
-  TRY(CompleteSources(config));
+  if (arguments.needs_source_url) TRY(CompleteSources(config));
+  if (config.sources.empty()) config.sources.emplace_back();
+  if (arguments.needs_target && !config.target) config.target.emplace();
   if (config.target) TRY(CompleteTarget(*config.target).In("target"));
-  TRY(CompleteAccounts(config));
+  if (!arguments.needs_target) TRY(CompleteAccounts(config));
+  TRY(CheckRules(config));
   return config;
+}
+
+ApplierOptions Config::ApplierOptionsFor(const SourceConfig& source) const {
+  return {source.relay.name, target->options, source.relay.follow.start, source.time_zone};
+}
+
+std::unique_ptr<Migration> Config::NewMigration() const {
+  auto migration = std::make_unique<Migration>();
+  migration->rules = {routes, filters, target->include, target->exclude,
+                      sources.size() + other_sources};
+  for (const SourceConfig& source : sources) {
+    if (!source.relay.source.address.host.empty())
+      migration->sources[source.relay.name] = source.relay.source;
+  }
+  return migration;
 }
 
 }  // namespace binrelay

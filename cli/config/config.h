@@ -28,6 +28,8 @@ struct TargetConfig {
   std::string url;
   std::string password_file;
   TargetOptions options;  // LoadConfig() fills in its `endpoint`.
+  std::vector<TablePattern> include;
+  std::vector<TablePattern> exclude;
 };
 
 struct AccountConfig {
@@ -54,6 +56,13 @@ struct Config {
   std::vector<AccountConfig> accounts;
   std::vector<SourceConfig> sources;
   std::optional<TargetConfig> target;
+  std::vector<Route> routes;
+  std::vector<Filter> filters;
+  std::size_t other_sources = 0;  // Configured, and left out of `sources` by name.
+
+  // These two need a target.
+  ApplierOptions ApplierOptionsFor(const SourceConfig& source) const;
+  std::unique_ptr<Migration> NewMigration() const;
 };
 
 // What the command line says about the configuration.
@@ -65,6 +74,9 @@ struct ConfigArguments {
 
   std::string file;
   std::vector<Flag> flags;  // They override the file.
+  std::string only;         // Unless empty, the name of the one source to keep.
+  bool needs_source_url = true;
+  bool needs_target = false;  // For commands that work on it, and so serve nobody.
 };
 
 // Reads the file, the flags, and the passwords and certificates that they name. The result has at

@@ -15,6 +15,8 @@ namespace {
 constexpr std::string_view kTop = "at the top of the file";
 constexpr std::string_view kInSource = "under [[source]]";
 constexpr std::string_view kInAccount = "under [[account]]";
+constexpr std::string_view kInRoute = "under [[route]]";
+constexpr std::string_view kInFilter = "under [[filter]]";
 constexpr std::string_view kInTarget = "under [target]";
 constexpr std::string_view kInTls = "under [tls]";
 
@@ -24,14 +26,16 @@ struct KnownKey {
 };
 
 std::vector<KnownKey> AllKeys() {
-  std::vector<KnownKey> keys = {
-      {"source", kTop}, {"target", kTop}, {"account", kTop}, {"tls", kTop}};
+  std::vector<KnownKey> keys = {{"source", kTop}, {"target", kTop}, {"account", kTop},
+                                {"tls", kTop},    {"route", kTop},  {"filter", kTop}};
   const auto add = [&keys](auto section, std::string_view place) {
     for (const Setting& setting : SettingsOf(section)) keys.push_back({setting.key, place});
   };
   add(Config(), kTop);
   add(SourceConfig(), kInSource);
   add(TargetConfig(), kInTarget);
+  add(Route(), kInRoute);
+  add(Filter(), kInFilter);
   add(AccountConfig(), kInAccount);
   add(ListenerTls(), kInTls);
   return keys;
@@ -112,6 +116,8 @@ Status ReadTables(const toml::key& key, const toml::node& node, std::vector<Sect
 Status ReadTopKey(const toml::key& key, const toml::node& node, Config& config) {
   if (key == "source") return ReadTables(key, node, config.sources, kInSource);
   if (key == "account") return ReadTables(key, node, config.accounts, kInAccount);
+  if (key == "route") return ReadTables(key, node, config.routes, kInRoute);
+  if (key == "filter") return ReadTables(key, node, config.filters, kInFilter);
   if (key != "tls" && key != "target") return ReadKey(key, node, SettingsOf(config), kTop);
   if (!node.is_table()) {
     return At(key, Status::Invalid(fmt::format("write it as a heading: [{}]", key.str())));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "cli/config/url.h"
 #include "cli/config/values.h"
 
@@ -26,6 +27,17 @@ auto Into(Field& field, Parse parse) {
   };
 }
 
+template <class Element, class Parse>
+auto IntoList(std::vector<Element>& list, Parse parse) {
+  return [&list, parse](const Texts& texts) -> Status {
+    list.clear();
+    for (const std::string& text : texts) {
+      TRY_ASSIGN(list.emplace_back(), Discreet(parse(text)));
+    }
+    return Status::Ok();
+  };
+}
+
 Result<std::string> AsText(std::string_view text) { return std::string(text); }
 
 Result<Address> ParseAddress(std::string_view text) { return Address::Parse(text); }
@@ -44,12 +56,22 @@ Result<TargetOptions::Mode> ParseApplyMode(std::string_view text) {
   return Status::Invalid("'" + std::string(text) + "' is not ordered or causal");
 }
 
-Status SetFailover(const Texts& texts, std::vector<Address>& addresses) {
-  addresses.clear();
-  for (const std::string& text : texts) {
-    TRY_ASSIGN(addresses.emplace_back(), Discreet(Address::Parse(text, kMySqlPort)));
+Result<Address> ParseServerAddress(std::string_view text) {
+  return Address::Parse(text, kMySqlPort);
+}
+
+Result<TableName> ParseDestination(std::string_view text) {
+  TRY_ASSIGN(TableName name, ParseDottedName(text));
+  for (const std::string& part : {name.schema, name.table}) {
+    if (HasWildcard(part) && part != "*")
+      return Status::Invalid("each part must be a name, or a lone * to keep the source's");
   }
-  return Status::Ok();
+  return name;
+}
+
+Result<std::string> ParseFilterKind(std::string_view text) {
+  TRY(CheckFilterKind(ToLower(text)));
+  return ToLower(text);
 }
 
 }  // namespace
@@ -89,8 +111,7 @@ Settings SettingsOf(SourceConfig& source) {
        "Where replicas connect (default: 127.0.0.1:3307)"},
       {"start", Form::kValue, Into(follow.start, StartPoint::Parse), "--start WHERE",
        "On the first start: earliest (default), latest, FILE:POS or a GTID set"},
-      {"failover", Form::kList,
-       [&follow](const Texts& texts) { return SetFailover(texts, follow.failover); },
+      {"failover", Form::kList, IntoList(follow.failover, ParseServerAddress),
        "--failover HOST:PORT", "Another member of the source's GTID history; may be repeated"},
       {"semi_sync", Form::kSwitch, Into(follow.semi_sync, ParseSwitch), "--semi-sync",
        "Acknowledge the source's commits once they are on disk"},
@@ -101,7 +122,8 @@ Settings SettingsOf(SourceConfig& source) {
       {"assume_epoch", Form::kValue, Into(relay.assumed_epoch, kCount), "--assume-epoch N",
        "While N is the newest epoch, take every consumer to belong to it"},
       {"silence_timeout", Form::kValue, Into(follow.silence_timeout, ParseDuration)},
-      {"time_zone", Form::kValue, Into(source.time_zone, AsText)},
+      {"time_zone", Form::kValue, Into(source.time_zone, AsText), "--time-zone ZONE",
+       "The source's own time zone, such as +02:00"},
   };
 }
 
@@ -115,9 +137,29 @@ Settings SettingsOf(TargetConfig& target) {
       {"mode", Form::kValue, Into(options.mode, ParseApplyMode), "--apply-mode MODE",
        "ordered (default), or causal to commit unrelated transactions in parallel"},
       {"workers", Form::kValue, Into(options.workers, CountUpTo<std::size_t, 256>), "--workers N",
-       "The connections of the causal mode (default: 8)"},
+       "The connections of the causal mode, a load or a snapshot (default: 8)"},
       {"split_transactions", Form::kSwitch, Into(options.splits_transactions, ParseSwitch),
        "--split-transactions", "Commit a transaction in parts if the target refuses it whole"},
+      {"snapshot", Form::kSwitch, Into(options.takes_snapshot, ParseSwitch), "--snapshot",
+       "On the first start, copy the source's data to the target"},
+      {"include", Form::kList, IntoList(target.include, TablePattern::Parse), "--include PATTERN",
+       "Only these tables, such as 'shop.*'; may be repeated"},
+      {"exclude", Form::kList, IntoList(target.exclude, TablePattern::Parse), "--exclude PATTERN",
+       "Not these tables; may be repeated"},
+  };
+}
+
+Settings SettingsOf(Route& route) {
+  return {
+      {"from", Form::kValue, Into(route.from, TablePattern::Parse)},
+      {"to", Form::kValue, Into(route.to, ParseDestination)},
+  };
+}
+
+Settings SettingsOf(Filter& filter) {
+  return {
+      {"match", Form::kValue, Into(filter.match, TablePattern::Parse)},
+      {"ignore", Form::kList, IntoList(filter.ignore, ParseFilterKind)},
   };
 }
 

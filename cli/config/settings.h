@@ -32,6 +32,8 @@ using Settings = std::vector<Setting>;
 Settings SettingsOf(Config& config);
 Settings SettingsOf(SourceConfig& source);
 Settings SettingsOf(TargetConfig& target);
+Settings SettingsOf(Route& route);
+Settings SettingsOf(Filter& filter);
 Settings SettingsOf(AccountConfig& account);
 Settings SettingsOf(ListenerTls& tls);
 

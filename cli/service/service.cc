@@ -13,15 +13,8 @@ constexpr std::size_t kIngestWorkers = 2;
 
 std::size_t DefaultLoops() { return std::clamp(std::thread::hardware_concurrency(), 1U, 4U); }
 
-ApplierOptions ApplierOptionsFor(const SourceConfig& source, const TargetConfig& target) {
-  return {source.relay.name, target.options, source.relay.follow.start, source.time_zone};
-}
-
 Feed FeedOf(Mirror& mirror) {
-  const auto position = [&mirror] {
-    const auto tip = mirror.link.Get()->tip;
-    return tip == nullptr ? std::nullopt : tip->position;
-  };
+  const auto position = [&mirror] { return mirror.link.Get()->first_end; };
   const auto variable = [&mirror](std::string_view name) {
     const auto profile = mirror.profile.Get();
     return std::string(profile == nullptr ? "" : profile->Get(name));
@@ -48,6 +41,7 @@ Result<std::unique_ptr<Service>> Service::Start(const Config& config, const Log&
   auto service = std::make_unique<Service>();
   TRY_ASSIGN(service->lock_, service->fs_.LockFolder(config.data_dir));
   TRY_ASSIGN(const auto policies, MakeAccessPolicies(config, service->fs_));
+  if (config.target) service->migration_ = config.NewMigration();
   service->serving_.emplace(config.loops.value_or(DefaultLoops()));
   for (std::size_t i = 0; i < config.sources.size(); ++i) {
     const SourceConfig& source = config.sources[i];
@@ -70,8 +64,7 @@ Status Service::AddSource(const Config& config, const SourceConfig& source,
   TRY_ASSIGN(std::unique_ptr<Listener> listener, serving_->Listen(options.listen));
   options.listen = listener->address();
   if (config.target) {
-    TRY_ASSIGN(options.follow.start,
-               StartOfStore(folder, ApplierOptionsFor(source, *config.target)));
+    TRY_ASSIGN(options.follow.start, StartOfStore(folder, config.ApplierOptionsFor(source)));
   }
   Ingest& ingest = ingests_.emplace_back();
   TRY_ASSIGN(ingest.relay, Relay::Open(options, folder, ingest.thread.loop().runtime(), log));
@@ -80,8 +73,8 @@ Status Service::AddSource(const Config& config, const SourceConfig& source,
   log.Info("listening for replicas on " + options.listen.ToString());
   if (!config.target) return Status::Ok();
 
-  ingest.applier = std::make_unique<Applier>(ApplierOptionsFor(source, *config.target),
-                                             FeedOf(mirror), log.About("applier"));
+  ingest.applier = std::make_unique<Applier>(config.ApplierOptionsFor(source), FeedOf(mirror),
+                                             *migration_, log.About("applier"));
   TRY_ASSIGN(ingest.control, ControlServer::Start(folder.path(), *ingest.applier));
   return Status::Ok();
 }
@@ -104,7 +97,8 @@ std::string Service::StatusJson() const {
   sources.reserve(ingests_.size());
   for (const Ingest& ingest : ingests_)
     sources.push_back({ingest.relay->mirror(), ingest.applier.get()});
-  return RenderStatusJson(sources);
+  return RenderStatusJson(sources,
+                          migration_ ? migration_->board.pending() : MergeBoard::Pending());
 }
 
 }  // namespace binrelay

@@ -38,6 +38,7 @@ class Service {
 
   PosixFileSystem fs_;
   std::unique_ptr<File> lock_;
+  std::unique_ptr<Migration> migration_;  // Null without a target.
   std::deque<Ingest> ingests_;
   std::optional<ServingLoops> serving_;
   std::unique_ptr<HttpServer> http_;

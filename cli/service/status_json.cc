@@ -44,6 +44,7 @@ Json ReplicasJson(const Clients& clients) {
 
 // With nothing stored left to apply, the target is as far behind as the relay.
 std::optional<Duration> LagOf(const ApplierStatus& applier, const Link& link) {
+  if (applier.copied_rows) return std::nullopt;
   if (!applier.oldest_pending) {
     return applier.state == ApplierStatus::State::kApplying ? link.lag : std::nullopt;
   }
@@ -56,6 +57,7 @@ Json ApplierJson(const ApplierStatus& applier, const Link& link) {
           {"error", ErrorJson(applier.error)},
           {"lag_seconds", SecondsJson(LagOf(applier, link))},
           {"server", applier.server.empty() ? Json() : Json(applier.server)},
+          {"copied_rows", applier.copied_rows ? Json(*applier.copied_rows) : Json()},
           {"applied", CoordinatesJson(applier.applied ? &*applier.applied : nullptr)},
           {"skipped", applier.skipped}};
 }
@@ -83,10 +85,15 @@ Json SourceJson(const RunningSource& source) {
 
 }  // namespace
 
-std::string RenderStatusJson(const std::vector<RunningSource>& running) {
+std::string RenderStatusJson(const std::vector<RunningSource>& running,
+                             const MergeBoard::Pending& merges) {
   Json sources = Json::array();
   for (const RunningSource& source : running) sources.push_back(SourceJson(source));
-  return ToJsonLine({{"version", Version()}, {"sources", std::move(sources)}});
+  Json tables = Json::array();
+  for (const auto& [table, shards] : merges)
+    tables.push_back({{"table", table.ToString()}, {"shards_to_come", shards}});
+  return ToJsonLine(
+      {{"version", Version()}, {"sources", std::move(sources)}, {"merges", std::move(tables)}});
 }
 
 }  // namespace binrelay

@@ -14,6 +14,7 @@ struct RunningSource {
 };
 
 // The body of GET /status. Any thread may call it.
-std::string RenderStatusJson(const std::vector<RunningSource>& running);
+std::string RenderStatusJson(const std::vector<RunningSource>& running,
+                             const MergeBoard::Pending& merges);
 
 }  // namespace binrelay

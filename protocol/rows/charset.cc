@@ -98,6 +98,11 @@ std::string_view CharsetOfCollation(std::uint16_t id) {
   return id == 0 || run == kCollationRuns.end() ? "" : run->charset;
 }
 
+std::uint16_t AnyCollationOf(std::string_view charset) {
+  const auto* const run = std::ranges::find(kCollationRuns, charset, &CollationRun::charset);
+  return run == kCollationRuns.end() ? 0 : run->last_id;
+}
+
 bool IsWideCharset(std::string_view charset) {
   return charset == "ucs2" || charset.starts_with("utf16") || charset == "utf32";
 }

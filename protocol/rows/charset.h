@@ -11,6 +11,8 @@ namespace binrelay {
 
 // Empty for an unknown collation.
 std::string_view CharsetOfCollation(std::uint16_t id);
+// 0 for an unknown character set.
+std::uint16_t AnyCollationOf(std::string_view charset);
 
 inline bool IsUtf8Charset(std::string_view charset) { return charset.starts_with("utf8"); }
 // Whether even ASCII characters take more than a byte.

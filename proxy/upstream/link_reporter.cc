@@ -51,6 +51,12 @@ void LinkReporter::SetSemiSync(Link::SemiSync semi_sync) {
   Publish();
 }
 
+void LinkReporter::NoteEnd(const std::optional<Position>& end) {
+  if (link_.first_end) return;
+  link_.first_end = end;
+  Publish();
+}
+
 void LinkReporter::SetTip(SourceTip tip) {
   link_.tip = std::make_shared<const SourceTip>(std::move(tip));
   Publish();

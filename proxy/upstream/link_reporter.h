@@ -18,6 +18,7 @@ class LinkReporter {
   void Failed(Link::State state, const Status& error);
   void SetLag(Duration lag);
   void SetSemiSync(Link::SemiSync semi_sync);
+  void NoteEnd(const std::optional<Position>& end);
   void SetTip(SourceTip tip);
 
  private:

@@ -38,6 +38,7 @@ Monitor::Monitor(const FollowContext& context, LinkReporter& reporter, const End
   // The dump was granted after these were purged, so none of them is still to come in it.
   AddUnlogged(PurgedFromThisEpoch(facts));
   Adopt(facts);
+  reporter_.NoteEnd(facts.position);
   task_.Start();
 }
 

@@ -23,13 +23,6 @@ Result<TableMap> MapOf(Bytes body, bool is_mariadb) {
   return ParseTableMap(*Event::Parse(EventOf(EventType::kTableMap, body), false), is_mariadb);
 }
 
-// Data must never become SQL: no quote stays open, and no statement ends.
-void RequireOneExpression(const std::string& sql) {
-  for (Tokens tokens(sql, {}, SIZE_MAX); tokens.Peek().kind != Token::Kind::kEnd; tokens.Next()) {
-    Require(tokens.Peek().kind != Token::Kind::kUnreadable && !tokens.Sees(";"));
-  }
-}
-
 void FuzzTableMap(Bytes input) {
   const bool is_mariadb = TakeChoice(input) % 2 != 0;
   const Result<TableMap> table = MapOf(input, is_mariadb);
@@ -117,6 +110,12 @@ Inputs StatementSeeds() {
 }
 
 }  // namespace
+
+void RequireOneExpression(const std::string& sql) {
+  for (Tokens tokens(sql, {}, SIZE_MAX); tokens.Peek().kind != Token::Kind::kEnd; tokens.Next()) {
+    Require(tokens.Peek().kind != Token::Kind::kUnreadable && !tokens.Sees(";"));
+  }
+}
 
 std::vector<FuzzTarget> RowTargets() {
   return {{"table_map", FuzzTableMap, TableMapSeeds},

@@ -22,9 +22,12 @@ std::vector<FuzzTarget> WireTargets();
 std::vector<FuzzTarget> BinlogTargets();
 std::vector<FuzzTarget> RowTargets();
 std::vector<FuzzTarget> StoreTargets();
+std::vector<FuzzTarget> MigrationTargets();
 
 // Aborts, which a fuzzer reports, unless a property holds.
 void Require(bool holds, std::source_location where = std::source_location::current());
+// Data must never become SQL: no quote stays open, and no statement ends.
+void RequireOneExpression(const std::string& sql);
 
 // An input of several pieces has a mark between them, so that a mutation may change their lengths.
 // There are at least `least` pieces, the missing ones empty.

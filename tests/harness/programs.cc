@@ -76,10 +76,13 @@ void RunShop(const Server& primary, int transactions) {
   CheckedOutput(RunMysql(primary.series(), primary.root(), script));
 }
 
-int RunCases(const Server& primary, const Arguments& options) {
+int RunCases(const Server& primary, const Arguments& options,
+             const std::set<std::string>& left_out) {
   std::set<std::string> scripts;
   for (const auto& entry : std::filesystem::directory_iterator(SourcePath("tests/cases"))) {
-    if (entry.path().extension() == ".sql") scripts.insert(entry.path());
+    if (entry.path().extension() == ".sql" && !left_out.contains(entry.path().stem())) {
+      scripts.insert(entry.path());
+    }
   }
   for (const std::string& script : scripts) {
     Outcome outcome = RunMysql(primary.series(), primary.root(), ReadFile(script), options);

@@ -1,6 +1,7 @@
 // Other people's programs, and the workloads that run through them.
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "tests/harness/mysql/endpoint.h"
@@ -34,6 +35,7 @@ void RunShop(const Server& primary, int transactions);
 
 // Runs every script of tests/cases, which are written for MySQL 8.4. Returns how many. `options`
 // are for the client.
-int RunCases(const Server& primary, const Arguments& options = {});
+int RunCases(const Server& primary, const Arguments& options = {},
+             const std::set<std::string>& left_out = {});
 
 }  // namespace binrelay::harness

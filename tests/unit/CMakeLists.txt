@@ -1,6 +1,7 @@
 add_executable(unit_test
   apply/decode_test.cc
   apply/merge_test.cc
+  apply/route_test.cc
   apply/tidb_test.cc
   base_test.cc
   config_test.cc

@@ -63,6 +63,17 @@ TEST_F(ApplyHistoryTest, EachFormOfStartBeginsAtItsTransactionAndCountsOnlyOnce)
   }
 }
 
+TEST_F(ApplyHistoryTest, LatestMissesNothingThatFollowsTheRelaysArrival) {
+  OnSource({kCreateLog});
+  Log(source(), 1);
+  LoadEmptyLog();
+  Migration migration(world(), {.flags = {"--start", "latest"}});
+  migration.WaitForState("following");
+  Log(source(), 2);
+  migration.WaitUntilApplied();
+  EXPECT_EQ(Logged(), "2");
+}
+
 TEST_F(ApplyHistoryTest, AStartWithHolesInItsGtidSetGetsExactlyTheRest) {
   REQUIRE_SERIES(Series::kMySql84);
   OnSource({kCreateLog});

@@ -108,6 +108,10 @@ void TargetServer::Clear() {
 
 void Servers::Reset() {
   target.Clear();
+  ResetSource(source);
+}
+
+void ResetSource(Server& source) {
   source.sql() = Client(source.root());
   DropDatabases(source.sql(), [](const std::string& name) { return !IsSystemDatabase(name); });
   const bool old_wording = !HasNewWording(source.series()) || source.series() == Series::kMySql80;
@@ -117,6 +121,14 @@ void Servers::Reset() {
 
 void RunAll(Client& client, const std::vector<std::string>& statements) {
   for (const std::string& statement : statements) client.Execute(statement);
+}
+
+std::string SelectNumbers(int digits) {
+  std::string digit = "SELECT 0 AS n";
+  for (int n = 1; n < 10; ++n) digit += fmt::format(" UNION ALL SELECT {}", n);
+  if (digits == 1) return digit;
+  return fmt::format("SELECT 10 * a.n + b.n AS n FROM ({}) a, ({}) b", SelectNumbers(digits - 1),
+                     digit);
 }
 
 Migration::Migration(Server& source, TargetServer& target, const MigrationOptions& options)

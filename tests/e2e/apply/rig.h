@@ -56,15 +56,21 @@ class TargetServer {
 
 // Two servers that the tests of a suite can share.
 struct Servers {
-  // Empties both and the source's binlog, then creates the database `brt`, which source.sql() uses.
+  // Empties the target, and calls ResetSource().
   void Reset();
 
   Server source;
   TargetServer target;
 };
 
+// Empties it and its binlog, then creates the database `brt`, which source.sql() uses.
+void ResetSource(Server& source);
+
 // Runs each statement in turn.
 void RunAll(Client& client, const std::vector<std::string>& statements);
+
+// A SELECT of one column, n, from 0 to 10 to the power of `digits`, less one.
+std::string SelectNumbers(int digits);
 
 struct MigrationOptions {
   std::string mode = "ordered";

@@ -231,7 +231,11 @@ TEST_P(ApplyRowsTest, EveryCaseEndsWithThePrimarysRows) {
            databases + ".* TO applier"});
     }
   }
-  EXPECT_GT(RunCases(source()), 30);
+  // FakeTiDbTest shows these refused or recoded.
+  const std::set<std::string> not_for_tidb = {"auto_increment_zero", "json_opaque_scalars",
+                                              "spatial_srid_values", "single_byte_charsets",
+                                              "wide_charsets_and_emoji"};
+  EXPECT_GT(RunCases(source(), {}, TargetIsTidb() ? not_for_tidb : std::set<std::string>()), 30);
   Migration migration(world(), {.mode = GetParam(), .target_url = account.Url()});
   ExpectReproduced(migration);
   if (!TargetIsTidb()) OnTarget({"DROP USER applier"});

@@ -1,4 +1,4 @@
-#include "apply/tidb/phrase.h"
+#include "apply/ddl/phrase.h"
 
 #include <algorithm>
 

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "apply/rows/target_table.h"
+#include "apply/target/target.h"
+
+namespace binrelay {
+
+// One value as a dump or a SELECT gives it.
+struct Datum {
+  enum class Kind {
+    kNull,
+    kNumber,  // For an ENUM or a SET, its number.
+    kText,    // In the character set that the inserter was told.
+    kBytes,   // In the column's own.
+  };
+
+  Kind kind = Kind::kNull;
+  std::string bytes;
+};
+
+// Gathers rows into one INSERT.
+class RowInserter {
+ public:
+  // Of SQL: enough that a commit's own cost vanishes.
+  static constexpr std::size_t kFullBytes = std::size_t{512} << 10;
+
+  struct Source {
+    std::string column;
+    std::string charset;  // "binary" for whatever the column has.
+  };
+
+  // `table` says what the columns of `into` are, and must outlive the inserter.
+  static Result<RowInserter> Make(const TargetTable& table, const TableName& into,
+                                  const std::vector<Source>& sources, ValueTraits traits);
+
+  Status Add(const std::vector<Datum>& row);
+  bool is_full() const { return sql_.size() >= kFullBytes; }
+  // The statements for the rows so far, if there are any.
+  std::vector<Order> Take();
+
+ private:
+  struct Slot {
+    const TargetColumn* column;
+    std::string charset;
+  };
+
+  Status AppendValue(const Slot& slot, const Datum& datum);
+
+  std::vector<Slot> slots_;
+  ValueTraits traits_;
+  std::string head_;
+  std::string sql_;
+  std::uint64_t rows_ = 0;
+  bool is_always_lenient_ = false;
+  bool is_lenient_ = false;
+};
+
+// A connection that commits one batch while its owner makes the next. Foreign keys are not checked,
+// since rows come in any order.
+class BulkWriter {
+ public:
+  static Result<BulkWriter> Open(Target& target);
+
+  // Each waits for the batch before, and returns its error.
+  Status Commit(std::vector<Order> orders);
+  Status Finish();
+
+ private:
+  BulkWriter(Target& target, std::unique_ptr<TargetSession> session)
+      : target_(&target), session_(std::move(session)) {}
+
+  Target* target_;
+  std::unique_ptr<TargetSession> session_;
+};
+
+}  // namespace binrelay

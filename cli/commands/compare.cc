@@ -1,0 +1,43 @@
+// The two commands that look at both sides of a migration.
+
+#include <fmt/core.h>
+
+#include "apply/compare/cutover.h"
+#include "apply/compare/diff.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/output.h"
+#include "cli/config/values.h"
+
+namespace binrelay {
+namespace {
+
+Result<std::unique_ptr<Sides>> OpenSides(ConfigArguments arguments, Waiter& waiter) {
+  arguments.needs_target = true;
+  TRY_ASSIGN(const Config config, LoadConfig(arguments));
+  return Sides::Open(waiter, *config.NewMigration(), config.target->options.endpoint,
+                     Log::ToStderr(config.log_level));
+}
+
+}  // namespace
+
+Status RunDiff(ConfigArguments arguments) {
+  Waiter waiter;
+  TRY_ASSIGN(const auto sides, OpenSides(std::move(arguments), waiter));
+  TRY_ASSIGN(const DiffSummary summary, Diff(*sides, PrintLine));
+  if (summary.tables == 0)
+    return Status::NotFound("no table of a source is both visible and included");
+  const std::string unsettled =
+      summary.unsettled == 0 ? "" : fmt::format("; rows that kept changing: {}", summary.unsettled);
+  PrintLine(fmt::format("tables: {}; rows: {}; differences: {}{}", summary.tables, summary.rows,
+                        summary.differences, unsettled));
+  return summary.differences == 0 ? Status::Ok() : Status::Diverged("the target differs");
+}
+
+Status RunCutover(ConfigArguments arguments, const std::string& patience) {
+  TRY_ASSIGN(const Duration longest, ParseDuration(patience));
+  Waiter waiter;
+  TRY_ASSIGN(const auto sides, OpenSides(std::move(arguments), waiter));
+  return CutOver(*sides, longest, PrintLine);
+}
+
+}  // namespace binrelay

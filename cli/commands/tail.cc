@@ -1,0 +1,50 @@
+#include <csignal>
+#include <thread>
+
+#include "apply/stream/read_changes.h"
+#include "cli/commands/change_printer.h"
+#include "cli/commands/scratch_relay.h"
+#include "cli/commands/stored_source.h"
+#include "cli/signals.h"
+
+namespace binrelay {
+namespace {
+
+// The main thread may be stuck writing to a pipe, so another one cleans up.
+void CleanUpWhenStopped(sigset_t signals, std::string folder) {
+  std::thread([signals, folder = std::move(folder)] {
+    int received = 0;
+    sigwait(&signals, &received);
+    RemoveScratchFolder(folder);
+    std::_Exit(128 + received);
+  }).detach();
+}
+
+Status TailSource(const ConfigArguments& source, ReadOptions options, ChangeHandler& handler) {
+  TRY_ASSIGN(const Config config, LoadConfig(source));
+  RelayOptions relay_options = config.sources.front().relay;
+  relay_options.follow.start = options.start;
+  const sigset_t signals = BlockStopSignals();
+  TRY_ASSIGN(const auto relay, ScratchRelay::Open(relay_options, options.follow));
+  CleanUpWhenStopped(signals, relay->folder());
+  if (options.start.kind == StartPoint::Kind::kLatest) {
+    TRY_ASSIGN(const Position end, relay->AwaitSourceEnd());
+    options.start = {StartPoint::Kind::kPosition, end};
+  }
+  return ReadChanges(relay->reader(), [&relay] { return relay->NextView(); }, options, handler);
+}
+
+}  // namespace
+
+Status RunTail(const StoreArguments& store, const ConfigArguments& source,
+               const TailArguments& arguments) {
+  TRY_ASSIGN(const StartPoint start, StartPoint::Parse(arguments.start));
+  const ReadOptions options{start, store.epoch, arguments.follow};
+  ChangePrinter printer;
+  if (!source.flags.empty()) return TailSource(source, options, printer);
+  PosixFileSystem fs;
+  TRY_ASSIGN(const StoreFolder folder, FindSourceFolder(fs, store));
+  return ReadChanges(folder.path(), options, printer);
+}
+
+}  // namespace binrelay

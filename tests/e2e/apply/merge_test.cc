@@ -1,0 +1,299 @@
+// Routes, filters, views, and shards from two sources in one table.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <algorithm>
+
+#include "tests/e2e/apply/rig.h"
+
+namespace binrelay::harness {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+struct Sharded {
+  Servers servers;
+  Server other;
+};
+
+// Each source has brt_1.orders_1 and brt_2.orders_2, and all four become brt_all.orders.
+class MergeTest : public SharedTest<Sharded> {
+ protected:
+  void SetUp() override {
+    REQUIRE_SERIES(DefaultSeries());
+    SKIP_ON_TIDB("the state of its shards would stay behind");
+    ResetSource(world().other);
+    world().servers.Reset();
+    for (Server* source : {&eu(), &us()}) {
+      for (const int shard : {1, 2}) {
+        source->Execute(fmt::format("CREATE DATABASE brt_{}", shard));
+        source->Execute(
+            fmt::format("CREATE TABLE brt_{0}.orders_{0} (id INT PRIMARY KEY AUTO_INCREMENT, item "
+                        "VARCHAR(20), old INT)",
+                        shard));
+      }
+    }
+  }
+
+  static Server& eu() { return world().servers.source; }
+  static Server& us() { return world().other; }
+  static TargetServer& target() { return world().servers.target; }
+  Relay& relay() { return relay_.value(); }
+
+  void Start(const std::string& more = "") {
+    relay_.emplace(RelayOptions{
+        .source = eu().root().Url(),
+        .source_toml =
+            fmt::format("[[source]]\nname = 'us'\nurl = '{}'\nlisten = '{}'\n[target]\nurl = '{}'\n"
+                        "[[route]]\nfrom = 'brt_*.orders_*'\nto = 'brt_all.orders'\n"
+                        "[[route]]\nfrom = 'brt_*.*'\nto = 'brt_all.*'\n{}",
+                        us().root().Url(), us_port_.address(), target().root().Url(), more)});
+  }
+
+  void Crash() {
+    relay().Kill();
+    relay().Start();
+  }
+
+  // Returns the error of an applier that stops instead, or else nothing.
+  std::string Settle() {
+    std::string error;
+    relay().WaitForStatus("has applied both sources", [&](const RelayStatus& first) {
+      const RelayStatus second = relay().Status(1);
+      for (const RelayStatus* status : {&first, &second}) {
+        if (status->applier.state == "stopped") error = status->applier.error;
+      }
+      return !error.empty() ||
+             (first.applier.applied == eu().Status() && second.applier.applied == us().Status());
+    });
+    return error;
+  }
+
+  // Into every shard, by the columns that all its shapes have.
+  void Write() {
+    for (Server* source : {&eu(), &us()}) {
+      for (const int shard : {1, 2}) {
+        const std::string table = fmt::format("brt_{0}.orders_{0}", shard);
+        source->Execute(
+            fmt::format("INSERT INTO {0} (id, item) VALUES ({1}, 'é{1}')", table, ++last_id_));
+        source->Execute(fmt::format("UPDATE {} SET item = CONCAT(item, '+')", table));
+      }
+    }
+  }
+
+  static void ExpectUnion() {
+    std::vector<Client::Row> wanted;
+    for (Server* source : {&eu(), &us()}) {
+      std::ranges::move(source->sql().Query(
+                            "SELECT * FROM brt_1.orders_1 UNION ALL SELECT * FROM brt_2.orders_2"),
+                        std::back_inserter(wanted));
+    }
+    ASSERT_FALSE(wanted.empty());
+    EXPECT_THAT(target().sql().Query("SELECT * FROM brt_all.orders"),
+                testing::UnorderedElementsAreArray(wanted));
+  }
+
+  static std::string Count(const std::string& table) {
+    return target().sql().Value("SELECT COUNT(*) FROM brt_all." + table);
+  }
+
+  static void AlterOnline(Server& source, int shard, const std::string& change) {
+    CheckedOutput(RunCommand(
+        {{"pt-online-schema-change", "--execute", "--recursion-method=none", "--no-version-check",
+          "--alter", change,
+          fmt::format("h=127.0.0.1,P={0},u=root,D=brt_{1},t=orders_{1}", source.port(), shard)}}));
+  }
+
+ private:
+  Port us_port_;
+  std::optional<Relay> relay_;
+  int last_id_ = 0;
+};
+
+TEST_F(MergeTest, AStaggeredAlterWithViewsAndKillsEndsAsTheUnion) {
+  Start();
+  Write();
+  RunAll(eu().sql(),
+         {"USE brt_1", "CREATE VIEW cheap AS SELECT orders_1.id FROM orders_1 WHERE id < 7",
+          "CREATE VIEW cheapest AS SELECT id FROM brt_1.cheap WHERE id < 3"});
+  for (const char* change : {"ADD COLUMN price INT NOT NULL DEFAULT 5 AFTER id", "DROP COLUMN old",
+                             "ADD INDEX by_item (item)"}) {
+    SCOPED_TRACE(change);
+    for (Server* source : {&eu(), &us()}) {
+      for (const int shard : {1, 2}) {
+        source->Execute(fmt::format("ALTER TABLE brt_{0}.orders_{0} {1}", shard, change));
+        Write();
+        if (shard == 1) Crash();
+      }
+      ASSERT_EQ(Settle(), "");
+    }
+    ExpectUnion();
+  }
+  EXPECT_EQ(Count("cheap"), "6");
+  EXPECT_EQ(Count("cheapest"), "2");
+  EXPECT_THAT(
+      CheckedOutput(RunBinrelay({"diff", "--config", relay().data_dir() + "/../binrelay.toml"})),
+      HasSubstr("differences: 0"));
+}
+
+TEST_F(MergeTest, StatusNamesTheShardsToComeAlsoAfterAKill) {
+  Start();
+  ASSERT_EQ(Settle(), "");
+  for (const char* table : {"brt_1.orders_1", "brt_2.orders_2"})
+    eu().Execute(fmt::format("ALTER TABLE {} ADD must INT NOT NULL", table));
+  us().Execute("ALTER TABLE brt_1.orders_1 ADD must INT NOT NULL");
+  us().Execute("INSERT INTO brt_2.orders_2 VALUES (1, 'behind', 1)");
+  ASSERT_EQ(Settle(), "");
+  Crash();
+  ASSERT_EQ(Settle(), "");
+  EXPECT_THAT(relay().HttpGet("/status"), HasSubstr(R"("shards_to_come":["us:brt_2.orders_2"])"));
+  EXPECT_THAT(CheckedOutput(RunBinrelay({"status", "--http", relay().http_address()})),
+              HasSubstr("us:brt_2.orders_2"));
+  us().Execute("ALTER TABLE brt_2.orders_2 ADD must INT NOT NULL");
+  ASSERT_EQ(Settle(), "");
+  EXPECT_THAT(relay().HttpGet("/status"), HasSubstr(R"("merges":[])"));
+  ExpectUnion();
+}
+
+TEST_F(MergeTest, OneShardsEndSparesTheOthersAndANewOneJoins) {
+  Start();
+  Write();
+  ASSERT_EQ(Settle(), "");
+  RunAll(eu().sql(),
+         {"TRUNCATE brt_1.orders_1", "DROP TABLE brt_1.orders_1", "DROP DATABASE brt_2"});
+  RunAll(us().sql(), {"CREATE TABLE brt_1.orders_3 LIKE brt_1.orders_1",
+                      "INSERT INTO brt_1.orders_3 VALUES (99, 'new', 0)"});
+  ASSERT_EQ(Settle(), "");
+  EXPECT_EQ(Count("orders"), "5");
+}
+
+TEST_F(MergeTest, ACollisionNamesBothShards) {
+  Start();
+  eu().Execute("INSERT INTO brt_2.orders_2 VALUES (7, 'first', 0)");
+  ASSERT_EQ(Settle(), "");
+  us().Execute("INSERT INTO brt_1.orders_1 VALUES (7, 'second', 0)");
+  EXPECT_THAT(Settle(), HasSubstr("us:brt_1.orders_1 collides with default:brt_2.orders_2"));
+}
+
+TEST_F(MergeTest, AltersThatDisagreeNameBothShards) {
+  Start();
+  eu().Execute("ALTER TABLE brt_1.orders_1 ADD a INT");
+  ASSERT_EQ(Settle(), "");
+  us().Execute("ALTER TABLE brt_2.orders_2 ADD a TEXT");
+  EXPECT_THAT(Settle(), AllOf(HasSubstr("us:brt_2.orders_2"), HasSubstr("default:brt_1.orders_1")));
+}
+
+TEST_F(MergeTest, RowsThatNoLongerFitNameBothShards) {
+  Start();
+  eu().Execute("ALTER TABLE brt_1.orders_1 MODIFY old TEXT");
+  ASSERT_EQ(Settle(), "");
+  us().Execute("INSERT INTO brt_2.orders_2 VALUES (1, 'behind', 1)");
+  EXPECT_THAT(Settle(), HasSubstr("is still int"));
+  EXPECT_THAT(Settle(), AllOf(HasSubstr("us:brt_2.orders_2"),
+                              HasSubstr("default:brt_1.orders_1 has made it text")));
+}
+
+TEST_F(MergeTest, ASwapThatOnlyLooksLikeAnOnlineSchemaChangeStops) {
+  Start();
+  RunAll(eu().sql(), {"USE brt_1", "CREATE TABLE _orders_1_new LIKE orders_1",
+                      "INSERT INTO _orders_1_new VALUES (5, 'by hand', 0)",
+                      "RENAME TABLE orders_1 TO _orders_1_old, _orders_1_new TO orders_1"});
+  EXPECT_THAT(Settle(), HasSubstr("its rows were not applied"));
+}
+
+TEST_F(MergeTest, DropDatabaseSparesWhatAnotherDatabaseBrought) {
+  RunAll(eu().sql(), {"CREATE TABLE brt.kept (a INT)", "CREATE DATABASE old",
+                      "CREATE TABLE old.gone (a INT)", "DROP DATABASE old"});
+  Migration(world().servers, {.source_toml = "[[route]]\nfrom = 'old.*'\nto = 'brt.*'\n"})
+      .WaitUntilApplied();
+  EXPECT_EQ(target().sql().Value("SHOW TABLES FROM brt"), "kept");
+}
+
+TEST_F(MergeTest, DropDatabaseSparesWhatIsNotIncluded) {
+  RunAll(target().sql(), {"CREATE DATABASE brt", "CREATE TABLE brt.mine (a INT)"});
+  RunAll(eu().sql(), {"CREATE TABLE brt.t1 (a INT)", "CREATE VIEW brt.t2 AS SELECT 1 AS a",
+                      "DROP DATABASE brt", "CREATE DATABASE brt", "CREATE TABLE brt.t3 (a INT)"});
+  Migration(world().servers, {.flags = {"--include", "brt.t*"}}).WaitUntilApplied();
+  EXPECT_THAT(target().sql().Query("SHOW TABLES FROM brt"),
+              testing::ElementsAre(Client::Row{{"Tables_in_brt", "mine"}},
+                                   Client::Row{{"Tables_in_brt", "t3"}}));
+}
+
+TEST_F(MergeTest, EveryShardMaySendTheSameViewStatements) {
+  Start();
+  Write();
+  for (Server* source : {&eu(), &us()}) {
+    RunAll(source->sql(), {"USE brt_1", "CREATE VIEW a AS SELECT id FROM orders_1",
+                           "CREATE VIEW b AS SELECT 1 AS one", "CREATE VIEW c AS SELECT 1 AS one",
+                           "CREATE OR REPLACE VIEW a AS SELECT id FROM orders_1 WHERE id > 1",
+                           "ALTER VIEW a AS SELECT id FROM orders_1 WHERE id > 2",
+                           "RENAME TABLE a TO late", "DROP VIEW b, c"});
+    ASSERT_EQ(Settle(), "");
+    EXPECT_EQ(Count("late"), "2");
+    EXPECT_EQ(target().sql().Query("SHOW TABLES FROM brt_all").size(), 2U);
+  }
+}
+
+TEST_F(MergeTest, FiltersLeaveOutKindsOfChange) {
+  Start(
+      "[[filter]]\nmatch = '*.*'\nignore = ['delete', 'drop view']\n[[filter]]\nmatch = "
+      "'nowhere.*'\nignore = ['all ddl']\n");
+  Write();
+  RunAll(eu().sql(), {"DELETE FROM brt_1.orders_1", "CREATE VIEW brt_1.v AS SELECT 1 AS one",
+                      "DROP VIEW brt_1.v"});
+  ASSERT_EQ(Settle(), "");
+  EXPECT_EQ(Count("orders"), "4");
+  EXPECT_EQ(Count("v"), "1");
+  EXPECT_EQ(relay().Status().applier.skipped["filtered"], 2U);
+  EXPECT_THAT(relay().Log(), HasSubstr("the filter for nowhere.* matches nothing"));
+}
+
+TEST_F(MergeTest, AnOnlineSchemaChangeOfEachShardEndsRight) {
+  Start();
+  for (Server* source : {&eu(), &us()}) {
+    for (const int shard : {1, 2}) {
+      Write();
+      AlterOnline(*source, shard, "ADD COLUMN price INT DEFAULT 3 AFTER id");
+    }
+  }
+  Write();
+  ASSERT_EQ(Settle(), "");
+  ExpectUnion();
+  EXPECT_EQ(target().sql().Value("SHOW TABLES FROM brt_all"), "orders");
+}
+
+// These are gh-ost's statements; the tool itself is not run.
+TEST_F(MergeTest, GhostsPatternEndsRightThroughKills) {
+  Start();
+  for (Server* source : {&eu(), &us()}) {
+    for (const int shard : {1, 2}) {
+      source->Execute(fmt::format("USE brt_{}", shard));
+      for (const char* sql :
+           {"CREATE TABLE _{0}_ghc (hint VARCHAR(64) PRIMARY KEY)",
+            "CREATE TABLE _{0}_gho LIKE {0}", "ALTER TABLE _{0}_gho MODIFY old INT AFTER id",
+            "INSERT INTO _{0}_ghc VALUES ('heartbeat')",
+            "INSERT INTO _{0}_gho (id, item, old) SELECT id, item, old FROM {0}",
+            "CREATE TABLE _{0}_del (id INT)", "DROP TABLE IF EXISTS _{0}_del",
+            "RENAME TABLE {0} TO _{0}_del, _{0}_gho TO {0}", "DROP TABLE IF EXISTS _{0}_ghc"}) {
+        source->Execute(fmt::format(fmt::runtime(sql), fmt::format("orders_{}", shard)));
+      }
+      Crash();
+      Write();
+    }
+  }
+  ASSERT_EQ(Settle(), "");
+  ExpectUnion();
+  EXPECT_EQ(target().sql().Value("SHOW TABLES FROM brt_all"), "orders");
+}
+
+TEST_F(MergeTest, AnOnlineSchemaChangeWithoutAMergeEndsRight) {
+  Write();
+  AlterOnline(eu(), 1, "ADD COLUMN price INT DEFAULT 3 AFTER id");
+  Write();
+  EXPECT_TRUE(Migration(world().servers).Converges());
+}
+
+}  // namespace
+}  // namespace binrelay::harness

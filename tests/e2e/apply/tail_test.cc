@@ -1,0 +1,157 @@
+// binrelay tail, and the library behind it.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include <sstream>
+
+#include "apply/stream/read_changes.h"
+#include "tests/e2e/apply/rig.h"
+#include "tests/harness/os/wait.h"
+#include "tests/harness/paths.h"
+#include "tests/harness/programs.h"
+
+namespace binrelay::harness {
+namespace {
+
+using nlohmann::json;
+using testing::HasSubstr;
+using Lines = std::vector<json>;
+
+Lines LinesOf(const Outcome& outcome) {
+  Lines lines;
+  std::istringstream text(CheckedOutput(outcome));
+  for (std::string line; std::getline(text, line);) lines.push_back(json::parse(line));
+  return lines;
+}
+
+// A GTID set cannot say whether the end of a file has been seen.
+Lines FromFirstChange(Lines lines) {
+  lines.erase(lines.begin(),
+              std::ranges::find_if(lines, [](const json& line) { return line["op"] != "synced"; }));
+  return lines;
+}
+
+class TailTest : public SharedTest<Server> {
+ protected:
+  void SetUp() override {
+    REQUIRE_SERIES(DefaultSeries());
+    ResetSource(world());
+    RunAll(world().sql(),
+           {"SET GLOBAL binlog_row_metadata = FULL",
+            "CREATE TABLE t (id BIGINT UNSIGNED PRIMARY KEY, d DECIMAL(30,10), s TEXT CHARSET "
+            "latin1, b BLOB)",
+            "INSERT INTO t VALUES (18446744073709551615, 12345678901234567890.0123456789, "
+            "'é\"\\n', X'ff00')",
+            "BEGIN", "INSERT INTO t (id) VALUES (1), (2)", "UPDATE t SET d = 1 WHERE id = 1",
+            "COMMIT", "FLUSH BINARY LOGS", "DELETE FROM t WHERE id = 2", "CREATE TABLE u (a INT)",
+            "INSERT INTO u VALUES (1)"});
+    relay_.emplace(world().endpoint()).WaitUntilCaughtUp(world());
+  }
+
+  Relay& relay() { return relay_.value(); }
+  Lines Tail(const std::string& start = "earliest") {
+    return LinesOf(relay().Run("tail", {"--start", start}));
+  }
+
+ private:
+  std::optional<Relay> relay_;
+};
+
+TEST_F(TailTest, PrintsEveryChangeWithoutLoss) {
+  const Lines lines = Tail();
+  std::string ops;
+  for (const json& line : lines)
+    ops += line["op"].get<std::string>() + (line.value("force", false) ? "! " : " ");
+  ASSERT_EQ(ops,
+            "ddl synced! ddl synced! insert synced insert insert update synced synced! delete "
+            "synced ddl synced! insert synced ");
+  EXPECT_EQ(
+      lines[4],
+      json::parse(R"({"op":"insert","schema":"brt","table":"t","after":{"id":18446744073709551615,
+    "d":"12345678901234567890.0123456789","s":"é\"\n","b":{"base64":"/wA="}}})"));
+  EXPECT_EQ(lines.back()["position"], world().Status().position);
+}
+
+TEST_F(TailTest, ResumesFromEitherCoordinateOfAnySyncedLine) {
+  const Lines all = Tail();
+  ASSERT_EQ(all.size(), 17U);
+  for (auto line = all.begin(); line != all.end(); ++line) {
+    if ((*line)["op"] != "synced") continue;
+    SCOPED_TRACE(line->dump());
+    const Lines rest = FromFirstChange({line + 1, all.end()});
+    const std::string position =
+        fmt::format("{}:{}", line->value("file", ""), line->value("position", 0));
+    for (const std::string& start : {position, line->value("gtid_set", "")}) {
+      EXPECT_EQ(FromFirstChange(Tail(start)), rest) << start;
+      EXPECT_EQ(FromFirstChange(LinesOf(
+                    RunBinrelay({"tail", "--source", world().endpoint().Url(), "--start", start}))),
+                rest)
+          << start << ", from the server";
+    }
+  }
+}
+
+TEST_F(TailTest, AStartThatIsNotThereIsAnError) {
+  for (const Arguments& where : {Arguments{"--data-dir", relay().data_dir()},
+                                 Arguments{"--source", world().endpoint().Url()}}) {
+    const Outcome outcome = RunBinrelay(Concat({"tail", "--start", "binlog.000099:4"}, where));
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, HasSubstr("binlog.000099"));
+  }
+}
+
+TEST_F(TailTest, FollowsAFolderAndAServer) {
+  for (const Arguments& where : {Arguments{"--data-dir", relay().data_dir()},
+                                 Arguments{"--source", world().endpoint().Url()}}) {
+    const TempDir scratch;
+    const Process tail(
+        {Concat({RelayProgram(), "tail", "--follow"}, where), {"TMPDIR=" + scratch.path()}});
+    const auto prints = [&tail](const std::string& text) {
+      WaitUntil("tail prints " + text, [&] { return tail.Out().find(text) != std::string::npos; });
+    };
+    prints(R"("after":{"a":1})");
+    world().Execute(fmt::format("INSERT INTO u VALUES ({})", tail.pid()));
+    prints(fmt::format(R"("after":{{"a":{}}})", tail.pid()));
+  }
+}
+
+TEST_F(TailTest, EveryCaseIsValidJson) {
+  REQUIRE_SERIES(Series::kMySql84);
+  RunCases(world());
+  relay().WaitUntilCaughtUp(world());
+  EXPECT_EQ(Tail().back()["position"], world().Status().position);
+}
+
+class FailsAtUpdate final : public ChangeHandler {
+ public:
+  Status OnRow(const RowChange& change) override {
+    return change.op == RowOp::kUpdate ? Status::Io("no updates") : Status::Ok();
+  }
+  Status OnDdl(const Statement& /*statement*/) override { return Status::Ok(); }
+  Status OnSynced(const Position& /*position*/, const GtidSet& gtids, bool /*force*/) override {
+    kept.push_back(gtids);
+    return Status::Ok();
+  }
+
+  std::vector<GtidSet> kept;
+};
+
+TEST_F(TailTest, AHandlersErrorStopsTheStreamBeforeItsTransactionCounts) {
+  FailsAtUpdate handler;
+  EXPECT_THAT(ReadChanges(relay().data_dir() + "/default", {}, handler).ToString(),
+              HasSubstr("no updates"));
+  const Lines lines = Tail();
+  ASSERT_EQ(handler.kept.size(), 3U);
+  for (std::size_t i = 0; i < 3; ++i)
+    EXPECT_EQ(handler.kept[i].ToString(), lines[2 * i + 1].value("gtid_set", ""));
+}
+
+TEST_F(TailTest, TheExampleCountsRows) {
+  EXPECT_THAT(CheckedOutput(RunCommand({{BINRELAY_EXAMPLE, relay().data_dir() + "/default"}})),
+              HasSubstr("brt.t 5\nbrt.u 1\nup to "));
+}
+
+}  // namespace
+}  // namespace binrelay::harness
