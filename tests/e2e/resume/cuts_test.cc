@@ -208,7 +208,9 @@ TEST_P(StatusUnderLoadTest, PositionAndGtidSetAlwaysBelongTogether) {
   while (stored.size() < 100) {
     route.CutAfter(Direction::kToClient, 600'000);
     std::future<void> load = StartLoad(primary, table, 400);
-    while (!IsDone(load)) {
+    // Cuts that came before the relay had caught up could keep it from ever finishing a
+    // transaction.
+    while (!IsDone(load) || stored.back() != primary.Status()) {
       const RelayStatus status = relay.Status();
       note(stored, status.stored);
       note(durable, status.durable);
