@@ -205,7 +205,7 @@ void AddLoad(CLI::App& app, Parsed& parsed) {
   command.add_option("--csv-null", format.csv_null, "What stands for NULL (default: \\N)")
       ->type_name("TEXT");
   command.add_flag_callback(
-      "--no-header", [&format] { format.csv_has_header = false; },
+      "--csv-no-header", [&format] { format.csv_has_header = false; },
       "CSV files do not name their columns");
   command.add_flag_callback(
       "--no-backslash-escapes", [&format] { format.backslash_escapes = false; },

@@ -64,12 +64,16 @@ class CsvRows final : public DumpRows {
   Result<bool> ReadQuoted(Datum& datum) {
     datum.kind = Kind::kText;
     datum.bytes.clear();
+    bool has_null_mark = false;
     in_.Get();
     for (int byte = in_.Get(); byte != '"' || in_.Accept('"'); byte = in_.Get()) {
       if (byte == kEnd) return in_.Malformed("it is truncated inside a quoted value");
-      datum.bytes += byte == '\\' && format_.backslash_escapes ? Unescaped(in_.Get())
-                                                               : static_cast<char>(byte);
+      const bool is_escape = byte == '\\' && format_.backslash_escapes;
+      if (is_escape && in_.Peek() == 'N') has_null_mark = true;
+      datum.bytes += is_escape ? Unescaped(in_.Get()) : static_cast<char>(byte);
     }
+    // As for LOAD DATA, since no dump escapes a plain N.
+    if (has_null_mark && datum.bytes == "N") datum = {};
     if (EndsLine(in_.Peek())) return false;
     if (in_.Peek() == kEnd) return Unfinished();
     if (std::ranges::all_of(separator_,

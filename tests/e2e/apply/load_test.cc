@@ -88,7 +88,7 @@ class DumpFormatsTest : public SharedTest<TargetServer> {
 TEST_F(DumpFormatsTest, CsvLoadsAlikeInEverySpelling) {
   for (const char* text : {"\"a\",\"s\"\n1,\"é,\"\"x\"\"\"\n2,\\N\n3,\"\"\n",
                            "\xef\xbb\xbf\"a\",\"s\"\r\n1,\"é,\"\"x\"\"\"\r\n2,\\N\r\n3,\"\"\r\n",
-                           "\"a\";\"s\"\n1;\"é,\\\"x\\\"\"\n2;\\N\n3;\"\"\n",
+                           "\"a\";\"s\"\n1;\"é,\\\"x\\\"\"\n\"2\";\"\\N\"\n3;\"\"\n",
                            "\"s\"\t\"a\"\n\"é,\"\"x\"\"\"\t1\n\\N\t2\n\"\"\t3\n"}) {
     SCOPED_TRACE(text);
     world().Clear();
@@ -98,6 +98,14 @@ TEST_F(DumpFormatsTest, CsvLoadsAlikeInEverySpelling) {
   }
   EXPECT_EQ(Value("SELECT CONCAT(file, ':', position) FROM binrelay.checkpoint"),
             "binlog.000007:4800");
+}
+
+TEST_F(DumpFormatsTest, TheFlagsThatAnErrorSuggestsWork) {
+  Write("brt.t.000000000.csv", "1#\"a\\b\"\n2#nil\n");
+  EXPECT_THAT(Refusal(), HasSubstr("see --csv-no-header and --csv-separator"));
+  CheckedOutput(Load(
+      {"--csv-no-header", "--csv-separator", "#", "--csv-null", "nil", "--no-backslash-escapes"}));
+  EXPECT_EQ(Rows(), "1=a\\b|2=null");
 }
 
 TEST_F(DumpFormatsTest, ReadsZstdAndTheNewMetadata) {
