@@ -19,7 +19,7 @@ constexpr std::uint64_t kDigestsInMemory = 200'000;
 constexpr std::size_t kRowsInRecheck = 500;
 constexpr int kRechecks = 5;
 // How long a checkpoint may stand still before the applier counts as not running.
-constexpr Duration kApplierPatience = std::chrono::seconds(3);
+constexpr Duration kApplierPatience = std::chrono::seconds(30);
 
 std::string Shown(const Cell& value) {
   constexpr std::size_t kLongest = 100;
@@ -132,11 +132,15 @@ class TableDiff {
 
   // With no applier, or none that can be seen, there is nothing to wait for again.
   Status LetApplierCatchUp() {
-    if (!has_applier_) return Status::Ok();
-    const Result<Sides::Ends> ends = sides_.ReadEnds();
-    const Status outcome = ends.ok() ? sides_.AwaitApplied(*ends, kApplierPatience) : ends.status();
-    has_applier_ = outcome.ok();
-    return outcome.code() == Status::Code::kIo ? outcome : Status::Ok();
+    if (!summary_.applier_trouble.ok()) return Status::Ok();
+    const Status outcome = [this] {
+      TRY(sides_.CheckHasCheckpoints());
+      TRY_ASSIGN(const Sides::Ends ends, sides_.ReadEnds());
+      return sides_.AwaitApplied(ends, kApplierPatience);
+    }();
+    if (outcome.code() == Status::Code::kIo) return outcome;
+    summary_.applier_trouble = outcome;
+    return Status::Ok();
   }
 
   std::string Describe(const std::string& identity, const std::multiset<Row>& wanted,
@@ -166,7 +170,6 @@ class TableDiff {
   std::vector<ComparedTable> sources_;
   std::optional<ComparedTable> target_;
   std::vector<std::string> suspects_;
-  bool has_applier_ = true;
 };
 
 }  // namespace

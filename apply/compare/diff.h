@@ -9,6 +9,7 @@ struct DiffSummary {
   std::uint64_t rows = 0;  // On the sources.
   std::uint64_t differences = 0;
   std::uint64_t unsettled = 0;  // Rows that kept changing, and so could not be compared.
+  Status applier_trouble;       // Why rows in flight could not be waited for, if so.
 };
 
 // Compares each table of the target with its shards, and tells `report` of each row that differs.

@@ -37,6 +37,14 @@ Result<Sides::Ends> Sides::ReadEnds() {
   return ends;
 }
 
+Status Sides::CheckHasCheckpoints() {
+  for (const Source& source : sources_) {
+    TRY_ASSIGN(const std::optional<Progress> progress, Checkpoint(*target_, source.name).Peek());
+    if (!progress) return Status::NotFound("the target has no checkpoint named " + source.name);
+  }
+  return Status::Ok();
+}
+
 Status Sides::AwaitApplied(const Ends& ends, Duration patience) {
   constexpr Duration kPause = std::chrono::milliseconds(20);
   Waiter& waiter = target_->waiter();

@@ -30,6 +30,7 @@ class Sides {
   const std::map<TableName, std::vector<Shard>>& tables() const { return tables_; }
 
   Result<Ends> ReadEnds();
+  Status CheckHasCheckpoints();
   // Waits until the target has all up to `ends`. Fails with Code::kNotFound once a checkpoint that
   // is behind has not moved for `patience`.
   Status AwaitApplied(const Ends& ends, Duration patience);

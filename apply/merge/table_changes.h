@@ -28,7 +28,7 @@ class TableChanges {
   Result<std::size_t> VersionOfNewShard(const Statement& statement, const Membership& table);
   Result<Shape> ShapeThatItCreates(const Statement& routed);
   Status Truncate(const Statement& statement);
-  Status Drop(const Statement& statement, const TableName& table);
+  Status Drop(const Statement& statement, const TableName& name);
   void Spare(const Statement& statement, const Membership& table);
 
   Status Alter(const Statement& routed, Membership table, const std::string& label);
@@ -40,7 +40,7 @@ class TableChanges {
 
   Status Rename(const Statement& statement);
   Result<bool> RenameShard(const Statement& statement, const TableName& from, const TableName& to);
-  Status SwapInGhost(const Statement& statement, const TableName& table);
+  Status SwapInGhost(const Statement& statement, const TableName& name);
   Status MoveTables(const Statement& statement);
 
   TargetSession& session() { return directory_.target().control(); }

@@ -26,6 +26,9 @@ Status RunDiff(ConfigArguments arguments) {
   TRY_ASSIGN(const DiffSummary summary, Diff(*sides, PrintLine));
   if (summary.tables == 0)
     return Status::NotFound("no table of a source is both visible and included");
+  if (summary.differences > 0 && !summary.applier_trouble.ok()) {
+    PrintLine("some of these may only be on their way: " + summary.applier_trouble.ToString());
+  }
   const std::string unsettled =
       summary.unsettled == 0 ? "" : fmt::format("; rows that kept changing: {}", summary.unsettled);
   PrintLine(fmt::format("tables: {}; rows: {}; differences: {}{}", summary.tables, summary.rows,

@@ -43,6 +43,13 @@ TEST_F(CompareTest, DiffFindsOneChangedRow) {
                     HasSubstr("differences: 1\n")));
 }
 
+TEST_F(CompareTest, DiffSaysWhenNoApplierCouldBeWaitedFor) {
+  OnSource({"CREATE TABLE t (a INT)", "INSERT INTO t VALUES (1)"});
+  OnTarget({"CREATE DATABASE brt", "CREATE TABLE brt.t (a INT)"});
+  EXPECT_THAT(Compare("diff").out,
+              AllOf(HasSubstr("may only be on their way"), HasSubstr("differences: 1\n")));
+}
+
 TEST_F(CompareTest, DiffFindsNothingInAnyCaseNorInRowsInFlight) {
   REQUIRE_SERIES(Series::kMySql84);
   SKIP_ON_TIDB("it refuses some of the cases");
