@@ -27,12 +27,14 @@ TEST(MydumperTest, ADumpWithAViewOnAViewIsLoadedAndFollowed) {
   Servers servers{Server(Series::kMySql80), TargetServer()};
   servers.Reset();
   Server& source = servers.source;
-  RunAll(source.sql(), {"CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(20), b BLOB, j JSON, at "
-                        "TIMESTAMP(3), d DECIMAL(30,10), e ENUM('x','y'), bits BIT(9))",
-                        "INSERT INTO t SELECT n, CONCAT('é''\\\\\\n😀', n), UNHEX(MD5(n)), "
-                        "JSON_OBJECT('é', n), NOW(3), n / 7, 1 + n % 2, n % 512 FROM (" +
-                            SelectNumbers(4) + ") numbers",
-                        "CREATE TABLE `odd name` (a INT, s TEXT CHARACTER SET latin1)",
+  source.Execute(
+      "CREATE TABLE t (id INT PRIMARY KEY, s VARCHAR(20), b BLOB, j JSON, at "
+      "TIMESTAMP(3), d DECIMAL(30,10), e ENUM('x','y'), bits BIT(9))");
+  source.Execute(
+      "INSERT INTO t SELECT n, CONCAT('é''\\\\\\n😀', n), UNHEX(MD5(n)), "
+      "JSON_OBJECT('é', n), NOW(3), n / 7, 1 + n % 2, n % 512 FROM (" +
+      SelectNumbers(4) + ") numbers");
+  RunAll(source.sql(), {"CREATE TABLE `odd name` (a INT, s TEXT CHARACTER SET latin1)",
                         "INSERT INTO `odd name` VALUES (1, 'ü'), (1, 'ü'), (NULL, NULL)",
                         "CREATE USER absent", "GRANT SELECT ON brt.* TO absent",
                         "CREATE DEFINER = absent VIEW z_inner AS SELECT id, s FROM t WHERE id < 50",

@@ -38,13 +38,15 @@ class TailTest : public SharedTest<Server> {
   void SetUp() override {
     REQUIRE_SERIES(DefaultSeries());
     ResetSource(world());
+    world().Execute("SET GLOBAL binlog_row_metadata = FULL");
+    world().Execute(
+        "CREATE TABLE t (id BIGINT UNSIGNED PRIMARY KEY, d DECIMAL(30,10), s TEXT CHARSET "
+        "latin1, b BLOB)");
+    world().Execute(
+        "INSERT INTO t VALUES (18446744073709551615, 12345678901234567890.0123456789, "
+        "'é\"\\n', X'ff00')");
     RunAll(world().sql(),
-           {"SET GLOBAL binlog_row_metadata = FULL",
-            "CREATE TABLE t (id BIGINT UNSIGNED PRIMARY KEY, d DECIMAL(30,10), s TEXT CHARSET "
-            "latin1, b BLOB)",
-            "INSERT INTO t VALUES (18446744073709551615, 12345678901234567890.0123456789, "
-            "'é\"\\n', X'ff00')",
-            "BEGIN", "INSERT INTO t (id) VALUES (1), (2)", "UPDATE t SET d = 1 WHERE id = 1",
+           {"BEGIN", "INSERT INTO t (id) VALUES (1), (2)", "UPDATE t SET d = 1 WHERE id = 1",
             "COMMIT", "FLUSH BINARY LOGS", "DELETE FROM t WHERE id = 2", "CREATE TABLE u (a INT)",
             "INSERT INTO u VALUES (1)"});
     relay_.emplace(world().endpoint()).WaitUntilCaughtUp(world());
