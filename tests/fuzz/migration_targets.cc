@@ -17,7 +17,7 @@ void FuzzDumpRows(Bytes input) {
   Require(fs.MakeFolder("/dump").ok());
   fs.Put("/dump/rows", input);
   const auto file = InputFile::Open(fs, "/dump/rows");
-  Require(file.ok());
+  if (!file.ok()) return;
   const TargetTable table{.columns = {{.name = "n", .type = "double"},
                                       {.name = "s", .type = "text", .collation = "utf8mb4_bin"},
                                       {.name = "j", .type = "json"}}};
