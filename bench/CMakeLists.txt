@@ -9,7 +9,21 @@ add_executable(micro_bench micro_bench.cc)
 target_link_libraries(micro_bench PRIVATE binrelay_support benchmark::benchmark PkgConfig::zstd)
 binrelay_strict(micro_bench)
 
-if(BINRELAY_TESTS)
-  add_test(NAME bench.smoke COMMAND micro_bench --benchmark_min_time=0)
-  set_tests_properties(bench.smoke PROPERTIES LABELS bench)
+if(NOT BINRELAY_TESTS)
+  return()
 endif()
+
+# The end-to-end suite starts its servers with the tests' harness.
+binrelay_harness_program(bench_suite
+  suite/apply_measures.cc suite/delaying_proxy.cc suite/history.cc suite/live_measures.cc
+  suite/live_writes.cc suite/main.cc suite/meters.cc suite/readers.cc suite/results.cc
+  suite/servers.cc suite/serving_measures.cc suite/store_measures.cc)
+target_link_libraries(bench_suite PRIVATE binrelay_protocol)
+add_dependencies(bench_suite binrelay)
+
+# These show only that the benchmarks run and that their results are right. No time is judged.
+add_test(NAME bench.smoke COMMAND micro_bench --benchmark_min_time=0)
+add_test(NAME bench.suite COMMAND sh -c
+  "$<TARGET_FILE:bench_suite> --tiny --repeats 1 --json tiny.json || exit
+   python3 '${CMAKE_CURRENT_SOURCE_DIR}/report.py' tiny.json")
+set_tests_properties(bench.smoke bench.suite PROPERTIES LABELS bench SKIP_RETURN_CODE 77)
