@@ -25,6 +25,7 @@ add_subdirectory(proxy)
 add_subdirectory(apply)
 add_subdirectory(cli)
 include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 
 if(BINRELAY_TESTS)
   enable_testing()

@@ -37,6 +37,9 @@ binrelay_library(binrelay_apply
     merge/table_renames.cc
     merge/view_changes.cc
     pipeline.cc
+    preflight/account.cc
+    preflight/migration_check.cc
+    preflight/source_check.cc
     progress.cc
     reporter.cc
     route/pattern.cc

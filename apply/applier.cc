@@ -38,13 +38,15 @@ class Applier::Supervisor {
         feed_(std::move(feed)),
         migration_(migration),
         log_(std::move(log)),
-        reporter_(log_) {}
+        reporter_(log_),
+        hold_(feed_.holds, "the applier") {}
 
   void Run() {
     const Doorbell::Listener wake_up(feed_.changed, waiter_.loop(), [] {});
     while (waiter_.Until([this] { return !feed_.view.Get()->empty(); }).ok()) {
       Halt halt =
-          Attempt({options_, feed_, migration_, waiter_, reporter_, caution_, ruling_, log_}).Run();
+          Attempt({options_, feed_, migration_, waiter_, reporter_, hold_, caution_, ruling_, log_})
+              .Run();
       if (waiter_.cancelled()) return;
       if (IsFencedOut(halt.error)) halt = {halt.error};
       if (halt.made_progress) failures_ = 0;
@@ -133,6 +135,7 @@ class Applier::Supervisor {
   Migration& migration_;
   Log log_;
   ApplierReporter reporter_;
+  Holds::Hold hold_;  // On everything, until the checkpoint has been read.
   Waiter waiter_;
   Caution caution_;
   std::optional<Ruling> ruling_;

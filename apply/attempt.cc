@@ -12,8 +12,6 @@ namespace {
 constexpr unsigned kStepsBetweenPolls = 128;
 constexpr Duration kOwnershipCheckInterval = std::chrono::seconds(3);
 
-constexpr std::array kRowKinds = {"insert", "update", "delete"};  // By RowOp.
-
 // Once in a process, and only if every source can be asked.
 void WarnOfIdleRules(Migration& migration, Waiter& waiter, const Log& log) {
   if (migration.rules.Unmatched({}).empty() || migration.has_checked_rules.exchange(true)) return;
@@ -72,20 +70,23 @@ Status Attempt::Open() {
                       context_.feed.source_variable("system_time_zone")};
   };
   schema_.emplace(*target_, *checkpoint_, context_.migration, options.name, zone, context_.log);
-  TRY_ASSIGN(Progress stored, TakeOver(*context_.feed.view.Get()));
+  TRY_ASSIGN(Progress stored, TakeOver());
+  context_.hold.MoveTo(SegmentId());
   const auto view = context_.feed.view.Get();
   context_.reporter.SetApplied(stored.mark);
   const Result<StreamStart> start = FindStart(*reader, *view, stored.mark);
   TRY(start.status().In("the checkpoint '" + options.name + "' in the target"));
 
   stream_.emplace(reader, view, *start);
+  HoldFrom(stream_->bookmark());
   const auto place = [this](const Catalogue::Layout& layout) -> Result<Catalogue::Layout> {
     return schema_->directory() == nullptr ? layout : schema_->directory()->Place(layout);
   };
   catalogue_.emplace(*target_, context_.migration.rules, place);
-  const auto on_commit = [this](const Bookmark& mark) {
+  const auto on_commit = [this](const Pipeline::Reach& reach) {
     made_progress_ = true;
-    context_.reporter.SetApplied(mark);
+    HoldFrom(reach.saved);
+    context_.reporter.SetApplied(reach.applied);
   };
   context_.reporter.Applying(target_->dialect().Name(), stored.mark);
   pipeline_.emplace(*target_, *checkpoint_, stream_->bookmark(), std::move(stored),
@@ -94,17 +95,14 @@ Status Attempt::Open() {
 }
 
 // No change is applied before an import is whole.
-Result<Progress> Attempt::TakeOver(const StoreView& view) {
+Result<Progress> Attempt::TakeOver() {
   const ApplierOptions& options = context_.options;
   ImportLedger ledger(target_->control(), options.name);
   if (options.target.takes_snapshot) TRY(ledger.CreateIfMissing());
   const auto first = [&]() -> Result<Progress> {
-    if (options.target.takes_snapshot) {
-      TRY(ledger.StartAnew(Snapshot::kCopying));
-      return Progress();
-    }
-    TRY_ASSIGN(const StreamStart start, FirstStart(view));
-    return Progress{ChangeStream(context_.feed.reader, context_.feed.view.Get(), start).bookmark()};
+    if (!options.target.takes_snapshot) return FirstProgress();
+    TRY(ledger.StartAnew(Snapshot::kCopying));
+    return Progress();
   };
   TRY_ASSIGN(Progress stored, checkpoint_->TakeOver(options.target.lanes(), first));
   TRY(schema_->Open());
@@ -113,6 +111,7 @@ Result<Progress> Attempt::TakeOver(const StoreView& view) {
   if (import->note != Snapshot::kCopying && import->note != Snapshot::kMoving) {
     return Status::Io("waiting for binrelay load to finish");
   }
+  context_.hold.MoveTo(SegmentId());
   Snapshot snapshot({options, context_.feed, context_.migration, *target_, *checkpoint_, *schema_,
                      context_.reporter, context_.log});
   TRY(snapshot.Run(import->note).In("the snapshot"));
@@ -133,7 +132,7 @@ Status Attempt::CheckTargetIsNotSource(const StoreView& view) const {
   return is_same ? Status::Invalid("the target is the source itself") : Status::Ok();
 }
 
-Result<StreamStart> Attempt::FirstStart(const StoreView& view) const {
+Result<Progress> Attempt::FirstProgress() const {
   StartPoint start = context_.options.start;
   if (start.kind == StartPoint::Kind::kLatest) {
     // The store may still be fetching the file's beginning.
@@ -141,7 +140,20 @@ Result<StreamStart> Attempt::FirstStart(const StoreView& view) const {
     if (!end) return Status::Io("waiting for the source to say where its binlog ends");
     start = {StartPoint::Kind::kPosition, *end};
   }
-  return FindStart(*context_.feed.reader, view, start);
+  context_.hold.MoveTo(SegmentId());
+  const auto view = context_.feed.view.Get();
+  TRY_ASSIGN(const StreamStart found, FindStart(*context_.feed.reader, *view, start));
+  return Progress{ChangeStream(context_.feed.reader, view, found).bookmark()};
+}
+
+// The next attempt starts from what the target has saved, however far this one has read.
+void Attempt::HoldFrom(const Bookmark& saved) {
+  const std::pair file_of_mark(saved.epoch_token, saved.position.file);
+  if (std::exchange(held_file_, file_of_mark) == file_of_mark) return;
+  for (const auto& file : stream_->view().Named(saved.position.file)) {
+    if (file->epoch().token == saved.epoch_token)
+      return context_.hold.MoveTo(OldestWithRowsFor(*file));
+  }
 }
 
 Status Attempt::Follow() {
@@ -172,8 +184,7 @@ Status Attempt::Idle() {
            schema_->seat().is_wanted();
   };
   TRY(context_.waiter.Until(has_news, next_ownership_check_));
-  stream_->Refresh(context_.feed.view.Get());
-  return Status::Ok();
+  return stream_->Refresh(context_.feed.view.Get());
 }
 
 // Another source is about to change a table.
@@ -200,7 +211,7 @@ Status Attempt::OnRow(const RowChange& change) {
   const Rules& rules = context_.migration.rules;
   if (!rules.Includes(table)) {
     Skip(IsSystemSchema(table.schema) ? "system schema" : "excluded");
-  } else if (rules.Ignores(table, kRowKinds[static_cast<std::size_t>(change.op)])) {
+  } else if (rules.Ignores(table, NameOf(change.op))) {
     Skip("filtered");
   } else if (present_->TakeItem()) {
     return AddRow(change);

@@ -35,6 +35,7 @@ class Attempt final : private ChangeHandler {
     Migration& migration;
     Waiter& waiter;
     ApplierReporter& reporter;
+    Holds::Hold& hold;
     Caution caution;
     std::optional<Ruling>& ruling;  // A replacement is taken from it once it has run.
     Log log;
@@ -45,9 +46,10 @@ class Attempt final : private ChangeHandler {
 
  private:
   Status Open();
-  Result<Progress> TakeOver(const StoreView& view);
+  Result<Progress> TakeOver();
+  void HoldFrom(const Bookmark& saved);
   Status CheckTargetIsNotSource(const StoreView& view) const;
-  Result<StreamStart> FirstStart(const StoreView& view) const;
+  Result<Progress> FirstProgress() const;
   Status Follow();
   Status Idle();
   Status GiveWay();
@@ -74,6 +76,7 @@ class Attempt final : private ChangeHandler {
   std::optional<TransactionProgress> present_;
   bool is_in_statement_ = false;
   bool made_progress_ = false;
+  std::pair<std::uint64_t, std::string> held_file_;  // Its epoch's token, and its name.
   unsigned steps_since_poll_ = 0;
   Instant next_ownership_check_;
 };

@@ -12,6 +12,7 @@
 #include "net/connection.h"
 #include "protocol/binlog/start_point.h"
 #include "relaystore/read/reader.h"
+#include "relaystore/retention/holds.h"
 #include "relaystore/view.h"
 
 namespace binrelay {
@@ -45,6 +46,7 @@ struct Feed {
   std::shared_ptr<StoreReader> reader;
   const Published<StoreView>& view;
   Doorbell& changed;
+  Holds& holds;
   // Where the source's own binlog ended when the relay reached it, if that is known.
   std::function<std::optional<Position>()> source_position;
   // Empty if it is not known.
@@ -59,6 +61,7 @@ struct ApplierStatus {
   std::string server;                        // What the target is, once that is known.
   std::optional<std::uint64_t> copied_rows;  // While a snapshot is being taken.
   std::optional<Coordinates> applied;
+  std::uint64_t failures = 0;  // Since the start.
   // When the source committed the oldest stored transaction that is not applied, if one is known.
   std::optional<WallTime> oldest_pending;
   std::map<std::string, std::uint64_t, std::less<>> skipped;  // By kind, since the start.

@@ -12,13 +12,15 @@ namespace {
 
 // Of SQL. Past this a commit's own cost has vanished, and any target takes it with ease.
 constexpr std::size_t kRoundBytes = std::size_t{1} << 20;
+// Each lane may have that much, up to here: the larger a round, the more of it conflicts.
+constexpr std::size_t kMostFullLanes = 4;
 // What a write or a transaction weighs, besides its text.
 constexpr std::size_t kOverheadBytes = 32;
 
 }  // namespace
 
 Pipeline::Pipeline(Target& target, Checkpoint& checkpoint, const Bookmark& mark, Progress stored,
-                   Caution caution, std::function<void(const Bookmark&)> on_commit)
+                   Caution caution, std::function<void(const Reach&)> on_commit)
     : target_(target),
       checkpoint_(checkpoint),
       mark_(mark),
@@ -60,13 +62,14 @@ Status Pipeline::End() {
   round_.bytes += present_.bytes + kOverheadBytes;
   round_.members.push_back(std::exchange(present_, {}));
   progress_ = nullptr;
-  return ends_round || round_.bytes >= kRoundBytes ? Send() : Status::Ok();
+  const bool is_full = round_.bytes >= kRoundBytes * std::min(lanes_.size(), kMostFullLanes);
+  return ends_round || is_full ? Send() : Status::Ok();
 }
 
 Status Pipeline::Send() {
   if (!has_unsent()) return Status::Ok();
   Round round = std::exchange(round_, {});
-  InFlight flight{.reaches = mark_};
+  InFlight flight;
   bool is_serial = finishes_unfinished_;
   if (!round.members.empty()) {
     flight.last = round.members.back().transaction;
@@ -92,6 +95,7 @@ Status Pipeline::Send() {
   if (std::exchange(finishes_unfinished_, false))
     batches[0].push_back(checkpoint_.Save(Unfinished()));
   is_stored_mark_behind_ = lists.size() > 1;
+  flight.reaches = {mark_, is_stored_mark_behind_ ? before.mark : mark_};
   is_in_parts_ = false;
   uncommitted_bytes_ = 0;
   return Launch(std::move(batches), true, std::move(flight));

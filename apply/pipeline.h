@@ -18,9 +18,14 @@ struct Caution {
 // After an error it is of no further use.
 class Pipeline {
  public:
+  struct Reach {
+    Bookmark applied;
+    Bookmark saved;  // The checkpoint's mark, which a round on several lanes leaves behind.
+  };
+
   // `mark` is the stream's own. `on_commit` is called when a round has committed on all its lanes.
   Pipeline(Target& target, Checkpoint& checkpoint, const Bookmark& mark, Progress stored,
-           Caution caution, std::function<void(const Bookmark&)> on_commit);
+           Caution caution, std::function<void(const Reach&)> on_commit);
   Status OpenLanes(std::size_t count);
 
   // Returns false for a transaction that the target has already. `progress` must live to its end.
@@ -52,7 +57,7 @@ class Pipeline {
   struct InFlight {
     std::optional<SourceTransaction> last;
     std::optional<WallTime> oldest;
-    std::optional<Bookmark> reaches;  // Nothing for a part of a transaction.
+    std::optional<Reach> reaches;  // Nothing for a part of a transaction.
   };
 
   bool IsCautious() const;
@@ -68,7 +73,7 @@ class Pipeline {
   Checkpoint& checkpoint_;
   const Bookmark& mark_;
   Caution caution_;
-  std::function<void(const Bookmark&)> on_commit_;
+  std::function<void(const Reach&)> on_commit_;
   std::vector<std::unique_ptr<TargetSession>> lanes_;
   std::size_t largest_statement_;
 

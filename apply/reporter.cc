@@ -34,6 +34,7 @@ void ApplierReporter::Failed(State state, const Status& error) {
       log_.Warning("connecting: " + error.ToString());
     }
   }
+  ++status_.failures;
   status_.state = state;
   status_.error = error;
   Publish();

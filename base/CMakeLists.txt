@@ -5,6 +5,7 @@ binrelay_library(binrelay_base
     crypto.cc
     doorbell.cc
     log.cc
+    repeats.cc
     scheduler.cc
     status.cc
     text.cc
@@ -13,6 +14,7 @@ binrelay_library(binrelay_base
     tls.cc
     version.cc
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE OpenSSL::SSL PkgConfig::isal PkgConfig::xxhash spdlog::spdlog)
+  PRIVATE OpenSSL::SSL PkgConfig::isal PkgConfig::xxhash spdlog::spdlog
+          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 set_source_files_properties(version.cc PROPERTIES
   COMPILE_DEFINITIONS BINRELAY_VERSION="${PROJECT_VERSION}")

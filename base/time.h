@@ -15,6 +15,11 @@ using WallTime = std::chrono::time_point<std::chrono::system_clock, Duration>;
 
 inline constexpr Instant kNever = Instant::max();
 
+// For code that no simulation drives. The rest asks its Scheduler.
+inline WallTime WallClockNow() {
+  return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
+}
+
 inline double Seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 
 // 2024-03-01T12:00:00.000000Z

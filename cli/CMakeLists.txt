@@ -4,6 +4,7 @@ binrelay_library(binrelay_cli
     commands/accept_history.cc
     commands/apply.cc
     commands/change_printer.cc
+    commands/check.cc
     commands/compare.cc
     commands/export.cc
     commands/load.cc
@@ -20,14 +21,29 @@ binrelay_library(binrelay_cli
     config/settings.cc
     config/url.cc
     config/values.cc
+    monitor/http.cc
+    monitor/metrics.cc
+    monitor/pages.cc
+    monitor/report.cc
+    monitor/status_json.cc
     service/access.cc
     service/control.cc
-    service/http.cc
+    service/retainer.cc
     service/service.cc
     service/serving_loops.cc
-    service/status_json.cc
   PUBLIC binrelay_apply binrelay_proxy
   PRIVATE CLI11::CLI11 PkgConfig::httplib nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+
+# The status page is one self-contained file inside the program.
+set(page ${CMAKE_CURRENT_SOURCE_DIR}/monitor/page/status)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page}.html ${page}.css ${page}.js)
+file(READ ${page}.html html)
+file(READ ${page}.css css)
+file(READ ${page}.js js)
+string(REPLACE "<link rel=\"stylesheet\" href=\"status.css\" />" "<style>${css}</style>" html "${html}")
+string(REPLACE "<script src=\"status.js\">" "<script>${js}" html "${html}")
+file(CONFIGURE OUTPUT status_page.inc CONTENT "R\"page(@html@)page\"\n" @ONLY)
+set_source_files_properties(monitor/pages.cc PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 
 add_executable(binrelay main.cc)
 target_link_libraries(binrelay PRIVATE binrelay_cli)

@@ -57,7 +57,8 @@ void AddSettingFlags(CLI::App& command, ConfigArguments& config,
   Config top;
   SourceConfig source;
   TargetConfig target;
-  for (const Settings& settings : {SettingsOf(source), SettingsOf(target), SettingsOf(top)}) {
+  for (const Settings& settings :
+       {SettingsOf(source), SettingsOf(target), SettingsOf(top), SettingsOf(top.retention)}) {
     for (const Setting& setting : settings) {
       const bool is_wanted = flags.empty() || std::ranges::count(flags, setting.flag()) > 0;
       if (is_wanted && !setting.help.empty()) AddSettingFlag(command, setting, config);
@@ -97,6 +98,14 @@ void AddServe(CLI::App& app, Parsed& parsed) {
       AddCommand(app, parsed, "serve", "Follow a source, store and serve its binlogs",
                  [](const Parsed& p) { return RunServe(p.config); });
   AddConfigFlags(command, parsed.config);
+}
+
+void AddCheck(CLI::App& app, Parsed& parsed) {
+  CLI::App& command =
+      AddCommand(app, parsed, "check", "Say what would stop replication, and how to fix it",
+                 [](const Parsed& p) { return RunCheck(p.config); });
+  AddFlagsOfBothSides(command, parsed.config);
+  AddSettingFlags(command, parsed.config, {"--start", "--failover", "--semi-sync", "--snapshot"});
 }
 
 void AddStatus(CLI::App& app, Parsed& parsed) {
@@ -253,7 +262,7 @@ Result<Work> ParseCommandLine(const std::vector<std::string>& arguments) {
   CLI::App app("A MySQL binlog relay", "binrelay");
   app.set_version_flag("--version", "binrelay " + std::string(Version()));
   app.require_subcommand(0, 1);
-  for (const auto add : {AddServe, AddStatus, AddVerify, AddLocate, AddExport, AddRepair,
+  for (const auto add : {AddServe, AddCheck, AddStatus, AddVerify, AddLocate, AddExport, AddRepair,
                          AddAcceptHistory, AddApply, AddTail, AddLoad, AddDiff, AddCutover}) {
     add(app, parsed);
   }

@@ -1,4 +1,4 @@
-# The program, and the change stream as the library binrelay::changes.
+# The program with its manual and service, and the change stream as the library binrelay::changes.
 
 include(GNUInstallDirs)
 
@@ -9,8 +9,20 @@ list(TRANSFORM folders PREPEND binrelay_ OUTPUT_VARIABLE libraries)
 set_target_properties(binrelay_apply PROPERTIES EXPORT_NAME changes)
 target_compile_features(binrelay_apply INTERFACE cxx_std_20)
 
-install(TARGETS binrelay)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME dev)
 install(TARGETS ${libraries} EXPORT binrelay-targets INCLUDES DESTINATION ${headers})
 install(DIRECTORY ${folders} DESTINATION ${headers} FILES_MATCHING PATTERN *.h)
 install(EXPORT binrelay-targets NAMESPACE binrelay:: DESTINATION ${package})
 install(FILES cmake/binrelay-config.cmake DESTINATION ${package})
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
+install(TARGETS binrelay)
+install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+install(FILES packaging/binrelay.toml packaging/alerts.yml DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+# The unit names the program by its path, and the prefix can change until the very install.
+install(CODE "
+  set(PROGRAM \"\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}/binrelay\")
+  configure_file(\"${PROJECT_SOURCE_DIR}/packaging/binrelay.service\"
+                 \"${PROJECT_BINARY_DIR}/binrelay.service\" @ONLY)")
+install(FILES ${PROJECT_BINARY_DIR}/binrelay.service DESTINATION lib/systemd/system)

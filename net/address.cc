@@ -20,9 +20,8 @@ Result<Address> Address::Parse(std::string_view text, std::optional<std::uint16_
   return Address{std::string(host), static_cast<std::uint16_t>(*port)};
 }
 
-std::string Address::ToString() const {
-  return Contains(host, ":") ? fmt::format("[{}]:{}", host, port)
-                             : fmt::format("{}:{}", host, port);
-}
+std::string Address::HostText() const { return Contains(host, ":") ? "[" + host + "]" : host; }
+
+std::string Address::ToString() const { return fmt::format("{}:{}", HostText(), port); }
 
 }  // namespace binrelay

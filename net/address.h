@@ -16,6 +16,8 @@ struct Address {
   // Reads "host:port" or "[::1]:port". The port may be left out if there is a default.
   static Result<Address> Parse(std::string_view text,
                                std::optional<std::uint16_t> default_port = std::nullopt);
+  // With brackets if it needs them.
+  std::string HostText() const;
   std::string ToString() const;
 
   friend bool operator==(const Address&, const Address&) = default;

@@ -5,8 +5,6 @@ namespace {
 
 constexpr std::size_t kHighWatermark = std::size_t{256} << 10;
 constexpr std::size_t kLowWatermark = std::size_t{64} << 10;
-constexpr std::size_t kSmallestSharedEvent = std::size_t{4} << 10;
-constexpr std::size_t kLargestIdleBuffer = std::size_t{16} << 10;
 
 Status TimedOut() { return Status::Io("timed out"); }
 
@@ -92,10 +90,7 @@ void Channel::Write(Bytes payload) {
 
 void Channel::WriteEvent(Bytes event, const std::shared_ptr<const char[]>& owner) {
   if (event.size() >= kSmallestSharedEvent) return WriteLargeEvent(event, owner);
-  char* const packet = output_.Extend(kPacketHeaderBytes + 1 + event.size());
-  Overwrite(packet, PacketHeader(1 + event.size(), sequence_++));
-  packet[kPacketHeaderBytes] = 0;
-  std::memcpy(packet + kPacketHeaderBytes + 1, event.data(), event.size());
+  PutEventPacket(event, sequence_++, output_.Extend(kEventPacketOverhead + event.size()));
 }
 
 void Channel::WriteLargeEvent(Bytes event, const std::shared_ptr<const char[]>& owner) {
@@ -134,9 +129,11 @@ void Channel::Flush() {
   transport_->Send(output_);
 }
 
+bool Channel::is_congested() const { return transport_->unsent() >= kHighWatermark; }
+
 Task<Status> Channel::FlushAndKeepPace() {
   Flush();
-  if (transport_->unsent() < kHighWatermark) co_return failure();
+  if (!is_congested()) co_return failure();
   co_return co_await WaitUntilUnsentIsAtMost(kLowWatermark, kNever);
 }
 
@@ -151,10 +148,6 @@ Task<Status> Channel::WaitUntilUnsentIsAtMost(std::size_t bytes, Instant deadlin
     co_await signal_.Wait(deadline);
   }
   co_return failure();
-}
-
-void Channel::Shrink() {
-  if (output_.empty() && output_.capacity() > kLargestIdleBuffer) output_ = Output();
 }
 
 Task<Status> Channel::StartTls(const TlsContext& context, std::string host, Instant deadline) {

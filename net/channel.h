@@ -7,6 +7,7 @@
 #include "base/scheduler.h"
 #include "base/tls.h"
 #include "net/transport.h"
+#include "protocol/binlog/event.h"
 #include "protocol/wire/compression.h"
 #include "protocol/wire/packet.h"
 
@@ -38,18 +39,33 @@ class Channel {
   void Write(Bytes payload);
   // Writes a dump's packet. A large event is not copied; `owner` keeps its memory.
   void WriteEvent(Bytes event, const std::shared_ptr<const char[]>& owner = nullptr);
+  // The same for many, and much faster. It takes them off the front of `events` until `budget`
+  // bytes are taken or one is large, malformed or not `wanted`. Returns the bytes taken.
+  template <class Predicate>
+  std::size_t WriteSmallEvents(Bytes& events, std::size_t budget, Predicate wanted);
   void Flush();
   std::size_t buffered() const { return output_.size(); }
-  // Flushes, and if much is unsent, waits until the peer has taken most of it.
+  // Whether much is unsent.
+  bool is_congested() const;
+  // Flushes, and if it is congested, waits until the peer has taken most.
   Task<Status> FlushAndKeepPace();
   Task<Status> FlushFully(Instant deadline);
-  // Frees the buffers of a connection that may now be idle for long.
-  void Shrink();
 
   Task<Status> StartTls(const TlsContext& context, std::string host, Instant deadline);
   void StartCompression(Compression algorithm, int zstd_level);
 
  private:
+  static constexpr std::size_t kSmallestSharedEvent = std::size_t{4} << 10;
+  static constexpr std::size_t kEventPacketOverhead = kPacketHeaderBytes + 1;
+
+  // Returns the packet's end.
+  static char* PutEventPacket(Bytes event, std::uint8_t sequence, char* out) {
+    Overwrite(out, PacketHeader(1 + event.size(), sequence));
+    out[kPacketHeaderBytes] = 0;
+    std::memcpy(out + kEventPacketOverhead, event.data(), event.size());
+    return out + kEventPacketOverhead + event.size();
+  }
+
   Result<bool> Refill();
   Status Decrypt(Bytes cipher);
   void WriteLargeEvent(Bytes event, const std::shared_ptr<const char[]>& owner);
@@ -73,5 +89,29 @@ class Channel {
   Output output_;
   std::uint8_t sequence_ = 0;
 };
+
+// It works on locals, since the compiler must assume that writing bytes changes any member.
+template <class Predicate>
+std::size_t Channel::WriteSmallEvents(Bytes& events, std::size_t budget, Predicate wanted) {
+  const std::size_t most = std::min(events.size(), budget + kSmallestSharedEvent);
+  const std::size_t room = most + most / kEventHeaderBytes * kEventPacketOverhead;
+  char* const start = output_.Extend(room);
+  char* out = start;
+  std::uint8_t sequence = sequence_;
+  std::size_t taken = 0;
+  // Not TakeEvent(), whose result goes through memory here, at twice the cost of all the rest.
+  for (const Bytes all = events; taken < budget && all.size() - taken >= kEventHeaderBytes;) {
+    const char* const at = all.data() + taken;
+    const std::size_t size = Load<std::uint32_t>(at + event_field::kSize);
+    const bool is_small = size >= kEventHeaderBytes && size < kSmallestSharedEvent;
+    if (!is_small || size > all.size() - taken || !wanted(Event({at, size}, false))) break;
+    out = PutEventPacket({at, size}, sequence++, out);
+    taken += size;
+  }
+  sequence_ = sequence;
+  output_.Retract(room - static_cast<std::size_t>(out - start));
+  events.remove_prefix(taken);
+  return taken;
+}
 
 }  // namespace binrelay

@@ -19,10 +19,10 @@ struct Loop::Handles {
   uv_timer_t alarm;  // Ends the wait for I/O when the earliest of our timers is due.
 };
 
-Loop::Loop(std::size_t worker_threads)
+Loop::Loop(std::size_t worker_threads, WorkerPool::Priority priority)
     : handles_(std::make_unique<Handles>()),
       read_buffer_(kReadBufferBytes),
-      workers_(std::make_unique<WorkerPool>(worker_threads)) {
+      workers_(std::make_unique<WorkerPool>(worker_threads, priority)) {
   // These fail only in a process that cannot open a few descriptors.
   if (uv_loop_init(uv()) != 0) std::abort();
   const auto on_posted = [](uv_async_t* async) { static_cast<Loop*>(async->data)->RunPosted(); };
@@ -71,9 +71,7 @@ Instant Loop::Now() {
   return std::chrono::time_point_cast<Duration>(std::chrono::steady_clock::now());
 }
 
-WallTime Loop::WallNow() {
-  return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
-}
+WallTime Loop::WallNow() { return WallClockNow(); }
 
 std::unique_ptr<Timer> Loop::NewTimer(std::function<void()> on_expiry) {
   return timers_.NewTimer(std::move(on_expiry));

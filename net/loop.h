@@ -17,7 +17,7 @@ namespace binrelay {
 // all that was made with it. One thread at a time may use it, except for Post() and Stop().
 class Loop final : public Scheduler, public Network {
  public:
-  explicit Loop(std::size_t worker_threads);
+  explicit Loop(std::size_t worker_threads, WorkerPool::Priority priority = {});
   ~Loop() override;
 
   Runtime runtime() { return {*this, *this}; }

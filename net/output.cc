@@ -22,12 +22,6 @@ std::vector<Bytes> Output::Slices() const {
   return slices;
 }
 
-void Output::Clear() {
-  used_ = 0;
-  shared_.clear();
-  shared_bytes_ = 0;
-}
-
 void Output::Grow(std::size_t needed) {
   capacity_ = std::max({needed, capacity_ * 2, std::size_t{1024}});
   auto larger = std::make_unique_for_overwrite<char[]>(capacity_);

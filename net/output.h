@@ -13,7 +13,6 @@ namespace binrelay {
 class Output {
  public:
   std::size_t size() const { return used_ + shared_bytes_; }
-  std::size_t capacity() const { return capacity_; }
   bool empty() const { return size() == 0; }
 
   // Appends `count` bytes, for the caller to fill.
@@ -22,13 +21,15 @@ class Output {
     used_ += count;
     return copied_.get() + used_ - count;
   }
+  // Takes back the end of what Extend() gave.
+  void Retract(std::size_t count) { used_ -= count; }
   void Copy(Bytes bytes) { bytes.copy(Extend(bytes.size()), bytes.size()); }
   void Share(Bytes bytes, std::shared_ptr<const char[]> owner);
 
   // Everything, in order.
   std::vector<Bytes> Slices() const;
-  // Keeps the buffer for the next use.
-  void Clear();
+  // Frees the buffer too: an idle connection then holds none, and busy ones get a warm one in turn.
+  void Clear() { *this = Output(); }
 
  private:
   struct Shared {

@@ -146,7 +146,7 @@ class TcpTransport final : public Transport {
     Notify();
   }
 
-  // Most writes go out at once, and then the caller keeps its buffer.
+  // Most writes go out at once, and then nothing is queued.
   void Write(Output& output) {
     std::vector<uv_buf_t> buffers;
     for (const Bytes slice : output.Slices()) {

@@ -1,9 +1,11 @@
 #include "net/worker_pool.h"
 
+#include <unistd.h>
+
 namespace binrelay {
 
-WorkerPool::WorkerPool(std::size_t threads) {
-  while (threads_.size() < threads) threads_.emplace_back([this] { Work(); });
+WorkerPool::WorkerPool(std::size_t threads, Priority priority) {
+  while (threads_.size() < threads) threads_.emplace_back([this, priority] { Work(priority); });
 }
 
 WorkerPool::~WorkerPool() {
@@ -23,7 +25,10 @@ void WorkerPool::Submit(std::function<void()> job) {
   changed_.notify_one();
 }
 
-void WorkerPool::Work() {
+void WorkerPool::Work(Priority priority) {
+  constexpr int kNiceness = 5;
+  if (priority == Priority::kBackground)
+    std::ignore = nice(kNiceness);  // On Linux, of this thread.
   while (true) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return stopping_ || !jobs_.empty(); });

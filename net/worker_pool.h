@@ -13,14 +13,17 @@ namespace binrelay {
 // would queue behind every reader's decompression.
 class WorkerPool {
  public:
-  explicit WorkerPool(std::size_t threads);
+  // Background threads give way to the others when cores are short.
+  enum class Priority { kUsual, kBackground };
+
+  WorkerPool(std::size_t threads, Priority priority);
   // Waits for the jobs that have started, and drops the rest.
   ~WorkerPool();
 
   void Submit(std::function<void()> job);
 
  private:
-  void Work();
+  void Work(Priority priority);
 
   std::mutex mutex_;
   std::condition_variable changed_;

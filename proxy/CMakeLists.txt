@@ -24,6 +24,7 @@ binrelay_library(binrelay_proxy
     sql/expression.cc
     sql/functions.cc
     sql/guard.cc
+    sql/purge.cc
     sql/replication_tables.cc
     sql/set.cc
     sql/show.cc

@@ -33,6 +33,8 @@ struct ClientInfo {
   std::string uuid;
   bool by_gtid = false;
   std::optional<Position> sent;
+  // While more is stored than it has been sent: when the source logged what it is being sent.
+  std::optional<WallTime> behind_at;
 };
 
 // The connections to one source's listener, on all loops. Thread-safe.

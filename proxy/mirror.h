@@ -5,12 +5,14 @@
 #include <string>
 
 #include "base/doorbell.h"
+#include "base/meters.h"
 #include "base/published.h"
 #include "net/connection.h"
 #include "proxy/clients.h"
 #include "proxy/identity.h"
 #include "proxy/source_profile.h"
 #include "relaystore/read/reader.h"
+#include "relaystore/retention/holds.h"
 #include "relaystore/view.h"
 
 namespace binrelay {
@@ -29,12 +31,33 @@ struct Link {
 
   State state = State::kConnecting;
   Status error;
-  Address address;  // Where the source is, or was last.
-  std::optional<Duration> lag;
+  Address address;              // Where the source is, or was last.
+  std::optional<Duration> lag;  // When the last commit or heartbeat came,
+  WallTime lag_as_of;           // which was then.
   SemiSync semi_sync = SemiSync::kOff;
   std::shared_ptr<const SourceTip> tip;  // Only while following.
   // Where the source's binlog ended when this process first followed it: what "latest" means.
   std::optional<Position> first_end;
+
+  // An idle source sends a heartbeat each second. Through a longer silence, the lag grows.
+  std::optional<Duration> LagAt(WallTime now) const {
+    const Duration silence = now - lag_as_of;
+    return lag && silence > std::chrono::seconds(2) ? *lag + silence : lag;
+  }
+};
+
+// Totals since the relay started.
+struct Meters {
+  Counter received_bytes = 0;
+  Counter sealed_bytes = 0;
+  Counter sent_bytes = 0;
+  Counter purged_files = 0;
+  Counter reconnects = 0;
+  Counter source_errors = 0;
+  Counter disk_errors = 0;
+  Counter client_errors = 0;
+  Histogram syncs;
+  Histogram acknowledgements;  // From a commit's arrival.
 };
 
 // One source as every thread sees it. The follower's loop publishes; the others take snapshots.
@@ -48,6 +71,9 @@ struct Mirror {
   std::optional<std::uint32_t> assumed_epoch;
   WallTime started;
   std::shared_ptr<StoreReader> reader;
+  // Purges the files before this one, as far as nothing needs them. It blocks, and needs the
+  // follower's loop to be running on another thread.
+  std::function<Status(SegmentId)> purge_before;
 
   Published<StoreView> view;
   Published<SourceProfile> profile;  // Null until the source has been reached once.
@@ -56,6 +82,8 @@ struct Mirror {
   Doorbell tip_wanted;  // Rung by a consumer that is ahead of the relay.
 
   Clients clients;
+  Holds holds;
+  Meters meters;
 };
 
 }  // namespace binrelay

@@ -1,5 +1,10 @@
 #include "proxy/relay.h"
 
+#include <fmt/format.h>
+#include <future>
+
+#include "relaystore/retention/sweep.h"
+
 namespace binrelay {
 
 Result<std::unique_ptr<Relay>> Relay::Open(const RelayOptions& options, const StoreFolder& folder,
@@ -20,9 +25,10 @@ Result<std::unique_ptr<Relay>> Relay::Open(const RelayOptions& options, const St
     mirror.changed.Ring();
   };
   show_view();
-  store.Observe(show_view, [&follower = relay->follower_] {
-    if (follower) follower->OnCommit();
-  });
+  store.Observe(show_view, [&self = *relay] { self.OnCommit(); });
+  mirror.purge_before = [&self = *relay, runtime, folder, log](SegmentId first_kept) {
+    return self.PurgeBefore(first_kept, runtime.scheduler, folder, log);
+  };
   ProfileKeeper& profiles = relay->profiles_.emplace(runtime.scheduler, folder, mirror, log);
   relay->follower_.emplace(
       FollowContext{runtime, options.follow, folder, store, mirror, profiles, log});
@@ -37,6 +43,43 @@ void Relay::Describe(const RelayOptions& options, const StoreFolder& folder, Ide
   mirror_.listen = options.listen;
   mirror_.assumed_epoch = options.assumed_epoch;
   mirror_.reader = std::make_shared<StoreReader>(folder, options.cache_bytes);
+}
+
+void Relay::OnCommit() {
+  mirror_.meters.sealed_bytes += store_->last_cost().sealed_bytes;
+  mirror_.meters.syncs.Add(store_->last_cost().time);
+  if (!store_->failure().ok()) ++mirror_.meters.disk_errors;
+  if (follower_) follower_->OnCommit();
+}
+
+void Relay::Forget(SegmentId first_kept) {
+  const std::shared_ptr<const StoreView> view = store_->view();
+  if (view->empty()) return;
+  mirror_.holds.WithOldestNeed(
+      *view, [&](const Need& need) { store_->Forget(std::min(first_kept, need.from)); });
+}
+
+// The loop only drops the files from its view. Removing a large one takes too long for it.
+Status Relay::PurgeBefore(SegmentId first_kept, Scheduler& scheduler, const StoreFolder& folder,
+                          const Log& log) {
+  const std::lock_guard lock(purging_);
+  const std::shared_ptr<const StoreView> before = mirror_.view.Get();
+  const auto forgotten = std::make_shared<std::promise<void>>();
+  scheduler.Post([this, first_kept, forgotten] {
+    Forget(first_kept);
+    forgotten->set_value();
+  });
+  forgotten->get_future().wait();
+
+  const std::shared_ptr<const StoreView> after = mirror_.view.Get();
+  if (const std::size_t count = before->IndexOf((*after)[0]->id()).value_or(before->size());
+      count > 0) {
+    mirror_.meters.purged_files += count;
+    log.Info(fmt::format("purged the binlogs before {}", (*after)[0]->name()));
+  }
+  Status swept = SweepPurged(folder, *after);
+  if (!swept.ok()) ++mirror_.meters.disk_errors;
+  return swept;
 }
 
 Task<Status> Relay::Close() {

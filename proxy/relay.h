@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "proxy/mirror.h"
@@ -29,13 +30,20 @@ class Relay {
                                              Runtime runtime, const Log& log);
 
   Mirror& mirror() { return mirror_; }
+
+  // Drops the files before this one from the mirror, as far as nothing needs them.
+  void Forget(SegmentId first_kept);
   // Stops following, and makes everything durable. The mirror stays readable.
   Task<Status> Close();
 
  private:
   void Describe(const RelayOptions& options, const StoreFolder& folder, Identity identity);
+  void OnCommit();
+  Status PurgeBefore(SegmentId first_kept, Scheduler& scheduler, const StoreFolder& folder,
+                     const Log& log);
 
   Mirror mirror_;
+  std::mutex purging_;
   std::unique_ptr<Store> store_;
   std::optional<ProfileKeeper> profiles_;
   std::optional<Follower> follower_;

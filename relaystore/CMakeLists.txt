@@ -16,6 +16,9 @@ binrelay_library(binrelay_relaystore
     read/reader.cc
     read/seek.cc
     recovery.cc
+    retention/holds.cc
+    retention/plan.cc
+    retention/sweep.cc
     store.cc
     store_folder.cc
     verify.cc

@@ -82,6 +82,7 @@ class Recovery {
     TRY(journal.ok() ? OpenLive(*journal) : FindLive(ids, journal.status()));
     if (found_.view.empty()) return found_;
     TRY(OpenClosed(ids));
+    TRY(ReadPurgedEnds());
     found_.view.durable = std::make_shared<const Coordinates>(found_.view.End());
     return found_;
   }
@@ -147,13 +148,35 @@ class Recovery {
     return Summarise(segment->header, std::move(frames));
   }
 
+  Status ReadPurgedEnds() {
+    TRY_ASSIGN(const StoreFolder::Listing listing, folder_.List());
+    StoreView::Segments ends;
+    std::uint32_t later_epoch = found_.view[0]->epoch().number;
+    for (const SegmentId id : std::views::reverse(listing.tombstones)) {
+      Result<Segment> end = ReadTombstone(folder_, id);
+      if (!end.ok() && !IsLoss(end.status())) return end.status();
+      if (!end.ok() || end->epoch().number >= later_epoch) continue;
+      later_epoch = end->epoch().number;
+      ends.insert(ends.begin(), std::make_shared<const Segment>(*std::move(end)));
+    }
+    found_.view.purged_ends = std::make_shared<const StoreView::Segments>(std::move(ends));
+    return Status::Ok();
+  }
+
   const StoreFolder& folder_;
   RecoveredStore found_;
 };
 
 }  // namespace
 
-Result<RecoveredStore> RecoverStore(const StoreFolder& folder) { return Recovery(folder).Run(); }
+// Files that a running relay purges meanwhile would look lost.
+Result<RecoveredStore> RecoverStore(const StoreFolder& folder) {
+  while (true) {
+    TRY_ASSIGN(const StoreFolder::Listing before, folder.List());
+    Result<RecoveredStore> store = Recovery(folder).Run();
+    if (!folder.IsPurged(before.purged().next())) return store;
+  }
+}
 
 Status TallyEvents(Bytes events, Place start, bool checksummed, Tally& tally) {
   TransactionTracker tracker;

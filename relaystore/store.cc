@@ -4,6 +4,7 @@
 
 #include "relaystore/format/index_file.h"
 #include "relaystore/recovery.h"
+#include "relaystore/retention/sweep.h"
 
 namespace binrelay {
 namespace {
@@ -28,6 +29,14 @@ void RewriteLostIndexes(const StoreFolder& folder, const StoreView& view, const 
   }
 }
 
+std::uint64_t SealedBytes(const CommitResult& result) {
+  std::uint64_t bytes = 0;
+  for (const CommitResult::Written& segment : result.segments) {
+    for (const auto& frame : segment.frames) bytes += frame->body_bytes;
+  }
+  return bytes;
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Store>> Store::Open(const StoreFolder& folder, const StoreOptions& options,
@@ -36,6 +45,7 @@ Result<std::unique_ptr<Store>> Store::Open(const StoreFolder& folder, const Stor
   TRY_ASSIGN(const RecoveredStore recovered, RecoverStore(folder));
   for (const Status& loss : recovered.losses) log.Warning("working around " + loss.ToString());
   TRY(RemoveUncommitted(folder, recovered.view));
+  TRY(RemovePurged(folder, recovered.view));
   RewriteLostIndexes(folder, recovered.view, log);
   return std::make_unique<Store>(folder, recovered.view, options, scheduler, log);
 }
@@ -81,6 +91,14 @@ void Store::RequestSync() {
   wake_.Notify();
 }
 
+void Store::Forget(SegmentId first_kept) {
+  // Until a new epoch is durable, readers are not shown newer views.
+  if (durable_ == nullptr || durable_->epoch != tail_.live().epoch.number) return;
+  Publish();
+  tail_.Forget(std::min(first_kept, durable_place_.segment));
+  SetView();
+}
+
 void Store::Observe(std::function<void()> on_view, std::function<void()> on_commit) {
   on_view_ = std::move(on_view);
   on_commit_ = std::move(on_commit);
@@ -117,7 +135,8 @@ Instant Store::NextCommitTime() {
 std::shared_ptr<Store::Attempt> Store::Prepare() {
   Publish();
   commit_by_ = kNever;
-  return std::make_shared<Attempt>(Attempt{.commit = tail_.PrepareCommit(),
+  return std::make_shared<Attempt>(Attempt{.started = scheduler_.Now(),
+                                           .commit = tail_.PrepareCommit(),
                                            .version = version_,
                                            .end = tail_.end(),
                                            .coordinates = view()->End()});
@@ -135,6 +154,7 @@ void Store::Finish(const Attempt& attempt) {
     commit_by_ = scheduler_.Now() + options_.retry_interval;
   }
   failure_ = outcome;
+  last_cost_ = {scheduler_.Now() - attempt.started, SealedBytes(attempt.result)};
   Publish();
   SetView();
   on_commit_();

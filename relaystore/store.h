@@ -47,6 +47,17 @@ class Store {
   // Not OK while the disk fails. The store keeps trying, and keeps serving what it has.
   const Status& failure() const { return failure_; }
 
+  // Leaves the files before `first_kept` out of all later views, as far as newer ones are durable.
+  // SweepPurged() then removes them from the disk.
+  void Forget(SegmentId first_kept);
+
+  struct CommitCost {
+    Duration time{0};
+    std::uint64_t sealed_bytes = 0;
+  };
+  // Of the last attempt to commit.
+  const CommitCost& last_cost() const { return last_cost_; }
+
   // `on_view` is called after each new view, `on_commit` after each attempt to commit.
   void Observe(std::function<void()> on_view, std::function<void()> on_commit);
 
@@ -55,6 +66,7 @@ class Store {
 
  private:
   struct Attempt {
+    Instant started;
     Commit commit;
     std::uint64_t version = 0;
     Place end;
@@ -83,6 +95,7 @@ class Store {
   std::shared_ptr<const Coordinates> durable_;
   Instant commit_by_ = kNever;
   Status failure_;
+  CommitCost last_cost_;
   bool closing_ = false;
 
   Signal wake_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,9 +23,23 @@ class StoreFolder {
   std::string SegmentsPath() const { return PathOf("segments"); }
   std::string SegmentPath(SegmentId id) const;
   std::string IndexPath(SegmentId id) const;
+  // A segment's index takes this name to say that it, and every segment before it, is purged.
+  std::string TombstonePath(SegmentId id) const;
 
-  // In order, every segment that has either of its two files.
+  // In order, every segment that has either of its two files and is not purged.
   Result<std::vector<SegmentId>> ListSegments() const;
+  // Whether a segment's files are gone on purpose.
+  bool IsPurged(SegmentId id) const;
+
+  // What is there, purged or not.
+  struct Listing {
+    std::set<SegmentId> segments;
+    std::set<SegmentId> tombstones;
+
+    // The last segment that is purged, or 0.
+    SegmentId purged() const { return tombstones.empty() ? SegmentId() : *tombstones.rbegin(); }
+  };
+  Result<Listing> List() const;
 
  private:
   FileSystem* fs_;

@@ -113,11 +113,11 @@ Result<Verification> VerifyStore(const StoreFolder& folder) {
                                                           view[i - 1]->name(), segment.name())));
     }
     const Result<Frames> frames = CheckSegmentFile(folder, segment, view[i] != view.live);
-    if (!frames.ok()) report.damaged.insert(segment.id());
     const Status fault = frames.ok() ? CheckIndexFile(folder, segment, *frames)
                                      : frames.status().In(folder.SegmentPath(segment.id()));
-    if (frames.ok() && !fault.ok()) report.damaged_indexes.insert(segment.id());
-    if (!fault.ok()) report.faults.push_back(fault.In(segment.name()));
+    if (fault.ok() || folder.IsPurged(segment.id())) continue;
+    (frames.ok() ? report.damaged_indexes : report.damaged).insert(segment.id());
+    report.faults.push_back(fault.In(segment.name()));
   }
   return report;
 }

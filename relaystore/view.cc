@@ -28,6 +28,18 @@ StoreView::Segments StoreView::InEpoch(std::uint32_t number) const {
   return members;
 }
 
+std::uint64_t StoreView::BinlogBytes() const {
+  std::uint64_t bytes = 0;
+  for (std::size_t i = 0; i < size(); ++i) bytes += (*this)[i]->end.value;
+  return bytes;
+}
+
+std::uint64_t StoreView::DiskBytes() const {
+  std::uint64_t bytes = 0;
+  for (std::size_t i = 0; i < size(); ++i) bytes += (*this)[i]->stored_end.value;
+  return empty() || live->unsealed.empty() ? bytes : bytes + live->unsealed.back()->size();
+}
+
 Coordinates StoreView::End() const {
   Coordinates end{live->epoch().number, {live->name(), live->end}, live->after.gtids};
   end.gtids.Add(unlogged);
@@ -48,6 +60,14 @@ GtidSet StoreView::Purged(Lineage lineage) const {
   GtidSet purged = (*this)[lineage.first]->header->before.gtids;
   if (lineage.last == size() - 1) purged.Add(unlogged);
   return purged;
+}
+
+StoreView::Segments StoreView::PurgedBeforeGap() const {
+  Segments ends = *purged_ends;
+  for (auto next = (*this)[0]; !ends.empty() && !IsAfterGap(*ends.back(), *next); ends.pop_back()) {
+    next = ends.back();
+  }
+  return ends;
 }
 
 bool IsAfterGap(const Segment& previous, const Segment& segment) {

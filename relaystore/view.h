@@ -29,6 +29,9 @@ struct StoreView {
 
   std::shared_ptr<const Segments> older = std::make_shared<const Segments>();
   std::shared_ptr<const Segment> live;  // Null while the store is empty.
+  // The last file of each epoch that has been purged whole, oldest first. These cannot be read, but
+  // they say what an old consumer's position or GTIDs may mean.
+  std::shared_ptr<const Segments> purged_ends = std::make_shared<const Segments>();
   // GTIDs that the source counts as executed but that are in no file, as after SET gtid_purged.
   GtidSet unlogged;
   std::shared_ptr<const Coordinates> durable;  // Null until something is.
@@ -44,6 +47,10 @@ struct StoreView {
   Segments Named(std::string_view name) const;
   Segments InEpoch(std::uint32_t number) const;
 
+  // The size of all files as the source has them, and here: sealed, or else as in the journal.
+  std::uint64_t BinlogBytes() const;
+  std::uint64_t DiskBytes() const;
+
   // The rest need a store that is not empty.
   Coordinates End() const;
   Place EndPlace() const { return {live->id(), live->end}; }
@@ -51,6 +58,8 @@ struct StoreView {
   Lineage NewestLineage() const { return LineageAround(size() - 1); }
   // The GTIDs that belong to a lineage's history but cannot be served from it.
   GtidSet Purged(Lineage lineage) const;
+  // Those of `purged_ends` that a gap divides from what is stored.
+  Segments PurgedBeforeGap() const;
 };
 
 // Whether an operator accepted a break in history just before `segment`.

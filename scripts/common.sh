@@ -33,6 +33,13 @@ build() {
   cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${2:-all}"
 }
 
+# Only binrelay itself, which needs none of the tests' libraries.
+build_program() {
+  [[ -e build/build.ninja ]] ||
+    cmake --preset release --log-level=WARNING -DBINRELAY_TESTS=OFF -DBINRELAY_BENCHMARKS=OFF
+  cmake --build build --target binrelay --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+}
+
 # One test can run four servers, so more than a few tests at once only fight over the disk.
 export CTEST_PARALLEL_LEVEL=${CTEST_PARALLEL_LEVEL:-$(($(nproc) < 6 ? $(nproc) : 6))}
 export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "apply/ddl/fingerprint.h"
 #include "apply/rows/target_table.h"
 #include "apply/target/sql_text.h"
 #include "base/text.h"
@@ -13,12 +14,8 @@ namespace {
 
 // information_schema may give a counter that is a day old.
 Result<std::uint64_t> CounterOf(const Sides::Shard& shard) {
-  constexpr std::string_view kOption = " AUTO_INCREMENT=";
-  TRY_ASSIGN(const std::string definition, shard.source->reader.DefinitionOf(shard.table));
-  const std::size_t at = definition.find(kOption, definition.rfind("\n) ENGINE="));
-  if (at == std::string::npos) return std::uint64_t{1};
-  return ParseUnsigned(Split(std::string_view(definition).substr(at + kOption.size()), ' ').front())
-      .value_or(1);
+  TRY_ASSIGN(std::string definition, shard.source->reader.DefinitionOf(shard.table));
+  return TakeAutoIncrementCounter(definition).value_or(1);
 }
 
 // Nothing if the table has no counter.

@@ -7,14 +7,6 @@
 namespace binrelay {
 namespace {
 
-// It moves without any DDL, as when an insert is rolled back.
-void RemoveAutoIncrementCounter(std::string& definition) {
-  constexpr std::string_view kOption = " AUTO_INCREMENT=";
-  const std::size_t at = definition.find(kOption, definition.rfind("\n) ENGINE="));
-  if (at == std::string::npos) return;
-  definition.erase(at, definition.find_first_not_of("0123456789", at + kOption.size()) - at);
-}
-
 // A column can take the place of another only if it gets a new name.
 bool RenamesColumn(Tokens& tokens) {
   if (tokens.Accept("RENAME COLUMN")) return true;
@@ -38,6 +30,16 @@ bool MayOnlyMoveData(const Statement& statement) {
 
 }  // namespace
 
+std::optional<std::uint64_t> TakeAutoIncrementCounter(std::string& definition) {
+  constexpr std::string_view kOption = " AUTO_INCREMENT=";
+  const std::size_t at = definition.find(kOption, definition.rfind("\n) ENGINE="));
+  if (at == std::string::npos) return std::nullopt;
+  const std::size_t length = definition.find_first_not_of("0123456789", at + kOption.size()) - at;
+  const std::string option = definition.substr(at, length);
+  definition.erase(at, length);
+  return ParseUnsigned(option.substr(kOption.size()));
+}
+
 Result<std::string> DefinitionOf(TargetSession& session, const TableName& name) {
   const std::string show = name.table.empty() ? "SHOW CREATE DATABASE " : "SHOW CREATE TABLE ";
   const Result<ResultSet> shown = session.Query(show + QuoteName(name));
@@ -45,7 +47,7 @@ Result<std::string> DefinitionOf(TargetSession& session, const TableName& name) 
   if (!shown.ok()) return shown.status();
   if (shown->rows.empty() || shown->rows[0].size() < 2) return Status::Io("no definition is shown");
   std::string definition = shown->rows[0][1].value_or("");
-  RemoveAutoIncrementCounter(definition);
+  TakeAutoIncrementCounter(definition);  // It moves without DDL, as when an insert is rolled back.
   return definition;
 }
 

@@ -9,10 +9,9 @@ namespace binrelay {
 
 Result<Statement> ImportedStatement(std::string sql, std::string database, Flavor flavor) {
   constexpr std::uint64_t kKeepsZeroIds = 1U << 19, kAllowsInvalidDates = 1U << 25;
-  const auto now = std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
   return Statement::Parse({.sql = std::move(sql),
                            .database = std::move(database),
-                           .time = now,
+                           .time = WallClockNow(),
                            .sql_mode = kKeepsZeroIds | kAllowsInvalidDates,
                            .checks_foreign_keys = false,
                            .client_charset = kUtf8mb4Collation,

@@ -103,6 +103,16 @@ Result<std::string> InputFile::ReadRest() {
   return rest;
 }
 
+void InputFile::TakeUntil(char stop, char other_stop, std::string& out) {
+  constexpr std::size_t kLongestRun = 512;  // So that many escapes do not each search it all.
+  Bytes run = Preview().substr(0, kLongestRun);
+  run = run.substr(0, run.find(stop));
+  run = run.substr(0, run.find(other_stop));
+  out += run;
+  at_ += run.size();
+  for (std::size_t at = run.find('\n'); at != Bytes::npos; at = run.find('\n', at + 1)) ++line_;
+}
+
 Status InputFile::Malformed(std::string_view what) const {
   return error_.ok() ? Status::Corrupt(fmt::format("line {}: {}", line_, what)) : error_;
 }

@@ -33,6 +33,9 @@ class InputFile {
   }
   bool Accept(int byte) { return Peek() == byte && Get() == byte; }
 
+  // Appends what comes before the next of two bytes, or some of that.
+  void TakeUntil(char stop, char other_stop, std::string& out);
+
   // What has been read ahead, which at the start is the file's first part.
   Bytes Preview() { return Peek() == kEnd ? Bytes() : Bytes(text_).substr(at_); }
   Result<std::string> ReadRest();

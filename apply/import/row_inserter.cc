@@ -14,6 +14,9 @@ namespace {
 
 using Kind = Datum::Kind;
 
+// A server parses a whole statement before it runs any, which is fastest while that stays in cache.
+constexpr std::size_t kStatementBytes = std::size_t{16} << 10;
+
 bool IsNumeral(std::string_view text) {
   const auto belongs = [](char c) { return IsDigit(c) || Contains("+-.eE", {&c, 1}); };
   return std::ranges::any_of(text, IsDigit) && std::ranges::all_of(text, belongs) &&
@@ -64,17 +67,23 @@ Status RowInserter::Add(const std::vector<Datum>& row) {
   }
   if (sql_.back() == ',') sql_.pop_back();
   sql_ += ')';
+  if (sql_.size() >= kStatementBytes) EndStatement();
   return Status::Ok();
 }
 
 std::vector<Order> RowInserter::Take() {
-  if (rows_ == 0) return {};
+  EndStatement();
+  ended_bytes_ = 0;
+  return std::exchange(ended_, {});
+}
+
+void RowInserter::EndStatement() {
+  if (rows_ == 0) return;
   const bool is_lenient = std::exchange(is_lenient_, false) || is_always_lenient_;
-  std::vector<Order> orders;
-  if (is_lenient) orders.push_back(SetMode(kLenientMode));
-  orders.push_back({std::exchange(sql_, {}), std::exchange(rows_, 0), "rows were not inserted"});
-  if (is_lenient) orders.push_back(SetMode(kStrictMode));
-  return orders;
+  ended_bytes_ += sql_.size();
+  if (is_lenient) ended_.push_back(SetMode(kLenientMode));
+  ended_.push_back({std::exchange(sql_, {}), std::exchange(rows_, 0), "rows were not inserted"});
+  if (is_lenient) ended_.push_back(SetMode(kStrictMode));
 }
 
 Status RowInserter::AppendValue(const Slot& slot, const Datum& datum) {

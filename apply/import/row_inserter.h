@@ -18,11 +18,11 @@ struct Datum {
   std::string bytes;
 };
 
-// Gathers rows into one INSERT.
+// Gathers rows into the INSERTs of one transaction.
 class RowInserter {
  public:
   // Of SQL: enough that a commit's own cost vanishes.
-  static constexpr std::size_t kFullBytes = std::size_t{512} << 10;
+  static constexpr std::size_t kFullBytes = std::size_t{1} << 20;
 
   struct Source {
     std::string column;
@@ -34,7 +34,7 @@ class RowInserter {
                                   const std::vector<Source>& sources, ValueTraits traits);
 
   Status Add(const std::vector<Datum>& row);
-  bool is_full() const { return sql_.size() >= kFullBytes; }
+  bool is_full() const { return ended_bytes_ + sql_.size() >= kFullBytes; }
   // The statements for the rows so far, if there are any.
   std::vector<Order> Take();
 
@@ -45,10 +45,13 @@ class RowInserter {
   };
 
   Status AppendValue(const Slot& slot, const Datum& datum);
+  void EndStatement();
 
   std::vector<Slot> slots_;
   ValueTraits traits_;
   std::string head_;
+  std::vector<Order> ended_;
+  std::size_t ended_bytes_ = 0;
   std::string sql_;
   std::uint64_t rows_ = 0;
   bool is_always_lenient_ = false;

@@ -22,8 +22,7 @@ TableName Decoded(const std::string& text) {
 std::string MadeItem(const TableName& destination) { return "made " + QuoteName(destination); }
 
 Status CheckHasSnapshots(const SourceObject& table) {
-  const std::string engine = ToLower(table.engine);
-  if (engine == "innodb" || engine == "rocksdb" || engine == "tokudb") return Status::Ok();
+  if (IsTransactionalEngine(table.engine)) return Status::Ok();
   return Status::Diverged(
       fmt::format("its engine {} has no snapshots; exclude it, or make it InnoDB", table.engine));
 }

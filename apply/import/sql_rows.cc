@@ -124,11 +124,13 @@ class SqlRows final : public DumpRows {
 
   Status ReadQuoted(std::string& text, bool has_escapes) {
     const int quote = in_.Get();
-    for (int byte = in_.Get(); byte != quote || in_.Accept(quote); byte = in_.Get()) {
+    while (true) {
+      in_.TakeUntil(static_cast<char>(quote), '\\', text);
+      const int byte = in_.Get();
       if (byte == kEnd) return Truncated();
+      if (byte == quote && !in_.Accept(quote)) return Status::Ok();
       text += byte == '\\' && has_escapes ? Unescaped(in_.Get()) : static_cast<char>(byte);
     }
-    return Status::Ok();
   }
 
   std::string ReadWord() {

@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <array>
 
+#include "apply/target/dialect.h"
 #include "base/text.h"
+#include "protocol/rows/rows_event.h"
 
 namespace binrelay {
 namespace {
 
-constexpr auto kRowKinds = std::to_array<std::string_view>({"insert", "update", "delete"});
 constexpr auto kOtherKinds = std::to_array<std::string_view>(
     {"all dml", "all ddl", "create database", "alter database", "drop database", "create table",
      "alter table", "drop table", "rename table", "truncate table", "create index", "drop index",
@@ -47,10 +48,10 @@ bool CanLeadTo(const Route& route, const TableName& name) {
 }  // namespace
 
 Status CheckFilterKind(std::string_view kind) {
-  if (std::ranges::count(kRowKinds, kind) + std::ranges::count(kOtherKinds, kind) > 0) {
+  if (std::ranges::count(kRowOpNames, kind) + std::ranges::count(kOtherKinds, kind) > 0) {
     return Status::Ok();
   }
-  std::vector<std::string> kinds(kRowKinds.begin(), kRowKinds.end());
+  std::vector<std::string> kinds(kRowOpNames.begin(), kRowOpNames.end());
   kinds.insert(kinds.end(), kOtherKinds.begin(), kOtherKinds.end());
   return Status::Invalid(fmt::format("'{}' is not one of {}", kind, Join(kinds, ", ")));
 }
@@ -66,7 +67,7 @@ bool Rules::Includes(const TableName& name) const {
 }
 
 bool Rules::Ignores(const TableName& name, std::string_view kind) const {
-  const std::string_view group = std::ranges::count(kRowKinds, kind) > 0 ? "all dml" : "all ddl";
+  const std::string_view group = std::ranges::count(kRowOpNames, kind) > 0 ? "all dml" : "all ddl";
   return std::ranges::any_of(filters, [&](const Filter& filter) {
     const auto& kinds = filter.ignore;
     return Covers(filter.match, name) &&
@@ -115,7 +116,7 @@ std::vector<std::string> Rules::Unmatched(const std::vector<TableName>& names) c
 
 bool IsSystemSchema(std::string_view schema) {
   constexpr auto kSchemas = std::to_array<std::string_view>(
-      {"mysql", "sys", "information_schema", "performance_schema", "binrelay"});
+      {"mysql", "sys", "information_schema", "performance_schema", kOwnDatabase});
   return std::ranges::count(kSchemas, schema) > 0;
 }
 

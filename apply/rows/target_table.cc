@@ -52,41 +52,6 @@ void AddIndexes(const ResultSet& shown, TargetTable& table) {
   }
 }
 
-Status CheckKind(TargetSession& session, TargetTable& table) {
-  const std::string schema = Quoted(table.name.schema);
-  const std::string name = Quoted(table.name.table);
-  TRY_ASSIGN(const ResultSet kind,
-             session.Query(fmt::format("SELECT table_type AS kind, engine AS engine FROM "
-                                       "information_schema.tables WHERE table_schema = {} AND "
-                                       "table_name = {}",
-                                       schema, name)));
-  // TiDB ignores the case of a name everywhere but here. It has neither engines nor triggers.
-  if (kind.rows.empty()) return Status::Ok();
-  table.is_sequence = kind.Text(0, "kind") == "SEQUENCE";
-  if (kind.Text(0, "kind") != "BASE TABLE" && !table.is_sequence) {
-    return Status::Diverged("on the target it is not a plain table, but " + kind.Text(0, "kind"));
-  }
-  const std::string engine = ToLower(kind.Text(0, "engine"));
-  if (engine != "innodb" && engine != "rocksdb" && engine != "tokudb") {
-    return Status::Diverged(
-        fmt::format("on the target its engine is {}, which cannot roll back. Run there: ALTER "
-                    "TABLE {} ENGINE = "
-                    "InnoDB",
-                    kind.Text(0, "engine"), QuoteName(table.name)));
-  }
-
-  TRY_ASSIGN(
-      const ResultSet triggers,
-      session.Query(fmt::format("SELECT trigger_name AS name FROM information_schema.triggers "
-                                "WHERE event_object_schema = {} AND event_object_table = {}",
-                                schema, name)));
-  if (triggers.rows.empty()) return Status::Ok();
-  return Status::Diverged(fmt::format(
-      "on the target it has a trigger, which would repeat what the source's has done. Run there: "
-      "DROP TRIGGER {}",
-      QuoteName({table.name.schema, triggers.Text(0, "name")})));
-}
-
 }  // namespace
 
 std::string TargetColumn::charset() const {
@@ -98,10 +63,48 @@ bool TargetColumn::MayWarn() const {
   return generated != Generated::kNo || (is_floating() && Contains(declared, ","));
 }
 
+bool IsTransactionalEngine(std::string_view engine) {
+  const std::string name = ToLower(engine);
+  return name == "innodb" || name == "rocksdb" || name == "tokudb";
+}
+
+Result<std::optional<TargetTable::Obstacle>> TargetTable::FindObstacle(TargetSession& session) {
+  const std::string schema = Quoted(name.schema);
+  const std::string table = Quoted(name.table);
+  TRY_ASSIGN(const ResultSet kind,
+             session.Query(fmt::format("SELECT table_type AS kind, engine AS engine FROM "
+                                       "information_schema.tables WHERE table_schema = {} AND "
+                                       "table_name = {}",
+                                       schema, table)));
+  // TiDB ignores the case of a name everywhere but here. It has neither engines nor triggers.
+  if (kind.rows.empty()) return std::nullopt;
+  is_sequence = kind.Text(0, "kind") == "SEQUENCE";
+  if (kind.Text(0, "kind") != "BASE TABLE" && !is_sequence) {
+    return Obstacle{"it is not a plain table, but " + kind.Text(0, "kind"),
+                    kind.Text(0, "kind") == "VIEW"
+                        ? "DROP VIEW " + QuoteName(name)
+                        : "ALTER TABLE " + QuoteName(name) + " DROP SYSTEM VERSIONING"};
+  }
+  if (!IsTransactionalEngine(kind.Text(0, "engine"))) {
+    return Obstacle{fmt::format("its engine is {}, which cannot roll back", kind.Text(0, "engine")),
+                    fmt::format("ALTER TABLE {} ENGINE = InnoDB", QuoteName(name))};
+  }
+  TRY_ASSIGN(
+      const ResultSet triggers,
+      session.Query(fmt::format("SELECT trigger_name AS name FROM information_schema.triggers "
+                                "WHERE event_object_schema = {} AND event_object_table = {}",
+                                schema, table)));
+  if (triggers.rows.empty()) return std::nullopt;
+  return Obstacle{"it has a trigger, which would repeat what the source's has done",
+                  "DROP TRIGGER " + QuoteName({name.schema, triggers.Text(0, "name")})};
+}
+
 Result<TargetTable> TargetTable::Read(TargetSession& session, const TableName& name) {
   TRY_ASSIGN(TargetTable table, Describe(session, name));
-  TRY(CheckKind(session, table));
-  return table;
+  TRY_ASSIGN(const std::optional<Obstacle> obstacle, table.FindObstacle(session));
+  if (!obstacle) return table;
+  return Status::Diverged(
+      fmt::format("on the target {}. Run there: {}", obstacle->what, obstacle->fix));
 }
 
 Result<TargetTable> TargetTable::Describe(TargetSession& session, const TableName& name) {

@@ -59,10 +59,20 @@ struct TargetTable {
   // For any table, such as one that is only read.
   static Result<TargetTable> Describe(TargetSession& session, const TableName& name);
 
+  struct Obstacle {
+    std::string what;
+    std::string fix;  // A statement.
+  };
+  // What Read() would fail for. It also sets `is_sequence`.
+  Result<std::optional<Obstacle>> FindObstacle(TargetSession& session);
+
   std::optional<std::size_t> Find(std::string_view column) const;
   // The columns of the first unique key that tells all rows apart. Empty if there is none.
   std::vector<const TargetColumn*> Key() const;
 };
+
+// Whether its tables can roll back, and be read at a snapshot.
+bool IsTransactionalEngine(std::string_view engine);
 
 struct ForeignKey {
   TableName child;

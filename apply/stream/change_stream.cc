@@ -30,9 +30,9 @@ ChangeStream::ChangeStream(std::shared_ptr<StoreReader> reader,
   ForgetHadOnceCovered();
 }
 
-void ChangeStream::Refresh(std::shared_ptr<const StoreView> view) {
+Status ChangeStream::Refresh(std::shared_ptr<const StoreView> view) {
   view_ = std::move(view);
-  events_.cursor().Refresh(view_);
+  return events_.cursor().Refresh(view_);
 }
 
 Result<bool> ChangeStream::Step(ChangeHandler& handler) {
@@ -147,7 +147,8 @@ Status ChangeStream::EnterNextFile(ChangeHandler& handler) {
 }
 
 SourceTransaction ChangeStream::Here(const Transaction& transaction) const {
-  return {transaction.gtid, mark_.position, events_.place(), transaction.time};
+  return {transaction.gtid, mark_.position, events_.place(),
+          std::max(transaction.time, transaction.end_time)};
 }
 
 void ChangeStream::ForgetHadOnceCovered() {

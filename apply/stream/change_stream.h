@@ -14,8 +14,8 @@ class ChangeStream {
   ChangeStream(std::shared_ptr<StoreReader> reader, std::shared_ptr<const StoreView> view,
                const StreamStart& start);
 
-  // Takes a view that is no older than the last.
-  void Refresh(std::shared_ptr<const StoreView> view);
+  // Takes a view that is no older than the last. Fails if the file being read has been purged.
+  Status Refresh(std::shared_ptr<const StoreView> view);
   const StoreView& view() const { return *view_; }
 
   // Goes past one transaction, or one thing between two. False at the end of the view.

@@ -63,7 +63,7 @@ Status ReadChanges(const std::shared_ptr<StoreReader>& reader,
       TRY(start.status());
       stream.emplace(reader, view, *start);
     }
-    stream->Refresh(view);
+    TRY(stream->Refresh(view));
     for (bool moved = true; moved;) {
       const Result<bool> step = stream->Step(handler);
       if (!step.ok()) return step.status().In("at " + stream->bookmark().position.ToString());

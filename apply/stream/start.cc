@@ -78,6 +78,9 @@ Status OtherHistory(const Bookmark& mark) {
 
 // For a bookmark whose own file is not stored: whether its GTIDs may stand in for it.
 Status CheckGtidsLeadOn(const StoreView& view, const Bookmark& mark) {
+  for (const SegmentPointer& old : view.PurgedBeforeGap()) {
+    if (old->epoch().token == mark.epoch_token) return OtherHistory(mark);
+  }
   const Coordinates end = view.End();
   if (view.live->epoch().origin.IsSameServer(mark.server)) {
     const Position first{view.InEpoch(end.epoch).front()->name()};

@@ -18,6 +18,12 @@ std::string QuoteName(const TableName& name) {
 void AppendQuoted(Bytes text, std::string& out) {
   const auto is_special = [](char c) { return c == '\'' || c == '\\' || c == '\0'; };
   out += '\'';
+  // Most text has none, which the C library sees many bytes at a time.
+  if (std::ranges::none_of(Bytes("'\\\0", 3),
+                           [text](char c) { return text.find(c) != Bytes::npos; })) {
+    out.append(text) += '\'';
+    return;
+  }
   for (auto at = text.begin();; ++at) {
     const auto special = std::find_if(at, text.end(), is_special);
     out.append(at, special);

@@ -41,8 +41,7 @@ Status CheckOutput() {
 }  // namespace
 
 Status ChangePrinter::OnRow(const RowChange& change) {
-  constexpr std::array kOps = {"insert", "update", "delete"};
-  AppendMember("op", kOps[static_cast<std::size_t>(change.op)]);
+  AppendMember("op", NameOf(change.op));
   AppendMember("schema", change.table->name.schema);
   AppendMember("table", change.table->name.table);
   if (change.op != RowOp::kInsert) TRY(AppendImage("before", change.before, *change.table));

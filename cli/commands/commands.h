@@ -46,8 +46,9 @@ struct LoadArguments {
   DumpFormat format;
 };
 
-// Returns after SIGTERM or SIGINT.
+// Reloads at SIGHUP, and returns after SIGTERM or SIGINT.
 Status RunServe(const ConfigArguments& arguments);
+Status RunCheck(const ConfigArguments& arguments);
 Status RunStatus(const StatusArguments& arguments);
 Status RunVerify(const StoreArguments& store);
 Status RunLocate(const StoreArguments& store, const LocateArguments& arguments);

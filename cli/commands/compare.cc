@@ -15,7 +15,7 @@ Result<std::unique_ptr<Sides>> OpenSides(ConfigArguments arguments, Waiter& wait
   arguments.needs_target = true;
   TRY_ASSIGN(const Config config, LoadConfig(arguments));
   return Sides::Open(waiter, *config.NewMigration(), config.target->options.endpoint,
-                     Log::ToStderr(config.log_level));
+                     config.NewLog());
 }
 
 }  // namespace

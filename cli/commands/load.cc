@@ -46,8 +46,7 @@ Status RunLoad(ConfigArguments config_arguments, const LoadArguments& arguments)
   const LoadOptions options{
       arguments.dump, arguments.format, config.ApplierOptionsFor(config.sources.front()),
       [&bar](std::uint64_t done, std::uint64_t total) { bar->Show(done, total); }};
-  TRY_ASSIGN(const std::string place,
-             LoadDump(options, *config.NewMigration(), Log::ToStderr(config.log_level)));
+  TRY_ASSIGN(const std::string place, LoadDump(options, *config.NewMigration(), config.NewLog()));
   bar.reset();
   PrintLine(fmt::format("the dump is loaded; the applier '{}' goes on from {}",
                         options.applier.name, place));

@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "relaystore/retention/sweep.h"
+
 namespace binrelay {
 
 Result<std::unique_ptr<ScratchRelay>> ScratchRelay::Open(RelayOptions options, bool follow) {
@@ -26,15 +28,15 @@ ScratchRelay::~ScratchRelay() {
 }
 
 Result<Position> ScratchRelay::AwaitSourceEnd() {
-  TRY(RunUntil([this] { return source_end_.has_value(); }));
-  return *source_end_;
+  TRY(RunUntil([this] { return source_end().has_value(); }));
+  return *source_end();
 }
 
 Result<std::shared_ptr<const StoreView>> ScratchRelay::NextView() {
   if (given_ != nullptr) TRY(DeleteFilesBefore(*given_));
   const auto is_over = [this] {
-    return !follow_ && given_ != nullptr && source_end_ &&
-           ComparePositions(given_->End().position, *source_end_) >= 0;
+    return !follow_ && given_ != nullptr && source_end() &&
+           ComparePositions(given_->End().position, *source_end()) >= 0;
   };
   const Published<StoreView>& views = relay_->mirror().view;
   TRY(RunUntil([&] { return is_over() || (views.Get() != given_ && !views.Get()->empty()); }));
@@ -48,10 +50,10 @@ Status ScratchRelay::RunUntil(const std::function<bool()>& done) {
   Instant failing_since = loop_->Now();
   loop_->RunWhile([&] {
     const auto link = relay_->mirror().link.Get();
-    source_end_ = link->first_end;
+
     if (link->state == Link::State::kFollowing) {
       failing_since = loop_->Now();
-      if (!source_end_) error = Status::Io("the source's account needs REPLICATION CLIENT");
+      if (!source_end()) error = Status::Io("the source's account needs REPLICATION CLIENT");
     }
     const bool gives_up =
         (!follow_ || given_ == nullptr) && loop_->Now() - failing_since > kPatience;
@@ -61,17 +63,13 @@ Status ScratchRelay::RunUntil(const std::function<bool()>& done) {
   return error;
 }
 
-// An undecided XA transaction's rows are read at its commit.
 Status ScratchRelay::DeleteFilesBefore(const StoreView& view) {
-  SegmentId needed = view.live->id();
-  for (const auto& [xid, place] : view.live->after.prepared_xa)
-    needed = std::min(needed, place.segment);
-  const auto is_written = [&] { return view[*view.IndexOf(first_kept_)]->sealed == nullptr; };
-  for (; first_kept_ < needed && is_written(); first_kept_ = first_kept_.next()) {
-    TRY(fs_.Remove(folder_.SegmentPath(first_kept_)));
-    TRY(fs_.Remove(folder_.IndexPath(first_kept_)));
-  }
-  return Status::Ok();
+  const Published<StoreView>& views = relay_->mirror().view;
+  const auto oldest = [&views] { return (*views.Get())[0]->id(); };
+  const SegmentId before = oldest();
+  if (before >= OldestWithRowsFor(*view.live)) return Status::Ok();
+  relay_->Forget(OldestWithRowsFor(*view.live));
+  return oldest() == before ? Status::Ok() : SweepPurged(folder_, *views.Get());
 }
 
 void RemoveScratchFolder(const std::string& folder) {

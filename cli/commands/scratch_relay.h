@@ -23,6 +23,7 @@ class ScratchRelay {
   Result<std::shared_ptr<const StoreView>> NextView();
 
  private:
+  std::optional<Position> source_end() const { return relay_->mirror().link.Get()->first_end; }
   Status RunUntil(const std::function<bool()>& done);
   Status DeleteFilesBefore(const StoreView& view);
 
@@ -31,9 +32,8 @@ class ScratchRelay {
   bool follow_;
   std::optional<Loop> loop_{std::in_place, 1};
   std::unique_ptr<Relay> relay_;
-  std::optional<Position> source_end_;
+
   std::shared_ptr<const StoreView> given_;
-  SegmentId first_kept_{1};
 };
 
 // Also for a process that is about to be ended by a signal.

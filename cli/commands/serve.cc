@@ -19,13 +19,22 @@ void RaiseOpenFileLimit() {
 
 Status RunServe(const ConfigArguments& arguments) {
   TRY_ASSIGN(const Config config, LoadConfig(arguments));
-  const sigset_t stop_signals = BlockStopSignals();
+  const sigset_t signals = BlockSignals({SIGTERM, SIGINT, SIGHUP});
   RaiseOpenFileLimit();
-
-  const Log log = Log::ToStderr(config.log_level);
+  const Log log = config.NewLog();
   TRY_ASSIGN(const std::unique_ptr<Service> service, Service::Start(config, log));
-  int received = 0;
-  sigwait(&stop_signals, &received);
+
+  for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGHUP;) {
+    const Result<Config> newer = LoadConfig(arguments);
+    const Status reloaded = newer.ok() ? service->Reload(*newer) : newer.status();
+    // An answer to an operator is no repeat, so it gets a log that has not seen it.
+    if (reloaded.ok()) {
+      config.NewLog().Info(
+          "reloaded accounts, certificates and retention; the rest needs a restart");
+    } else {
+      config.NewLog().Error("nothing was reloaded: " + reloaded.ToString());
+    }
+  }
   log.Info("stopping");
   return service->Stop();
 }

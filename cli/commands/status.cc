@@ -1,10 +1,11 @@
 #include <fmt/core.h>
+#include <array>
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/output.h"
 #include "cli/json.h"
-#include "cli/service/http.h"
+#include "cli/monitor/http.h"
 
 namespace binrelay {
 namespace {
@@ -13,66 +14,103 @@ std::string TextOf(const Json& value) {
   return Printable(value.is_string() ? value.get<std::string>() : value.dump());
 }
 
+using Cells = std::array<std::string, 6>;
+
 std::string PlaceText(const Json& place) {
-  if (place.at("file").is_null()) return "nothing yet";
-  std::string text = TextOf(place.at("file")) + ":" + TextOf(place.at("position"));
-  std::string gtids = place.value("gtid_set", "");
-  std::erase(gtids, '\n');
-  return gtids.empty() ? text : text + "  " + Printable(gtids);
+  return place.at("file").is_null() ? "-"
+                                    : TextOf(place.at("file")) + ":" + TextOf(place.at("position"));
 }
 
-std::string Line(std::string_view label, const std::string& value) {
-  return fmt::format("  {:<10}{}\n", label, value);
-}
-
-std::string HealthText(const Json& part) {
-  const Json& error = part.at("error");
+std::string LagText(const Json& part) {
   const Json& lag = part.at("lag_seconds");
-  return (error.is_null() ? "" : Line("error", TextOf(error))) +
-         (lag.is_null() ? "" : Line("lag", fmt::format("{:.3f} s", lag.get<double>())));
+  return lag.is_null() ? "-" : fmt::format("{:.3f} s", lag.get<double>());
 }
 
-std::string ApplierText(const std::string& name, const Json& applier) {
-  std::string text = fmt::format("{}'s applier: {}\n", name, TextOf(applier.at("state")));
-  text += HealthText(applier);
-  if (!applier.at("server").is_null()) text += Line("target", TextOf(applier.at("server")));
-  if (!applier.at("copied_rows").is_null())
-    text += Line("snapshot", TextOf(applier.at("copied_rows")) + " rows so far");
-  text += Line("applied", PlaceText(applier.at("applied")));
-  for (const auto& skipped : applier.at("skipped").items()) {
-    text += Line("skipped", Printable(skipped.key()) + ": " + TextOf(skipped.value()));
+std::string SizeText(const Json& bytes) {
+  const double megabytes = bytes.get<double>() / 1e6;
+  return megabytes < 1000 ? fmt::format("{:.1f} MB", megabytes)
+                          : fmt::format("{:.1f} GB", megabytes / 1000);
+}
+
+void AddRows(const Json& source, std::vector<Cells>& rows) {
+  rows.push_back({TextOf(source.at("name")), "relay", TextOf(source.at("state")), LagText(source),
+                  PlaceText(source.at("stored")), TextOf(source.at("address"))});
+  for (const Json& replica : source.at("replicas")) {
+    rows.push_back({"", "replica " + TextOf(replica.at("server_id")),
+                    replica.at("sent").at("file").is_null() ? "waiting" : "reading",
+                    LagText(replica), PlaceText(replica.at("sent")),
+                    TextOf(replica.at("address"))});
+  }
+  const Json& applier = source.at("applier");
+  if (applier.is_null()) return;
+  rows.push_back({"", "applier", TextOf(applier.at("state")), LagText(applier),
+                  PlaceText(applier.at("applied")),
+                  applier.at("server").is_null() ? "-" : TextOf(applier.at("server"))});
+}
+
+std::string TableText(const std::vector<Cells>& rows) {
+  std::array<std::size_t, std::tuple_size_v<Cells>> widths{};
+  for (const Cells& row : rows) {
+    for (std::size_t i = 0; i + 1 < row.size(); ++i)
+      widths[i] = std::max(widths[i], row[i].size() + 2);
+  }
+  std::string text;
+  for (const Cells& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) text += fmt::format("{:<{}}", row[i], widths[i]);
+    text += '\n';
   }
   return text;
 }
 
-std::string SourceText(const Json& source) {
-  const std::string name = TextOf(source.at("name"));
-  std::string text = fmt::format("{}: {}\n", name, TextOf(source.at("state"))) + HealthText(source);
-  text += Line("source", TextOf(source.at("address")));
-  if (source.at("semi_sync") != "off") text += Line("semi-sync", TextOf(source.at("semi_sync")));
-  if (source.at("epoch") > 1) text += Line("epoch", TextOf(source.at("epoch")));
-  text += Line("stored", PlaceText(source.at("stored")));
-  text += Line("durable", PlaceText(source.at("durable")));
-  for (const Json& replica : source.at("replicas")) {
-    text +=
-        Line("replica", fmt::format("server id {} at {}, sent {}", TextOf(replica.at("server_id")),
-                                    TextOf(replica.at("address")), PlaceText(replica.at("sent"))));
-  }
-  return source.at("applier").is_null() ? text : text + ApplierText(name, source.at("applier"));
+// Nothing for null.
+std::string Line(std::string_view label, const Json& value) {
+  return value.is_null() ? "" : fmt::format("  {:<15}{}\n", label, TextOf(value));
 }
 
-std::string MergeText(const Json& merge) {
-  std::string text = TextOf(merge.at("table")) + ": not all shards have sent its last ALTER\n";
-  for (const Json& shard : merge.at("shards_to_come")) text += Line("to come", TextOf(shard));
+std::string ApplierDetails(const Json& applier) {
+  if (applier.is_null()) return "";
+  std::string text =
+      Line("applier error", applier.at("error")) + Line("rows copied", applier.at("copied_rows"));
+  for (const auto& skipped : applier.at("skipped").items()) {
+    text += Line("skipped", skipped.key() + ": " + TextOf(skipped.value()));
+  }
+  return text;
+}
+
+std::string SourceDetails(const Json& source) {
+  const Json& store = source.at("store");
+  std::string text = "\n" + TextOf(source.at("name")) + "\n" + Line("error", source.at("error"));
+  if (store.at("files") > 0) {
+    std::string gtids = source.at("stored").at("gtid_set");
+    std::erase(gtids, '\n');
+    if (!gtids.empty()) text += Line("GTIDs", gtids);
+    text += Line("durable", PlaceText(source.at("durable")));
+    text += Line(
+        "stored",
+        fmt::format("{} of binlogs from {} on, in {} of disk", SizeText(store.at("binlog_bytes")),
+                    TextOf(store.at("oldest_file")), SizeText(store.at("disk_bytes"))));
+  }
+  text += Line("retention", store.at("held")) + Line("retention", store.at("error"));
+  if (source.at("semi_sync") != "off") text += Line("semi-sync", source.at("semi_sync"));
+  if (source.at("epoch") > 1) text += Line("epoch", source.at("epoch"));
+  return text + ApplierDetails(source.at("applier"));
+}
+
+std::string MergeDetails(const Json& merge) {
+  std::string text =
+      "\n" + TextOf(merge.at("table")) + ": not all shards have sent its last ALTER\n";
+  for (const Json& shard : merge.at("shards_to_come")) text += Line("to come", shard);
   return text;
 }
 
 Result<std::string> StatusText(const std::string& page) {
   try {
     const Json status = Json::parse(page);
-    std::string text;
-    for (const Json& source : status.at("sources")) text += SourceText(source);
-    for (const Json& merge : status.at("merges")) text += MergeText(merge);
+    std::vector<Cells> rows = {{"SOURCE", "PART", "STATE", "LAG", "POSITION", "PEER"}};
+    for (const Json& source : status.at("sources")) AddRows(source, rows);
+    std::string text = TableText(rows);
+    for (const Json& source : status.at("sources")) text += SourceDetails(source);
+    for (const Json& merge : status.at("merges")) text += MergeDetails(merge);
     return text;
   } catch (const Json::exception&) {
     return Status::Protocol("what answers there is not binrelay");

@@ -24,7 +24,7 @@ Status TailSource(const ConfigArguments& source, ReadOptions options, ChangeHand
   TRY_ASSIGN(const Config config, LoadConfig(source));
   RelayOptions relay_options = config.sources.front().relay;
   relay_options.follow.start = options.start;
-  const sigset_t signals = BlockStopSignals();
+  const sigset_t signals = BlockSignals({SIGTERM, SIGINT});
   TRY_ASSIGN(const auto relay, ScratchRelay::Open(relay_options, options.follow));
   CleanUpWhenStopped(signals, relay->folder());
   if (options.start.kind == StartPoint::Kind::kLatest) {

@@ -43,6 +43,7 @@ Status Set(const ConfigArguments::Flag& flag, const Settings& settings) {
 
 Status ApplyFlag(const ConfigArguments::Flag& flag, Config& config) {
   if (IsFlagOf<Config>(flag.name)) return Set(flag, SettingsOf(config));
+  if (IsFlagOf<RetentionPolicy>(flag.name)) return Set(flag, SettingsOf(config.retention));
   if (IsFlagOf<TargetConfig>(flag.name)) {
     return Set(flag, SettingsOf(config.target ? *config.target : config.target.emplace()));
   }
@@ -155,11 +156,7 @@ Status CheckDefaultAccount(const RelayOptions& relay) {
 }
 
 Status CompleteAccounts(Config& config) {
-  if (config.accounts.empty()) {
-    for (const SourceConfig& source : config.sources) {
-      TRY(CheckDefaultAccount(source.relay).In("source " + source.relay.name));
-    }
-  }
+  TRY(CheckDefaultAccounts(config));
   std::set<std::string> users;
   for (AccountConfig& account : config.accounts) {
     if (account.user.empty()) return Status::Invalid("an [[account]] has no user");
@@ -172,6 +169,14 @@ Status CompleteAccounts(Config& config) {
 }
 
 }  // namespace
+
+Status CheckDefaultAccounts(const Config& config) {
+  if (!config.accounts.empty()) return Status::Ok();
+  for (const SourceConfig& source : config.sources) {
+    TRY(CheckDefaultAccount(source.relay).In("source " + source.relay.name));
+  }
+  return Status::Ok();
+}
 
 Result<Config> LoadConfig(const ConfigArguments& arguments) {
   Config config;

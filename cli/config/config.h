@@ -11,6 +11,7 @@
 #include "base/tls.h"
 #include "proxy/relay.h"
 #include "proxy/server/gate.h"
+#include "relaystore/retention/plan.h"
 
 namespace binrelay {
 
@@ -38,6 +39,7 @@ struct AccountConfig {
   std::string password_file;
   std::string password_hash;
   bool pass_through = false;
+  bool is_admin = false;
 };
 
 struct ListenerTls {
@@ -51,7 +53,9 @@ struct Config {
   std::optional<std::size_t> loops;
   std::size_t cache_bytes = RelayOptions().cache_bytes;
   Log::Level log_level = Log::Level::kInfo;
+  Log::Format log_format = Log::Format::kText;
   Limits limits;
+  RetentionPolicy retention;
   ListenerTls tls;
   std::vector<AccountConfig> accounts;
   std::vector<SourceConfig> sources;
@@ -59,6 +63,8 @@ struct Config {
   std::vector<Route> routes;
   std::vector<Filter> filters;
   std::size_t other_sources = 0;  // Configured, and left out of `sources` by name.
+
+  Log NewLog() const { return Log::ToStderr(log_level, log_format); }
 
   // These two need a target.
   ApplierOptions ApplierOptionsFor(const SourceConfig& source) const;
@@ -82,5 +88,8 @@ struct ConfigArguments {
 // Reads the file, the flags, and the passwords and certificates that they name. The result has at
 // least one source. Every error is Code::kInvalid.
 Result<Config> LoadConfig(const ConfigArguments& arguments);
+
+// Fails if, for want of accounts, a listener would let anyone in. LoadConfig() has checked this.
+Status CheckDefaultAccounts(const Config& config);
 
 }  // namespace binrelay

@@ -19,6 +19,7 @@ constexpr std::string_view kInRoute = "under [[route]]";
 constexpr std::string_view kInFilter = "under [[filter]]";
 constexpr std::string_view kInTarget = "under [target]";
 constexpr std::string_view kInTls = "under [tls]";
+constexpr std::string_view kInRetention = "under [retention]";
 
 struct KnownKey {
   std::string_view name;
@@ -26,8 +27,9 @@ struct KnownKey {
 };
 
 std::vector<KnownKey> AllKeys() {
-  std::vector<KnownKey> keys = {{"source", kTop}, {"target", kTop}, {"account", kTop},
-                                {"tls", kTop},    {"route", kTop},  {"filter", kTop}};
+  std::vector<KnownKey> keys = {{"source", kTop},   {"target", kTop}, {"account", kTop},
+                                {"tls", kTop},      {"route", kTop},  {"filter", kTop},
+                                {"retention", kTop}};
   const auto add = [&keys](auto section, std::string_view place) {
     for (const Setting& setting : SettingsOf(section)) keys.push_back({setting.key, place});
   };
@@ -38,6 +40,7 @@ std::vector<KnownKey> AllKeys() {
   add(Filter(), kInFilter);
   add(AccountConfig(), kInAccount);
   add(ListenerTls(), kInTls);
+  add(RetentionPolicy(), kInRetention);
   return keys;
 }
 
@@ -118,10 +121,13 @@ Status ReadTopKey(const toml::key& key, const toml::node& node, Config& config) 
   if (key == "account") return ReadTables(key, node, config.accounts, kInAccount);
   if (key == "route") return ReadTables(key, node, config.routes, kInRoute);
   if (key == "filter") return ReadTables(key, node, config.filters, kInFilter);
-  if (key != "tls" && key != "target") return ReadKey(key, node, SettingsOf(config), kTop);
+  if (key != "tls" && key != "target" && key != "retention")
+    return ReadKey(key, node, SettingsOf(config), kTop);
   if (!node.is_table()) {
     return At(key, Status::Invalid(fmt::format("write it as a heading: [{}]", key.str())));
   }
+  if (key == "retention")
+    return ReadTable(*node.as_table(), SettingsOf(config.retention), kInRetention);
   if (key == "tls") return ReadTable(*node.as_table(), SettingsOf(config.tls), kInTls);
   return ReadTable(*node.as_table(), SettingsOf(config.target.emplace()), kInTarget);
 }

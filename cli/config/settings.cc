@@ -56,6 +56,21 @@ Result<TargetOptions::Mode> ParseApplyMode(std::string_view text) {
   return Status::Invalid("'" + std::string(text) + "' is not ordered or causal");
 }
 
+Result<Log::Format> ParseLogFormat(std::string_view text) {
+  if (EqualsIgnoreCase(text, "text")) return Log::Format::kText;
+  if (EqualsIgnoreCase(text, "json")) return Log::Format::kJson;
+  return Status::Invalid("'" + std::string(text) + "' is not text or json");
+}
+
+// A limit that deletes must not be guessed at: 7 may be meant as days, and 0 as no limit.
+template <auto kParse>
+auto WithUnit(std::string_view text) -> decltype(kParse(text)) {
+  TRY_ASSIGN(const auto limit, kParse(text));
+  if (IsLetter(Trim(text).back()) && limit != decltype(limit){}) return limit;
+  return Status::Invalid("'" + std::string(text) +
+                         "' must be above 0 and have a unit; for no limit, leave it out");
+}
+
 Result<Address> ParseServerAddress(std::string_view text) {
   return Address::Parse(text, kMySqlPort);
 }
@@ -89,6 +104,8 @@ Settings SettingsOf(Config& config) {
        "Memory for decompressed binlogs (default: 64MiB)"},
       {"log_level", Form::kValue, Into(config.log_level, ParseLogLevel), "--log-level LEVEL",
        "debug, info (default), warning or error"},
+      {"log_format", Form::kValue, Into(config.log_format, ParseLogFormat), "--log-format FORMAT",
+       "text (default) or json"},
       {"max_connections", Form::kValue, Into(limits.max_connections, kCount)},
       {"max_connections_per_address", Form::kValue,
        Into(limits.max_connections_per_address, kCount)},
@@ -170,6 +187,7 @@ Settings SettingsOf(AccountConfig& account) {
       {"password_file", Form::kValue, Into(account.password_file, ParsePath)},
       {"password_hash", Form::kValue, Into(account.password_hash, ParsePasswordHash)},
       {"pass_through", Form::kSwitch, Into(account.pass_through, ParseSwitch)},
+      {"admin", Form::kSwitch, Into(account.is_admin, ParseSwitch)},
   };
 }
 
@@ -179,6 +197,17 @@ Settings SettingsOf(ListenerTls& tls) {
       {"key", Form::kValue, Into(tls.files.key, ParsePath)},
       {"ca", Form::kValue, Into(tls.files.ca, ParsePath)},
       {"require", Form::kSwitch, Into(tls.required, ParseSwitch)},
+  };
+}
+
+Settings SettingsOf(RetentionPolicy& retention) {
+  return {
+      {"max_age", Form::kValue, Into(retention.max_age, WithUnit<ParseDuration>), "--max-age TIME",
+       "Purge a binlog this long after the source closed it, such as 30d"},
+      {"max_size", Form::kValue, Into(retention.max_bytes, WithUnit<ParseSize>), "--max-size SIZE",
+       "Purge the oldest binlogs while all take more disk than this"},
+      {"min_free", Form::kValue, Into(retention.min_free_bytes, WithUnit<ParseSize>),
+       "--min-free SIZE", "Purge the oldest binlogs while the disk has less room than this"},
   };
 }
 

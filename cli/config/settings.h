@@ -36,6 +36,7 @@ Settings SettingsOf(Route& route);
 Settings SettingsOf(Filter& filter);
 Settings SettingsOf(AccountConfig& account);
 Settings SettingsOf(ListenerTls& tls);
+Settings SettingsOf(RetentionPolicy& retention);
 
 std::optional<Setting> FindSetting(const Settings& settings, std::string_view key);
 

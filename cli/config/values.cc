@@ -29,13 +29,16 @@ constexpr auto kSizeUnits = std::to_array<Unit>({
     {"tb", 1e12}, {"t", kKi * kKi * kKi * kKi}, {"tib", kKi * kKi * kKi * kKi},
     // clang-format on
 });
-constexpr auto kMicrosecondUnits = std::to_array<Unit>({{"ms", 1e3},
-                                                        {"", 1e6},
-                                                        {"s", 1e6},
-                                                        {"m", 60e6},
-                                                        {"min", 60e6},
-                                                        {"h", 3600e6},
-                                                        {"d", 86400e6}});
+constexpr auto kMicrosecondUnits = std::to_array<Unit>({
+    // clang-format off
+    {"ms", 1e3},     {"", 1e6},
+    {"s", 1e6},      {"sec", 1e6},       {"second", 1e6},     {"seconds", 1e6},
+    {"m", 60e6},     {"min", 60e6},      {"minute", 60e6},    {"minutes", 60e6},
+    {"h", 3600e6},   {"hour", 3600e6},   {"hours", 3600e6},
+    {"d", 86400e6},  {"day", 86400e6},   {"days", 86400e6},
+    {"w", 604800e6}, {"week", 604800e6}, {"weeks", 604800e6},
+    // clang-format on
+});
 
 Status IsNot(std::string_view text, std::string_view what) {
   return Status::Invalid(fmt::format("'{}' is not {}", text, what));
@@ -68,6 +71,8 @@ Result<std::uint64_t> ParseSize(std::string_view text) {
 }
 
 Result<Duration> ParseDuration(std::string_view text) {
+  if (Trim(text).ends_with('M'))
+    return IsNot(text, "clear: write min for minutes, and days for months");
   const std::uint64_t microseconds = ParseQuantity(text, kMicrosecondUnits).value_or(0);
   if (microseconds > 0) return Duration(microseconds);
   return IsNot(text, "a duration such as 500ms, 10s or 7d");

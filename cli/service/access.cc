@@ -32,7 +32,7 @@ Result<std::vector<Account>> ConfiguredAccounts(const Config& config) {
     TRY_ASSIGN(const Verifier verifier, account.password
                                             ? Verifier::FromPassword(*account.password)
                                             : Verifier::FromHash(account.password_hash));
-    accounts.push_back({account.user, verifier, account.pass_through});
+    accounts.push_back({account.user, verifier, account.pass_through, account.is_admin});
   }
   return accounts;
 }
@@ -49,10 +49,11 @@ bool NeedsWholePassword(const Account& account) {
 
 }  // namespace
 
-Result<std::vector<AccessPolicy>> MakeAccessPolicies(const Config& config, FileSystem& fs) {
+Result<std::vector<AccessPolicy>> MakeAccessPolicies(const Config& config,
+                                                     std::shared_ptr<Gate> gate, FileSystem& fs) {
   TRY_ASSIGN(const std::vector<Account> accounts, ConfiguredAccounts(config));
   // A client that could skip TLS could skip showing its certificate.
-  AccessPolicy shared{.gate = std::make_shared<Gate>(config.limits),
+  AccessPolicy shared{.gate = std::move(gate),
                       .require_tls = config.tls.required || !config.tls.files.ca.empty()};
   TRY_ASSIGN(shared.tls, ListenerContext(config, fs));
   if (std::ranges::any_of(accounts, NeedsWholePassword)) {

@@ -9,7 +9,8 @@ namespace binrelay {
 // A loop and the thread that runs it. Before Start() and after Stop(), the loop is the caller's.
 class LoopThread {
  public:
-  explicit LoopThread(std::size_t worker_threads) : loop_(worker_threads) {}
+  explicit LoopThread(std::size_t worker_threads, WorkerPool::Priority priority = {})
+      : loop_(worker_threads, priority) {}
   ~LoopThread() { Stop(); }
 
   Loop& loop() { return loop_; }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "cli/monitor/pages.h"
 #include "cli/service/access.h"
-#include "cli/service/status_json.h"
 
 namespace binrelay {
 namespace {
@@ -19,7 +19,7 @@ Feed FeedOf(Mirror& mirror) {
     const auto profile = mirror.profile.Get();
     return std::string(profile == nullptr ? "" : profile->Get(name));
   };
-  return {mirror.reader, mirror.view, mirror.changed, position, variable};
+  return {mirror.reader, mirror.view, mirror.changed, mirror.holds, position, variable};
 }
 
 // If the data folder was lost, the configured start may lie after what the target still needs.
@@ -39,26 +39,46 @@ Service::Ingest::Ingest() : thread(kIngestWorkers) {}
 
 Result<std::unique_ptr<Service>> Service::Start(const Config& config, const Log& log) {
   auto service = std::make_unique<Service>();
+  service->config_ = config;
+  service->gate_ = std::make_shared<Gate>(config.limits);
   TRY_ASSIGN(service->lock_, service->fs_.LockFolder(config.data_dir));
-  TRY_ASSIGN(const auto policies, MakeAccessPolicies(config, service->fs_));
+  TRY_ASSIGN(const auto policies, MakeAccessPolicies(config, service->gate_, service->fs_));
   if (config.target) service->migration_ = config.NewMigration();
   service->serving_.emplace(config.loops.value_or(DefaultLoops()));
+  std::vector<Retainer::Source> retained;
   for (std::size_t i = 0; i < config.sources.size(); ++i) {
     const SourceConfig& source = config.sources[i];
     const Log source_log = config.sources.size() > 1 ? log.About(source.relay.name) : log;
-    TRY(service->AddSource(config, source, policies[i], source_log));
+    TRY(service->AddSource(source, policies[i], source_log));
+    retained.push_back({service->ingests_.back().relay->mirror(), source_log});
   }
-  TRY_ASSIGN(service->http_,
-             HttpServer::Start(config.http, [&self = *service] { return self.StatusJson(); }));
-  log.Info("the status is at http://" + service->http_->address().ToString() + "/status");
+  service->retainer_.emplace(config.data_dir, std::move(retained));
+  const HttpPages pages = MonitoringPages([&self = *service] { return self.MakeReport(); });
+  TRY_ASSIGN(service->http_, HttpServer::Start(config.http, pages));
 
+  for (const Ingest& ingest : service->ingests_) {
+    log.Info("listening for replicas on " + ingest.relay->mirror().listen.ToString());
+  }
+  log.Info("the status is at http://" + service->http_->address().ToString() + "/");
   for (Ingest& ingest : service->ingests_) ingest.thread.Start();
   service->serving_->Start();
+  service->retainer_->SetPolicy(config.retention);
   return service;
 }
 
-Status Service::AddSource(const Config& config, const SourceConfig& source,
-                          const AccessPolicy& policy, const Log& log) {
+Status Service::Reload(const Config& newer) {
+  Config config = config_;
+  config.accounts = newer.accounts;
+  config.tls = newer.tls;
+  TRY(CheckDefaultAccounts(config));
+  TRY_ASSIGN(const auto policies, MakeAccessPolicies(config, gate_, fs_));
+  serving_->SetPolicies(policies);
+  retainer_->SetPolicy(newer.retention);
+  return Status::Ok();
+}
+
+Status Service::AddSource(const SourceConfig& source, const AccessPolicy& policy, const Log& log) {
+  const Config& config = config_;
   RelayOptions options = source.relay;
   const StoreFolder folder(fs_, config.data_dir + "/" + options.name);
   TRY_ASSIGN(std::unique_ptr<Listener> listener, serving_->Listen(options.listen));
@@ -70,7 +90,6 @@ Status Service::AddSource(const Config& config, const SourceConfig& source,
   TRY_ASSIGN(ingest.relay, Relay::Open(options, folder, ingest.thread.loop().runtime(), log));
   Mirror& mirror = ingest.relay->mirror();
   serving_->Serve(std::move(listener), mirror, policy, log);
-  log.Info("listening for replicas on " + options.listen.ToString());
   if (!config.target) return Status::Ok();
 
   ingest.applier = std::make_unique<Applier>(config.ApplierOptionsFor(source), FeedOf(mirror),
@@ -81,6 +100,7 @@ Status Service::AddSource(const Config& config, const SourceConfig& source,
 
 Status Service::Stop() {
   serving_.reset();
+  retainer_->Stop();
   Status outcome;
   for (Ingest& ingest : ingests_) {
     ingest.control.reset();
@@ -92,13 +112,16 @@ Status Service::Stop() {
   return outcome;
 }
 
-std::string Service::StatusJson() const {
-  std::vector<RunningSource> sources;
-  sources.reserve(ingests_.size());
-  for (const Ingest& ingest : ingests_)
-    sources.push_back({ingest.relay->mirror(), ingest.applier.get()});
-  return RenderStatusJson(sources,
-                          migration_ ? migration_->board.pending() : MergeBoard::Pending());
+Report Service::MakeReport() const {
+  Report report{.merges = migration_ ? migration_->board.pending() : MergeBoard::Pending(),
+                .free_bytes = FreeBytes(config_.data_dir)};
+  for (std::size_t i = 0; i < ingests_.size(); ++i) {
+    const Ingest& ingest = ingests_[i];
+    report.sources.emplace_back(ingest.relay->mirror(),
+                                ingest.applier ? ingest.applier->status() : nullptr,
+                                retainer_->StatusOf(i));
+  }
+  return report;
 }
 
 }  // namespace binrelay

@@ -6,19 +6,23 @@
 
 #include "apply/applier.h"
 #include "cli/config/config.h"
+#include "cli/monitor/http.h"
+#include "cli/monitor/report.h"
 #include "cli/service/control.h"
-#include "cli/service/http.h"
 #include "cli/service/serving_loops.h"
 #include "relaystore/posix_file_system.h"
 
 namespace binrelay {
 
-// A running binrelay: a loop and perhaps an applier for each source, the loops that serve, and the
-// HTTP status.
+// A running binrelay: a loop and perhaps an applier for each source, the loops that serve,
+// retention and HTTP.
 class Service {
  public:
   // Nothing runs unless everything could be opened.
   static Result<std::unique_ptr<Service>> Start(const Config& config, const Log& log);
+
+  // Takes the accounts, the listeners' certificates and the retention policy, or on error none.
+  Status Reload(const Config& newer);
 
   // Closes all connections and makes all that was fetched durable.
   Status Stop();
@@ -32,14 +36,16 @@ class Service {
     std::unique_ptr<ControlServer> control;
   };
 
-  Status AddSource(const Config& config, const SourceConfig& source, const AccessPolicy& policy,
-                   const Log& log);
-  std::string StatusJson() const;
+  Status AddSource(const SourceConfig& source, const AccessPolicy& policy, const Log& log);
+  Report MakeReport() const;
 
+  Config config_;  // As at the start.
+  std::shared_ptr<Gate> gate_;
   PosixFileSystem fs_;
   std::unique_ptr<File> lock_;
   std::unique_ptr<Migration> migration_;  // Null without a target.
   std::deque<Ingest> ingests_;
+  std::optional<Retainer> retainer_;
   std::optional<ServingLoops> serving_;
   std::unique_ptr<HttpServer> http_;
 };

@@ -5,13 +5,15 @@
 namespace binrelay {
 namespace {
 
-// One may wait for the disk while the other decompresses.
+// One may wait for the disk while the other decompresses. Only readers of old binlogs need that,
+// so they give way to those that wait for the newest commit.
 constexpr std::size_t kWorkersPerLoop = 2;
 
 }  // namespace
 
 ServingLoops::ServingLoops(std::size_t count) {
-  while (threads_.size() < count) threads_.emplace_back(kWorkersPerLoop);
+  while (threads_.size() < count)
+    threads_.emplace_back(kWorkersPerLoop, WorkerPool::Priority::kBackground);
 }
 
 ServingLoops::~ServingLoops() {
@@ -36,6 +38,15 @@ void ServingLoops::Serve(std::unique_ptr<Listener> listener, Mirror& mirror,
 
 void ServingLoops::Start() {
   for (LoopThread& thread : threads_) thread.Start();
+}
+
+void ServingLoops::SetPolicies(const std::vector<AccessPolicy>& policies) {
+  for (std::size_t source = 0; source < entrances_.size(); ++source) {
+    for (std::size_t loop = 0; loop < threads_.size(); ++loop) {
+      threads_[loop].loop().Post([&server = *entrances_[source].servers[loop],
+                                  policy = policies[source]] { server.SetPolicy(policy); });
+    }
+  }
 }
 
 void ServingLoops::Dispatch(Entrance& entrance, int socket, Address peer) {

@@ -24,6 +24,9 @@ class ServingLoops {
 
   void Start();
 
+  // One for each call of Serve(), in order. Whoever connects after this call meets them.
+  void SetPolicies(const std::vector<AccessPolicy>& policies);
+
  private:
   struct Entrance {
     std::vector<std::unique_ptr<Server>> servers;  // One on each loop.

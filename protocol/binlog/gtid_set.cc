@@ -85,8 +85,9 @@ std::vector<Gtid> GtidSet::Latest() const {
   return latest;
 }
 
-Gtid GtidSet::Highest(const GtidOrigin& origin) const {
-  return {origin, runs_.at(origin).runs().back().last};
+std::uint64_t GtidSet::HighestNumber(const GtidOrigin& origin) const {
+  const auto found = runs_.find(origin);
+  return found == runs_.end() ? 0 : found->second.runs().back().last;
 }
 
 // Adds one origin's part of the set `from`, keeping its latest server if that is among them.

@@ -49,6 +49,8 @@ class GtidSet {
   // The GTIDs of one MariaDB server, in any domain.
   GtidSet Of(std::uint32_t server_id) const;
 
+  // 0 if it has none of that origin.
+  std::uint64_t HighestNumber(const GtidOrigin& origin) const;
   // MariaDB: the latest GTID of one domain, or of each.
   std::optional<Gtid> Latest(std::uint32_t domain) const;
   std::vector<Gtid> Latest() const;
@@ -57,7 +59,7 @@ class GtidSet {
 
  private:
   Status ParseItem(std::string_view item);
-  Gtid Highest(const GtidOrigin& origin) const;
+  Gtid Highest(const GtidOrigin& origin) const { return {origin, HighestNumber(origin)}; }
   template <class Predicate>
   GtidSet Filter(Predicate keep) const;
   void Put(const GtidOrigin& origin, Intervals numbers, const GtidSet& from);

@@ -95,14 +95,15 @@ Result<GtidEvent> ParseGtidEvent(const Event& event) {
 
 Result<QueryEvent> ParseQueryEvent(const Event& event) {
   ByteReader in(event.body());
-  in.Skip(8);  // Thread id and duration.
+  in.Skip(4);  // Thread id.
+  const std::chrono::seconds duration(static_cast<std::int32_t>(in.U32()));
   const std::uint8_t database_bytes = in.U8();
   in.Skip(2);         // Error code.
   in.Skip(in.U16());  // Session settings.
   const Bytes database = in.Take(database_bytes);
   in.Skip(1);
   if (!in.ok()) return Status::Protocol("malformed Query event");
-  return QueryEvent{database, in.Rest()};
+  return QueryEvent{database, in.Rest(), duration};
 }
 
 Result<XaPrepareEvent> ParseXaPrepareEvent(const Event& event) {

@@ -37,9 +37,19 @@ struct GtidEvent {
 
 Result<GtidEvent> ParseGtidEvent(const Event& event);
 
+// Whether this is an untagged MySQL GTID of that server, above `number`. Far faster than parsing.
+inline bool IsGtidAbove(const Event& event, const Uuid& server, std::uint64_t number) {
+  constexpr std::size_t kUuidAt = kEventHeaderBytes + 1, kNumberAt = kUuidAt + Uuid::kBytes;
+  const char* const bytes = event.bytes().data();
+  return event.type() == EventType::kGtid && event.size() >= kNumberAt + sizeof number &&
+         std::memcmp(bytes + kUuidAt, server.octets.data(), Uuid::kBytes) == 0 &&
+         Load<std::uint64_t>(bytes + kNumberAt) > number;
+}
+
 struct QueryEvent {
   Bytes database;
   Bytes sql;
+  std::chrono::seconds duration{0};
 };
 
 Result<QueryEvent> ParseQueryEvent(const Event& event);

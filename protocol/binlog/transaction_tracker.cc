@@ -63,7 +63,7 @@ Result<Role> TransactionTracker::OnEvent(const Event& event) {
 
 Result<Role> TransactionTracker::Begin(const Event& event) {
   TRY_ASSIGN(GtidEvent begin, ParseGtidEvent(event));
-  transaction_ = {.gtid = std::move(begin.gtid), .time = begin.time};
+  transaction_ = {.gtid = std::move(begin.gtid), .time = begin.time, .end_time = begin.time};
   if ((begin.mariadb_flags & mariadb_gtid_flag::kXaDecision) != 0) {
     transaction_.xa = Transaction::Xa::kDecides;
     transaction_.xid = std::move(begin.mariadb_xid);
@@ -87,6 +87,8 @@ Result<Role> TransactionTracker::OnQuery(const Event& event) {
     transaction_.xa = Transaction::Xa::kDecides;
     transaction_.xid = *xid;
   }
+  const WallTime ended{std::chrono::seconds(event.timestamp()) + query.duration};
+  transaction_.end_time = std::max(transaction_.end_time, ended);
   return End();
 }
 

@@ -16,6 +16,8 @@ struct Transaction {
 
   std::optional<Gtid> gtid;  // Nothing if it is anonymous.
   WallTime time;
+  // Where a server logs no commit time, `time` is when a statement began, and this when it ended.
+  WallTime end_time;
   Xa xa = Xa::kNone;
   Xid xid;
 };

@@ -117,9 +117,11 @@ bool HidesNextByte(std::string_view charset, char byte) {
 }
 
 bool IsAscii(Bytes bytes) {
-  unsigned char all = 0;
+  std::uint64_t all = 0;
+  for (; bytes.size() >= sizeof all; bytes.remove_prefix(sizeof all))
+    all |= Load<std::uint64_t>(bytes.data());
   for (const char byte : bytes) all |= static_cast<unsigned char>(byte);
-  return (all & 0x80) == 0;
+  return (all & 0x8080'8080'8080'8080) == 0;
 }
 
 // As MySQL sees it: surrogates pass.

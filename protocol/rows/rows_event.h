@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <string>
 #include <vector>
@@ -10,6 +11,9 @@
 namespace binrelay {
 
 enum class RowOp { kInsert, kUpdate, kDelete };
+
+inline constexpr auto kRowOpNames = std::to_array<std::string_view>({"insert", "update", "delete"});
+inline std::string_view NameOf(RowOp op) { return kRowOpNames[static_cast<std::size_t>(op)]; }
 
 // Nothing for an event that holds no rows.
 std::optional<RowOp> RowOpOf(EventType type);

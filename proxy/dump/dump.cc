@@ -57,7 +57,9 @@ Status AsDumpError(const Status& error) {
   return DumpOrder::Refusal(error.ToString());
 }
 
-Task<Result<DumpStart>> AwaitStart(const DumpContext& context, const DumpOrder& order) {
+// On success, `hold` keeps the start's file.
+Task<Result<DumpStart>> AwaitStart(const DumpContext& context, const DumpOrder& order,
+                                   Holds::Hold& hold) {
   Mirror& mirror = context.mirror;
   StartQuery query;
   query.order = order;
@@ -67,6 +69,7 @@ Task<Result<DumpStart>> AwaitStart(const DumpContext& context, const DumpOrder& 
   query.reader = mirror.reader;
   const bool by_gtids = order.request.gtids && order.request.from.file.empty();
   while (true) {
+    hold.MoveTo(SegmentId());
     query.link = mirror.link.Get();
     query.view = mirror.view.Get();
     std::function<Result<std::optional<DumpStart>>()> find = [query, by_gtids] {
@@ -75,6 +78,7 @@ Task<Result<DumpStart>> AwaitStart(const DumpContext& context, const DumpOrder& 
     Result<std::optional<DumpStart>> start =
         co_await RunOffLoop(context.scheduler, std::move(find));
     if (!start.ok()) co_return AsDumpError(start.status());
+    hold.MoveTo(*start ? (*start)->place.segment : query.view->live->id());
     if (*start) co_return **std::move(start);
 
     if (query.link->tip == nullptr || query.link->tip->as_of < query.asked)
@@ -94,9 +98,11 @@ Task<Result<DumpStart>> AwaitStart(const DumpContext& context, const DumpOrder& 
 // Sends the store to one consumer, from its start to the live end and onwards.
 class Sender {
  public:
-  Sender(const DumpContext& context, const DumpOrder& order, const DumpStart& start)
+  Sender(const DumpContext& context, const DumpOrder& order, const DumpStart& start,
+         Holds::Hold& hold)
       : context_(context),
         order_(order),
+        hold_(hold),
         cursor_(context.mirror.reader, context.mirror.view.Get(), start.place),
         writer_(context.channel, order, context.mirror.identity.server_id, start.filter),
         last_sent_(context.scheduler.Now()) {}
@@ -108,7 +114,7 @@ class Sender {
                                   writer_.position().ToString()));
     while (true) {
       CO_TRY(context_.channel.Discard());
-      cursor_.Refresh(context_.mirror.view.Get());
+      CO_TRY(AsDumpError(cursor_.Refresh(context_.mirror.view.Get())));
       const Cursor::Ahead ahead = cursor_.ahead();
       if (ahead == Cursor::Ahead::kEvents) {
         CO_TRY(co_await SendFrame());
@@ -134,11 +140,11 @@ class Sender {
     CO_TRY(AsDumpError(chunk.status()));
     cursor_.Skip(chunk->events.size());
     while (!chunk->events.empty()) {
+      batch_time_ = WallTime(std::chrono::seconds(Event(chunk->events, false).timestamp()));
       CO_TRY(AsDumpError(writer_.WriteSome(*chunk, kBatchBytes)));
-      CO_TRY(co_await Flush());
-      if (!chunk->events.empty() || cursor_.ahead() != Cursor::Ahead::kNothing) {
-        co_await context_.channel.signal().Yield();
-      }
+      const bool has_more = !chunk->events.empty() || cursor_.ahead() != Cursor::Ahead::kNothing;
+      CO_TRY(co_await Flush(has_more));
+      if (has_more) co_await context_.channel.signal().Yield();
     }
     co_return Status::Ok();
   }
@@ -165,23 +171,30 @@ class Sender {
 
   Task<Status> Idle() {
     writer_.ReportSkipped();
-    CO_TRY(co_await Flush());
+    CO_TRY(co_await Flush(false));
     // The store may have grown while the flush waited.
     if (context_.mirror.view.Get().get() != &cursor_.view()) co_return Status::Ok();
-    context_.channel.Shrink();
     co_await context_.channel.signal().Wait(NextHeartbeat());
     co_return Status::Ok();
   }
 
   // Also keeps the consumer from timing out during a long run of skipped transactions.
-  Task<Status> Flush() {
+  Task<Status> Flush(bool has_more) {
+    Channel& channel = context_.channel;
     const Instant now = context_.scheduler.Now();
-    if (context_.channel.buffered() == 0 && now >= NextHeartbeat()) writer_.WriteHeartbeat();
-    if (context_.channel.buffered() > 0) {
-      last_sent_ = now;
-      context_.client.Update([this](ClientInfo& self) { self.sent = writer_.position(); });
+    if (channel.buffered() == 0 && now >= NextHeartbeat()) writer_.WriteHeartbeat();
+    const std::size_t bytes = channel.buffered();
+    channel.Flush();
+    const bool was_behind = std::exchange(is_behind_, has_more || channel.is_congested());
+    if (bytes > 0 || is_behind_ || was_behind) {
+      context_.client.Update([this](ClientInfo& self) {
+        self.sent = writer_.position();
+        self.behind_at = is_behind_ ? std::optional(batch_time_) : std::nullopt;
+      });
     }
-    return context_.channel.FlushAndKeepPace();
+    if (bytes > 0) last_sent_ = now;
+    context_.mirror.meters.sent_bytes += bytes;
+    return channel.FlushAndKeepPace();
   }
 
   Instant NextHeartbeat() const {
@@ -191,6 +204,7 @@ class Sender {
   Status EnterNextFile() {
     TRY(CheckMayCross(cursor_.segment(), cursor_.next_file()));
     TRY(cursor_.EnterNextFile());
+    hold_.MoveTo(cursor_.segment().id());
     return writer_.BeginFile(cursor_.segment(),
                              {.place = {cursor_.segment().id(), kFirstEventPos}});
   }
@@ -207,9 +221,12 @@ class Sender {
 
   const DumpContext& context_;
   const DumpOrder& order_;
+  Holds::Hold& hold_;
   Cursor cursor_;
   EventWriter writer_;
   Instant last_sent_;
+  WallTime batch_time_ = context_.scheduler.WallNow();
+  bool is_behind_ = false;
   Place whole_end_;  // Of the last closed file that was asked about.
 };
 
@@ -218,8 +235,10 @@ class Sender {
 Task<Status> ServeDump(DumpContext context, DumpOrder order) {
   CO_TRY(CheckGtidMode(order, *context.mirror.profile.Get()));
   Enlist(context, order);
-  CO_TRY_ASSIGN(const DumpStart start, co_await AwaitStart(context, order));
-  Sender sender(context, order, start);
+  Holds::Hold hold(context.mirror.holds,
+                   fmt::format("the reader with server id {}", order.request.server_id));
+  CO_TRY_ASSIGN(const DumpStart start, co_await AwaitStart(context, order, hold));
+  Sender sender(context, order, start, hold);
   co_return co_await sender.Run(start);
 }
 

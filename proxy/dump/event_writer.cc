@@ -15,6 +15,7 @@ Status EventWriter::BeginFile(const Segment& segment, const DumpStart& start) {
   file_ = segment.header;
   position_ = {segment.name(), start.jumped_over ? kFirstEventPos : start.place.offset};
   rotated_to_.reset();
+  highest_skippable_ = UINT64_MAX;
   skipped_transaction_.Reset();
   has_unreported_skip_ = false;
   // The Rotate still has the checksum setting of the file before.
@@ -46,6 +47,8 @@ Status EventWriter::WriteHead(const SegmentHeader& header) {
 Status EventWriter::WriteSome(Chunk& chunk, std::size_t budget) {
   const FilePos stop = chunk.start + std::min(budget, chunk.events.size());
   while (chunk.start < stop) {
+    position_.offset = chunk.start += WritePlainEvents(chunk.events, stop - chunk.start);
+    if (chunk.start >= stop) break;
     const std::optional<Event> event = TakeEvent(chunk.events, file_->checksummed);
     if (!event) return Status::Corrupt("a stored event is malformed at " + position_.ToString());
     if (filter_) {
@@ -57,6 +60,24 @@ Status EventWriter::WriteSome(Chunk& chunk, std::size_t budget) {
     position_.offset = chunk.start += event->size();
   }
   return Status::Ok();
+}
+
+// Nearly all events go as they are, and can be told by a glance.
+std::size_t EventWriter::WritePlainEvents(Bytes& events, std::size_t budget) {
+  if (has_unreported_skip_ || skipped_transaction_.inside()) return 0;
+  if (order_.flavor == Flavor::kMariaDb) {
+    return channel_.WriteSmallEvents(events, budget, [](const Event& event) {
+      const EventType type = event.type();
+      return (IsRowsEvent(type) || type == EventType::kTableMap || type == EventType::kXid) &&
+             !event.has_flag(event_flag::kSkipReplication);
+    });
+  }
+  const auto is_plain = [filters = filter_.has_value(), server = recent_server_,
+                         highest = highest_skippable_](const Event& event) {
+    if (event.type() == EventType::kRotate) return false;
+    return !filters || !IsGtidEvent(event.type()) || IsGtidAbove(event, server, highest);
+  };
+  return channel_.WriteSmallEvents(events, budget, is_plain);
 }
 
 Status EventWriter::Write(const Event& event, const std::shared_ptr<const char[]>& owner) {
@@ -99,6 +120,12 @@ Result<bool> EventWriter::HasTransaction(const Event& gtid_event) {
     TRY_ASSIGN(has, filter_->Has(*begin.gtid));
   }
   if (has && order_.flavor == Flavor::kMariaDb) skipped_gtids_.Add(*begin.gtid);
+  if (gtid_event.type() == EventType::kGtid) {
+    const GtidOrigin& origin = begin.gtid->origin;
+    recent_server_ = origin.uuid;
+    highest_skippable_ = std::max(filter_->consumer().HighestNumber(origin),
+                                  file_->before.gtids.HighestNumber(origin));
+  }
   return has;
 }
 

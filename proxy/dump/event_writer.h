@@ -28,6 +28,7 @@ class EventWriter {
   const Position& position() const { return position_; }
 
  private:
+  std::size_t WritePlainEvents(Bytes& events, std::size_t budget);
   Status WriteHead(const SegmentHeader& header);
   Status Write(const Event& event, const std::shared_ptr<const char[]>& owner);
   Result<bool> Skips(const Event& event);
@@ -41,6 +42,9 @@ class EventWriter {
   Position position_;
   std::optional<Position> rotated_to_;  // Where the file's own Rotate has sent the consumer.
 
+  // No GTID of this server, the last one seen, is to be skipped if it is above that number.
+  Uuid recent_server_;
+  std::uint64_t highest_skippable_ = UINT64_MAX;
   TransactionTracker skipped_transaction_;
   bool has_unreported_skip_ = false;
   GtidSet skipped_gtids_;  // For MariaDB, which reports them.

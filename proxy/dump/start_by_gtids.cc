@@ -36,6 +36,7 @@ Status NeedsPurged(const DumpOrder& order, const GtidSet& missing) {
 // The GTIDs of every history that ends before `lineage`.
 GtidSet GtidsBefore(const StoreView& view, Lineage lineage) {
   GtidSet gtids;
+  for (const auto& end : view.PurgedBeforeGap()) gtids.Add(end->after.gtids);
   for (; lineage.first > 0; lineage = view.LineageAround(lineage.first - 1)) {
     gtids.Add(view[lineage.first - 1]->after.gtids);
   }
@@ -47,7 +48,8 @@ GtidSet GtidsBefore(const StoreView& view, Lineage lineage) {
 Result<Lineage> ChooseLineage(const StartQuery& query, const GtidSet& has) {
   const StoreView& view = *query.view;
   Lineage lineage = view.NewestLineage();
-  while (lineage.first > 0 && !query.assumes_newest_epoch()) {
+  const bool has_purged_history = !view.PurgedBeforeGap().empty();
+  while ((lineage.first > 0 || has_purged_history) && !query.assumes_newest_epoch()) {
     const GtidSet before_gap = GtidsBefore(view, lineage);
     const GtidSet& after_gap = view[lineage.last]->after.gtids;
     if (has.Intersects(after_gap.Minus(before_gap))) break;
@@ -63,6 +65,12 @@ Result<Lineage> ChooseLineage(const StartQuery& query, const GtidSet& has) {
           first.name(), query.AssumeEpochAdvice()));
     }
     if (has.empty()) break;
+    if (lineage.first == 0) {
+      if (!has.Intersects(before_gap)) return view.NewestLineage();
+      return DumpOrder::Refusal(
+          "The GTID set belongs to a history that ended at a gap, and whose binlogs the relay has "
+          "purged. Provision the consumer anew");
+    }
     const Lineage older = view.LineageAround(lineage.first - 1);
     if (older.first == 0 && !has.Intersects(before_gap)) return view.NewestLineage();
     lineage = older;

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <algorithm>
 
 #include "proxy/dump/start.h"
 #include "relaystore/read/seek.h"
@@ -69,11 +70,21 @@ bool MayLieBeforeAnotherEpoch(const StartQuery& query, const Segment& stored) {
   return false;
 }
 
+// Whether an epoch of which nothing is stored any more may have had a file of that name.
+bool MayLieInPurgedEpoch(const StartQuery& query) {
+  const Position& from = query.order.request.from;
+  return std::ranges::any_of(*query.view->purged_ends, [&from](const auto& end) {
+    return ComparePositions({from.file}, {end->name()}) <= 0 ||
+           (from.offset == kFirstEventPos && NextBinlogName(end->name()) == from.file);
+  });
+}
+
 // Whether a position that names just one stored file could also mean one that is not stored.
 bool IsNameShared(const StartQuery& query, const Segment& stored) {
   const bool is_bare = !query.order.epoch_token && !query.assumes_newest_epoch();
   return is_bare && !query.order.request.from.file.empty() &&
-         (MayLieBeyondAnotherEpoch(query, stored) || MayLieBeforeAnotherEpoch(query, stored));
+         (MayLieBeyondAnotherEpoch(query, stored) || MayLieBeforeAnotherEpoch(query, stored) ||
+          MayLieInPurgedEpoch(query));
 }
 
 // For a position that is not stored: OK if it is worth waiting for.

@@ -16,6 +16,7 @@ struct Account {
   // Whether statements that the relay does not answer run on the source, with the rights of the
   // relay's own account there.
   bool pass_through = false;
+  bool is_admin = false;  // Whether it may purge the relay's files.
 };
 
 // Who may log in to a listener. Thread-safe.

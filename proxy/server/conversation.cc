@@ -26,6 +26,7 @@ Conversation::Conversation(const ServerContext& context, const Visitor& visitor,
       log_(std::move(log)),
       session_{.connection_id = client.id(),
                .user = login_.user,
+               .is_admin = login.is_admin,
                .host = visitor.host,
                .database = login_.database},
       pass_through_(context, login) {

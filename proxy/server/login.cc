@@ -88,7 +88,7 @@ Task<Result<bool>> Authenticate(const ServerContext& context, const Visitor& vis
 
 }  // namespace
 
-Task<Result<LoggedIn>> LogIn(const ServerContext& context, const Visitor& visitor) {
+Task<Result<LoggedIn>> LogIn(ServerContext context, const Visitor& visitor) {
   const Greeting greeting = NewGreeting(context, visitor.connection_id);
   visitor.channel.Write(EncodeGreeting(greeting));
   visitor.channel.Flush();
@@ -106,6 +106,7 @@ Task<Result<LoggedIn>> LogIn(const ServerContext& context, const Visitor& visito
                                          request.proof.empty() ? "NO" : "YES"));
   }
   result.pass_through = account.pass_through;
+  result.is_admin = account.is_admin;
   co_return result;
 }
 

@@ -12,6 +12,7 @@ inline constexpr std::size_t kLoginPayloadLimit = std::size_t{16} << 10;
 struct LoggedIn {
   LoginRequest request;
   bool pass_through = false;
+  bool is_admin = false;
 };
 
 struct Visitor {
@@ -23,6 +24,7 @@ struct Visitor {
 };
 
 // Greets a client, starts TLS if it asks, and checks its password. The caller sends the verdict.
-Task<Result<LoggedIn>> LogIn(const ServerContext& context, const Visitor& visitor);
+// The context is a copy, so that one policy holds throughout even if another is loaded meanwhile.
+Task<Result<LoggedIn>> LogIn(ServerContext context, const Visitor& visitor);
 
 }  // namespace binrelay

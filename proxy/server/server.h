@@ -17,6 +17,9 @@ class Server {
 
   void Accept(std::unique_ptr<Transport> transport, const Address& peer);
 
+  // For later logins. Its gate must be the same.
+  void SetPolicy(AccessPolicy policy) { context_.policy = std::move(policy); }
+
  private:
   using Sessions = std::map<std::uint64_t, std::unique_ptr<Session>>;
 

@@ -18,7 +18,7 @@ Session::Session(const ServerContext& context, std::unique_ptr<Transport> transp
                  std::function<void()> on_closed)
     : context_(context),
       host_(peer.host),
-      log_(context.log.About("client " + peer.ToString())),
+      log_(context.log.About("client " + peer.HostText(), ":" + std::to_string(peer.port))),
       channel_(context.runtime.scheduler, std::move(transport), kLoginPayloadLimit),
       client_(context.mirror.clients, peer, std::move(disconnect)),
       on_closed_(std::move(on_closed)),
@@ -68,6 +68,7 @@ Task<Status> Session::Close(Status reason) {
   closing_ = true;
   const bool is_fault = !reason.ok() && reason.code() != Status::Code::kIo;
   if (is_fault) {
+    ++context_.mirror.meters.client_errors;
     log_.Warning(reason.ToString());
     if (reason.server_errno() == 0) {
       reason = Status::Server(er::kMalformedPacket, std::string(reason.message()));

@@ -2,12 +2,23 @@
 
 namespace binrelay {
 
+Wakeups::Wakeups(Doorbell& bell, Scheduler& scheduler)
+    : bell_(bell), scheduler_(scheduler), late_round_(scheduler.NewTimer([this] { OnRing(); })) {}
+
+// A small send takes about a fifth of its share, so a crowd leaves the loop mostly idle.
+void Wakeups::OnRing() {
+  constexpr Duration kShareOfEach = std::chrono::microseconds(80);
+  constexpr std::size_t kSmallestCrowd = 16;
+  const Instant now = scheduler_.Now();
+  if (signals_.size() >= kSmallestCrowd && now < next_round_) return late_round_->Set(next_round_);
+  next_round_ = now + kShareOfEach * std::ssize(signals_);
+  for (Signal* subscriber : signals_) subscriber->Notify();
+}
+
 Wakeups::Subscription::Subscription(Wakeups& wakeups, Signal& signal)
     : wakeups_(wakeups), slot_(wakeups.signals_.insert(wakeups.signals_.end(), &signal)) {
   if (wakeups.listener_) return;
-  wakeups.listener_.emplace(wakeups.bell_, wakeups.scheduler_, [&signals = wakeups.signals_] {
-    for (Signal* subscriber : signals) subscriber->Notify();
-  });
+  wakeups.listener_.emplace(wakeups.bell_, wakeups.scheduler_, [&wakeups] { wakeups.OnRing(); });
 }
 
 Wakeups::Subscription::~Subscription() {

@@ -9,9 +9,10 @@
 namespace binrelay {
 
 // Passes a doorbell on to any number of one loop's coroutines, for one wake-up of that loop.
+// A crowd of them is woken less often, so that each sends several commits with one system call.
 class Wakeups {
  public:
-  Wakeups(Doorbell& bell, Scheduler& scheduler) : bell_(bell), scheduler_(scheduler) {}
+  Wakeups(Doorbell& bell, Scheduler& scheduler);
 
   // While it lives, each ring notifies `signal`.
   class Subscription {
@@ -27,9 +28,13 @@ class Wakeups {
   };
 
  private:
+  void OnRing();
+
   Doorbell& bell_;
   Scheduler& scheduler_;
   std::list<Signal*> signals_;
+  Instant next_round_;
+  std::unique_ptr<Timer> late_round_;
   std::optional<Doorbell::Listener> listener_;  // Only while there are signals.
 };
 

@@ -5,6 +5,7 @@
 #include "protocol/wire/server_errors.h"
 #include "proxy/sql/expression.h"
 #include "proxy/sql/guard.h"
+#include "proxy/sql/purge.h"
 #include "proxy/sql/set.h"
 #include "proxy/sql/show.h"
 
@@ -86,6 +87,10 @@ Answer AnswerStatement(std::string_view sql, SqlContext context) {
   if (tokens.AtEnd()) {
     return sql.empty() ? Answer{.reply = Status::Server(er::kEmptyQuery, "Query was empty")}
                        : Answer();
+  }
+  if (context.session.is_admin && tokens.Accept("PURGE")) {
+    const Status outcome = PurgeBinaryLogs(tokens, context);
+    return outcome.ok() ? Answer() : Answer{.reply = outcome};
   }
   const bool is_kill = tokens.Accept("KILL");
   if (const Status guard = CheckForwardable(sql, dialect); !guard.ok() && !is_kill) {

@@ -45,7 +45,7 @@ class Guard {
     const auto sees = [this](std::string_view phrase) { return tokens_.Sees(phrase); };
     if (const auto* found = std::ranges::find_if(kAdministrative, sees);
         found != kAdministrative.end()) {
-      return Refuse(*found);
+      return Refuse(*found == "PURGE" ? "PURGE, except by itself from an admin account" : *found);
     }
     if (sees("START") && !sees("START TRANSACTION")) return Refuse("START");
     if (std::ranges::any_of(kCompound, sees)) return Refuse("a compound statement");

@@ -60,7 +60,8 @@ void AddProgress(const Link& link, const Mirror& mirror, const Position& end, Re
   status.Number("Exec_Source_Log_Pos", end.offset.value);
 }
 
-void AddHealth(const Link& link, const Mirror& mirror, Record& status) {
+void AddHealth(const Link& link, const SqlContext& context, Record& status) {
+  const Mirror& mirror = context.mirror;
   status.Text("Until_Condition", "None");
   status.Text("Until_Log_File", "");
   status.Number("Until_Log_Pos", 0);
@@ -68,7 +69,8 @@ void AddHealth(const Link& link, const Mirror& mirror, Record& status) {
   status.Blank({"Source_SSL_CA_File", "Source_SSL_CA_Path", "Source_SSL_Cert", "Source_SSL_Cipher",
                 "Source_SSL_Key"});
   std::optional<std::uint64_t> behind;
-  if (link.lag) behind = static_cast<std::uint64_t>(*link.lag / std::chrono::seconds(1));
+  if (const auto lag = link.LagAt(context.now))
+    behind = static_cast<std::uint64_t>(*lag / std::chrono::seconds(1));
   status.Number("Seconds_Behind_Source", behind);
   status.Text("Source_SSL_Verify_Server_Cert",
               mirror.source.ssl_mode == SslMode::kVerifyIdentity ? "Yes" : "No");
@@ -116,7 +118,7 @@ ResultSet ReplicaStatus(const SqlContext& context, Wording wording) {
   Record status(wording);
   AddProgress(*link, context.mirror, end.position, status);
   status.Number("Relay_Log_Space", stored_bytes);
-  AddHealth(*link, context.mirror, status);
+  AddHealth(*link, context, status);
   status.Number("Source_Server_Id", ParseUnsigned(context.profile->Get("server_id")));
   if (context.is_mysql()) {
     status.Text("Source_UUID", context.profile->Get("server_uuid"));

@@ -65,6 +65,7 @@ Task<Status> Fetch::Receive() {
     }
     const std::uint64_t received = channel.received_bytes();
     const Result<bool> more = TakeBatch();
+    context_.mirror.meters.received_bytes += channel.received_bytes() - received;
     if (mode_ == Mode::kProveOnly && proven()) co_return Status::Ok();
     AfterBatch();
     CO_TRY(more.status());
@@ -97,7 +98,7 @@ Status Fetch::OnPacket(Bytes payload) {
   if (item.wants_ack && item.kind == DumpStream::Item::Kind::kEvent &&
       (proven() || plan_.overlap)) {
     const Place end{context_.store.tail().live().id, stream_.position().offset};
-    waiting_.push_back({end, stream_.position()});
+    waiting_.push_back({end, stream_.position(), context_.runtime.scheduler.Now()});
   }
   return Status::Ok();
 }
@@ -133,18 +134,19 @@ void Fetch::AfterBatch() {
 void Fetch::ReportLag(bool is_idle, bool has_grown) {
   Scheduler& scheduler = context_.runtime.scheduler;
   const std::optional<WallTime> commit = context_.store.tail().last_commit();
+  const WallTime now = scheduler.WallNow();
   if (is_idle) {
-    reporter_.SetLag(Duration(0));
+    reporter_.SetLag(Duration(0), now);
     // For an account that may not ask, this is the only sign of where the source is.
     if (member_.facts().position) return;
     Coordinates end = context_.store.view()->End();
     reporter_.SetTip({scheduler.Now() - HeartbeatPeriod(context_.options), std::move(end.position),
                       std::move(end.gtids)});
   } else if (has_grown && commit) {
-    reporter_.SetLag(std::max(Duration(0), scheduler.WallNow() - *commit));
+    reporter_.SetLag(std::max(Duration(0), now - *commit), now);
   } else if (!reporter_.link().lag &&
              member_.facts().position == context_.store.view()->End().position) {
-    reporter_.SetLag(Duration(0));
+    reporter_.SetLag(Duration(0), now);
   }
 }
 
@@ -161,6 +163,8 @@ void Fetch::Acknowledge() {
   std::optional<Position> safe;
   for (; !waiting_.empty() && waiting_.front().place <= durable; waiting_.pop_front()) {
     safe = std::move(waiting_.front().position);
+    context_.mirror.meters.acknowledgements.Add(context_.runtime.scheduler.Now() -
+                                                waiting_.front().arrived);
   }
   if (safe) connection_->Send(EncodeSemiSyncAck(*safe));
 }

@@ -38,6 +38,7 @@ class Fetch {
   struct WaitingCommit {
     Place place;
     Position position;
+    Instant arrived;
   };
 
   Task<Status> Receive();

@@ -13,6 +13,7 @@ LinkReporter::LinkReporter(Mirror& mirror, Log log)
 
 void LinkReporter::Following(const Address& address, const Position& position) {
   log_.Info(fmt::format("following {} at {}", address.ToString(), position.ToString()));
+  if (std::exchange(has_followed_, true)) ++mirror_.meters.reconnects;
   link_.state = Link::State::kFollowing;
   link_.error = Status::Ok();
   link_.address = address;
@@ -28,6 +29,7 @@ void LinkReporter::Failed(Link::State state, const Status& error) {
       log_.Warning("connecting: " + error.ToString());
     }
   }
+  ++mirror_.meters.source_errors;
   link_.state = state;
   link_.error = error;
   link_.lag.reset();
@@ -36,8 +38,9 @@ void LinkReporter::Failed(Link::State state, const Status& error) {
   mirror_.changed.Ring();
 }
 
-void LinkReporter::SetLag(Duration lag) {
+void LinkReporter::SetLag(Duration lag, WallTime now) {
   link_.lag = lag;
+  link_.lag_as_of = now;
   Publish();
 }
 

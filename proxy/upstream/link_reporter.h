@@ -16,7 +16,7 @@ class LinkReporter {
 
   void Following(const Address& address, const Position& position);
   void Failed(Link::State state, const Status& error);
-  void SetLag(Duration lag);
+  void SetLag(Duration lag, WallTime now);
   void SetSemiSync(Link::SemiSync semi_sync);
   void NoteEnd(const std::optional<Position>& end);
   void SetTip(SourceTip tip);
@@ -27,6 +27,7 @@ class LinkReporter {
   Mirror& mirror_;
   Log log_;
   Link link_;
+  bool has_followed_ = false;
 };
 
 }  // namespace binrelay

@@ -161,7 +161,9 @@ Task<Result<std::unique_ptr<Connection>>> Member::StartDump(DumpOptions options)
 }
 
 Task<Status> Member::Register(const DumpOptions& options) {
-  const Registration self{options.identity->server_id, options.report_as.host,
+  const std::string& host = options.report_as.host;
+  const bool is_wildcard = host == "0.0.0.0" || host == "::";  // Nobody could connect to that.
+  const Registration self{options.identity->server_id, is_wildcard ? "" : host,
                           options.report_as.port};
   const Result<ResultSet> reply = co_await connection_->Request(EncodeRegistration(self));
   co_return reply.status().In("cannot register as a replica, which needs REPLICATION SLAVE");

@@ -24,6 +24,19 @@ Result<Frames> ParseIndex(Bytes contents, const Segment& segment) {
   return frames;
 }
 
+Result<Segment> ReadSummary(FileSystem& fs, const std::string& path, SegmentId id) {
+  TRY_ASSIGN(const auto file, fs.Open(path, FileSystem::Mode::kRead));
+  StoredOffset at;
+  const Result<std::string> summary = ReadRecord(*file, at, RecordKind::kSummary);
+  if (!summary.ok()) return summary.status().In(path);
+  ByteReader in(*summary);
+  Segment segment = Segment::ReadSummary(in);
+  if (!in.finished() || segment.id() != id) {
+    return Status::Corrupt("its summary is malformed or of another segment").In(path);
+  }
+  return segment;
+}
+
 }  // namespace
 
 Status WriteIndexFile(const StoreFolder& folder, const Segment& segment) {
@@ -42,17 +55,11 @@ Status WriteIndexFile(const StoreFolder& folder, const Segment& segment) {
 }
 
 Result<Segment> ReadIndexSummary(const StoreFolder& folder, SegmentId id) {
-  const std::string path = folder.IndexPath(id);
-  TRY_ASSIGN(const auto file, folder.fs().Open(path, FileSystem::Mode::kRead));
-  StoredOffset at;
-  const Result<std::string> summary = ReadRecord(*file, at, RecordKind::kSummary);
-  if (!summary.ok()) return summary.status().In(path);
-  ByteReader in(*summary);
-  Segment segment = Segment::ReadSummary(in);
-  if (!in.finished() || segment.id() != id) {
-    return Status::Corrupt("its summary is malformed or of another segment").In(path);
-  }
-  return segment;
+  return ReadSummary(folder.fs(), folder.IndexPath(id), id);
+}
+
+Result<Segment> ReadTombstone(const StoreFolder& folder, SegmentId id) {
+  return ReadSummary(folder.fs(), folder.TombstonePath(id), id);
 }
 
 Result<Frames> ReadIndexFrames(const StoreFolder& folder, const Segment& segment) {

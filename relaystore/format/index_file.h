@@ -12,6 +12,7 @@ namespace binrelay {
 Status WriteIndexFile(const StoreFolder& folder, const Segment& segment);
 
 Result<Segment> ReadIndexSummary(const StoreFolder& folder, SegmentId id);
+Result<Segment> ReadTombstone(const StoreFolder& folder, SegmentId id);
 Result<Frames> ReadIndexFrames(const StoreFolder& folder, const Segment& segment);
 
 // The frames of a summarised segment, found in the segment's own file. If damage hides some, one

@@ -11,9 +11,12 @@ Cursor::Cursor(std::shared_ptr<StoreReader> reader, std::shared_ptr<const StoreV
       index_(*view_->IndexOf(start.segment)),
       offset_(start.offset) {}
 
-void Cursor::Refresh(std::shared_ptr<const StoreView> view) {
-  index_ = *view->IndexOf(segment().id());
+Status Cursor::Refresh(std::shared_ptr<const StoreView> view) {
+  const std::optional<std::size_t> index = view->IndexOf(segment().id());
+  if (!index) return PurgedMeanwhile(segment());
+  index_ = *index;
   view_ = std::move(view);
+  return Status::Ok();
 }
 
 Cursor::Ahead Cursor::ahead() const {

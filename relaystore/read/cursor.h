@@ -16,8 +16,8 @@ class Cursor {
   // `start` must be the edge of an event in a segment of `view`.
   Cursor(std::shared_ptr<StoreReader> reader, std::shared_ptr<const StoreView> view, Place start);
 
-  // Takes a view that is no older than the last.
-  void Refresh(std::shared_ptr<const StoreView> view);
+  // Takes a view that is no older than the last. Fails if the cursor's file has been purged.
+  Status Refresh(std::shared_ptr<const StoreView> view);
 
   const StoreView& view() const { return *view_; }
   const Segment& segment() const { return *(*view_)[index_]; }

@@ -11,9 +11,37 @@
 namespace binrelay {
 namespace {
 
-constexpr std::size_t kCachedIndexes = 32;
+constexpr std::size_t kRecentSegments = 32;
+constexpr std::size_t kFramesBetweenMilestones = 16;
 
 }  // namespace
+
+template <class T>
+std::shared_ptr<const T> StoreReader::Recent<T>::Find(SegmentId id) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(entries_, id, [](const auto& entry) { return entry.first; });
+  if (found == entries_.end()) return nullptr;
+  entries_.splice(entries_.begin(), entries_, found);
+  return found->second;
+}
+
+template <class T>
+std::shared_ptr<const T> StoreReader::Recent<T>::Put(SegmentId id, T value) {
+  const std::lock_guard lock(mutex_);
+  entries_.remove_if([id](const auto& entry) { return entry.first == id; });
+  if (entries_.size() == kRecentSegments) entries_.pop_back();
+  return entries_.emplace_front(id, std::make_shared<const T>(std::move(value))).second;
+}
+
+void Milestone::Pass(const Frame& frame) {
+  offset = frame.end;
+  before.Advance(frame.tally);
+  is_first_in_file = is_first_in_file && frame.tally.last == Tally::Last::kNone;
+}
+
+Status PurgedMeanwhile(const Segment& segment) {
+  return Status::NotFound(segment.name() + " was purged while it was being read");
+}
 
 std::optional<Chunk> StoreReader::Peek(const Segment& segment, FilePos offset) {
   const auto frame = FrameAt(segment.unsealed, offset);
@@ -34,6 +62,7 @@ Result<Chunk> StoreReader::Read(const Segment& segment, FilePos offset) {
   Result<Chunk> chunk =
       cache_.FindOrLoad({segment.id(), frame.start}, [&] { return Decode(segment, frame); });
   if (!IsLoss(chunk.status())) return chunk;
+  if (folder_.IsPurged(segment.id())) return PurgedMeanwhile(segment);
   return Status::Corrupt(fmt::format(
       "the stored frame for {}:{} is damaged ({}: {}); stop the relay and run binrelay repair",
       segment.name(), frame.start.value, folder_.SegmentPath(segment.id()),
@@ -48,24 +77,31 @@ Result<Frames> StoreReader::FramesOf(const Segment& segment) {
   return frames;
 }
 
+// The last frame may still be open, and so gets none.
+std::shared_ptr<const std::vector<Milestone>> StoreReader::MilestonesOf(const Segment& segment,
+                                                                        const Frames& frames) {
+  auto known = milestones_.Find(segment.id());
+  Milestone at = known ? known->back() : Milestone{.before = segment.header->before};
+  auto frame = FrameAt(frames, at.offset);
+  if (known && std::cmp_less_equal(frames.end() - frame, kFramesBetweenMilestones)) return known;
+
+  std::vector<Milestone> milestones = known ? *known : std::vector{at};
+  for (std::size_t passed = 0; frames.end() - frame > 1; ++frame) {
+    if ((*frame)->kind == Frame::Kind::kContinues) continue;
+    at.Pass(**frame);
+    if (++passed % kFramesBetweenMilestones == 0) milestones.push_back(at);
+  }
+  return milestones_.Put(segment.id(), std::move(milestones));
+}
+
 Result<std::shared_ptr<const Frames>> StoreReader::SealedFrames(const Segment& segment) {
   if (segment.sealed != nullptr) return segment.sealed;
-  {
-    const std::lock_guard lock(mutex_);
-    const auto found = std::ranges::find_if(
-        indexes_, [&](const auto& index) { return index.first == segment.id(); });
-    if (found != indexes_.end()) {
-      indexes_.splice(indexes_.begin(), indexes_, found);
-      return found->second;
-    }
-  }
+  if (auto frames = indexes_.Find(segment.id())) return frames;
   Result<Frames> frames = ReadIndexFrames(folder_, segment);
+  if (IsLoss(frames.status()) && folder_.IsPurged(segment.id())) return PurgedMeanwhile(segment);
   if (IsLoss(frames.status())) frames = RebuildFrames(folder_, segment);
   if (!frames.ok()) return frames.status();
-  const std::lock_guard lock(mutex_);
-  if (indexes_.size() == kCachedIndexes) indexes_.pop_back();
-  indexes_.emplace_front(segment.id(), std::make_shared<const Frames>(*std::move(frames)));
-  return indexes_.front().second;
+  return indexes_.Put(segment.id(), *std::move(frames));
 }
 
 Result<Chunk> StoreReader::Decode(const Segment& segment, const Frame& frame) {

@@ -13,6 +13,19 @@
 
 namespace binrelay {
 
+// A frame's edge between transactions, where a search may begin.
+struct Milestone {
+  FilePos offset = kFirstEventPos;
+  Tally before;
+  bool is_first_in_file = true;  // Whether no transaction of the file lies before it.
+
+  // Moves on by a frame that ends between transactions.
+  void Pass(const Frame& frame);
+};
+
+// The error for a reader that had no hold on a file, such as one in another process.
+Status PurgedMeanwhile(const Segment& segment);
+
 // Gets segments' events from memory, the cache or the disk. Thread-safe.
 class StoreReader {
  public:
@@ -26,8 +39,23 @@ class StoreReader {
 
   // The segment's index, up to its end. May block.
   Result<Frames> FramesOf(const Segment& segment);
+  // From the segment's start on, one for every few of its `frames`, and perhaps some beyond them.
+  std::shared_ptr<const std::vector<Milestone>> MilestonesOf(const Segment& segment,
+                                                             const Frames& frames);
 
  private:
+  // Something of each of the last few segments that were used. Thread-safe.
+  template <class T>
+  class Recent {
+   public:
+    std::shared_ptr<const T> Find(SegmentId id);
+    std::shared_ptr<const T> Put(SegmentId id, T value);
+
+   private:
+    std::mutex mutex_;
+    std::list<std::pair<SegmentId, std::shared_ptr<const T>>> entries_;  // Most recent first.
+  };
+
   Result<std::shared_ptr<const Frames>> SealedFrames(const Segment& segment);
   Result<Chunk> Decode(const Segment& segment, const Frame& frame);
   std::unique_ptr<FrameDecoder> BorrowDecoder();
@@ -35,8 +63,9 @@ class StoreReader {
   const StoreFolder folder_;
   FrameCache cache_;
 
+  Recent<Frames> indexes_;
+  Recent<std::vector<Milestone>> milestones_;
   std::mutex mutex_;
-  std::list<std::pair<SegmentId, std::shared_ptr<const Frames>>> indexes_;  // Most recent first.
   std::vector<std::unique_ptr<FrameDecoder>> idle_decoders_;
 };
 

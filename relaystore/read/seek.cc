@@ -1,5 +1,8 @@
 #include "relaystore/read/seek.h"
 
+#include <algorithm>
+#include <ranges>
+
 namespace binrelay {
 namespace {
 
@@ -10,33 +13,42 @@ using Passed = std::function<bool(const Tally& tally, FilePos end)>;
 class SegmentSearch {
  public:
   SegmentSearch(StoreReader& reader, const std::shared_ptr<const Segment>& segment, Passed passed)
-      : reader_(reader),
-        passed_(std::move(passed)),
-        at_{.segment = segment,
-            .offset = kFirstEventPos,
-            .before = segment->header->before,
-            .is_first_in_file = true},
-        after_(at_.before) {}
+      : reader_(reader), passed_(std::move(passed)), at_{.segment = segment} {}
 
   Result<Boundary> Run() {
     TRY_ASSIGN(const Frames frames, reader_.FramesOf(*at_.segment));
-    for (const auto& frame : frames) {
+    Milestone after = LastMilestoneBefore(frames);
+    for (const auto& frame : std::ranges::subrange(FrameAt(frames, after.offset), frames.end())) {
       if (frame->kind == Frame::Kind::kContinues) continue;
-      after_.Advance(frame->tally);
+      MoveTo(after);
+      after.Pass(*frame);
       const bool has_transactions = frame->tally.last != Tally::Last::kNone;
-      if (passed_(after_, frame->end) && (has_transactions || frame->kind == Frame::Kind::kLost)) {
+      if (passed_(after.before, frame->end) &&
+          (has_transactions || frame->kind == Frame::Kind::kLost)) {
         TRY(at_.offset < frame->start ? ReadLargeTransaction(*frame) : ScanFrame());
         if (at_.transaction) return at_;
       }
-      at_.before.Advance(frame->tally);
-      at_.offset = frame->end;
-      at_.is_first_in_file = at_.is_first_in_file && !has_transactions;
     }
+    MoveTo(after);
     at_.offset = at_.segment->end;
     return at_;
   }
 
  private:
+  Milestone LastMilestoneBefore(const Frames& frames) const {
+    const auto milestones = reader_.MilestonesOf(*at_.segment, frames);
+    const auto is_before = [this](const Milestone& milestone) {
+      return milestone.offset <= at_.segment->end && !passed_(milestone.before, milestone.offset);
+    };
+    return *std::prev(std::partition_point(milestones->begin() + 1, milestones->end(), is_before));
+  }
+
+  void MoveTo(const Milestone& milestone) {
+    at_.offset = milestone.offset;
+    at_.before = milestone.before;
+    at_.is_first_in_file = milestone.is_first_in_file;
+  }
+
   // One transaction fills the frames from `at_` to `last`, so its first event says all.
   Status ReadLargeTransaction(const Frame& last) {
     if (last.kind == Frame::Kind::kLost) return reader_.Read(*at_.segment, last.start).status();
@@ -78,7 +90,6 @@ class SegmentSearch {
   StoreReader& reader_;
   Passed passed_;
   Boundary at_;
-  Tally after_;
 };
 
 }  // namespace

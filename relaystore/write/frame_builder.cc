@@ -25,7 +25,7 @@ Status FrameBuilder::Append(const Event& event) {
 
   if (role == TransactionTracker::Role::kEnds) {
     tally_.Add(tracker_.transaction(), {segment_, end_});
-    last_commit_ = tracker_.transaction().time;
+    last_commit_ = tracker_.transaction().end_time;
   }
   const bool began_in_earlier_frame = end_ < start_;
   end_ = next_offset();

@@ -7,7 +7,10 @@
 namespace binrelay {
 
 Tail::Tail(const StoreView& recovered, std::size_t frame_bytes)
-    : frame_bytes_(frame_bytes), older_(recovered.older), unlogged_(recovered.unlogged) {
+    : frame_bytes_(frame_bytes),
+      older_(recovered.older),
+      purged_ends_(recovered.purged_ends),
+      unlogged_(recovered.unlogged) {
   if (recovered.empty()) return;
   Segment& live = open_.emplace_back(*recovered.live);
   builder_.emplace(Place{live.id(), live.end}, frame_bytes_);
@@ -71,6 +74,17 @@ void Tail::FinishFrame() {
   CollectFrames();
 }
 
+void Tail::Forget(SegmentId first_kept) {
+  StoreView::Segments ends = *purged_ends_;
+  auto file = older_->begin();
+  for (; file != older_->end() && (*file)->id() < first_kept; ++file) {
+    const Epoch& next = file + 1 == older_->end() ? live().epoch : file[1]->epoch();
+    if (next != (*file)->epoch()) ends.push_back(*file);
+  }
+  purged_ends_ = std::make_shared<const StoreView::Segments>(std::move(ends));
+  older_ = std::make_shared<const StoreView::Segments>(file, older_->end());
+}
+
 std::size_t Tail::BacklogBytes() {
   CollectFrames();
   std::size_t bytes = 0;
@@ -88,7 +102,7 @@ bool Tail::HasFileWork() {
 
 StoreView Tail::View() {
   CollectFrames();
-  StoreView view{.older = older_, .unlogged = unlogged_};
+  StoreView view{.older = older_, .purged_ends = purged_ends_, .unlogged = unlogged_};
   if (!empty()) view.live = std::make_shared<const Segment>(LiveWithOpenFrame());
   return view;
 }

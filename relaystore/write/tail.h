@@ -25,6 +25,8 @@ class Tail {
   void AddUnlogged(const GtidSet& gtids);
   // Makes the open frame ready to seal, however small it is.
   void FinishFrame();
+  // Drops the segments before `first_kept`, which must all be closed on disk.
+  void Forget(SegmentId first_kept);
 
   const GtidSet& unlogged() const { return unlogged_; }
   bool empty() const { return !builder_; }
@@ -52,6 +54,7 @@ class Tail {
 
   std::size_t frame_bytes_;
   std::shared_ptr<const StoreView::Segments> older_;
+  std::shared_ptr<const StoreView::Segments> purged_ends_;
   // The segments that are not yet closed on disk. The last is the live one, without its open frame.
   std::deque<Segment> open_;
   std::optional<FrameBuilder> builder_;

@@ -15,6 +15,7 @@ add_executable(unit_test
   store/codec_test.cc
   store/crash_test.cc
   store/damage_test.cc
+  store/retention_test.cc
   store/rig.cc
   store/seek_test.cc
   store/store_test.cc)

@@ -6,6 +6,7 @@
 #include "base/checksum.h"
 #include "base/crypto.h"
 #include "base/doorbell.h"
+#include "base/repeats.h"
 #include "base/tls.h"
 #include "relaystore/posix_file_system.h"
 #include "tests/support/sim_scheduler.h"
@@ -263,6 +264,19 @@ TEST(TlsTest, EachModeChecksWhatItPromises) {
   EXPECT_TRUE(Fails(TlsContext::ForServer({"", db.path, other.path}), Code::kInvalid, other.path));
   EXPECT_TRUE(Fails(TlsContext::ForServer({.cert = db.path}), Code::kInvalid, "together"));
   EXPECT_TRUE(Fails(TlsContext::ForServer({.ca = db.path + "x"}), Code::kInvalid, "No such file"));
+}
+
+TEST(RepeatFilterTest, ALineThatKeepsComingPassesOnceInEachPauseWithItsCount) {
+  RepeatFilter filter;
+  std::vector<std::uint64_t> counts;
+  Instant now(std::chrono::hours(1));
+  for (int minute = 0; minute < 25; ++minute, now += std::chrono::minutes(1)) {
+    if (const auto left_out = filter.Admit("same", now)) counts.push_back(*left_out);
+    EXPECT_EQ(filter.Admit(std::to_string(minute), now), 0U);
+  }
+  EXPECT_EQ(counts, (std::vector<std::uint64_t>{0, 0, 0, 9, 9}));
+  EXPECT_EQ(filter.Admit("same", now + RepeatFilter::kPause), 2U);
+  EXPECT_EQ(filter.Admit("same", now + RepeatFilter::kPause), 0U);
 }
 
 }  // namespace

@@ -140,6 +140,19 @@ TEST(ConfigTest, WithoutAPasswordTheDefaultAccountIsForLoopbackOnly) {
   }
 }
 
+TEST(ConfigTest, ARetentionLimitIsNeverGuessedAt) {
+  Config config;
+  EXPECT_TRUE(config.retention.keeps_all());
+  ASSERT_TRUE(
+      ParseConfigFile("[retention]\nmax_age = '2 weeks'\nmax_size = '10 GiB'", config).ok());
+  EXPECT_EQ(config.retention.max_age, std::chrono::days(14));
+  EXPECT_EQ(config.retention.max_bytes, 10ULL << 30);
+  for (const std::string line :
+       {"max_age = 7", "max_age = '6M'", "max_size = 500", "max_size = '0GB'"}) {
+    EXPECT_FALSE(ParseConfigFile("[retention]\n" + line, config).ok()) << line;
+  }
+}
+
 TEST(ConfigTest, ReadsSizesAndDurations) {
   EXPECT_EQ(*ParseSize("10GB"), 10'000'000'000U);
   EXPECT_EQ(*ParseSize(" 10 GiB"), 10ULL << 30);

@@ -73,7 +73,7 @@ TEST(StoreTest, CursorsFollowTheLiveTail) {
     for (bool more = true; more;) {
       more = rig.Step();
       if (more && !rig.random.OneIn(sloth)) continue;
-      cursor.Refresh(rig.store->view());
+      Must(cursor.Refresh(rig.store->view()));
       Drain(rig, cursor, files);
     }
     ASSERT_EQ(files.size(), rig.source.files().size());

@@ -1,4 +1,4 @@
-#include "cli/service/http.h"
+#include "cli/monitor/http.h"
 
 #include <httplib.h>
 
@@ -7,8 +7,11 @@
 namespace binrelay {
 namespace {
 
-constexpr std::size_t kThreads = 4;
+constexpr std::size_t kThreads = 8;
 constexpr time_t kTimeoutSeconds = 5;
+constexpr const char* kOnlyItself =
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src "
+    "'self'; img-src data:";
 
 // The library's default, SO_REUSEPORT, would let two relays share a port without noticing.
 void ReuseAddressOnly(int socket) {
@@ -34,6 +37,9 @@ HttpServer::HttpServer() : server_(std::make_unique<httplib::Server>()) {
   server_->new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
   server_->set_socket_options(ReuseAddressOnly);
   server_->set_pre_routing_handler(RefuseWrites);
+  server_->set_default_headers({{"Cache-Control", "no-store"},
+                                {"X-Content-Type-Options", "nosniff"},
+                                {"Content-Security-Policy", kOnlyItself}});
   server_->set_keep_alive_max_count(1);
   server_->set_keep_alive_timeout(1);
   server_->set_read_timeout(kTimeoutSeconds);
@@ -47,12 +53,16 @@ HttpServer::~HttpServer() {
 }
 
 Result<std::unique_ptr<HttpServer>> HttpServer::Start(const Address& address,
-                                                      std::function<std::string()> status_json) {
+                                                      const HttpPages& pages) {
   auto http = std::make_unique<HttpServer>();
   httplib::Server& server = *http->server_;
-  server.Get("/status", [render = std::move(status_json)](const auto&, httplib::Response& reply) {
-    reply.set_content(render(), "application/json");
-  });
+  for (const auto& [path, render] : pages) {
+    server.Get(path, [render = render](const auto&, httplib::Response& reply) {
+      const HttpPage page = render();
+      reply.status = page.status;
+      reply.set_content(page.body, page.type.c_str());
+    });
+  }
   TRY(http->Bind(address));
   http->thread_ = std::thread([&server] { server.listen_after_bind(); });
   while (!server.is_running()) std::this_thread::yield();  // Until then, stop() would be ignored.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <thread>
@@ -14,11 +15,19 @@ class Server;
 
 namespace binrelay {
 
-// Answers GET /status, on threads of its own, until it is destroyed.
+struct HttpPage {
+  std::string type;
+  std::string body;
+  int status = 200;
+};
+
+// By path. Any thread may call them.
+using HttpPages = std::map<std::string, std::function<HttpPage()>>;
+
+// Answers GET and HEAD, on threads of its own, until it is destroyed.
 class HttpServer {
  public:
-  static Result<std::unique_ptr<HttpServer>> Start(const Address& address,
-                                                   std::function<std::string()> status_json);
+  static Result<std::unique_ptr<HttpServer>> Start(const Address& address, const HttpPages& pages);
   HttpServer();
   ~HttpServer();
 

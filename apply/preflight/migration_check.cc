@@ -1,0 +1,158 @@
+#include "apply/preflight/migration_check.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "apply/import/importer.h"
+#include "apply/rows/target_table.h"
+#include "apply/target/sql_text.h"
+#include "base/text.h"
+
+namespace binrelay {
+namespace {
+
+using Kind = SourceObject::Kind;
+
+class MigrationCheck {
+ public:
+  MigrationCheck(ExaminedSource& source, Target& target, const Rules& rules, Rights rights)
+      : source_(source), target_(target), rules_(rules), rights_(std::move(rights)) {}
+
+  Result<MigrationFindings> Run() {
+    CheckServer();
+    TRY_ASSIGN(std::vector<SourceObject> objects, source_.reader.ListObjects());
+    std::erase_if(objects,
+                  [this](const SourceObject& object) { return !rules_.Includes(object.name); });
+    if (std::ranges::count(objects, Kind::kTable, &SourceObject::kind) == 0) {
+      const bool may_read = source_.rights.Missing({"SELECT"}, "").empty();
+      found_.source.push_back(Advice("no table is both visible and included, so none was checked",
+                                     {may_read ? "-- Check include and exclude."
+                                               : source_.rights.Grant({"SELECT", "SHOW VIEW"})}));
+    }
+    std::set<std::string> schemas = {std::string(kOwnDatabase)};
+    for (const SourceObject& object : objects)
+      schemas.insert(rules_.Destination(object.name).schema);
+    for (const std::string& schema : schemas) CheckRights(schema);
+    for (const SourceObject& object : objects) TRY(CheckObject(object).In(object.name.ToString()));
+    return found_;
+  }
+
+ private:
+  void CheckServer() {
+    const TargetFacts& facts = target_.facts();
+    const auto is_shared = [&](const char* name) {
+      return facts.Get(name) == source_.facts.Get(name);
+    };
+    if (std::ranges::all_of(std::array{"server_uuid", "hostname", "port", "datadir"}, is_shared)) {
+      found_.target.push_back(Fault("it is the source itself", {"-- Give another --target."}));
+    }
+    const bool is_exempt = facts.Get("super_read_only") != "ON" &&
+                           (rights_.Missing({"SUPER"}, "").empty() ||
+                            rights_.Missing({"CONNECTION_ADMIN"}, "").empty() ||
+                            rights_.Missing({"READ_ONLY ADMIN"}, "").empty());
+    if (facts.Get("read_only") == "ON" && !is_exempt) {
+      found_.target.push_back(Fault("it is read-only", {"SET GLOBAL read_only = OFF"}));
+    }
+    const std::string_view largest = source_.facts.Get("max_allowed_packet");
+    if (ParseUnsigned(facts.Get("max_allowed_packet")) < ParseUnsigned(largest)) {
+      found_.target.push_back(
+          Advice("its max_allowed_packet is below the source's, so it may refuse a large row",
+                 {fmt::format("SET GLOBAL max_allowed_packet = {}", largest)}));
+    }
+  }
+
+  void CheckRights(const std::string& schema) {
+    std::vector<std::string> wanted = {"SELECT", "INSERT", "UPDATE", "DELETE",
+                                       "CREATE", "DROP",   "ALTER",  "INDEX"};
+    if (schema != kOwnDatabase)
+      wanted.insert(wanted.end(), {"REFERENCES", "CREATE VIEW", "SHOW VIEW", "TRIGGER"});
+    const std::vector<std::string> missing = rights_.Missing(wanted, schema);
+    if (missing.empty()) return;
+    found_.target.push_back(
+        Fault(fmt::format("the account lacks rights in the database {}", schema),
+              {rights_.Grant(missing, schema)}));
+  }
+
+  Status CheckObject(const SourceObject& object) {
+    const Result<std::string> definition = source_.reader.DefinitionOf(object);
+    if (definition.status().code() == Status::Code::kServer) {
+      found_.source.push_back(
+          Advice(fmt::format("{} was not checked: {}", object.name.ToString(),
+                             definition.status().ToString()),
+                 {source_.rights.Grant({"SELECT", "SHOW VIEW"}, object.name.schema)}));
+      return Status::Ok();
+    }
+    TRY(definition.status());
+    TRY(CheckTranslation(object, *definition));
+    if (object.kind != Kind::kTable) return Status::Ok();
+    TRY(CheckSourceTable(object));
+    return CheckTargetTable(rules_.Destination(object.name));
+  }
+
+  Status CheckTranslation(const SourceObject& object, const std::string& definition) {
+    const std::string name = object.name.ToString();
+    TRY_ASSIGN(const Statement statement,
+               ImportedStatement(definition, object.name.schema, source_.reader.flavor()));
+    const Result<Translation> translation = target_.dialect().Translate(statement);
+    if (!translation.ok()) {
+      const std::string pattern = object.kind == Kind::kDatabase ? name + ".*" : name;
+      found_.source.push_back(
+          Fault(fmt::format("{} cannot take {}: {}", target_.dialect().Name(), name,
+                            translation.status().ToString()),
+                {fmt::format("-- Change that with ALTER, or leave it out with --exclude '{}'.",
+                             pattern)}));
+    } else if (!translation->notes.empty()) {
+      std::string steps = Join(translation->steps, "; ");
+      std::erase(steps, '\n');
+      found_.target.push_back(
+          Advice(fmt::format("{} is translated: {}", name, Join(translation->notes, "; ")),
+                 {"-- Nothing to do, if this will do: " + steps}));
+    }
+    return Status::Ok();
+  }
+
+  Status CheckSourceTable(const SourceObject& object) {
+    const std::string name = object.name.ToString();
+    const std::string alter = "ALTER TABLE " + QuoteName(object.name);
+    if (!IsTransactionalEngine(object.engine)) {
+      found_.source.push_back(
+          Advice(fmt::format("{} has the engine {}, which a snapshot refuses", name, object.engine),
+                 {alter + " ENGINE = InnoDB"}));
+    }
+    TRY_ASSIGN(const TargetTable table,
+               TargetTable::Describe(source_.reader.session(), object.name));
+    if (!table.Key().empty()) return Status::Ok();
+    const bool can_hide = !source_.facts.Get("version").starts_with("5.");
+    found_.source.push_back(
+        Advice(name + " has no key, so each update or delete searches the target's table",
+               {fmt::format("{} ADD COLUMN row_id BIGINT UNSIGNED{} AUTO_INCREMENT PRIMARY KEY",
+                            alter, can_hide ? " INVISIBLE" : "")}));
+    return Status::Ok();
+  }
+
+  Status CheckTargetTable(const TableName& name) {
+    if (!checked_.insert(name).second) return Status::Ok();
+    TRY_ASSIGN(const auto obstacle, TargetTable{name}.FindObstacle(target_.control()));
+    if (obstacle)
+      found_.target.push_back(Fault(name.ToString() + ": " + obstacle->what, {obstacle->fix}));
+    return Status::Ok();
+  }
+
+  ExaminedSource& source_;
+  Target& target_;
+  const Rules& rules_;
+  Rights rights_;  // On the target.
+  std::set<TableName> checked_;
+  MigrationFindings found_;
+};
+
+}  // namespace
+
+Result<MigrationFindings> CheckMigration(ExaminedSource& source, Target& target,
+                                         const Rules& rules) {
+  TRY_ASSIGN(Rights rights, Rights::Read(target.control()));
+  return MigrationCheck(source, target, rules, std::move(rights)).Run();
+}
+
+}  // namespace binrelay

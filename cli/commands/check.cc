@@ -1,0 +1,97 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "apply/preflight/migration_check.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/output.h"
+
+namespace binrelay {
+namespace {
+
+// Returns how many are faults.
+std::size_t Report(const std::string& server, const Findings& findings) {
+  PrintLine(server + (findings.empty() ? ": nothing to change" : ":"));
+  for (const Finding& finding : findings) {
+    PrintLine((finding.kind == Finding::Kind::kFault ? "  fault: " : "  advice: ") + finding.text);
+    for (const std::string& step : finding.fix)
+      PrintLine("    " + step + (step.starts_with("--") ? "" : ";"));
+  }
+  return static_cast<std::size_t>(
+      std::ranges::count(findings, Finding::Kind::kFault, &Finding::kind));
+}
+
+// Shards of one table lead to the same findings.
+void AddNew(const Findings& more, Findings& findings) {
+  for (const Finding& finding : more) {
+    if (std::ranges::count(findings, finding.text, &Finding::text) == 0)
+      findings.push_back(finding);
+  }
+}
+
+class Preflight {
+ public:
+  explicit Preflight(const Config& config) : config_(config) {}
+
+  Result<std::size_t> CountFaults() {
+    if (config_.target) OpenTarget();
+    std::size_t faults = 0;
+    for (const SourceConfig& source : config_.sources) {
+      const RelayOptions& relay = source.relay;
+      std::vector<Address> members = relay.follow.failover;
+      members.insert(members.begin(), relay.source.address);
+      for (const Address& member : members) {
+        const std::string name = fmt::format("source {} at {}", relay.name, member.ToString());
+        const Result<Findings> findings = CheckMember(relay, member);
+        TRY(findings.status().In(name));
+        faults += Report(name, *findings);
+      }
+    }
+    if (!config_.target) return faults;
+    return faults +
+           Report("target at " + config_.target->options.endpoint.address.ToString(), of_target_);
+  }
+
+ private:
+  void OpenTarget() {
+    const Endpoint& endpoint = config_.target->options.endpoint;
+    Result<std::unique_ptr<Target>> opened = Target::Open(waiter_, endpoint, "");
+    if (opened.ok()) target_ = *std::move(opened);
+    if (target_ == nullptr) of_target_.push_back(LoginFault(endpoint, opened.status()));
+  }
+
+  Result<Findings> CheckMember(const RelayOptions& relay, const Address& member) {
+    const SourceUse use{.endpoint = relay.source.At(member),
+                        .semi_sync = relay.follow.semi_sync,
+                        .fails_over = !relay.follow.failover.empty(),
+                        .starts_at_latest = relay.follow.start.kind == StartPoint::Kind::kLatest,
+                        .is_applied = config_.target.has_value(),
+                        .is_copied = config_.target && config_.target->options.takes_snapshot};
+    Result<ExaminedSource> source = ExaminedSource::Open(waiter_, use.endpoint);
+    if (!source.ok()) return Findings{LoginFault(use.endpoint, source.status())};
+    TRY_ASSIGN(Findings findings, CheckSource(waiter_, *source, use));
+    if (target_ == nullptr || member != relay.source.address) return findings;
+
+    TRY_ASSIGN(const MigrationFindings more,
+               CheckMigration(*source, *target_, config_.NewMigration()->rules));
+    AddNew(more.source, findings);
+    AddNew(more.target, of_target_);
+    return findings;
+  }
+
+  const Config& config_;
+  Waiter waiter_;
+  std::unique_ptr<Target> target_;
+  Findings of_target_;
+};
+
+}  // namespace
+
+Status RunCheck(const ConfigArguments& arguments) {
+  TRY_ASSIGN(const Config config, LoadConfig(arguments));
+  TRY_ASSIGN(const std::size_t faults, Preflight(config).CountFaults());
+  if (faults == 0) return Status::Ok();
+  return Status::Diverged(fmt::format("faults that would stop replication: {}", faults));
+}
+
+}  // namespace binrelay

@@ -1,0 +1,151 @@
+#include "cli/monitor/metrics.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "base/version.h"
+
+namespace binrelay {
+namespace {
+
+struct Metric {
+  std::string_view name;
+  std::string_view type;
+  std::string_view help;
+};
+
+// clang-format off
+constexpr Metric kBuild{"build_info", "gauge", "Always 1, with the version as a label."};
+constexpr Metric kFree{"disk_free_bytes", "gauge", "Room on the data folder's disk."};
+constexpr Metric kState{"source_state", "gauge", "1 for the state that the source is in."};
+constexpr Metric kLag{"source_lag_seconds", "gauge", "How far the relay is behind its source."};
+constexpr Metric kSemiSync{"semi_sync_active", "gauge", "1 if the source waits for the relay. Only with semi_sync."};
+constexpr Metric kReceived{"received_bytes_total", "counter", "Bytes of dumps from the source."};
+constexpr Metric kSealed{"stored_bytes_total", "counter", "Compressed bytes written to segments."};
+constexpr Metric kSent{"sent_bytes_total", "counter", "Bytes of dumps to consumers, before any compression."};
+constexpr Metric kBinlogSize{"store_binlog_bytes", "gauge", "Size of the stored binlogs as the source has them."};
+constexpr Metric kDiskSize{"store_disk_bytes", "gauge", "Size of the stored binlogs on disk."};
+constexpr Metric kFiles{"store_files", "gauge", "Stored binlog files."};
+constexpr Metric kPurged{"purged_files_total", "counter", "Binlog files that were purged."};
+constexpr Metric kHeld{"retention_held", "gauge", "1 while a file past the retention limit must be kept."};
+constexpr Metric kSync{"sync_seconds", "histogram", "Time to write and sync one group commit."};
+constexpr Metric kAck{"acknowledgement_seconds", "histogram", "Time from a commit's arrival to its semi-sync acknowledgement."};
+constexpr Metric kReconnects{"reconnects_total", "counter", "Times that the source was followed again after a break."};
+constexpr Metric kErrors{"errors_total", "counter", "Failures, by the part that had them."};
+constexpr Metric kReplicas{"replicas", "gauge", "Consumers that are reading."};
+constexpr Metric kReplicaLag{"replica_lag_seconds", "gauge", "How far what a consumer has been sent is behind the source."};
+constexpr Metric kApplierState{"applier_state", "gauge", "1 for the state that the applier is in."};
+constexpr Metric kApplierLag{"applier_lag_seconds", "gauge", "How far the target is behind the source."};
+// clang-format on
+
+// The format wants a metric's samples together, whichever source they are of. No label needs
+// escaping: each is a number, an address, a source's name or a word of our own.
+class Exposition {
+ public:
+  template <class Number>
+  void Add(const Metric& metric, const std::string& labels, Number value,
+           std::string_view suffix = "") {
+    std::string& text = families_[metric.name];
+    if (text.empty()) {
+      text = fmt::format("# HELP binrelay_{0} {1}\n# TYPE binrelay_{0} {2}\n", metric.name,
+                         metric.help, metric.type);
+    }
+    text += fmt::format("binrelay_{}{}{} {}\n", metric.name, suffix,
+                        labels.empty() ? "" : "{" + labels + "}", value);
+  }
+
+  void AddLag(const Metric& metric, const std::string& labels, std::optional<Duration> lag) {
+    if (lag) Add(metric, labels, Seconds(*lag));
+  }
+
+  void AddState(const Metric& metric, const std::string& labels, std::string_view working,
+                std::string_view present) {
+    for (const std::string_view state : {working, {"connecting"}, {"stopped"}}) {
+      Add(metric, fmt::format(R"({},state="{}")", labels, state), state == present ? 1 : 0);
+    }
+  }
+
+  void AddHistogram(const Metric& metric, const std::string& labels, const Histogram& histogram) {
+    const auto& bounds = Histogram::kUpperSeconds;
+    std::uint64_t count = 0;
+    for (std::size_t i = 0; i <= bounds.size(); ++i) {
+      const std::string bound = i < bounds.size() ? fmt::format("{}", bounds[i]) : "+Inf";
+      Add(metric, fmt::format(R"({},le="{}")", labels, bound), count += histogram.count(i),
+          "_bucket");
+    }
+    Add(metric, labels, Seconds(histogram.sum()), "_sum");
+    Add(metric, labels, count, "_count");
+  }
+
+  std::string Text() const {
+    std::string text;
+    for (const auto& [name, family] : families_) text += family;
+    return text;
+  }
+
+ private:
+  std::map<std::string_view, std::string> families_;
+};
+
+void AddLink(const SourceReport& source, const std::string& labels, Exposition& out) {
+  const Meters& meters = source.mirror.meters;
+  out.AddState(kState, labels, "following", source.StateName());
+  out.AddLag(kLag, labels, source.Lag());
+  if (source.link->semi_sync != Link::SemiSync::kOff) {
+    const bool is_active = source.link->semi_sync == Link::SemiSync::kActive &&
+                           source.link->state == Link::State::kFollowing;
+    out.Add(kSemiSync, labels, is_active ? 1 : 0);
+  }
+  out.Add(kReceived, labels, meters.received_bytes.load());
+  out.Add(kReconnects, labels, meters.reconnects.load());
+  out.Add(kErrors, labels + R"(,part="source")", meters.source_errors.load());
+  out.AddHistogram(kAck, labels, meters.acknowledgements);
+}
+
+void AddStore(const SourceReport& source, const std::string& labels, Exposition& out) {
+  const Meters& meters = source.mirror.meters;
+  out.Add(kSealed, labels, meters.sealed_bytes.load());
+  out.Add(kBinlogSize, labels, source.view->BinlogBytes());
+  out.Add(kDiskSize, labels, source.view->DiskBytes());
+  out.Add(kFiles, labels, source.view->size());
+  out.Add(kPurged, labels, meters.purged_files.load());
+  out.Add(kHeld, labels, source.retention.held.empty() ? 0 : 1);
+  out.Add(kErrors, labels + R"(,part="disk")", meters.disk_errors.load());
+  out.AddHistogram(kSync, labels, meters.syncs);
+}
+
+void AddConsumers(const SourceReport& source, const std::string& labels, Exposition& out) {
+  out.Add(kSent, labels, source.mirror.meters.sent_bytes.load());
+  out.Add(kReplicas, labels, source.replicas.size());
+  out.Add(kErrors, labels + R"(,part="client")", source.mirror.meters.client_errors.load());
+  // Without the port, a series outlasts a reconnect. Of consumers that look alike, the worst
+  // counts.
+  std::map<std::string, std::optional<Duration>> lags;
+  for (const ClientInfo& replica : source.replicas) {
+    auto& lag = lags[fmt::format(R"({},server_id="{}",host="{}")", labels, replica.server_id,
+                                 replica.address.host)];
+    lag = std::max(lag, source.LagOf(replica));
+  }
+  for (const auto& [replica, lag] : lags) out.AddLag(kReplicaLag, replica, lag);
+
+  if (source.applier == nullptr) return;
+  out.AddState(kApplierState, labels, "applying", source.ApplierStateName());
+  out.AddLag(kApplierLag, labels, source.ApplierLag());
+  out.Add(kErrors, labels + R"(,part="applier")", source.applier->failures);
+}
+
+}  // namespace
+
+std::string RenderMetrics(const Report& report) {
+  Exposition out;
+  out.Add(kBuild, fmt::format(R"(version="{}")", Version()), 1);
+  if (report.free_bytes) out.Add(kFree, "", *report.free_bytes);
+  for (const SourceReport& source : report.sources) {
+    const std::string labels = fmt::format(R"(source="{}")", source.mirror.name);
+    for (const auto add : {AddLink, AddStore, AddConsumers}) add(source, labels, out);
+  }
+  return out.Text();
+}
+
+}  // namespace binrelay

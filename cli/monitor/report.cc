@@ -1,0 +1,55 @@
+#include "cli/monitor/report.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "base/text.h"
+
+namespace binrelay {
+
+SourceReport::SourceReport(const Mirror& of, std::shared_ptr<const ApplierStatus> its_applier,
+                           RetentionStatus its_retention)
+    : mirror(of), applier(std::move(its_applier)), retention(std::move(its_retention)) {
+  std::erase_if(replicas, [](const ClientInfo& client) {
+    return client.activity != ClientInfo::Activity::kDump;
+  });
+}
+
+// One that has all that is stored is as far behind as the relay.
+std::optional<Duration> SourceReport::LagOf(const ClientInfo& replica) const {
+  if (!replica.sent) return std::nullopt;
+  return replica.behind_at ? std::max(Duration(0), now - *replica.behind_at) : Lag();
+}
+
+std::optional<Duration> SourceReport::ApplierLag() const {
+  if (applier->copied_rows) return std::nullopt;
+  if (applier->oldest_pending) return std::max(Duration(0), now - *applier->oldest_pending);
+  return applier->state == ApplierStatus::State::kApplying ? Lag() : std::nullopt;
+}
+
+std::string_view SourceReport::StateName() const {
+  return std::array{"connecting", "following", "stopped"}[static_cast<std::size_t>(link->state)];
+}
+
+std::string_view SourceReport::ApplierStateName() const {
+  return std::array{"connecting", "applying", "stopped"}[static_cast<std::size_t>(applier->state)];
+}
+
+std::string Report::Unreadiness() const {
+  std::string lines;
+  for (const SourceReport& source : sources) {
+    const std::string& name = source.mirror.name;
+    if (source.link->state != Link::State::kFollowing) {
+      lines += fmt::format("{} is {}: {}\n", name, source.StateName(),
+                           Printable(source.link->error.ToString()));
+    }
+    if (source.applier && source.applier->state != ApplierStatus::State::kApplying) {
+      lines += fmt::format("{}'s applier is {}: {}\n", name, source.ApplierStateName(),
+                           Printable(source.applier->error.ToString()));
+    }
+  }
+  return lines;
+}
+
+}  // namespace binrelay

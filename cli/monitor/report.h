@@ -1,0 +1,41 @@
+#pragma once
+
+#include "apply/merge/board.h"
+#include "apply/options.h"
+#include "cli/service/retainer.h"
+#include "proxy/mirror.h"
+
+namespace binrelay {
+
+// One source at one moment, from which the status, the metrics and the readiness are all made.
+struct SourceReport {
+  SourceReport(const Mirror& of, std::shared_ptr<const ApplierStatus> its_applier,
+               RetentionStatus its_retention);
+
+  // How far each is behind the source. Nothing if that is not known.
+  std::optional<Duration> Lag() const { return link->LagAt(now); }
+  std::optional<Duration> LagOf(const ClientInfo& replica) const;
+  std::optional<Duration> ApplierLag() const;
+
+  std::string_view StateName() const;
+  std::string_view ApplierStateName() const;
+
+  const Mirror& mirror;
+  WallTime now = WallClockNow();
+  std::shared_ptr<const Link> link = mirror.link.Get();
+  std::shared_ptr<const StoreView> view = mirror.view.Get();
+  std::vector<ClientInfo> replicas = mirror.clients.List();
+  std::shared_ptr<const ApplierStatus> applier;  // Null without a target.
+  RetentionStatus retention;
+};
+
+struct Report {
+  std::vector<SourceReport> sources;
+  MergeBoard::Pending merges;
+  std::optional<std::uint64_t> free_bytes;
+
+  // A line for each source that is not followed, and each applier that does not apply.
+  std::string Unreadiness() const;
+};
+
+}  // namespace binrelay

@@ -1,0 +1,109 @@
+#include "cli/monitor/status_json.h"
+
+#include <array>
+
+#include "base/version.h"
+#include "cli/json.h"
+
+namespace binrelay {
+namespace {
+
+constexpr std::array kSemiSyncNames = {"off", "active", "disabled_on_source",
+                                       "unsupported_by_source"};
+
+Json ErrorJson(const Status& error) { return error.ok() ? Json() : Json(error.ToString()); }
+
+Json SecondsJson(std::optional<Duration> time) { return time ? Json(Seconds(*time)) : Json(); }
+
+// Before there is a place, its fields are null, so that scripts find the same shape.
+Json PositionJson(const Position* position) {
+  if (position == nullptr) return {{"file", nullptr}, {"position", nullptr}};
+  return {{"file", position->file}, {"position", position->offset.value}};
+}
+
+Json CoordinatesJson(const Coordinates* coordinates) {
+  Json json = PositionJson(coordinates ? &coordinates->position : nullptr);
+  json["gtid_set"] = coordinates ? Json(coordinates->gtids.ToString()) : Json();
+  return json;
+}
+
+Json TextJson(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json ReplicasJson(const SourceReport& source) {
+  Json replicas = Json::array();
+  for (const ClientInfo& client : source.replicas) {
+    replicas.push_back(
+        {{"server_id", client.server_id},
+         {"address", client.address.ToString()},
+         {"reported_host", client.registration ? TextJson(client.registration->host) : Json()},
+         {"user", client.user},
+         {"by_gtid", client.by_gtid},
+         {"lag_seconds", SecondsJson(source.LagOf(client))},
+         {"sent", PositionJson(client.sent ? &*client.sent : nullptr)}});
+  }
+  return replicas;
+}
+
+Json ApplierJson(const SourceReport& source) {
+  if (source.applier == nullptr) return nullptr;
+  const ApplierStatus& applier = *source.applier;
+  return {{"state", source.ApplierStateName()},
+          {"error", ErrorJson(applier.error)},
+          {"lag_seconds", SecondsJson(source.ApplierLag())},
+          {"server", TextJson(applier.server)},
+          {"copied_rows", applier.copied_rows ? Json(*applier.copied_rows) : Json()},
+          {"applied", CoordinatesJson(applier.applied ? &*applier.applied : nullptr)},
+          {"skipped", applier.skipped}};
+}
+
+Json StoreJson(const SourceReport& source) {
+  const StoreView& view = *source.view;
+  return {{"files", view.size()},
+          {"oldest_file", view.empty() ? Json() : Json(view[0]->name())},
+          {"binlog_bytes", view.BinlogBytes()},
+          {"disk_bytes", view.DiskBytes()},
+          {"held", TextJson(source.retention.held)},
+          {"error", ErrorJson(source.retention.error)}};
+}
+
+Json SourceJson(const SourceReport& source) {
+  const Mirror& mirror = source.mirror;
+  const Link& link = *source.link;
+  const StoreView& view = *source.view;
+  const std::optional<Coordinates> end = view.empty() ? std::nullopt : std::optional(view.End());
+  return {{"name", mirror.name},
+          {"state", source.StateName()},
+          {"error", ErrorJson(link.error)},
+          {"lag_seconds", SecondsJson(source.Lag())},
+          {"address", link.address.ToString()},
+          {"listen", mirror.listen.ToString()},
+          {"server_id", mirror.identity.server_id},
+          {"server_uuid", mirror.identity.uuid.ToString()},
+          {"semi_sync", kSemiSyncNames[static_cast<std::size_t>(link.semi_sync)]},
+          {"epoch", end ? Json(end->epoch) : Json()},
+          {"stored", CoordinatesJson(end ? &*end : nullptr)},
+          {"durable", CoordinatesJson(view.durable.get())},
+          {"received_bytes", mirror.meters.received_bytes.load()},
+          {"sent_bytes", mirror.meters.sent_bytes.load()},
+          {"store", StoreJson(source)},
+          {"replicas", ReplicasJson(source)},
+          {"applier", ApplierJson(source)}};
+}
+
+}  // namespace
+
+std::string RenderStatusJson(const Report& report) {
+  Json sources = Json::array();
+  for (const SourceReport& source : report.sources) sources.push_back(SourceJson(source));
+  Json merges = Json::array();
+  for (const auto& [table, shards] : report.merges) {
+    merges.push_back({{"table", table.ToString()}, {"shards_to_come", shards}});
+  }
+  return ToJsonLine({{"version", Version()},
+                     {"time", FormatTime(WallClockNow())},
+                     {"free_bytes", report.free_bytes ? Json(*report.free_bytes) : Json()},
+                     {"sources", std::move(sources)},
+                     {"merges", std::move(merges)}});
+}
+
+}  // namespace binrelay

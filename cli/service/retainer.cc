@@ -1,0 +1,88 @@
+#include "cli/service/retainer.h"
+
+#include <fmt/format.h>
+#include <sys/statvfs.h>
+
+namespace binrelay {
+
+Retainer::Retainer(std::string data_dir, std::vector<Source> sources)
+    : data_dir_(std::move(data_dir)),
+      sources_(std::move(sources)),
+      statuses_(sources_.size()),
+      thread_([this] { Run(); }) {}
+
+void Retainer::Stop() {
+  if (!thread_.joinable()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_one();
+  thread_.join();
+}
+
+void Retainer::SetPolicy(const RetentionPolicy& policy) {
+  const std::lock_guard lock(mutex_);
+  policy_ = policy;
+  changed_.notify_one();
+}
+
+RetentionStatus Retainer::StatusOf(std::size_t source) const {
+  const std::lock_guard lock(mutex_);
+  return statuses_[source];
+}
+
+void Retainer::Run() {
+  std::unique_lock lock(mutex_);
+  while (!stopping_) {
+    const RetentionPolicy policy = policy_;
+    lock.unlock();
+    std::vector<RetentionStatus> statuses = Enforce(policy);
+    lock.lock();
+    statuses_ = std::move(statuses);
+    if (!stopping_) changed_.wait_for(lock, std::chrono::seconds(1));
+  }
+}
+
+std::vector<RetentionStatus> Retainer::Enforce(const RetentionPolicy& policy) const {
+  std::vector<RetentionStatus> statuses(sources_.size());
+  if (policy.keeps_all()) return statuses;
+  std::vector<Cutback> cutbacks;
+  std::vector<std::size_t> owners;
+  for (std::size_t i = 0; i < sources_.size(); ++i) {
+    const Mirror& mirror = sources_[i].mirror;
+    const std::shared_ptr<const StoreView> view = mirror.view.Get();
+    if (view->empty()) continue;
+    cutbacks.push_back({view, mirror.holds.OldestNeed(*view)});
+    owners.push_back(i);
+  }
+  PlanRetention(policy, WallClockNow(), FreeBytes(data_dir_).value_or(UINT64_MAX / 2), cutbacks);
+  for (std::size_t i = 0; i < cutbacks.size(); ++i)
+    statuses[owners[i]] = CutBack(owners[i], cutbacks[i]);
+  return statuses;
+}
+
+RetentionStatus Retainer::CutBack(std::size_t source, const Cutback& cutback) const {
+  const auto& [mirror, log] = sources_[source];
+  const RetentionStatus last = StatusOf(source);
+  const Segment& first_kept = *(*cutback.view)[cutback.files];
+  RetentionStatus status;
+  if (cutback.files > 0 || !last.error.ok()) {
+    status.error = mirror.purge_before(first_kept.id()).In("cannot purge");
+  }
+  if (cutback.is_held) {
+    status.held = fmt::format("{} is past the retention limit, and kept for {}", first_kept.name(),
+                              cutback.need.by);
+  }
+  if (!status.error.ok()) log.Error(status.error.ToString());
+  if (cutback.is_held && status.held != last.held) log.Warning(status.held);
+  return status;
+}
+
+std::optional<std::uint64_t> FreeBytes(const std::string& folder) {
+  struct statvfs disk{};
+  if (statvfs(folder.c_str(), &disk) != 0) return std::nullopt;
+  return std::uint64_t{disk.f_bavail} * disk.f_frsize;
+}
+
+}  // namespace binrelay

@@ -1,0 +1,97 @@
+#include "proxy/sql/purge.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "base/text.h"
+#include "protocol/wire/server_errors.h"
+#include "relaystore/retention/plan.h"
+
+namespace binrelay {
+namespace {
+
+Status Malformed() {
+  return Status::Server(er::kSyntax,
+                        "binrelay takes PURGE BINARY LOGS TO 'file', BEFORE '2024-03-01 12:00:00', "
+                        "or BEFORE NOW() - INTERVAL 7 DAY");
+}
+
+Result<Duration> ReadInterval(Tokens& tokens) {
+  using Unit = std::pair<std::string_view, std::int64_t>;
+  constexpr std::array kSeconds = {Unit{"SECOND", 1}, Unit{"MINUTE", 60}, Unit{"HOUR", 3600},
+                                   Unit{"DAY", 86'400}, Unit{"WEEK", 7 * 86'400}};
+  constexpr std::uint64_t kLargestCount = 10'000'000;
+  const auto count = tokens.Accept("INTERVAL") ? tokens.AcceptNumber() : std::nullopt;
+  for (const auto& [unit, seconds] : kSeconds) {
+    if (count && *count <= kLargestCount && tokens.Accept(unit)) {
+      return std::chrono::seconds(static_cast<std::int64_t>(*count) * seconds);
+    }
+  }
+  return Malformed();
+}
+
+// A server reads it in the session's time zone. The relay knows only offsets.
+Result<WallTime> ReadLiteralTime(const std::string& text, const SqlContext& context) {
+  const std::optional<WallTime> time = ParseTime(text);
+  if (!time || ParseUnsigned(text)) return Malformed();
+  if (!ParseTime(text + "Z")) return *time;  // It has a zone of its own.
+  std::string zone(context.session.SystemVariable("time_zone", *context.profile));
+  if (zone == "SYSTEM") zone = context.profile->Get("system_time_zone");
+  if (const auto zoned = ParseTime(text + (zone == "UTC" ? "Z" : zone))) return *zoned;
+  return Status::Server(er::kNotSupported,
+                        fmt::format("binrelay does not know the time zone {}; give the time with "
+                                    "its offset, as in '2024-03-01 12:00:00+01:00'",
+                                    zone));
+}
+
+Result<WallTime> ReadTime(Tokens& tokens, const SqlContext& context) {
+  if (tokens.Peek().kind == Token::Kind::kString)
+    return ReadLiteralTime(tokens.Next().text, context);
+  const bool is_call = tokens.Accept("DATE_SUB (");
+  if (!tokens.Accept("NOW ( )")) return Malformed();
+  if (!is_call && tokens.AtEnd()) return context.now;
+  if (!tokens.Accept(is_call ? "," : "-")) return Malformed();
+  TRY_ASSIGN(const Duration interval, ReadInterval(tokens));
+  if (is_call && !tokens.Accept(")")) return Malformed();
+  return context.now - interval;
+}
+
+Result<SegmentId> ReadFirstKept(Tokens& tokens, const SqlContext& context) {
+  const StoreView& view = *context.view;
+  if (!tokens.Accept("BINARY LOGS") && !tokens.Accept("MASTER LOGS")) return Malformed();
+  if (tokens.Accept("BEFORE")) {
+    TRY_ASSIGN(const WallTime time, ReadTime(tokens, context));
+    std::size_t index = 0;
+    while (index + 1 < view.size() && ClosingTime(view, index, context.now) < time) ++index;
+    return view[index]->id();
+  }
+  const std::optional<std::string> name = tokens.Accept("TO") ? tokens.AcceptName() : std::nullopt;
+  if (!name) return Malformed();
+  // The one that SHOW BINARY LOGS lists, if several epochs have the name.
+  const StoreView::Segments named = view.Named(*name);
+  if (named.empty())
+    return Status::Server(er::kUnknownBinlog, "Target log not found in binlog index");
+  return named.back()->id();
+}
+
+}  // namespace
+
+Status PurgeBinaryLogs(Tokens& tokens, const SqlContext& context) {
+  TRY_ASSIGN(const SegmentId first_kept, ReadFirstKept(tokens, context));
+  if (!tokens.AtEnd()) return Malformed();
+  Mirror& mirror = context.mirror;
+  if (const Status purged = mirror.purge_before(first_kept); !purged.ok()) {
+    return Status::Server(er::kUnknown, purged.ToString());
+  }
+  const std::shared_ptr<const StoreView> view = mirror.view.Get();
+  const Segment& oldest = *(*view)[0];
+  if (oldest.id() >= first_kept) return Status::Ok();
+  const Need need = mirror.holds.OldestNeed(*view);
+  return Status::Server(
+      er::kBinlogInUse,
+      fmt::format("All before {0} is purged, but {0} is kept {1}", oldest.name(),
+                  need.from <= oldest.id() ? "for " + need.by : "until newer files are on disk"));
+}
+
+}  // namespace binrelay

@@ -1,0 +1,42 @@
+#include "relaystore/retention/plan.h"
+
+#include <algorithm>
+
+#include "protocol/binlog/event.h"
+
+namespace binrelay {
+
+void PlanRetention(const RetentionPolicy& policy, WallTime now, std::uint64_t free_bytes,
+                   std::vector<Cutback>& stores) {
+  std::uint64_t stored_bytes = 0;
+  for (const Cutback& store : stores) stored_bytes += store.view->DiskBytes();
+  const auto next_closed = [now](const Cutback& store) {
+    if (store.is_held) return WallTime::max();
+    return store.files + 1 < store.view->size() ? ClosingTime(*store.view, store.files, now) : now;
+  };
+
+  while (!std::ranges::all_of(stores, &Cutback::is_held)) {
+    Cutback& store = *std::ranges::min_element(stores, {}, next_closed);
+    const bool is_wanted = (policy.max_age && now - next_closed(store) > *policy.max_age) ||
+                           stored_bytes > policy.max_bytes.value_or(UINT64_MAX) ||
+                           free_bytes < policy.min_free_bytes.value_or(0);
+    if (!is_wanted) return;
+    const Segment& file = *(*store.view)[store.files];
+    store.is_held = file.id() >= store.need.from;
+    if (store.is_held) continue;
+    ++store.files;
+    stored_bytes -= file.stored_end.value;
+    free_bytes += file.stored_end.value;
+  }
+}
+
+// The next file says when it was begun, which after a failover may be before this one's last
+// commit. A session can set its own clock, so a commit in the future does not count.
+WallTime ClosingTime(const StoreView& view, std::size_t index, WallTime now) {
+  const Event next_head(view[index + 1]->header->format_description(), true);
+  const WallTime next_begun{std::chrono::seconds(next_head.timestamp())};
+  const WallTime last_commit = view[index]->after.latest_time;
+  return last_commit > now ? next_begun : std::max(next_begun, last_commit);
+}
+
+}  // namespace binrelay
