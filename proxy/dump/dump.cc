@@ -232,7 +232,7 @@ class Sender {
 
 }  // namespace
 
-Task<Status> ServeDump(DumpContext context, DumpOrder order) {
+Task<Status> ServeDump(const DumpContext& context, const DumpOrder& order) {
   CO_TRY(CheckGtidMode(order, *context.mirror.profile.Get()));
   Enlist(context, order);
   Holds::Hold hold(context.mirror.holds,

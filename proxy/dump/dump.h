@@ -12,11 +12,11 @@ struct DumpContext {
   Mirror& mirror;
   Channel& channel;  // The caller has its signal notified whenever the mirror changes.
   Clients::Entry& client;
-  Log log;
+  const Log& log;
 };
 
 // Serves one dump. Returns OK once a non-blocking one has written its EOF. A MySQL error is for the
 // caller to send; either way the connection is then closed.
-Task<Status> ServeDump(DumpContext context, DumpOrder order);
+Task<Status> ServeDump(const DumpContext& context, const DumpOrder& order);
 
 }  // namespace binrelay

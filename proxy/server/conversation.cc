@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "protocol/wire/server_errors.h"
-#include "proxy/dump/dump.h"
 #include "proxy/sql/character_sets.h"
 #include "proxy/sql/guard.h"
 
@@ -37,7 +36,7 @@ Conversation::Conversation(const ServerContext& context, const Visitor& visitor,
   ResetSession();
 }
 
-Task<Status> Conversation::Run() {
+Task<Result<std::optional<DumpOrder>>> Conversation::Run() {
   channel_.Write(OkPacket(StatusFlags()));
   channel_.StartCompression(login_.compression(), login_.zstd_level);
   channel_.set_payload_limit(kCommandLimit);
@@ -50,9 +49,9 @@ Task<Status> Conversation::Run() {
     const auto kind = static_cast<Command>(command.front());
     if (kind == Command::kQuit) {
       pass_through_.Reset();
-      co_return Status::Ok();
+      co_return std::nullopt;
     }
-    if (kind == Command::kDump || kind == Command::kDumpGtid) co_return co_await Dump(command);
+    if (kind == Command::kDump || kind == Command::kDumpGtid) co_return OrderDump(command);
     SetActivity(Activity::kQuery);
     CO_TRY(co_await Execute(command));
   }
@@ -159,15 +158,13 @@ Task<Status> Conversation::Forward(Bytes command) {
   co_return Status::Ok();
 }
 
-Task<Status> Conversation::Dump(Bytes command) {
-  CO_TRY_ASSIGN(DumpRequest request, ParseDumpRequest(command));
-  CO_TRY_ASSIGN(DumpOrder order,
-                DumpOrder::From(std::move(request), session_, *context_.mirror.profile.Get()));
+Result<std::optional<DumpOrder>> Conversation::OrderDump(Bytes command) {
+  TRY_ASSIGN(DumpRequest request, ParseDumpRequest(command));
+  TRY_ASSIGN(DumpOrder order,
+             DumpOrder::From(std::move(request), session_, *context_.mirror.profile.Get()));
   pass_through_.Reset();
   SetActivity(Activity::kDump);
-  const Wakeups::Subscription subscription(context_.wakeups, channel_.signal());
-  const DumpContext dump{context_.runtime.scheduler, context_.mirror, channel_, client_, log_};
-  co_return co_await ServeDump(dump, std::move(order));
+  return std::optional(std::move(order));
 }
 
 Status Conversation::Register(Bytes command) {

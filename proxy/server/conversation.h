@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "protocol/wire/commands.h"
+#include "proxy/dump/order.h"
 #include "proxy/server/context.h"
 #include "proxy/server/login.h"
 #include "proxy/server/pass_through.h"
@@ -10,14 +12,15 @@
 
 namespace binrelay {
 
-// A logged-in client's commands, up to its goodbye or the end of its dump.
+// A logged-in client's commands, up to its goodbye or its request for a dump.
 class Conversation {
  public:
   Conversation(const ServerContext& context, const Visitor& visitor, Clients::Entry& client,
                const LoggedIn& login, Log log);
 
-  // Starts by confirming the login. A MySQL error that ends it is for the caller to send.
-  Task<Status> Run();
+  // Starts by confirming the login, and gives nothing after a goodbye. A MySQL error that ends it
+  // is for the caller to send.
+  Task<Result<std::optional<DumpOrder>>> Run();
 
  private:
   Task<Status> Execute(Bytes command);
@@ -25,8 +28,8 @@ class Conversation {
   Task<Status> UseDatabase(Bytes command);
   Task<Status> Prepare(Bytes command);
   Task<Status> Forward(Bytes command);
-  Task<Status> Dump(Bytes command);
   Task<Status> SendRows(const Answer& answer);
+  Result<std::optional<DumpOrder>> OrderDump(Bytes command);
   Status Register(Bytes command);
   Status Kill(Bytes command);
   void ResetSession();

@@ -2,6 +2,7 @@
 
 #include "protocol/wire/replies.h"
 #include "protocol/wire/server_errors.h"
+#include "proxy/dump/dump.h"
 #include "proxy/server/conversation.h"
 #include "proxy/server/login.h"
 
@@ -38,7 +39,16 @@ Task<Status> Session::Run() {
   co_return co_await Close(reason);
 }
 
+// A dump lasts, so it begins only once the memory of the login and the conversation is freed.
 Task<Status> Session::Serve() {
+  const Result<std::optional<DumpOrder>> order = co_await Converse();
+  if (!order.ok() || !*order) co_return order.status();
+  const Wakeups::Subscription subscription(context_.wakeups, channel_.signal());
+  const DumpContext dump{context_.runtime.scheduler, context_.mirror, channel_, client_, log_};
+  co_return co_await ServeDump(dump, **order);
+}
+
+Task<Result<std::optional<DumpOrder>>> Session::Converse() {
   const Instant now = context_.runtime.scheduler.Now();
   Gate& gate = *context_.policy.gate;
   CO_TRY_ASSIGN(pass_, gate.Admit(host_, now));

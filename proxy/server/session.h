@@ -2,8 +2,10 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "net/channel.h"
+#include "proxy/dump/order.h"
 #include "proxy/server/context.h"
 
 namespace binrelay {
@@ -22,6 +24,7 @@ class Session {
  private:
   Task<Status> Run();
   Task<Status> Serve();
+  Task<Result<std::optional<DumpOrder>>> Converse();
   Task<Status> AwaitSource(Instant deadline);
   Task<Status> Close(Status reason);
 
