@@ -1,0 +1,103 @@
+
+/*!40101 SET @OLD_CHARACTER_SET_CLIENT=@@CHARACTER_SET_CLIENT */;
+/*!40101 SET @OLD_CHARACTER_SET_RESULTS=@@CHARACTER_SET_RESULTS */;
+/*!40101 SET @OLD_COLLATION_CONNECTION=@@COLLATION_CONNECTION */;
+/*!50503 SET NAMES utf8mb4 */;
+/*!40103 SET @OLD_TIME_ZONE=@@TIME_ZONE */;
+/*!40103 SET TIME_ZONE='+00:00' */;
+/*!40014 SET @OLD_UNIQUE_CHECKS=@@UNIQUE_CHECKS, UNIQUE_CHECKS=0 */;
+/*!40014 SET @OLD_FOREIGN_KEY_CHECKS=@@FOREIGN_KEY_CHECKS, FOREIGN_KEY_CHECKS=0 */;
+/*!40101 SET @OLD_SQL_MODE=@@SQL_MODE, SQL_MODE='NO_AUTO_VALUE_ON_ZERO' */;
+/*!40111 SET @OLD_SQL_NOTES=@@SQL_NOTES, SQL_NOTES=0 */;
+
+CREATE DATABASE /*!32312 IF NOT EXISTS*/ `binrelay` /*!40100 DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_0900_ai_ci */ /*!80016 DEFAULT ENCRYPTION='N' */;
+
+USE `binrelay`;
+/*!40101 SET @saved_cs_client     = @@character_set_client */;
+/*!50503 SET character_set_client = utf8mb4 */;
+CREATE TABLE `checkpoint` (
+  `name` varchar(64) COLLATE utf8mb4_bin NOT NULL,
+  `lane` int NOT NULL,
+  `format` int NOT NULL,
+  `owner` bigint unsigned NOT NULL,
+  `round` bigint unsigned NOT NULL,
+  `file` varbinary(512) NOT NULL,
+  `position` bigint unsigned NOT NULL,
+  `gtid_set` longtext COLLATE utf8mb4_bin NOT NULL,
+  `had_gtid_set` longtext COLLATE utf8mb4_bin NOT NULL,
+  `ahead` longblob NOT NULL,
+  `server` varchar(64) COLLATE utf8mb4_bin NOT NULL,
+  `file_digest` bigint unsigned NOT NULL,
+  `epoch_token` bigint unsigned NOT NULL,
+  `unfinished` varbinary(640) NOT NULL,
+  `unfinished_items` bigint unsigned NOT NULL,
+  `ddl_evidence` varchar(255) COLLATE utf8mb4_bin NOT NULL,
+  PRIMARY KEY (`name`,`lane`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+/*!40101 SET character_set_client = @saved_cs_client */;
+
+INSERT INTO `checkpoint` VALUES ('default',0,1,2355302682857204788,6,0x62696E6C6F672E303030303033,1778,'6ad03d65-0077-11f2-a913-02fc00000001:1-14:sample:1','','','6ad03d65-0077-11f2-a913-02fc00000001',17645022108216374292,10151367361616689004,'',0,'');
+/*!40101 SET @saved_cs_client     = @@character_set_client */;
+/*!50503 SET character_set_client = utf8mb4 */;
+CREATE TABLE `imported` (
+  `item` varbinary(640) NOT NULL,
+  `name` varchar(64) COLLATE utf8mb4_bin NOT NULL,
+  `rows_done` bigint unsigned NOT NULL,
+  `is_done` tinyint NOT NULL,
+  `note` longblob NOT NULL,
+  PRIMARY KEY (`item`,`name`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+/*!40101 SET character_set_client = @saved_cs_client */;
+
+INSERT INTO `imported` VALUES (0x636F707920617070006C6F67,'default',0,0,0x606C696E65602C606174602C606461746160),(0x636F70792073686F705F31006F7264657273,'default',0,0,0x606964602C606E6F746560),(0x636F70792073686F705F32006F7264657273,'default',0,0,0x606964602C606E6F746560),(0x696D706F7274,'default',0,1,0x736E617073686F74),(0x6D6164652060617070602E606C6F6760,'default',0,0,''),(0x6D616465206073686F70602E606F726465727360,'default',0,0,''),(0x7461626C652060617070602E606C6F6760,'default',0,0,''),(0x7461626C65206073686F70602E606F726465727360,'default',0,0,'');
+/*!40101 SET @saved_cs_client     = @@character_set_client */;
+/*!50503 SET character_set_client = utf8mb4 */;
+CREATE TABLE `shards` (
+  `table_schema` varchar(64) COLLATE utf8mb4_bin NOT NULL,
+  `table_name` varchar(64) COLLATE utf8mb4_bin NOT NULL,
+  `view_source` varchar(64) COLLATE utf8mb4_bin NOT NULL,
+  `state` longblob NOT NULL,
+  PRIMARY KEY (`table_schema`,`table_name`,`view_source`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+/*!40101 SET character_set_client = @saved_cs_client */;
+
+INSERT INTO `shards` VALUES ('app','log','',0x010103046C696E650B7661726368617228343029002E0261740B6461746574696D6528332900000464617461046A736F6E000000000000010764656661756C7403617070036C6F670000000001000000),('shop','orders','',0x01020202696403696E740000046E6F74650B7661726368617228343029002E000000000302696403696E740000046E6F74650B7661726368617228343029002E05746F74616C0C646563696D616C28382C322900001B61646420746F74616C20646563696D616C20282038202C203220291564656661756C743A73686F705F312E6F72646572730000020764656661756C740673686F705F31066F726465727301002D36616430336436352D303037372D313166322D613931332D3032666330303030303030313A313120616C746572000764656661756C740673686F705F32066F72646572730000000001000000);
+
+CREATE DATABASE /*!32312 IF NOT EXISTS*/ `shop` /*!40100 DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_0900_ai_ci */ /*!80016 DEFAULT ENCRYPTION='N' */;
+
+USE `shop`;
+/*!40101 SET @saved_cs_client     = @@character_set_client */;
+/*!50503 SET character_set_client = utf8mb4 */;
+CREATE TABLE `orders` (
+  `id` int NOT NULL,
+  `note` varchar(40) DEFAULT NULL,
+  `total` decimal(8,2) DEFAULT NULL,
+  PRIMARY KEY (`id`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_ai_ci;
+/*!40101 SET character_set_client = @saved_cs_client */;
+
+INSERT INTO `orders` VALUES (1,'in the snapshot',NULL),(2,'in the snapshot',NULL),(3,'new shape',9.95),(4,'old shape',NULL);
+
+CREATE DATABASE /*!32312 IF NOT EXISTS*/ `app` /*!40100 DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_0900_ai_ci */ /*!80016 DEFAULT ENCRYPTION='N' */;
+
+USE `app`;
+/*!40101 SET @saved_cs_client     = @@character_set_client */;
+/*!50503 SET character_set_client = utf8mb4 */;
+CREATE TABLE `log` (
+  `line` varchar(40) DEFAULT NULL,
+  `at` datetime(3) DEFAULT NULL,
+  `data` json DEFAULT NULL
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_0900_ai_ci;
+/*!40101 SET character_set_client = @saved_cs_client */;
+
+INSERT INTO `log` VALUES ('twin','2024-03-01 12:00:00.500','{\"a\": [1, 2]}'),('twin','2024-03-01 12:00:00.500','{\"a\": [1, 2]}'),('before the checkpoint: žluťoučký 🐬',NULL,NULL),('tagged',NULL,NULL);
+/*!40103 SET TIME_ZONE=@OLD_TIME_ZONE */;
+
+/*!40101 SET SQL_MODE=@OLD_SQL_MODE */;
+/*!40014 SET FOREIGN_KEY_CHECKS=@OLD_FOREIGN_KEY_CHECKS */;
+/*!40014 SET UNIQUE_CHECKS=@OLD_UNIQUE_CHECKS */;
+/*!40101 SET CHARACTER_SET_CLIENT=@OLD_CHARACTER_SET_CLIENT */;
+/*!40101 SET CHARACTER_SET_RESULTS=@OLD_CHARACTER_SET_RESULTS */;
+/*!40101 SET COLLATION_CONNECTION=@OLD_COLLATION_CONNECTION */;
+/*!40111 SET SQL_NOTES=@OLD_SQL_NOTES */;
+
