@@ -45,6 +45,7 @@ Result<std::unique_ptr<Store>> Store::Open(const StoreFolder& folder, const Stor
   TRY_ASSIGN(const RecoveredStore recovered, RecoverStore(folder));
   for (const Status& loss : recovered.losses) log.Warning("working around " + loss.ToString());
   TRY(RemoveUncommitted(folder, recovered.view));
+  TRY(folder.fs().SyncFolder(folder.path()));  // So that no older journal can come back.
   TRY(RemovePurged(folder, recovered.view));
   RewriteLostIndexes(folder, recovered.view, log);
   return std::make_unique<Store>(folder, recovered.view, options, scheduler, log);
@@ -61,6 +62,7 @@ Store::Store(const StoreFolder& folder, const StoreView& recovered, const StoreO
       committer_(CommitUntilClosed()) {
   SetView();
   if (!tail_.empty()) {
+    journals_segment_ = tail_.end().segment;
     // After kill -9, what was recovered may be only in the kernel's cache.
     ++version_;
     const auto attempt = Prepare();
@@ -93,9 +95,9 @@ void Store::RequestSync() {
 
 void Store::Forget(SegmentId first_kept) {
   // Until a new epoch is durable, readers are not shown newer views.
-  if (durable_ == nullptr || durable_->epoch != tail_.live().epoch.number) return;
+  if (durable_ != nullptr && durable_->epoch != tail_.live().epoch.number) return;
   Publish();
-  tail_.Forget(std::min(first_kept, durable_place_.segment));
+  tail_.Forget(std::min(first_kept, journals_segment_));
   SetView();
 }
 
@@ -149,6 +151,7 @@ void Store::Finish(const Attempt& attempt) {
     if (!failure_.ok()) log_.Info("the disk accepts writes again");
     committed_version_ = attempt.version;
     durable_place_ = attempt.end;
+    journals_segment_ = attempt.end.segment;
     durable_ = std::make_shared<const Coordinates>(attempt.coordinates);
   } else {
     commit_by_ = scheduler_.Now() + options_.retry_interval;

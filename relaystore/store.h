@@ -92,6 +92,7 @@ class Store {
   std::uint64_t version_ = 0;  // Counts published changes.
   std::uint64_t committed_version_ = 0;
   Place durable_place_;
+  SegmentId journals_segment_;  // Known also if a full disk has let nothing commit yet.
   std::shared_ptr<const Coordinates> durable_;
   Instant commit_by_ = kNever;
   Status failure_;

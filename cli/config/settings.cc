@@ -208,6 +208,8 @@ Settings SettingsOf(RetentionPolicy& retention) {
        "Purge the oldest binlogs while all take more disk than this"},
       {"min_free", Form::kValue, Into(retention.min_free_bytes, WithUnit<ParseSize>),
        "--min-free SIZE", "Purge the oldest binlogs while the disk has less room than this"},
+      {"reconnect_grace", Form::kValue, Into(retention.reconnect_grace, ParseDuration),
+       "--reconnect-grace TIME", "Keep a reader's binlogs this long after it has left (3min)"},
   };
 }
 

@@ -8,6 +8,7 @@ namespace binrelay {
 Retainer::Retainer(std::string data_dir, std::vector<Source> sources)
     : data_dir_(std::move(data_dir)),
       sources_(std::move(sources)),
+      absences_(sources_.size(), {{SegmentId(), {"any reader from before the relay's start"}}}),
       statuses_(sources_.size()),
       thread_([this] { Run(); }) {}
 
@@ -44,22 +45,38 @@ void Retainer::Run() {
   }
 }
 
-std::vector<RetentionStatus> Retainer::Enforce(const RetentionPolicy& policy) const {
-  std::vector<RetentionStatus> statuses(sources_.size());
-  if (policy.keeps_all()) return statuses;
+std::vector<RetentionStatus> Retainer::Enforce(const RetentionPolicy& policy) {
+  const std::uint64_t free_bytes = FreeBytes(data_dir_).value_or(UINT64_MAX / 2);
+  const bool can_wait = free_bytes >= policy.min_free_bytes.value_or(0);
   std::vector<Cutback> cutbacks;
   std::vector<std::size_t> owners;
   for (std::size_t i = 0; i < sources_.size(); ++i) {
     const Mirror& mirror = sources_[i].mirror;
     const std::shared_ptr<const StoreView> view = mirror.view.Get();
     if (view->empty()) continue;
-    cutbacks.push_back({view, mirror.holds.OldestNeed(*view)});
+    // In this order, a reader that is just leaving is in one of the two.
+    const Need present = mirror.holds.OldestNeed(*view);
+    const std::optional<Need> absent = OldestAbsentNeed(i, policy.reconnect_grace);
+    cutbacks.push_back(
+        {view, can_wait && absent && absent->from < present.from ? *absent : present});
     owners.push_back(i);
   }
-  PlanRetention(policy, WallClockNow(), FreeBytes(data_dir_).value_or(UINT64_MAX / 2), cutbacks);
+  PlanRetention(policy, WallClockNow(), free_bytes, cutbacks);
+  std::vector<RetentionStatus> statuses(sources_.size());
   for (std::size_t i = 0; i < cutbacks.size(); ++i)
     statuses[owners[i]] = CutBack(owners[i], cutbacks[i]);
   return statuses;
+}
+
+std::optional<Need> Retainer::OldestAbsentNeed(std::size_t source, Duration grace) {
+  Absences& absences = absences_[source];
+  if (const auto ended = sources_[source].mirror.holds.TakeEnded())
+    absences[ended->from] = {ended->by};
+  const auto oldest_awaited = std::chrono::steady_clock::now() - grace;
+  std::erase_if(absences, [&](const auto& entry) { return entry.second.since <= oldest_awaited; });
+  if (absences.empty()) return std::nullopt;
+  const auto& [from, absence] = *absences.begin();
+  return Need{from, absence.of + ", which may reconnect"};
 }
 
 RetentionStatus Retainer::CutBack(std::size_t source, const Cutback& cutback) const {

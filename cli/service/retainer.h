@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <map>
 #include <thread>
 
 #include "base/log.h"
@@ -33,12 +34,20 @@ class Retainer {
   RetentionStatus StatusOf(std::size_t source) const;
 
  private:
+  struct Absence {
+    std::string of;
+    std::chrono::steady_clock::time_point since = std::chrono::steady_clock::now();
+  };
+  using Absences = std::map<SegmentId, Absence>;  // By the oldest file that each needed.
+
   void Run();
-  std::vector<RetentionStatus> Enforce(const RetentionPolicy& policy) const;
+  std::vector<RetentionStatus> Enforce(const RetentionPolicy& policy);
+  std::optional<Need> OldestAbsentNeed(std::size_t source, Duration grace);
   RetentionStatus CutBack(std::size_t source, const Cutback& cutback) const;
 
   const std::string data_dir_;
   const std::vector<Source> sources_;
+  std::vector<Absences> absences_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

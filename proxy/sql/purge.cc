@@ -17,16 +17,29 @@ Status Malformed() {
                         "or BEFORE NOW() - INTERVAL 7 DAY");
 }
 
-Result<Duration> ReadInterval(Tokens& tokens) {
+// As on a server, a day that the month lacks becomes its last.
+WallTime MonthsBefore(WallTime time, std::int64_t months) {
+  const auto day = std::chrono::floor<std::chrono::days>(time);
+  auto date = std::chrono::year_month_day(day) - std::chrono::months(months);
+  if (!date.ok()) date = date.year() / date.month() / std::chrono::last;
+  return std::chrono::sys_days(date) + (time - day);
+}
+
+Result<WallTime> ReadIntervalBefore(WallTime time, Tokens& tokens) {
   using Unit = std::pair<std::string_view, std::int64_t>;
   constexpr std::array kSeconds = {Unit{"SECOND", 1}, Unit{"MINUTE", 60}, Unit{"HOUR", 3600},
                                    Unit{"DAY", 86'400}, Unit{"WEEK", 7 * 86'400}};
-  constexpr std::uint64_t kLargestCount = 10'000'000;
-  const auto count = tokens.Accept("INTERVAL") ? tokens.AcceptNumber() : std::nullopt;
+  constexpr std::array kMonths = {Unit{"MONTH", 1}, Unit{"YEAR", 12}};
+  constexpr std::uint64_t kLargestCount = 10'000'000, kLargestCalendarCount = 1'000;
+  const auto number = tokens.Accept("INTERVAL") ? ParseUnsigned(tokens.Next().text) : std::nullopt;
+  if (!number || *number > kLargestCount) return Malformed();
+  const auto count = static_cast<std::int64_t>(*number);
   for (const auto& [unit, seconds] : kSeconds) {
-    if (count && *count <= kLargestCount && tokens.Accept(unit)) {
-      return std::chrono::seconds(static_cast<std::int64_t>(*count) * seconds);
-    }
+    if (tokens.Accept(unit)) return time - std::chrono::seconds(count * seconds);
+  }
+  for (const auto& [unit, months] : kMonths) {
+    if (*number <= kLargestCalendarCount && tokens.Accept(unit))
+      return MonthsBefore(time, count * months);
   }
   return Malformed();
 }
@@ -49,12 +62,15 @@ Result<WallTime> ReadTime(Tokens& tokens, const SqlContext& context) {
   if (tokens.Peek().kind == Token::Kind::kString)
     return ReadLiteralTime(tokens.Next().text, context);
   const bool is_call = tokens.Accept("DATE_SUB (");
-  if (!tokens.Accept("NOW ( )")) return Malformed();
+  if (!tokens.Accept("NOW ( )") && !tokens.Accept("CURRENT_TIMESTAMP ( )") &&
+      !tokens.Accept("CURRENT_TIMESTAMP")) {
+    return Malformed();
+  }
   if (!is_call && tokens.AtEnd()) return context.now;
   if (!tokens.Accept(is_call ? "," : "-")) return Malformed();
-  TRY_ASSIGN(const Duration interval, ReadInterval(tokens));
+  TRY_ASSIGN(const WallTime time, ReadIntervalBefore(context.now, tokens));
   if (is_call && !tokens.Accept(")")) return Malformed();
-  return context.now - interval;
+  return time;
 }
 
 Result<SegmentId> ReadFirstKept(Tokens& tokens, const SqlContext& context) {
@@ -72,6 +88,11 @@ Result<SegmentId> ReadFirstKept(Tokens& tokens, const SqlContext& context) {
   const StoreView::Segments named = view.Named(*name);
   if (named.empty())
     return Status::Server(er::kUnknownBinlog, "Target log not found in binlog index");
+  if (named.back()->epoch() != view[0]->epoch()) {
+    return Status::Server(er::kNotSupported,
+                          "That would also purge an older epoch, which SHOW BINARY LOGS does not "
+                          "list. If that is meant, use PURGE BINARY LOGS BEFORE a time");
+  }
   return named.back()->id();
 }
 

@@ -1,5 +1,7 @@
 #include "relaystore/retention/holds.h"
 
+#include <utility>
+
 namespace binrelay {
 
 Holds::Hold::Hold(Holds& holds, std::string holder) : holds_(holds) {
@@ -9,6 +11,8 @@ Holds::Hold::Hold(Holds& holds, std::string holder) : holds_(holds) {
 
 Holds::Hold::~Hold() {
   const std::lock_guard lock(holds_.mutex_);
+  const bool was_placed = need_->from != SegmentId();
+  if (was_placed && (!holds_.ended_ || need_->from < holds_.ended_->from)) holds_.ended_ = *need_;
   holds_.needs_.erase(need_);
 }
 
@@ -37,6 +41,11 @@ Need Holds::OldestNeed(const StoreView& view) const {
   Need oldest;
   WithOldestNeed(view, [&oldest](const Need& need) { oldest = need; });
   return oldest;
+}
+
+std::optional<Need> Holds::TakeEnded() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(ended_, std::nullopt);
 }
 
 SegmentId OldestWithRowsFor(const Segment& file) {

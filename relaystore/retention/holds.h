@@ -3,6 +3,7 @@
 #include <functional>
 #include <list>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "relaystore/view.h"
@@ -38,10 +39,13 @@ class Holds {
   // file. No hold is taken or moved meanwhile.
   void WithOldestNeed(const StoreView& view, const std::function<void(const Need&)>& act) const;
   Need OldestNeed(const StoreView& view) const;
+  // The oldest need of those that have ended since the last call. Their holders may come back.
+  std::optional<Need> TakeEnded();
 
  private:
   mutable std::mutex mutex_;
   std::list<Need> needs_;
+  std::optional<Need> ended_;
 };
 
 // The oldest file with rows that can be committed in `file` or later: that of an XA PREPARE which

@@ -5,6 +5,13 @@
 #include "protocol/binlog/event.h"
 
 namespace binrelay {
+namespace {
+
+WallTime BeginningTime(const Segment& file) {
+  return WallTime(std::chrono::seconds(Event(file.header->format_description(), true).timestamp()));
+}
+
+}  // namespace
 
 void PlanRetention(const RetentionPolicy& policy, WallTime now, std::uint64_t free_bytes,
                    std::vector<Cutback>& stores) {
@@ -31,10 +38,11 @@ void PlanRetention(const RetentionPolicy& policy, WallTime now, std::uint64_t fr
 }
 
 // The next file says when it was begun, which after a failover may be before this one's last
-// commit. A session can set its own clock, so a commit in the future does not count.
+// commit. A session can set its own clock, so a time in the future does not count.
 WallTime ClosingTime(const StoreView& view, std::size_t index, WallTime now) {
-  const Event next_head(view[index + 1]->header->format_description(), true);
-  const WallTime next_begun{std::chrono::seconds(next_head.timestamp())};
+  std::size_t next = index + 1;
+  while (next + 1 < view.size() && BeginningTime(*view[next]) > now) ++next;
+  const WallTime next_begun = BeginningTime(*view[next]);
   const WallTime last_commit = view[index]->after.latest_time;
   return last_commit > now ? next_begun : std::max(next_begun, last_commit);
 }

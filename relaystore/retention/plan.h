@@ -12,8 +12,8 @@ struct RetentionPolicy {
   std::optional<Duration> max_age;
   std::optional<std::uint64_t> max_bytes;
   std::optional<std::uint64_t> min_free_bytes;
-
-  bool keeps_all() const { return !max_age && !max_bytes && !min_free_bytes; }
+  // How long a reader that has left is waited for. A replica retries once a minute by default.
+  Duration reconnect_grace = std::chrono::minutes(3);
 };
 
 // One store, as far as it is to be purged.

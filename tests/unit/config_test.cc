@@ -142,7 +142,8 @@ TEST(ConfigTest, WithoutAPasswordTheDefaultAccountIsForLoopbackOnly) {
 
 TEST(ConfigTest, ARetentionLimitIsNeverGuessedAt) {
   Config config;
-  EXPECT_TRUE(config.retention.keeps_all());
+  EXPECT_FALSE(config.retention.max_age || config.retention.max_bytes ||
+               config.retention.min_free_bytes);
   ASSERT_TRUE(
       ParseConfigFile("[retention]\nmax_age = '2 weeks'\nmax_size = '10 GiB'", config).ok());
   EXPECT_EQ(config.retention.max_age, std::chrono::days(14));

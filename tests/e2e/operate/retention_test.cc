@@ -35,6 +35,8 @@ class RetentionTest : public ApplyTest {
     return {source().endpoint().Url(), flags, kAccounts};
   }
 
+  static Arguments PurgingAtOnce() { return {"--max-size", "1KB", "--reconnect-grace", "1ms"}; }
+
   // Closes `count` files, each with `rows` times 100 KB. Returns where each began, and the end.
   static std::vector<BinlogStatus> WriteFiles(int count, std::size_t rows = 1) {
     std::vector<BinlogStatus> starts = {source().Status()};
@@ -80,6 +82,7 @@ TEST_F(RetentionTest, AnAdminPurgesAndAllThatDescribesTheStoreFollows) {
   EXPECT_TRUE(FailsWith(admin, "PURGE BINARY LOGS TO 'binlog.000099'", 1373));
   EXPECT_TRUE(FailsWith(admin, purge + " AND MORE", 1064));
   admin.Execute("PURGE BINARY LOGS BEFORE NOW() - INTERVAL 1 DAY");
+  admin.Execute("PURGE BINARY LOGS BEFORE DATE_SUB(CURRENT_TIMESTAMP, INTERVAL '1' MONTH)");
   admin.Execute("PURGE MASTER LOGS BEFORE '2001-01-01 00:00:00+01:00'");
   EXPECT_EQ(Oldest(relay), starts[0].file);
 
@@ -108,7 +111,8 @@ TEST_F(RetentionTest, EachLimitPurgesOnlyWhatItMust) {
   const auto starts = WriteFiles(5);
   Relay relay({source().endpoint().Url(),
                {},
-               "[retention]\nmax_age = '1 day'\nmin_free = '1KB'\nmax_size = '250KB'"});
+               "[retention]\nmax_age = '1 day'\nmin_free = '1KB'\nmax_size = '250KB'\n"
+               "reconnect_grace = '1ms'"});
   relay.WaitUntilCaughtUp(source());
   WaitUntilOldestIs(relay, starts[3].file);
   EXPECT_LE(SourceJson(relay)["store"]["disk_bytes"], 250'000);
@@ -124,6 +128,14 @@ TEST_F(RetentionTest, EachLimitPurgesOnlyWhatItMust) {
   WaitUntilHeldFor(relay, "still writing");
 }
 
+TEST_F(RetentionTest, AFileBegunInTheFutureDoesNotStopPurgingByAge) {
+  Client traveller(source().root());
+  RunAll(traveller, {"SET timestamp = 2100000000", "FLUSH BINARY LOGS"});
+  const auto starts = WriteFiles(1);
+  const Relay relay(WithAccounts({"--max-age", "1s", "--reconnect-grace", "1ms"}));
+  WaitUntilOldestIs(relay, starts[1].file);
+}
+
 TEST_F(RetentionTest, AConnectedReaderKeepsWhatItHasYetToRead) {
   const auto starts = WriteFiles(2, 200);  // More than the sockets hold.
   Relay relay(WithAccounts());
@@ -134,7 +146,8 @@ TEST_F(RetentionTest, AConnectedReaderKeepsWhatItHasYetToRead) {
   Client admin = Admin(relay);
   EXPECT_TRUE(
       FailsWith(admin, "PURGE BINARY LOGS TO '" + starts[2].file + "'", kInUse, "server id 42"));
-  ReplaceInConfig(relay, "[[account]]", "[retention]\nmax_size = '1MB'\n[[account]]");
+  ReplaceInConfig(relay, "[[account]]",
+                  "[retention]\nmax_size = '1MB'\nreconnect_grace = '1ms'\n[[account]]");
   Reload(relay);
   WaitUntilHeldFor(relay, "the reader with server id 42");
   EXPECT_EQ(Metric(relay, "retention_held"), 1);
@@ -148,14 +161,38 @@ TEST_F(RetentionTest, AConnectedReaderKeepsWhatItHasYetToRead) {
   EXPECT_EQ(slow.NextGtidEvent().start_position(), starts[2].position);
 }
 
+TEST_F(RetentionTest, AReaderThatWasCutOffIsWaitedForUnlessRoomIsShort) {
+  const auto starts = WriteFiles(2, 200);
+  Relay relay({source().endpoint().Url(), {}, "[retention]\nreconnect_grace = '1ms'"});
+  relay.WaitUntilCaughtUp(source());
+  {
+    Dump slow(relay.endpoint(), DumpRequest::At(starts[1]).Blocking(/*id=*/42));
+    slow.NextGtidEvent();
+    ReplaceInConfig(relay, "'1ms'", "'1ms'\nmax_size = '1MB'");
+    Reload(relay);
+    WaitUntilOldestIs(relay, starts[1].file);
+    ReplaceInConfig(relay, "'1ms'", "'1h'");
+    Reload(relay);
+  }
+  WaitUntilHeldFor(relay, "server id 42, which may reconnect");
+  relay.Stop();
+  relay.options().toml = "[retention]\nreconnect_grace = '1h'\nmax_size = '1MB'";
+  relay.Start();
+  WaitUntilHeldFor(relay, "before the relay's start");
+  EXPECT_EQ(Oldest(relay), starts[1].file);
+
+  ReplaceInConfig(relay, "'1h'", "'1h'\nmin_free = '100000TB'");
+  Reload(relay);
+  WaitUntilOldestIs(relay, starts[2].file);
+}
+
 TEST_F(RetentionTest, TheApplierKeepsAllAfterItsCheckpointAlsoWhileTheTargetIsAway) {
   SKIP_ON_TIDB("it is reached through a proxy on loopback");
   CuttingProxy route(target().root().port);
   Endpoint routed = target().root();
   routed.port = route.port();
-  Migration migration(
-      source(), target(),
-      {.mode = "causal", .flags = {"--max-size", "1KB"}, .target_url = routed.Url()});
+  Migration migration(source(), target(),
+                      {.mode = "causal", .flags = PurgingAtOnce(), .target_url = routed.Url()});
   const auto applied = WriteFiles(2);
   WaitUntilOldestIs(migration, applied[2].file);
 
@@ -178,7 +215,7 @@ TEST_F(RetentionTest, AnUndecidedXaTransactionKeepsItsRowsUntilTheyAreApplied) {
   Client branch(source().root());
   RunAll(branch,
          {"XA START 'x'", "INSERT INTO brt.t VALUES ('late')", "XA END 'x'", "XA PREPARE 'x'"});
-  Migration migration(world(), {.flags = {"--max-size", "1KB"}});
+  Migration migration(world(), {.flags = PurgingAtOnce()});
   WriteFiles(2);
   WaitUntilHeldFor(migration, "the undecided XA transaction");
   EXPECT_EQ(Oldest(migration), starts[1].file);
@@ -206,7 +243,9 @@ TEST_F(RetentionTest, AConsumerOfAPurgedHistoryIsNotTakenForOneOfTheNew) {
   CheckedOutput(relay.Run("accept-history", {"--start", "earliest"}));
   relay.WaitUntilCaughtUp(source());
 
-  Admin(relay).Execute("PURGE BINARY LOGS TO '" + old_end.file + "'");
+  Client admin = Admin(relay);
+  EXPECT_TRUE(FailsWith(admin, "PURGE BINARY LOGS TO '" + old_end.file + "'", 1235, "older epoch"));
+  admin.Execute("PURGE BINARY LOGS BEFORE '2200-01-01 00:00:00Z'");
   EXPECT_EQ(SourceJson(relay)["store"]["files"], 1);
   for (int life = 0; life < 2; ++life, relay.Stop(), relay.Start()) {
     EXPECT_TRUE(Refuses(relay, DumpRequest::After(old_end), "ambiguous"));

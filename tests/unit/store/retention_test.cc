@@ -68,6 +68,20 @@ TEST(PurgeTest, PurgingNeedsNoRoomAndNeverTakesTheOpenFile) {
   EXPECT_TRUE(view.Purged(view.NewestLineage()) == rig.TallyAt({{6}, kFirstEventPos}).gtids);
 }
 
+TEST(PurgeTest, ADiskThatIsFullFromTheStartCanBeFreed) {
+  SixFiles rig;
+  rig.Kill();
+  rig.disk.set_faults({.capacity_bytes = rig.disk.used_bytes()});
+  Must(rig.Open());
+  ASSERT_FALSE(rig.store->failure().ok());
+  Must(rig.PurgeBefore(99));
+  rig.Kill();
+  rig.disk.LosePower();
+  const StoreView view = Must(RecoverStore(rig.folder)).view;
+  EXPECT_EQ(view.size(), 1U);
+  EXPECT_TRUE(view.EndPlace() == rig.SourceEnd());
+}
+
 TEST(PurgeTest, AFileIsKeptUntilTheOneAfterItIsDurable) {
   SixFiles rig;
   rig.source.Rotate();
