@@ -246,8 +246,17 @@ Work Printing(std::string text) {
   };
 }
 
+bool LooksLikePasswordFlag(std::string_view argument) {
+  const std::string_view name = argument.substr(0, argument.find('='));
+  return name.starts_with("-p") || (name.starts_with("--") && name.ends_with("password"));
+}
+
 // The library's messages quote the arguments.
 Status UsageError(std::string message, const std::vector<std::string>& arguments) {
+  if (std::ranges::any_of(arguments, LooksLikePasswordFlag)) {
+    return Status::Invalid(
+        "no flag takes a password; use --password-file or --target-password-file");
+  }
   for (const std::string& argument : arguments) {
     const std::size_t at = message.find(argument);
     if (at != std::string::npos) message.replace(at, argument.size(), HidePassword(argument));

@@ -12,7 +12,7 @@ set(CPACK_DEBIAN_PROGRAM_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PROGRAM_DESCRIPTION
     "Keeps a compressed mirror of a primary's binlogs, serves it to replicas,\nand applies it to TiDB or MySQL.")
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS passwd)
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS "passwd, procps")  # For useradd, and the unit's kill.
 foreach(script postinst prerm)
   configure_file(packaging/${script}.sh debian/${script} COPYONLY)
   list(APPEND CPACK_DEBIAN_PROGRAM_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/debian/${script})

@@ -33,5 +33,6 @@ binrelay_library(binrelay_protocol
     wire/packet.cc
     wire/replies.cc
     wire/reply_tracker.cc
+    wire/server_version.cc
   PUBLIC binrelay_base
   PRIVATE PkgConfig::zstd ZLIB::ZLIB)

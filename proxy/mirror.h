@@ -27,7 +27,7 @@ struct SourceTip {
 // The state of the relay's connection to its source.
 struct Link {
   enum class State { kConnecting, kFollowing, kStopped };
-  enum class SemiSync { kOff, kActive, kDisabledOnSource, kUnsupportedBySource };
+  enum class SemiSync { kOff, kActive, kDisabledOnSource, kUnsupportedBySource, kTimedOut };
 
   State state = State::kConnecting;
   Status error;

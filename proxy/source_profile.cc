@@ -1,6 +1,6 @@
 #include "proxy/source_profile.h"
 
-#include "base/text.h"
+#include "protocol/wire/server_version.h"
 #include "relaystore/format/record.h"
 
 namespace binrelay {
@@ -15,14 +15,7 @@ std::string_view SourceProfile::Get(std::string_view name) const {
   return found == variables.end() ? std::string_view() : found->second;
 }
 
-unsigned SourceProfile::version_number() const {
-  const auto parts = Split(Split(Get("version"), '-').front(), '.');
-  std::uint64_t number = 0;
-  for (std::size_t i = 0; i < 3; ++i) {
-    number = number * 100 + (i < parts.size() ? ParseUnsigned(parts[i]).value_or(0) : 0);
-  }
-  return static_cast<unsigned>(number);
-}
+unsigned SourceProfile::version_number() const { return VersionNumber(Get("version")); }
 
 std::string_view SourceProfile::BinlogStatusStatement() const {
   const bool is_new = flavor() == Flavor::kMySql && version_number() >= 80200;

@@ -6,18 +6,31 @@
 
 #include "apply/import/importer.h"
 #include "apply/rows/target_table.h"
+#include "apply/target/own_table.h"
 #include "apply/target/sql_text.h"
 #include "base/text.h"
+#include "protocol/wire/server_version.h"
 
 namespace binrelay {
 namespace {
 
 using Kind = SourceObject::Kind;
 
+// A table that is missing, or that the account may not read, shows none.
+Result<bool> ShowsRows(Target& target, const TableName& table) {
+  Result<bool> has_rows = HasRows(target.control(), table);
+  return has_rows.status().code() == Status::Code::kServer ? false : has_rows;
+}
+
 class MigrationCheck {
  public:
-  MigrationCheck(ExaminedSource& source, Target& target, const Rules& rules, Rights rights)
-      : source_(source), target_(target), rules_(rules), rights_(std::move(rights)) {}
+  MigrationCheck(ExaminedSource& source, Target& target, const Rules& rules, Rights rights,
+                 bool will_copy)
+      : source_(source),
+        target_(target),
+        rules_(rules),
+        rights_(std::move(rights)),
+        will_copy_(will_copy) {}
 
   Result<MigrationFindings> Run() {
     CheckServer();
@@ -25,10 +38,11 @@ class MigrationCheck {
     std::erase_if(objects,
                   [this](const SourceObject& object) { return !rules_.Includes(object.name); });
     if (std::ranges::count(objects, Kind::kTable, &SourceObject::kind) == 0) {
-      const bool may_read = source_.rights.Missing({"SELECT"}, "").empty();
-      found_.source.push_back(Advice("no table is both visible and included, so none was checked",
-                                     {may_read ? "-- Check include and exclude."
-                                               : source_.rights.Grant({"SELECT", "SHOW VIEW"})}));
+      const std::string text = "no table is both visible and included, so none was checked";
+      found_.source.push_back(
+          source_.rights.Missing({"SELECT"}, "").empty()
+              ? Advice(text, {"-- Check include and exclude."})
+              : SnapshotFault(text, {source_.rights.Grant({"SELECT", "SHOW VIEW"})}));
     }
     std::set<std::string> schemas = {std::string(kOwnDatabase)};
     for (const SourceObject& object : objects)
@@ -39,6 +53,10 @@ class MigrationCheck {
   }
 
  private:
+  Finding SnapshotFault(std::string text, std::vector<std::string> fix) const {
+    return (will_copy_ ? Fault : Advice)(std::move(text), std::move(fix));
+  }
+
   void CheckServer() {
     const TargetFacts& facts = target_.facts();
     const auto is_shared = [&](const char* name) {
@@ -78,15 +96,15 @@ class MigrationCheck {
     const Result<std::string> definition = source_.reader.DefinitionOf(object);
     if (definition.status().code() == Status::Code::kServer) {
       found_.source.push_back(
-          Advice(fmt::format("{} was not checked: {}", object.name.ToString(),
-                             definition.status().ToString()),
-                 {source_.rights.Grant({"SELECT", "SHOW VIEW"}, object.name.schema)}));
+          SnapshotFault(fmt::format("{} was not checked: {}", object.name.ToString(),
+                                    definition.status().ToString()),
+                        {source_.rights.Grant({"SELECT", "SHOW VIEW"}, object.name.schema)}));
       return Status::Ok();
     }
     TRY(definition.status());
     TRY(CheckTranslation(object, *definition));
     if (object.kind != Kind::kTable) return Status::Ok();
-    TRY(CheckSourceTable(object));
+    TRY(CheckSourceTable(object, *definition));
     return CheckTargetTable(rules_.Destination(object.name));
   }
 
@@ -112,23 +130,33 @@ class MigrationCheck {
     return Status::Ok();
   }
 
-  Status CheckSourceTable(const SourceObject& object) {
+  Status CheckSourceTable(const SourceObject& object, const std::string& definition) {
     const std::string name = object.name.ToString();
-    const std::string alter = "ALTER TABLE " + QuoteName(object.name);
     if (!IsTransactionalEngine(object.engine)) {
-      found_.source.push_back(
-          Advice(fmt::format("{} has the engine {}, which a snapshot refuses", name, object.engine),
-                 {alter + " ENGINE = InnoDB"}));
+      found_.source.push_back(SnapshotFault(
+          fmt::format("{} has the engine {}, which a snapshot refuses", name, object.engine),
+          {"ALTER TABLE " + QuoteName(object.name) + " ENGINE = InnoDB"}));
     }
     TRY_ASSIGN(const TargetTable table,
                TargetTable::Describe(source_.reader.session(), object.name));
     if (!table.Key().empty()) return Status::Ok();
-    const bool can_hide = !source_.facts.Get("version").starts_with("5.");
     found_.source.push_back(
         Advice(name + " has no key, so each update or delete searches the target's table",
-               {fmt::format("{} ADD COLUMN row_id BIGINT UNSIGNED{} AUTO_INCREMENT PRIMARY KEY",
-                            alter, can_hide ? " INVISIBLE" : "")}));
+               KeyFix(table, definition)));
     return Status::Ok();
+  }
+
+  std::vector<std::string> KeyFix(const TargetTable& table, const std::string& definition) const {
+    if (std::ranges::any_of(table.columns, &TargetColumn::counts_up) || table.Find("row_id") ||
+        Contains(definition, "PARTITION BY")) {
+      return {"-- Add a primary key of columns that tell its rows apart."};
+    }
+    const bool can_hide =
+        source_.facts.is_mariadb() || VersionNumber(source_.facts.Get("version")) >= 80023;
+    return {
+        "-- Only before the snapshot or dump: another server may number the rows differently.",
+        fmt::format("ALTER TABLE {} ADD COLUMN row_id BIGINT UNSIGNED{} AUTO_INCREMENT PRIMARY KEY",
+                    QuoteName(table.name), can_hide ? " INVISIBLE" : "")};
   }
 
   Status CheckTargetTable(const TableName& name) {
@@ -136,23 +164,34 @@ class MigrationCheck {
     TRY_ASSIGN(const auto obstacle, TargetTable{name}.FindObstacle(target_.control()));
     if (obstacle)
       found_.target.push_back(Fault(name.ToString() + ": " + obstacle->what, {obstacle->fix}));
+    TRY_ASSIGN(const bool is_in_the_way, will_copy_ ? ShowsRows(target_, name) : false);
+    if (is_in_the_way) {
+      found_.target.push_back(Fault(name.ToString() + " has rows, which a snapshot refuses",
+                                    {"-- Empty it, or leave it out with --exclude."}));
+    }
     return Status::Ok();
   }
 
   ExaminedSource& source_;
   Target& target_;
   const Rules& rules_;
-  Rights rights_;  // On the target.
+  Rights rights_;   // On the target.
+  bool will_copy_;  // Whether a snapshot is still to begin.
   std::set<TableName> checked_;
   MigrationFindings found_;
 };
 
 }  // namespace
 
-Result<MigrationFindings> CheckMigration(ExaminedSource& source, Target& target,
-                                         const Rules& rules) {
+Result<MigrationFindings> CheckMigration(ExaminedSource& source, Target& target, const Rules& rules,
+                                         const SourceUse& use) {
   TRY_ASSIGN(Rights rights, Rights::Read(target.control()));
-  return MigrationCheck(source, target, rules, std::move(rights)).Run();
+  bool will_copy = use.is_copied;
+  for (const char* state : {"checkpoint", "imported"}) {
+    TRY_ASSIGN(const bool has_begun, ShowsRows(target, {std::string(kOwnDatabase), state}));
+    will_copy = will_copy && !has_begun;
+  }
+  return MigrationCheck(source, target, rules, std::move(rights), will_copy).Run();
 }
 
 }  // namespace binrelay

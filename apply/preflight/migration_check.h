@@ -13,7 +13,7 @@ struct MigrationFindings {
 };
 
 // Whether the target can take the source's tables. It changes nothing.
-Result<MigrationFindings> CheckMigration(ExaminedSource& source, Target& target,
-                                         const Rules& rules);
+Result<MigrationFindings> CheckMigration(ExaminedSource& source, Target& target, const Rules& rules,
+                                         const SourceUse& use);
 
 }  // namespace binrelay

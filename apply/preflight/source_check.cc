@@ -75,9 +75,13 @@ class SourceCheck {
 
   void CheckGtids() {
     if (!is_mariadb() && Get("gtid_mode") != "ON") {
-      std::vector<std::string> steps = {source_.Set("enforce_gtid_consistency", "ON")};
+      std::vector<std::string> steps = {
+          source_.Set("enforce_gtid_consistency", "WARN"),
+          "-- Go on once the usual work logs no warning about GTID consistency.",
+          source_.Set("enforce_gtid_consistency", "ON")};
       if (Get("gtid_mode") == "OFF") steps.push_back(source_.Set("gtid_mode", "OFF_PERMISSIVE"));
       steps.push_back(source_.Set("gtid_mode", "ON_PERMISSIVE"));
+      steps.emplace_back("-- Wait until the status Ongoing_anonymous_transaction_count is 0.");
       steps.emplace_back("-- Wait until every replica and the relay have caught up.");
       steps.push_back(source_.Set("gtid_mode", "ON"));
       Add(use_.fails_over,

@@ -73,7 +73,7 @@ class Preflight {
     if (target_ == nullptr || member != relay.source.address) return findings;
 
     TRY_ASSIGN(const MigrationFindings more,
-               CheckMigration(*source, *target_, config_.NewMigration()->rules));
+               CheckMigration(*source, *target_, config_.NewMigration()->rules, use));
     AddNew(more.source, findings);
     AddNew(more.target, of_target_);
     return findings;

@@ -27,9 +27,12 @@ std::string LagText(const Json& part) {
 }
 
 std::string SizeText(const Json& bytes) {
-  const double megabytes = bytes.get<double>() / 1e6;
-  return megabytes < 1000 ? fmt::format("{:.1f} MB", megabytes)
-                          : fmt::format("{:.1f} GB", megabytes / 1000);
+  double size = bytes.get<double>();
+  for (const char* unit : {"kB", "MB", "GB"}) {
+    size /= 1000;
+    if (size < 1000) return fmt::format("{:.1f} {}", size, unit);
+  }
+  return fmt::format("{:.1f} TB", size / 1000);
 }
 
 void AddRows(const Json& source, std::vector<Cells>& rows) {

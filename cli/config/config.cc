@@ -4,24 +4,31 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 #include <set>
+#include <system_error>
 
 #include "cli/config/config_file.h"
 #include "cli/config/settings.h"
 #include "cli/config/url.h"
 #include "cli/config/values.h"
-#include "relaystore/posix_file_system.h"
 
 namespace binrelay {
 namespace {
 
+// It may be a pipe, so it is read to its end.
 Result<std::string> ReadTextFile(const std::string& path) {
-  PosixFileSystem fs;
-  Result<std::string> text = ReadFile(fs, path);
-  if (!text.ok()) return Status::Invalid(HidePassword(std::string(text.status().message())));
+  constexpr std::streamsize kLimit = std::streamsize{4} << 20;
+  std::string text(kLimit, '\0');
+  std::ifstream file(path, std::ios::binary);
+  text.resize(static_cast<std::size_t>(file.read(text.data(), kLimit).gcount()));
+  if (!file.eof()) {
+    const std::string why =
+        file.good() ? "it is too large" : std::generic_category().message(errno);
+    return Status::Invalid(HidePassword(fmt::format("cannot read {}: {}", path, why)));
+  }
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  if (text->starts_with(kByteOrderMark)) text->erase(0, kByteOrderMark.size());
-  return text;
+  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
 }
 
 // Editors end a file with a line break, which nobody means as part of a password.
@@ -137,6 +144,11 @@ Status CompleteAccount(AccountConfig& account) {
   }
   if (!account.password_file.empty()) {
     TRY_ASSIGN(account.password, ReadPasswordFile(account.password_file));
+    // A file that is just being rewritten must not open the account to all.
+    if (account.password == "") {
+      return Status::Invalid(account.password_file +
+                             " is empty; for no password, write password = \"\"");
+    }
   }
   return Status::Ok();
 }

@@ -137,10 +137,12 @@ Result<toml::table> ParseToml(std::string_view text) {
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
+    const auto [line, column] = error.source().begin;
+    const std::vector<std::string_view> lines = Split(text, '\n');
+    const bool is_secret = line - 1 < lines.size() && Contains(lines[line - 1], "password");
     const std::string_view why = error.description();
-    return Status::Invalid(fmt::format("line {}, column {}: {}", error.source().begin.line,
-                                       error.source().begin.column,
-                                       why.substr(0, why.find(", saw"))));
+    return Status::Invalid(fmt::format("line {}, column {}: {}", line, column,
+                                       why.substr(0, why.find(is_secret ? ":" : ", saw"))));
   }
 }
 

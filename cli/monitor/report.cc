@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "relaystore/read/seek.h"
 
 namespace binrelay {
 
@@ -25,7 +26,21 @@ std::optional<Duration> SourceReport::LagOf(const ClientInfo& replica) const {
 std::optional<Duration> SourceReport::ApplierLag() const {
   if (applier->copied_rows) return std::nullopt;
   if (applier->oldest_pending) return std::max(Duration(0), now - *applier->oldest_pending);
-  return applier->state == ApplierStatus::State::kApplying ? Lag() : std::nullopt;
+  if (applier->state == ApplierStatus::State::kApplying) return Lag();
+  if (!applier->applied || view->empty()) return std::nullopt;
+
+  // Without its target it reads nothing, so the store has to say what comes next.
+  const Position& applied = applier->applied->position;
+  const StoreView::Segments named = view->Named(applied.file);
+  if (named.size() != 1) return std::nullopt;
+  FilePos offset = applied.offset;
+  for (std::size_t i = view->IndexOf(named.front()->id()).value_or(0); i < view->size(); ++i) {
+    const Result<Boundary> next = SeekOffset(*mirror.reader, (*view)[i], offset);
+    if (!next.ok()) return std::nullopt;
+    if (next->transaction) return std::max(Duration(0), now - next->transaction->end_time);
+    offset = kFirstEventPos;
+  }
+  return Lag();
 }
 
 std::string_view SourceReport::StateName() const {

@@ -9,7 +9,7 @@ namespace binrelay {
 namespace {
 
 constexpr std::array kSemiSyncNames = {"off", "active", "disabled_on_source",
-                                       "unsupported_by_source"};
+                                       "unsupported_by_source", "timed_out"};
 
 Json ErrorJson(const Status& error) { return error.ok() ? Json() : Json(error.ToString()); }
 

@@ -50,6 +50,8 @@ void LinkReporter::SetSemiSync(Link::SemiSync semi_sync) {
     log_.Warning("semi_sync is on, but the source has no semi-sync plugin: commits do not wait");
   } else if (semi_sync == Link::SemiSync::kDisabledOnSource) {
     log_.Warning("semi_sync is on, but the source has it disabled: commits do not wait");
+  } else if (semi_sync == Link::SemiSync::kTimedOut) {
+    log_.Warning("the source has given up waiting for acknowledgements: commits do not wait");
   }
   Publish();
 }

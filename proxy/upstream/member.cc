@@ -95,16 +95,25 @@ Task<Result<ServerFacts>> Member::ReadFacts() {
     if (BelongsInProfile(name)) facts.profile.variables[name] = variables.Text(row, "Value");
   }
   CO_TRY_ASSIGN(facts.server, OriginOf(facts.profile));
-  if (!facts.is_relay()) CO_TRY(co_await CountResets(facts));
+  if (!facts.is_relay()) CO_TRY(co_await ReadStatus(facts));
   CO_TRY(co_await ReadProgress(facts));
   co_return facts;
 }
 
-Task<Status> Member::CountResets(ServerFacts& facts) {
-  const Result<ResultSet> count =
-      co_await connection_->Query("SHOW GLOBAL STATUS LIKE 'Com_reset'");
-  if (count.ok()) facts.resets = count->Text(0, "Value");
-  co_return count.status().code() == Status::Code::kServer ? Status::Ok() : count.status();
+Task<Status> Member::ReadStatus(ServerFacts& facts) {
+  const Result<ResultSet> status = co_await connection_->Query(
+      "SHOW GLOBAL STATUS WHERE Variable_name IN "
+      "('Com_reset', 'Rpl_semi_sync_source_status', 'Rpl_semi_sync_master_status')");
+  if (status.status().code() == Status::Code::kServer) co_return Status::Ok();
+  CO_TRY(status.status());
+  for (std::size_t row = 0; row < status->rows.size(); ++row) {
+    if (EqualsIgnoreCase(status->Text(row, "Variable_name"), "Com_reset")) {
+      facts.resets = status->Text(row, "Value");
+    } else {
+      facts.has_stopped_waiting = status->Text(row, "Value") == "OFF";
+    }
+  }
+  co_return Status::Ok();
 }
 
 // The position is read last, so all that was purged lies before it.

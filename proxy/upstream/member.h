@@ -17,6 +17,7 @@ struct ServerFacts {
   SourceProfile profile;
   Origin server;       // The one that answers. For a relay, that is not who wrote the binlogs.
   std::string resets;  // How many RESET statements it has run. Empty if it does not say.
+  bool has_stopped_waiting = false;  // For semi-sync acknowledgements, though they are enabled.
   GtidSet executed;
   GtidSet purged;
   std::optional<std::uint64_t> epoch_token;  // For a relay: the epoch that those two describe.
@@ -59,7 +60,7 @@ class Member {
  private:
   Task<Status> Connect();
   Task<Result<ServerFacts>> ReadFacts();
-  Task<Status> CountResets(ServerFacts& facts);
+  Task<Status> ReadStatus(ServerFacts& facts);
   Task<Status> ReadProgress(ServerFacts& facts);
   Task<Status> Register(const DumpOptions& options);
 

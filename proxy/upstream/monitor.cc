@@ -15,8 +15,8 @@ constexpr Duration kRelayGrace = std::chrono::seconds(10);
 Link::SemiSync SemiSyncOf(const FollowOptions& options, const ServerFacts& facts) {
   if (!options.semi_sync) return Link::SemiSync::kOff;
   if (facts.semi_sync_switch().empty()) return Link::SemiSync::kUnsupportedBySource;
-  return facts.semi_sync_switch() == "ON" ? Link::SemiSync::kActive
-                                          : Link::SemiSync::kDisabledOnSource;
+  if (facts.semi_sync_switch() != "ON") return Link::SemiSync::kDisabledOnSource;
+  return facts.has_stopped_waiting ? Link::SemiSync::kTimedOut : Link::SemiSync::kActive;
 }
 
 }  // namespace

@@ -8,8 +8,10 @@
 namespace binrelay::harness {
 
 testing::AssertionResult SameContents(const Server& expected, const Server& actual) {
-  auto wanted = ReadContents(expected.root());
-  auto found = ReadContents(actual.root());
+  return SameContents(ReadContents(expected.root()), ReadContents(actual.root()));
+}
+
+testing::AssertionResult SameContents(Contents wanted, Contents found) {
   if (wanted.empty()) return testing::AssertionFailure() << "there are no tables to compare";
   if (wanted == found) return testing::AssertionSuccess();
   for (const auto& entry : found) wanted.try_emplace(entry.first, "no such table");

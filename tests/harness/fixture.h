@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "tests/harness/mysql/contents.h"
 #include "tests/harness/mysql/series.h"
 
 // Leaves the test, or its SetUp(), if `series` is missing: a skip for a user, a failure in CI.
@@ -59,6 +60,7 @@ class SharedTest : public ServerTest {
 
 // Whether two servers have the same tables and rows. Having no tables at all is a failure.
 testing::AssertionResult SameContents(const Server& expected, const Server& actual);
+testing::AssertionResult SameContents(Contents wanted, Contents found);
 
 // Whether two files have the same bytes.
 testing::AssertionResult SameFile(const std::string& expected, const std::string& actual);

@@ -123,7 +123,7 @@ TEST_F(DumpFormatsTest, ReadsZstdAndTheNewMetadata) {
 }
 
 TEST_F(DumpFormatsTest, ResumesAfterAKillAndATruncatedFileWithoutDuplicates) {
-  constexpr int kRows = 40'000;
+  constexpr int kRows = 90'000;  // A third of them is more than two commits.
   std::string text = "INSERT INTO `t` VALUES\n";
   for (int a = 0; a < kRows; ++a)
     text += fmt::format("({},'{:100}'){}\n", a, a, a + 1 < kRows ? ',' : ';');
@@ -138,7 +138,7 @@ TEST_F(DumpFormatsTest, ResumesAfterAKillAndATruncatedFileWithoutDuplicates) {
   load.Signal(SIGKILL);
   load.Wait();
   CheckedOutput(Load());
-  EXPECT_EQ(Value("SELECT CONCAT(COUNT(*), ' ', COUNT(DISTINCT a)) FROM brt.t"), "40000 40000");
+  EXPECT_EQ(Value("SELECT CONCAT(COUNT(*), ' ', COUNT(DISTINCT a)) FROM brt.t"), "90000 90000");
 }
 
 TEST_F(DumpFormatsTest, NamesWhatIsWrong) {

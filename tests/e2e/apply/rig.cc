@@ -157,19 +157,9 @@ std::string Migration::WaitUntilStopped() {
 
 testing::AssertionResult Migration::Converges() {
   WaitUntilApplied();
-  auto wanted = ReadContents(source_->root());
-  auto found =
-      ReadContents(target_.root(), [this](const std::string& name) { return target_.Owns(name); });
-  if (wanted.empty()) return testing::AssertionFailure() << "there are no tables to compare";
-  if (wanted == found) return testing::AssertionSuccess();
-  for (const auto& entry : found) wanted.try_emplace(entry.first, "no such table");
-  testing::AssertionResult failure = testing::AssertionFailure();
-  for (const auto& [table, digest] : wanted) {
-    const std::string& other = found.try_emplace(table, "no such table").first->second;
-    if (other == digest) continue;
-    failure << "\n" << table << "\n  source " << digest << "\n  target " << other;
-  }
-  return failure;
+  return SameContents(
+      ReadContents(source_->root()),
+      ReadContents(target_.root(), [this](const std::string& name) { return target_.Owns(name); }));
 }
 
 void Migration::Decide(const Arguments& decision) {

@@ -34,7 +34,10 @@ INSTANTIATE_FOR_ALL_SERIES(CheckTest);
 TEST_P(CheckTest, ItsStatementsFixAllThatItFinds) {
   const bool is_mariadb = GetParam() == Series::kMariaDb;
   Server source(GetParam(), {"--binlog-format=MIXED", "--binlog-row-image=MINIMAL",
-                             "--loose-gtid-mode=OFF", "--loose-binlog-expire-logs-seconds=3600"});
+                             "--loose-gtid-mode=OFF", "--loose-binlog-expire-logs-seconds=3600",
+                             "--loose-rpl-semi-sync-master-timeout=100",
+                             "--loose-rpl-semi-sync-source-timeout=100",
+                             "--plugin-dir=" + BaseDir(GetParam()) + "/lib/plugin"});
   Server target(GetParam(), {"--max-allowed-packet=4M", "--read-only"});
   const std::string tables = "CREATE TABLE `a'b`.t (id INT PRIMARY KEY) ENGINE = MyISAM";
   RunAll(source.sql(), {"CREATE DATABASE `a'b`", tables, "CREATE TABLE `a'b`.`key less` (v INT)"});
@@ -55,8 +58,9 @@ TEST_P(CheckTest, ItsStatementsFixAllThatItFinds) {
        {"fault: the account may not replicate", "fault: the account may not ask where",
         "GRANT RELOAD", "fault: binlog_format is MIXED", "binlog_row_image is MINIMAL",
         "sync_binlog is 0", "commits do not wait", "a'b.key less has no key",
-        "which a snapshot refuses", "fault: it is read-only", "max_allowed_packet",
-        "lacks rights in the database binrelay", "fault: a'b.t: its engine is MyISAM"}) {
+        "fault: a'b.t has the engine MyISAM", "fault: no table is both visible",
+        "fault: it is read-only", "max_allowed_packet", "lacks rights in the database binrelay",
+        "fault: a'b.t: its engine is MyISAM"}) {
     EXPECT_THAT(reports, HasSubstr(finding));
   }
   EXPECT_EQ(reports.find("gtid_mode is OFF") == std::string::npos, is_mariadb);
@@ -65,7 +69,7 @@ TEST_P(CheckTest, ItsStatementsFixAllThatItFinds) {
 
   const Outcome last = Check(reader, flags);
   EXPECT_EQ(last.status, 0) << last.err;
-  EXPECT_THAT(last.out, Not(testing::ContainsRegex("fault|advice")));
+  EXPECT_THAT(last.out, Not(testing::ContainsRegex("  (fault|advice):")));
   EXPECT_TRUE(target.sql().Query("SHOW DATABASES LIKE 'binrelay'").empty());
 
   // What it has granted is enough for the work.
@@ -88,6 +92,28 @@ TEST_F(CheckFindingsTest, ALoginThatFailsIsAFaultAndShowsNoPassword) {
   EXPECT_THAT(outcome.out, HasSubstr("Access denied"));
   EXPECT_THAT(outcome.out, HasSubstr("connection refused"));
   EXPECT_THAT(outcome.out + outcome.err, Not(testing::ContainsRegex("not-it|open-sesame")));
+}
+
+TEST_F(CheckFindingsTest, RowsInTheTargetAreAFaultOnlyUntilTheSnapshotIsTaken) {
+  OnSource({"CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)"});
+  RunAll(target().sql(), {"CREATE DATABASE brt", "CREATE TABLE brt.t (id INT PRIMARY KEY)",
+                          "INSERT INTO brt.t VALUES (7)"});
+  const Arguments flags = {"--target", target().root().Url(), "--snapshot"};
+  EXPECT_THAT(Check(source().root(), flags).out, HasSubstr("fault: brt.t has rows"));
+  target().Execute("DELETE FROM brt.t");
+  Relay relay({source().root().Url(), flags});
+  relay.WaitForStatus("has copied", [](const RelayStatus& status) {
+    return status.applier.applied == source().Status();
+  });
+  CheckedOutput(Check(source().root(), flags));
+}
+
+TEST_F(CheckFindingsTest, NoStatementIsOfferedWhereACounterCannotBeTheKey) {
+  OnSource({"CREATE TABLE counting (n INT AUTO_INCREMENT, KEY (n))",
+            "CREATE TABLE taken (row_id INT)", "CREATE TABLE parts (n INT) PARTITION BY HASH (n)"});
+  const std::string report = Check(source().root(), {"--target", target().root().Url()}).out;
+  EXPECT_THAT(report, HasSubstr("brt.parts has no key"));
+  EXPECT_THAT(report, Not(HasSubstr("ADD COLUMN")));
 }
 
 TEST_F(CheckFindingsTest, AdviceAloneIsNoFailure) {

@@ -12,6 +12,7 @@
 #include "tests/e2e/operate/observing.h"
 #include "tests/e2e/writes.h"
 #include "tests/harness/os/wait.h"
+#include "tests/harness/paths.h"
 
 namespace binrelay::harness {
 namespace {
@@ -82,6 +83,31 @@ TEST_F(MistakesTest, AJsonLogHoldsPeersTextAndThinsOutRepeats) {
     if (entry.at("level") == "warning") warnings.push_back(entry.at("message"));
   }
   EXPECT_THAT(warnings, testing::AllOf(testing::SizeIs(3), testing::Each(HasSubstr(user))));
+}
+
+TEST_F(MistakesTest, APasswordInTheWrongPlaceIsNotEchoed) {
+  const TempDir dir;
+  const std::string secret = "123456789012345678901234";
+  WriteFile(dir / "bare.toml", "[[account]]\npassword = " + secret + "\n");
+  for (const Arguments& flags : std::vector<Arguments>{{"--password=" + secret},
+                                                       {"-p" + secret},
+                                                       {"--target-password", secret},
+                                                       {"--config", dir / "bare.toml"}}) {
+    const Outcome outcome = RunBinrelay(Concat({"check"}, flags));
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, testing::Not(HasSubstr(secret)));
+  }
+}
+
+TEST_F(MistakesTest, APasswordMayComeThroughAPipeAndAnAccountsFileMayNotBeEmpty) {
+  Endpoint login = source().endpoint();
+  const std::string password = std::exchange(login.password, "");
+  CheckedOutput(RunCommand({{"sh", "-c", R"(echo "$0" | "$@")", password, RelayProgram(), "check",
+                             "--source", login.Url(), "--password-file", "/dev/stdin"}}));
+  const TempDir dir;
+  WriteFile(dir / "relay.toml", "[[account]]\nuser = 'u'\npassword_file = '/dev/null'\n");
+  EXPECT_THAT(RunBinrelay({"check", "--source", login.Url(), "--config", dir / "relay.toml"}).err,
+              HasSubstr("/dev/null is empty"));
 }
 
 TEST_F(MistakesTest, NoPasswordIsShownOrStoredAndFilesAreTheOwnersAlone) {

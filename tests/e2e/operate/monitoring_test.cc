@@ -109,6 +109,23 @@ TEST_F(MonitoringTest, AStalledReaderLagsUntilItHasReadOn) {
   WaitForMetric(relay, "replica_lag_seconds", labels, 0);
 }
 
+TEST_F(MonitoringTest, TheAppliersLagGrowsWhileItsTargetIsAway) {
+  SKIP_ON_TIDB("it is reached through a proxy on loopback");
+  CuttingProxy route(target().root().port);
+  Endpoint routed = target().root();
+  routed.port = route.port();
+  Migration migration(source(), target(), {.target_url = routed.Url()});
+  migration.WaitUntilApplied();
+  const Port nowhere;
+  route.Retarget(nowhere.number());
+  route.CutAll();
+  source().Rotate();
+  WaitForMetric(migration, "applier_state", R"(,state="connecting")", 1);
+  WaitForMetric(migration, "applier_lag_seconds", "", 0);
+  InsertRows(source(), "brt.t", 1);
+  WaitForMetric(migration, "applier_lag_seconds", "", testing::Gt(2));
+}
+
 TEST_F(MonitoringTest, TheAppliersLagGrowsWhileItsDdlRuns) {
   SKIP_ON_TIDB("its DDL does not wait for a lock");
   Migration migration(world());
@@ -146,6 +163,18 @@ TEST(AcknowledgementMetricTest, CountsEachCommitThatWaited) {
   EXPECT_THAT(Metric(relay, "acknowledgement_seconds_count"),
               testing::AllOf(testing::Ge(5), testing::Le(7)));
   EXPECT_GT(Metric(relay, "acknowledgement_seconds_sum"), 0);
+}
+
+TEST(AcknowledgementMetricTest, ASourceThatHasGivenUpWaitingIsNotCalledActive) {
+  REQUIRE_SERIES(Series::kMySql84);
+  Server source(
+      Series::kMySql84,
+      {"--plugin-load-add=semisync_source.so", "--rpl-semi-sync-source-enabled=ON",
+       "--rpl-semi-sync-source-wait-for-replica-count=2", "--rpl-semi-sync-source-timeout=10"});
+  const Relay relay({source.endpoint().Url(), {"--semi-sync"}});
+  CreateTable(source, "t");
+  WaitUntil("the relay notices", [&] { return SourceJson(relay)["semi_sync"] == "timed_out"; });
+  EXPECT_EQ(Metric(relay, "semi_sync_active"), 0);
 }
 
 // The document as a browser has it after running the page for a moment.

@@ -22,7 +22,8 @@ nlohmann::json SourceJson(const Relay& relay) {
 
 double Metric(const Relay& relay, const std::string& name, const std::string& more_labels) {
   const std::string page = relay.HttpGet("/metrics");
-  const std::string start = "\nbinrelay_" + name + R"({source="default")" + more_labels + "} ";
+  const std::string source = SourceJson(relay)["name"].dump();
+  const std::string start = "\nbinrelay_" + name + "{source=" + source + more_labels + "} ";
   const std::size_t at = page.find(start);
   return at == std::string::npos ? NAN : std::stod(page.substr(at + start.size()));
 }

@@ -47,12 +47,11 @@ std::string DigestRows(Client& client, const std::string& select) {
 
 }  // namespace
 
-std::map<std::string, std::string> ReadContents(const Endpoint& server) {
+Contents ReadContents(const Endpoint& server) {
   return ReadContents(server, [](const std::string&) { return true; });
 }
 
-std::map<std::string, std::string> ReadContents(const Endpoint& server,
-                                                const DatabaseFilter& wanted) {
+Contents ReadContents(const Endpoint& server, const DatabaseFilter& wanted) {
   Client client(server);
   std::map<std::string, std::string> contents = SelectLists(client, wanted);
   client.Execute("SET time_zone = '+00:00', character_set_results = NULL");

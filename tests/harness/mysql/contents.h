@@ -10,11 +10,11 @@ namespace binrelay::harness {
 
 // For each table and view outside the system's databases, its columns and a digest of its rows.
 // Rows count as a multiset of bytes, so a repeated row shows in a table without a key.
-std::map<std::string, std::string> ReadContents(const Endpoint& server);
+using Contents = std::map<std::string, std::string>;
+Contents ReadContents(const Endpoint& server);
 
 // Likewise, but only in the databases that are `wanted`.
 using DatabaseFilter = std::function<bool(const std::string&)>;
-std::map<std::string, std::string> ReadContents(const Endpoint& server,
-                                                const DatabaseFilter& wanted);
+Contents ReadContents(const Endpoint& server, const DatabaseFilter& wanted);
 
 }  // namespace binrelay::harness
