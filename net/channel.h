@@ -57,12 +57,14 @@ class Channel {
  private:
   static constexpr std::size_t kSmallestSharedEvent = std::size_t{4} << 10;
   static constexpr std::size_t kEventPacketOverhead = kPacketHeaderBytes + 1;
+  static constexpr std::size_t kPrefetchDistance = 2048;
 
   // Returns the packet's end.
   static char* PutEventPacket(Bytes event, std::uint8_t sequence, char* out) {
     Overwrite(out, PacketHeader(1 + event.size(), sequence));
     out[kPacketHeaderBytes] = 0;
-    std::memcpy(out + kEventPacketOverhead, event.data(), event.size());
+    // GCC makes memcpy of a bounded size into a string instruction, which is slow for a short one.
+    std::memmove(out + kEventPacketOverhead, event.data(), event.size());
     return out + kEventPacketOverhead + event.size();
   }
 
@@ -105,6 +107,7 @@ std::size_t Channel::WriteSmallEvents(Bytes& events, std::size_t budget, Predica
     const std::size_t size = Load<std::uint32_t>(at + event_field::kSize);
     const bool is_small = size >= kEventHeaderBytes && size < kSmallestSharedEvent;
     if (!is_small || size > all.size() - taken || !wanted(Event({at, size}, false))) break;
+    if (all.size() - taken > kPrefetchDistance) __builtin_prefetch(at + kPrefetchDistance);
     out = PutEventPacket({at, size}, sequence++, out);
     taken += size;
   }

@@ -13,8 +13,9 @@
 namespace binrelay {
 namespace {
 
-// Small enough to stay in the CPU's cache and to be fair, large enough to make few system calls.
-constexpr std::size_t kBatchBytes = std::size_t{128} << 10;
+// With its packet headers, a batch fits the 64 KiB that the kernel carries through TCP as one
+// piece.
+constexpr std::size_t kBatchBytes = std::size_t{56} << 10;
 constexpr Duration kAheadRecheck = std::chrono::milliseconds(20);
 
 Status CheckGtidMode(const DumpOrder& order, const SourceProfile& profile) {
