@@ -11,7 +11,7 @@ from statistics import median
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 OURS, BASELINE, MISSED, INK = "#1a7f64", "#9aa4ad", "#c2571a", "#24292f"
-WIDTH, LABEL_WIDTH, BAR_WIDTH = 900, 330, 330
+WIDTH, LABEL_WIDTH, BAR_WIDTH = 1000, 360, 330
 
 
 @dataclass
