@@ -97,7 +97,10 @@ void Store::Forget(SegmentId first_kept) {
   // Until a new epoch is durable, readers are not shown newer views.
   if (durable_ != nullptr && durable_->epoch != tail_.live().epoch.number) return;
   Publish();
-  tail_.Forget(std::min(first_kept, journals_segment_));
+  first_kept = std::min(first_kept, journals_segment_);
+  // A needless new view would keep whoever waits for one from ever running the loop.
+  if (view_->empty() || (*view_)[0]->id() >= first_kept) return;
+  tail_.Forget(first_kept);
   SetView();
 }
 

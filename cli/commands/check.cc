@@ -56,8 +56,11 @@ class Preflight {
   void OpenTarget() {
     const Endpoint& endpoint = config_.target->options.endpoint;
     Result<std::unique_ptr<Target>> opened = Target::Open(waiter_, endpoint, "");
-    if (opened.ok()) target_ = *std::move(opened);
-    if (target_ == nullptr) of_target_.push_back(LoginFault(endpoint, opened.status()));
+    if (opened.ok()) {
+      target_ = *std::move(opened);
+    } else {
+      of_target_.push_back(LoginFault(endpoint, opened.status()));
+    }
   }
 
   Result<Findings> CheckMember(const RelayOptions& relay, const Address& member) {

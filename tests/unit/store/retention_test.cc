@@ -91,6 +91,17 @@ TEST(PurgeTest, AFileIsKeptUntilTheOneAfterItIsDurable) {
   EXPECT_EQ((*rig.store->view())[0]->id().value, 6U);
 }
 
+TEST(PurgeTest, APurgeThatCanDropNothingShowsNoNewView) {
+  SixFiles rig;
+  rig.source.Rotate();
+  rig.disk.set_faults({.sync_one_in = 1});
+  rig.FeedAll();
+  rig.store->Forget({99});
+  const std::shared_ptr<const StoreView> view = rig.store->view();
+  rig.store->Forget({99});
+  EXPECT_EQ(rig.store->view(), view);
+}
+
 TEST(PurgeTest, AReaderWithoutAHoldIsToldOfThePurgeAndNotOfDamage) {
   SixFiles rig;
   Cursor cursor(std::make_shared<StoreReader>(rig.folder, 0), rig.store->view(),
