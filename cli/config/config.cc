@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <memory>
 #include <set>
 #include <system_error>
 
@@ -19,16 +20,17 @@ namespace {
 // It may be a pipe, so it is read to its end.
 Result<std::string> ReadTextFile(const std::string& path) {
   constexpr std::streamsize kLimit = std::streamsize{4} << 20;
-  std::string text(kLimit, '\0');
+  const auto buffer = std::make_unique_for_overwrite<char[]>(kLimit);
   std::ifstream file(path, std::ios::binary);
-  text.resize(static_cast<std::size_t>(file.read(text.data(), kLimit).gcount()));
+  file.read(buffer.get(), kLimit);
+  const std::string_view text(buffer.get(), static_cast<std::size_t>(file.gcount()));
   if (!file.eof()) {
     const std::string why =
         file.good() ? "it is too large" : std::generic_category().message(errno);
     return Status::Invalid(HidePassword(fmt::format("cannot read {}: {}", path, why)));
   }
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  return std::string(text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
 }
 
 // Editors end a file with a line break, which nobody means as part of a password.
