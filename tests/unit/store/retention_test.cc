@@ -25,6 +25,12 @@ struct SixFiles : StoreRig {
     Must(Open());
   }
 
+  void BeginFileThatCannotBeSynced() {
+    source.Rotate();
+    disk.set_faults({.sync_one_in = 1});
+    FeedAll();
+  }
+
   Status PurgeBefore(std::uint64_t id) {
     store->Forget({id});
     return SweepPurged(folder, *store->view());
@@ -84,18 +90,14 @@ TEST(PurgeTest, ADiskThatIsFullFromTheStartCanBeFreed) {
 
 TEST(PurgeTest, AFileIsKeptUntilTheOneAfterItIsDurable) {
   SixFiles rig;
-  rig.source.Rotate();
-  rig.disk.set_faults({.sync_one_in = 1});
-  rig.FeedAll();
+  rig.BeginFileThatCannotBeSynced();
   rig.store->Forget({99});
   EXPECT_EQ((*rig.store->view())[0]->id().value, 6U);
 }
 
 TEST(PurgeTest, APurgeThatCanDropNothingShowsNoNewView) {
   SixFiles rig;
-  rig.source.Rotate();
-  rig.disk.set_faults({.sync_one_in = 1});
-  rig.FeedAll();
+  rig.BeginFileThatCannotBeSynced();
   rig.store->Forget({99});
   const std::shared_ptr<const StoreView> view = rig.store->view();
   rig.store->Forget({99});
