@@ -17,6 +17,9 @@ set(BINRELAY_SANITIZERS "" CACHE STRING "A value for -fsanitize=, such as addres
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 
+binrelay_precompile(standard_headers)
+set(BINRELAY_PRECOMPILED standard_headers)
+
 add_subdirectory(base)
 add_subdirectory(protocol)
 add_subdirectory(net)

@@ -1,85 +1,11 @@
-binrelay_library(binrelay_apply
-  SOURCES
-    applier.cc
-    attempt.cc
-    checkpoint.cc
-    compare/compared_table.cc
-    compare/cutover.cc
-    compare/diff.cc
-    compare/sides.cc
-    ddl/ddl_runner.cc
-    ddl/edits.cc
-    ddl/fingerprint.cc
-    ddl/phrase.cc
-    ddl/statement_settings.cc
-    import/crew.cc
-    import/csv_rows.cc
-    import/dump_folder.cc
-    import/dump_metadata.cc
-    import/file_loader.cc
-    import/importer.cc
-    import/input_file.cc
-    import/json_text_literal.cc
-    import/ledger.cc
-    import/load.cc
-    import/row_inserter.cc
-    import/snapshot.cc
-    import/snapshot_check.cc
-    import/sql_rows.cc
-    import/table_copy.cc
-    merge/board.cc
-    merge/merge_store.cc
-    merge/merged_table.cc
-    merge/shard_change.cc
-    merge/shard_directory.cc
-    merge/table_alters.cc
-    merge/table_changes.cc
-    merge/table_renames.cc
-    merge/view_changes.cc
-    pipeline.cc
-    preflight/account.cc
-    preflight/migration_check.cc
-    preflight/source_check.cc
-    progress.cc
-    reporter.cc
-    route/pattern.cc
-    route/references.cc
-    route/routed_statement.cc
-    route/rules.cc
-    rows/catalogue.cc
-    rows/column_binding.cc
-    rows/conflict_keys.cc
-    rows/json_literal.cc
-    rows/literals.cc
-    rows/merge.cc
-    rows/round.cc
-    rows/table_writer.cc
-    rows/target_table.cc
-    schema_changes.cc
-    source_reader.cc
-    stream/change_stream.cc
-    stream/field_text.cc
-    stream/read_changes.cc
-    stream/start.cc
-    stream/statement.cc
-    stream/stored_events.cc
-    stream/transaction_decoder.cc
-    target/dialect.cc
-    target/facts.cc
-    target/mysql_dialect.cc
-    target/own_table.cc
-    target/session.cc
-    target/sql_text.cc
-    target/target.cc
-    target/waiter.cc
-    tidb/alter_table.cc
-    tidb/charsets.cc
-    tidb/ddl_jobs.cc
-    tidb/definitions.cc
-    tidb/release.cc
-    tidb/session_lock.cc
-    tidb/tidb_dialect.cc
-    tidb/translate.cc
-  PUBLIC binrelay_net binrelay_relaystore
-  PRIVATE PkgConfig::zstd ZLIB::ZLIB)
-add_library(binrelay::changes ALIAS binrelay_apply)
+# One library for each folder. Each may use only those that it links.
+binrelay_library(binrelay_schema FOLDER schema PUBLIC binrelay_protocol)
+binrelay_library(binrelay_stream FOLDER stream PUBLIC binrelay_schema binrelay_relaystore)
+binrelay_library(binrelay_server FOLDER server PUBLIC binrelay_stream binrelay_net)
+binrelay_library(binrelay_dialect FOLDER dialect PUBLIC binrelay_server)
+binrelay_library(binrelay_sync FOLDER sync PUBLIC binrelay_dialect)
+binrelay_library(binrelay_migrate FOLDER migrate
+  PUBLIC binrelay_sync PRIVATE PkgConfig::zstd ZLIB::ZLIB)
+binrelay_library(binrelay_history FOLDER history PUBLIC binrelay_stream)
+
+add_library(binrelay::changes ALIAS binrelay_stream)

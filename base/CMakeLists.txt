@@ -3,8 +3,9 @@ binrelay_library(binrelay_base
     bytes.cc
     checksum.cc
     crypto.cc
-    doorbell.cc
+    invariant.cc
     log.cc
+    notifier.cc
     repeats.cc
     scheduler.cc
     status.cc

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include "base/invariant.h"
+
 namespace binrelay {
 
 // The outcome of an operation. Every error in the project is returned as one of these.
@@ -24,7 +26,23 @@ class [[nodiscard]] Status {
     kDiverged,  // The source does not continue the stored history; a person must decide.
   };
 
+  // What to do about an error, apart from why it happened.
+  enum class Action {
+    kRetry,  // Something failed that may work the next time.
+    kWait,   // Nothing failed: what is needed has yet to happen.
+    kStop,   // Only a person can put it right.
+  };
+
+  // A cause that code or a user's script must tell from others. Each layer declares its own as
+  // `inline constexpr`. The names are listed in docs/errors.md, and never change.
+  struct Reason {
+    std::string_view name;
+    Code code;
+    Action action;
+  };
+
   Status() = default;
+  Status(const Reason& reason, std::string message);
   static Status Ok() { return {}; }
   static Status Invalid(std::string message);
   static Status NotFound(std::string message);
@@ -36,31 +54,47 @@ class [[nodiscard]] Status {
   static Status FromErrno(int error, std::string_view action);
 
   bool ok() const { return error_ == nullptr; }
-  Code code() const { return ok() ? Code::kOk : error_->code; }
+  Code code() const { return ok() ? Code::kOk : error_->reason.code; }
+  Action action() const { return ok() ? Action::kStop : error_->reason.action; }
+  // The name of its reason. Empty for OK.
+  std::string_view reason() const { return ok() ? std::string_view() : error_->reason.name; }
+  bool Is(const Reason& reason) const { return this->reason() == reason.name; }
   std::uint16_t server_errno() const { return ok() ? 0 : error_->server_errno; }
   std::string_view message() const { return ok() ? std::string_view() : error_->message; }
 
   // The same error, with `context` in front of its message. OK stays OK.
   Status In(std::string_view context) const;
+  // The same error, with a sentence after its message.
+  Status Then(std::string_view advice) const;
   // The message, followed by MySQL's error number where there is one.
   std::string ToString() const;
 
  private:
   struct Error {
-    Code code;
+    Reason reason;
     std::uint16_t server_errno;
     std::string message;
   };
-  Status(Code code, std::string message, std::uint16_t server_errno = 0);
+  Status(const Reason& reason, std::string message, std::uint16_t server_errno);
 
   std::shared_ptr<const Error> error_;
 };
+
+constexpr Status::Reason StopReason(std::string_view name) {
+  return {name, Status::Code::kDiverged, Status::Action::kStop};
+}
+constexpr Status::Reason WaitReason(std::string_view name) {
+  return {name, Status::Code::kIo, Status::Action::kWait};
+}
+constexpr Status::Reason RetryReason(std::string_view name) {
+  return {name, Status::Code::kIo, Status::Action::kRetry};
+}
 
 // A value, or the error that prevented it.
 template <class T>
 class [[nodiscard]] Result {
  public:
-  Result(Status error) : status_(std::move(error)) { assert(!status_.ok()); }
+  Result(Status error) : status_(std::move(error)) { BINRELAY_ASSERT(!status_.ok()); }
   template <class U = T>
     requires std::is_convertible_v<U&&, T>
   Result(U&& value) : value_(std::in_place, std::forward<U>(value)) {}

@@ -232,10 +232,11 @@ enum class Key { kGtid, kTime, kPosition };
 Result<Boundary> Find(Key key, const test::GeneratedTransaction& wanted, StoreReader& reader,
                       const StoreView& view) {
   if (key == Key::kPosition) return SeekOffset(reader, view[wanted.file], wanted.start);
-  return SeekTransaction(reader, view, view.NewestLineage(), [&](const Tally& tally) {
-    return key == Key::kGtid ? tally.gtids.Contains(*wanted.gtid)
-                             : tally.latest_time >= wanted.time;
-  });
+  return SeekTransaction(reader, view, view.NewestLineage(),
+                         [&](const TransactionSummary& summary) {
+                           return key == Key::kGtid ? summary.gtids.Contains(*wanted.gtid)
+                                                    : summary.latest_time >= wanted.time;
+                         });
 }
 
 // Finds random transactions. Unless it is cached, each lookup also decodes its frame.

@@ -3,7 +3,6 @@ binrelay_library(binrelay_cli
     command_line.cc
     commands/accept_history.cc
     commands/apply.cc
-    commands/change_printer.cc
     commands/check.cc
     commands/compare.cc
     commands/export.cc
@@ -31,7 +30,7 @@ binrelay_library(binrelay_cli
     service/retainer.cc
     service/service.cc
     service/serving_loops.cc
-  PUBLIC binrelay_apply binrelay_proxy
+  PUBLIC binrelay_history binrelay_migrate binrelay_proxy
   PRIVATE CLI11::CLI11 PkgConfig::httplib nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
 # The status page is one self-contained file inside the program.

@@ -2,16 +2,18 @@
 
 include(GNUInstallDirs)
 
-set(folders base protocol net relaystore apply)
+set(folders base protocol relaystore)
 set(headers ${CMAKE_INSTALL_INCLUDEDIR}/binrelay)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/binrelay)
 list(TRANSFORM folders PREPEND binrelay_ OUTPUT_VARIABLE libraries)
-set_target_properties(binrelay_apply PROPERTIES EXPORT_NAME changes)
-target_compile_features(binrelay_apply INTERFACE cxx_std_20)
+list(APPEND libraries binrelay_schema binrelay_stream)
+set_target_properties(binrelay_stream PROPERTIES EXPORT_NAME changes)
+target_compile_features(binrelay_stream INTERFACE cxx_std_20)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME dev)
 install(TARGETS ${libraries} EXPORT binrelay-targets INCLUDES DESTINATION ${headers})
 install(DIRECTORY ${folders} DESTINATION ${headers} FILES_MATCHING PATTERN *.h)
+install(DIRECTORY apply/schema apply/stream DESTINATION ${headers}/apply FILES_MATCHING PATTERN *.h)
 install(EXPORT binrelay-targets NAMESPACE binrelay:: DESTINATION ${package})
 install(FILES cmake/binrelay-config.cmake DESTINATION ${package})
 

@@ -6,7 +6,9 @@ find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # Relative paths let checkouts in different folders share one cache.
   set(CMAKE_CXX_COMPILER_LAUNCHER
-      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
+      CCACHE_DEPEND=1 CCACHE_INODECACHE=1
+      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
 endif()
 
 check_linker_flag(CXX -fuse-ld=mold HAVE_MOLD)
@@ -28,12 +30,35 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
 
-function(binrelay_strict target)
-  target_compile_options(${target} PRIVATE -Wconversion -Wsign-conversion -Werror)
+# These let ccache work with precompiled headers.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  add_compile_options(-fpch-preprocess)
+else()
+  add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
+endif()
+
+# Headers that nearly every file reads, compiled once as the target NAME, with those that follow.
+function(binrelay_precompile name)
+  file(CONFIGURE OUTPUT ${name}.cc CONTENT "")
+  add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
+  target_link_libraries(${name} PRIVATE fmt::fmt Threads::Threads)
+  target_precompile_headers(${name} PRIVATE <algorithm> <array> <atomic> <chrono> <coroutine> <deque>
+    <functional> <map> <memory> <mutex> <optional> <ranges> <set> <span> <string> <thread>
+    <unordered_map> <variant> <vector> <fmt/core.h> ${ARGN})
 endfunction()
 
+# Warnings as errors, and the precompiled headers of the present folder.
+function(binrelay_strict target)
+  target_compile_options(${target} PRIVATE -Wconversion -Wsign-conversion -Werror)
+  target_precompile_headers(${target} REUSE_FROM ${BINRELAY_PRECOMPILED})
+endfunction()
+
+# The sources are those listed, or all in FOLDER.
 function(binrelay_library name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(ARG "" "FOLDER" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  if(ARG_FOLDER)
+    file(GLOB_RECURSE ARG_SOURCES CONFIGURE_DEPENDS ${ARG_FOLDER}/*.cc)
+  endif()
   add_library(${name} STATIC ${ARG_SOURCES})
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "base/doorbell.h"
 #include "base/meters.h"
+#include "base/notifier.h"
 #include "base/published.h"
 #include "net/connection.h"
 #include "proxy/clients.h"
@@ -78,8 +78,8 @@ struct Mirror {
   Published<StoreView> view;
   Published<SourceProfile> profile;  // Null until the source has been reached once.
   Published<Link> link;
-  Doorbell changed;     // Rung for a new view, profile, link state or tip.
-  Doorbell tip_wanted;  // Rung by a consumer that is ahead of the relay.
+  Notifier changed;     // Rung for a new view, profile, link state or tip.
+  Notifier tip_wanted;  // Rung by a consumer that is ahead of the relay.
 
   Clients clients;
   Holds holds;

@@ -22,7 +22,7 @@ Result<std::unique_ptr<Relay>> Relay::Open(const RelayOptions& options, const St
     // If a crash undid an epoch, the positions read from it would mean the older one's bytes.
     if (view->durable != nullptr && view->durable->epoch != view->live->epoch().number) return;
     mirror.view.Set(view);
-    mirror.changed.Ring();
+    mirror.changed.Notify();
   };
   show_view();
   store.Observe(show_view, [&self = *relay] { self.OnCommit(); });

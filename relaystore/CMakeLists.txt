@@ -8,7 +8,7 @@ binrelay_library(binrelay_relaystore
     format/record.cc
     format/segment.cc
     format/segment_file.cc
-    format/tally.cc
+    format/transaction_summary.cc
     format/transform.cc
     posix_file_system.cc
     read/cursor.cc

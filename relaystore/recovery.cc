@@ -17,7 +17,7 @@ Segment Summarise(std::shared_ptr<const SegmentHeader> header, Frames frames) {
   Segment segment{.after = header->before, .stored_end = FirstFrameAt(*header)};
   for (const auto& frame : frames) {
     segment.end = frame->end;
-    segment.after.Advance(frame->tally);
+    segment.after.Advance(frame->summary);
     segment.stored_end = frame->stored_end();
   }
   segment.header = std::move(header);
@@ -60,12 +60,12 @@ Result<Segment> ScanSegment(const StoreFolder& folder, SegmentId id, Role role) 
 Status Replay(const std::string& events, Segment& live) {
   if (events.empty()) return Status::Ok();
   Frame frame{.start = live.end, .end = live.end + events.size()};
-  TRY(TallyEvents(events, {live.id(), frame.start}, live.header->checksummed, frame.tally));
+  TRY(TallyEvents(events, {live.id(), frame.start}, live.header->checksummed, frame.summary));
   std::shared_ptr<char[]> memory = std::make_unique_for_overwrite<char[]>(events.size());
   events.copy(memory.get(), events.size());
   frame.memory = std::move(memory);
   live.end = frame.end;
-  live.after.Advance(frame.tally);
+  live.after.Advance(frame.summary);
   live.unsealed = {std::make_shared<const Frame>(std::move(frame))};
   return Status::Ok();
 }
@@ -115,7 +115,7 @@ class Recovery {
     return Status::Ok();
   }
 
-  // Newest first, since a segment with lost frames takes its tally from the one after it.
+  // Newest first, since a segment with lost frames takes its summary from the one after it.
   Status OpenClosed(const std::vector<SegmentId>& ids) {
     StoreView::Segments older;
     std::shared_ptr<const Segment> next = found_.view.live;
@@ -143,7 +143,7 @@ class Recovery {
     Frames frames = *segment->sealed;
     if (frames.back()->kind != Frame::Kind::kLost || IsAfterGap(*segment, next)) return segment;
     Frame lost = *frames.back();
-    lost.tally = next.header->before.Since(segment->after);
+    lost.summary = next.header->before.Since(segment->after);
     frames.back() = std::make_shared<const Frame>(std::move(lost));
     return Summarise(segment->header, std::move(frames));
   }
@@ -178,14 +178,14 @@ Result<RecoveredStore> RecoverStore(const StoreFolder& folder) {
   }
 }
 
-Status TallyEvents(Bytes events, Place start, bool checksummed, Tally& tally) {
+Status TallyEvents(Bytes events, Place start, bool checksummed, TransactionSummary& summary) {
   TransactionTracker tracker;
   Place begin = start;
   while (const auto event = TakeEvent(events, checksummed)) {
     const auto role = tracker.OnEvent(*event);
     if (!role.ok()) return Status::Corrupt(std::string(role.status().message()));
     if (*role == TransactionTracker::Role::kBegins) begin = start;
-    if (*role == TransactionTracker::Role::kEnds) tally.Add(tracker.transaction(), begin);
+    if (*role == TransactionTracker::Role::kEnds) summary.Add(tracker.transaction(), begin);
     start.offset += event->size();
   }
   if (events.empty() && !tracker.inside()) return Status::Ok();

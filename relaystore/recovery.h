@@ -17,7 +17,7 @@ struct RecoveredStore {
 // one of those is lost.
 Result<RecoveredStore> RecoverStore(const StoreFolder& folder);
 
-// Adds the whole transactions in a run of events, which starts between transactions, to `tally`.
-Status TallyEvents(Bytes events, Place start, bool checksummed, Tally& tally);
+// Adds the whole transactions in a run of events, which starts between transactions, to `summary`.
+Status TallyEvents(Bytes events, Place start, bool checksummed, TransactionSummary& summary);
 
 }  // namespace binrelay

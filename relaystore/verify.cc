@@ -45,23 +45,23 @@ class SegmentCheck {
     if (memory == nullptr) {
       TRY_ASSIGN(memory, ReadFrameEvents(file_, frame, checksummed, decoder_));
     }
-    Tally tally;
+    TransactionSummary summary;
     Bytes events(memory.get(), frame.size());
-    while (const auto event = TakeEvent(events, checksummed)) TRY(CheckEvent(*event, tally));
+    while (const auto event = TakeEvent(events, checksummed)) TRY(CheckEvent(*event, summary));
     const bool continues = frame.kind == Frame::Kind::kContinues;
-    if (offset_ != frame.end || tally != frame.tally || continues != tracker_.inside()) {
+    if (offset_ != frame.end || summary != frame.summary || continues != tracker_.inside()) {
       return Status::Corrupt("its entry does not describe its events");
     }
-    total_.Advance(tally);
+    total_.Advance(summary);
     return Status::Ok();
   }
 
-  Status CheckEvent(const Event& event, Tally& tally) {
+  Status CheckEvent(const Event& event, TransactionSummary& summary) {
     if (!event.ChecksumMatches()) return Status::Corrupt("an event fails its CRC32");
     const auto role = tracker_.OnEvent(event);
     if (!role.ok()) return Status::Corrupt(std::string(role.status().message()));
     if (*role == TransactionTracker::Role::kBegins) begin_ = {segment_.id(), offset_};
-    if (*role == TransactionTracker::Role::kEnds) tally.Add(tracker_.transaction(), begin_);
+    if (*role == TransactionTracker::Role::kEnds) summary.Add(tracker_.transaction(), begin_);
     offset_ += event.size();
     return Status::Ok();
   }
@@ -72,7 +72,7 @@ class SegmentCheck {
   TransactionTracker tracker_;
   FilePos offset_ = kFirstEventPos;
   Place begin_;
-  Tally total_;
+  TransactionSummary total_;
 };
 
 Result<Frames> CheckSegmentFile(const StoreFolder& folder, const Segment& segment, bool is_closed) {

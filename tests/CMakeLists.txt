@@ -3,6 +3,9 @@ add_subdirectory(fuzz)
 
 find_package(GTest REQUIRED)
 include(GoogleTest)
+binrelay_precompile(test_headers <gmock/gmock.h> <gtest/gtest.h>)
+target_link_libraries(test_headers PRIVATE GTest::gmock GTest::gtest)
+set(BINRELAY_PRECOMPILED test_headers)
 
 add_subdirectory(unit)
 add_subdirectory(sim)

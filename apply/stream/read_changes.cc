@@ -59,7 +59,7 @@ Status ReadChanges(const std::shared_ptr<StoreReader>& reader,
       return stream ? Status::Ok() : Status::NotFound(options.start.ToString() + " is not stored");
     if (!stream) {
       const Result<StreamStart> start = FindStart(*reader, *view, options.start, options.epoch);
-      if (IsNotYetStored(start.status())) continue;
+      if (start.status().Is(kNotYetStored)) continue;
       TRY(start.status());
       stream.emplace(reader, view, *start);
     }

@@ -11,12 +11,10 @@ namespace {
 
 using SegmentPointer = std::shared_ptr<const Segment>;
 
-constexpr std::string_view kWaitingFor = "waiting for the relay to fetch ";
-
 std::uint64_t DigestOf(const Segment& file) { return Xxh3(file.header->head); }
 
 Status NotYetStored(std::string_view what) {
-  return Status::Io(fmt::format("{}{}", kWaitingFor, what));
+  return {kNotYetStored, fmt::format("waiting for the relay to fetch {}", what)};
 }
 
 Result<StreamStart> AtOffset(StoreReader& reader, const SegmentPointer& file, FilePos offset) {
@@ -48,9 +46,11 @@ Result<StreamStart> AfterGtids(StoreReader& reader, const StoreView& view, const
     return Status::NotFound(fmt::format("the transactions '{}' come next, and are not stored",
                                         purged.Minus(had).ToString()));
   }
-  const auto lacks_some = [&](const Tally& tally) { return !filter.Covers(tally.gtids); };
+  const auto lacks_some = [&](const TransactionSummary& summary) {
+    return !filter.Covers(summary.gtids);
+  };
   TRY_ASSIGN(const Boundary next, SeekTransaction(reader, view, lineage, lacks_some));
-  if (next.before.last == Tally::Last::kAnonymous) {
+  if (next.before.last == TransactionSummary::Last::kAnonymous) {
     return Status::Diverged(fmt::format(
         "a GTID set does not say whether the transactions without GTIDs before {}:{} are needed",
         next.segment->name(), next.offset.value));
@@ -98,7 +98,7 @@ Status CheckGtidsLeadOn(const StoreView& view, const Bookmark& mark) {
 Result<StreamStart> AfterImport(StoreReader& reader, const StoreView& view, const Bookmark& mark) {
   if (!mark.position.file.empty()) {
     Result<StreamStart> start = AtPosition(reader, view, mark.position);
-    if (mark.gtids.empty() || IsNotYetStored(start.status())) return start;
+    if (mark.gtids.empty() || start.status().Is(kNotYetStored)) return start;
     const GtidFilter imported(view.live->epoch().origin.flavor, mark.gtids);
     if (start.ok() && imported.Covers(start->before.gtids) &&
         start->before.gtids.Contains(mark.gtids))
@@ -110,8 +110,6 @@ Result<StreamStart> AfterImport(StoreReader& reader, const StoreView& view, cons
 }
 
 }  // namespace
-
-bool IsNotYetStored(const Status& error) { return error.message().starts_with(kWaitingFor); }
 
 void Bookmark::EnterFile(const Segment& file) {
   position = {file.name()};

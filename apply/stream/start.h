@@ -26,15 +26,16 @@ struct Bookmark {
 
 struct StreamStart {
   Place place;
-  Tally before;
+  TransactionSummary before;
   GtidSet had;  // Transactions after the place that are to be left out.
 };
 
-// Both may block. They fail with Code::kIo while the store has yet to reach the point. `view` must
-// not be empty, and "latest" means its end.
+inline constexpr Status::Reason kNotYetStored = WaitReason("not_yet_stored");
+
+// Both may block. They fail with kNotYetStored while the store has yet to reach the point. `view`
+// must not be empty, and "latest" means its end.
 Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const StartPoint& start,
                               std::optional<std::uint32_t> epoch = {});
 Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const Bookmark& mark);
-bool IsNotYetStored(const Status& error);
 
 }  // namespace binrelay

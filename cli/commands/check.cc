@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "apply/preflight/migration_check.h"
+#include "apply/migrate/check/migration_check.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/output.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "apply/import/dump_format.h"
+#include "apply/migrate/import/dump_format.h"
 #include "cli/config/config.h"
 
 namespace binrelay {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "apply/compare/cutover.h"
-#include "apply/compare/diff.h"
+#include "apply/migrate/compare/cutover.h"
+#include "apply/migrate/compare/diff.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/output.h"
 #include "cli/config/values.h"
@@ -26,8 +26,8 @@ Status RunDiff(ConfigArguments arguments) {
   TRY_ASSIGN(const DiffSummary summary, Diff(*sides, PrintLine));
   if (summary.tables == 0)
     return Status::NotFound("no table of a source is both visible and included");
-  if (summary.differences > 0 && !summary.applier_trouble.ok()) {
-    PrintLine("some of these may only be on their way: " + summary.applier_trouble.ToString());
+  if (summary.differences > 0 && !summary.applier_error.ok()) {
+    PrintLine("some of these may only be on their way: " + summary.applier_error.ToString());
   }
   const std::string unsettled =
       summary.unsettled == 0 ? "" : fmt::format("; rows that kept changing: {}", summary.unsettled);

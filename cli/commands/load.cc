@@ -1,4 +1,4 @@
-#include "apply/import/load.h"
+#include "apply/migrate/import/load.h"
 
 #include <fmt/core.h>
 #include <unistd.h>

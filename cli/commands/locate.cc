@@ -11,7 +11,7 @@
 namespace binrelay {
 namespace {
 
-using Reached = std::function<bool(const Tally&)>;
+using Reached = std::function<bool(const TransactionSummary&)>;
 
 // After a failover, a file may repeat transactions that the store has already counted. This is the
 // file with only what its own server had before it.
@@ -38,7 +38,9 @@ class Locator {
     const std::optional<Gtid> gtid = Gtid::Parse(Trim(text));
     if (!gtid)
       return Status::Invalid(fmt::format("'{}' is not a GTID such as UUID:7 or 0-1-7", text));
-    const auto reached = [&](const Tally& tally) { return tally.gtids.Contains(*gtid); };
+    const auto reached = [&](const TransactionSummary& summary) {
+      return summary.gtids.Contains(*gtid);
+    };
 
     std::vector<Boundary> found;
     for (const Lineage lineage : Lineages()) {
@@ -60,7 +62,9 @@ class Locator {
       return Status::Invalid(fmt::format("'{}' is not a time such as 2024-03-01T12:00:00Z", text));
     }
     const WallTime goal = std::max(*time, WallTime(Duration(1)));  // No transaction at all has 0.
-    const auto reached = [goal](const Tally& tally) { return tally.latest_time >= goal; };
+    const auto reached = [goal](const TransactionSummary& summary) {
+      return summary.latest_time >= goal;
+    };
     TRY_ASSIGN(Boundary boundary, Seek({0, view_.size() - 1}, reached));
     if (boundary.transaction) return boundary;
     return Status::NotFound("no transaction at or after " + FormatTime(*time) + " is stored");

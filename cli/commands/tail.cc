@@ -1,8 +1,8 @@
 #include <csignal>
 #include <thread>
 
+#include "apply/history/change_printer.h"
 #include "apply/stream/read_changes.h"
-#include "cli/commands/change_printer.h"
 #include "cli/commands/scratch_relay.h"
 #include "cli/commands/stored_source.h"
 #include "cli/signals.h"

@@ -9,6 +9,7 @@
 #include <set>
 #include <system_error>
 
+#include "apply/server/own_table.h"
 #include "cli/config/config_file.h"
 #include "cli/config/settings.h"
 #include "cli/config/url.h"

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "apply/options.h"
+#include "apply/sync/options.h"
 #include "base/log.h"
 #include "base/tls.h"
 #include "proxy/relay.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "apply/merge/board.h"
-#include "apply/options.h"
+#include "apply/sync/merge/schema_lock.h"
+#include "apply/sync/options.h"
 #include "cli/service/retainer.h"
 #include "proxy/mirror.h"
 
@@ -31,7 +31,7 @@ struct SourceReport {
 
 struct Report {
   std::vector<SourceReport> sources;
-  MergeBoard::Pending merges;
+  SchemaLock::Pending merges;
   std::optional<std::uint64_t> free_bytes;
 
   // A line for each source that is not followed, and each applier that does not apply.

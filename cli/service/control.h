@@ -7,7 +7,7 @@
 #include <string>
 #include <thread>
 
-#include "apply/applier.h"
+#include "apply/sync/applier.h"
 
 namespace binrelay {
 

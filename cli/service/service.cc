@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "apply/migrate/import/pending_import.h"
 #include "cli/monitor/pages.h"
 #include "cli/service/access.h"
 
@@ -92,8 +93,9 @@ Status Service::AddSource(const SourceConfig& source, const AccessPolicy& policy
   serving_->Serve(std::move(listener), mirror, policy, log);
   if (!config.target) return Status::Ok();
 
-  ingest.applier = std::make_unique<Applier>(config.ApplierOptionsFor(source), FeedOf(mirror),
-                                             *migration_, log.About("applier"));
+  ingest.applier =
+      std::make_unique<Applier>(config.ApplierOptionsFor(source), FeedOf(mirror), *migration_,
+                                std::make_unique<PendingImport>(), log.About("applier"));
   TRY_ASSIGN(ingest.control, ControlServer::Start(folder.path(), *ingest.applier));
   return Status::Ok();
 }
@@ -113,7 +115,7 @@ Status Service::Stop() {
 }
 
 Report Service::MakeReport() const {
-  Report report{.merges = migration_ ? migration_->board.pending() : MergeBoard::Pending(),
+  Report report{.merges = migration_ ? migration_->schema_lock.pending() : SchemaLock::Pending(),
                 .free_bytes = FreeBytes(config_.data_dir)};
   for (std::size_t i = 0; i < ingests_.size(); ++i) {
     const Ingest& ingest = ingests_[i];

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "apply/applier.h"
+#include "apply/sync/applier.h"
 #include "cli/config/config.h"
 #include "cli/monitor/http.h"
 #include "cli/monitor/report.h"

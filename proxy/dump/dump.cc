@@ -83,7 +83,7 @@ Task<Result<DumpStart>> AwaitStart(const DumpContext& context, const DumpOrder& 
     if (*start) co_return **std::move(start);
 
     if (query.link->tip == nullptr || query.link->tip->as_of < query.asked)
-      mirror.tip_wanted.Ring();
+      mirror.tip_wanted.Notify();
     const Instant earliest = context.scheduler.Now() + kAheadRecheck;
     const auto unchanged = [&] {
       return query.view == mirror.view.Get() && query.link == mirror.link.Get();

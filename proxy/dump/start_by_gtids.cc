@@ -108,7 +108,9 @@ Result<Boundary> FindFirstMissing(const StartQuery& query, Lineage lineage,
                                   const GtidFilter& filter) {
   const GtidSet purged = query.view->Purged(lineage);
   if (!filter.Covers(purged)) return NeedsPurged(query.order, purged.Minus(filter.consumer()));
-  const auto lacks_some = [&](const Tally& tally) { return !filter.Covers(tally.gtids); };
+  const auto lacks_some = [&](const TransactionSummary& summary) {
+    return !filter.Covers(summary.gtids);
+  };
   Result<Boundary> boundary = SeekTransaction(*query.reader, *query.view, lineage, lacks_some);
   if (boundary.status().code() == Status::Code::kNotFound) {
     return DumpOrder::Refusal("Cannot replicate a missing transaction: " +
@@ -116,7 +118,7 @@ Result<Boundary> FindFirstMissing(const StartQuery& query, Lineage lineage,
   }
   TRY(boundary.status());
   // MySQL would skip them in silence, although nothing says that the consumer has them.
-  if (boundary->before.last == Tally::Last::kAnonymous) {
+  if (boundary->before.last == TransactionSummary::Last::kAnonymous) {
     return DumpOrder::Refusal(fmt::format(
         "Cannot replicate anonymous transaction when AUTO_POSITION = 1, before file {}, position "
         "{}. Replicate by position until the consumer has a transaction with a GTID after that",

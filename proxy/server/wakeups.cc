@@ -2,8 +2,10 @@
 
 namespace binrelay {
 
-Wakeups::Wakeups(Doorbell& bell, Scheduler& scheduler)
-    : bell_(bell), scheduler_(scheduler), late_round_(scheduler.NewTimer([this] { OnRing(); })) {}
+Wakeups::Wakeups(Notifier& notifier, Scheduler& scheduler)
+    : notifier_(notifier),
+      scheduler_(scheduler),
+      late_round_(scheduler.NewTimer([this] { OnRing(); })) {}
 
 // A small send takes about a fifth of its share, so a crowd leaves the loop mostly idle.
 void Wakeups::OnRing() {
@@ -18,7 +20,8 @@ void Wakeups::OnRing() {
 Wakeups::Subscription::Subscription(Wakeups& wakeups, Signal& signal)
     : wakeups_(wakeups), slot_(wakeups.signals_.insert(wakeups.signals_.end(), &signal)) {
   if (wakeups.listener_) return;
-  wakeups.listener_.emplace(wakeups.bell_, wakeups.scheduler_, [&wakeups] { wakeups.OnRing(); });
+  wakeups.listener_.emplace(wakeups.notifier_, wakeups.scheduler_,
+                            [&wakeups] { wakeups.OnRing(); });
 }
 
 Wakeups::Subscription::~Subscription() {

@@ -3,7 +3,7 @@
 #include <list>
 #include <optional>
 
-#include "base/doorbell.h"
+#include "base/notifier.h"
 #include "base/scheduler.h"
 
 namespace binrelay {
@@ -12,7 +12,7 @@ namespace binrelay {
 // A crowd of them is woken less often, so that each sends several commits with one system call.
 class Wakeups {
  public:
-  Wakeups(Doorbell& bell, Scheduler& scheduler);
+  Wakeups(Notifier& notifier, Scheduler& scheduler);
 
   // While it lives, each ring notifies `signal`.
   class Subscription {
@@ -30,12 +30,12 @@ class Wakeups {
  private:
   void OnRing();
 
-  Doorbell& bell_;
+  Notifier& notifier_;
   Scheduler& scheduler_;
   std::list<Signal*> signals_;
   Instant next_round_;
   std::unique_ptr<Timer> late_round_;
-  std::optional<Doorbell::Listener> listener_;  // Only while there are signals.
+  std::optional<Notifier::Listener> listener_;  // Only while there are signals.
 };
 
 }  // namespace binrelay

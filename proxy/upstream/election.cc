@@ -44,7 +44,7 @@ Task<bool> SaysItReplicatesFrom(Member& member, const Identity& relay) {
   co_return false;
 }
 
-Status CheckServes(const ServerFacts& facts, const Identity& relay) {
+Status CheckServes(const MemberFacts& facts, const Identity& relay) {
   if (facts.server.server_id == relay.server_id) {
     return Status::Invalid("it has this relay's own server id; set another server_id");
   }
@@ -63,7 +63,7 @@ Task<Candidate> Examine(const FollowContext& context, Address address) {
   if (!candidate.objection.ok()) co_return candidate;
   candidate.member = *std::move(member);
 
-  const ServerFacts& facts = candidate.member->facts();
+  const MemberFacts& facts = candidate.member->facts();
   const auto view = mirror.view.Get();
   if (view->empty()) co_return candidate;
   // A relay shows whether it has the stored history only in its list of files.

@@ -18,7 +18,7 @@ void LinkReporter::Following(const Address& address, const Position& position) {
   link_.error = Status::Ok();
   link_.address = address;
   Publish();
-  mirror_.changed.Ring();
+  mirror_.changed.Notify();
 }
 
 void LinkReporter::Failed(Link::State state, const Status& error) {
@@ -35,7 +35,7 @@ void LinkReporter::Failed(Link::State state, const Status& error) {
   link_.lag.reset();
   link_.tip = nullptr;
   Publish();
-  mirror_.changed.Ring();
+  mirror_.changed.Notify();
 }
 
 void LinkReporter::SetLag(Duration lag, WallTime now) {
@@ -65,7 +65,7 @@ void LinkReporter::NoteEnd(const std::optional<Position>& end) {
 void LinkReporter::SetTip(SourceTip tip) {
   link_.tip = std::make_shared<const SourceTip>(std::move(tip));
   Publish();
-  mirror_.changed.Ring();
+  mirror_.changed.Notify();
 }
 
 }  // namespace binrelay

@@ -48,11 +48,11 @@ std::string DumpSettings(const DumpOptions& options, Flavor flavor) {
 
 }  // namespace
 
-bool ServerFacts::is_read_only() const {
+bool MemberFacts::is_read_only() const {
   return profile.Get("read_only") != "OFF" || profile.Get("super_read_only") == "ON";
 }
 
-std::string_view ServerFacts::semi_sync_switch() const {
+std::string_view MemberFacts::semi_sync_switch() const {
   const std::string_view value = profile.Get("rpl_semi_sync_source_enabled");
   return value.empty() ? profile.Get("rpl_semi_sync_master_enabled") : value;
 }
@@ -73,7 +73,7 @@ Task<Status> Member::RefreshFacts() {
     const SessionOptions defaults;
     CO_TRY_ASSIGN(connection_, co_await Connection::Open(runtime_, endpoint_, defaults));
   }
-  Result<ServerFacts> facts = co_await ReadFacts();
+  Result<MemberFacts> facts = co_await ReadFacts();
   if (facts.ok() && has_facts_ && !facts->server.IsSameServer(facts_.server)) {
     facts = Status::Io("the address now leads to " + facts->server.ToString());
   }
@@ -86,8 +86,8 @@ Task<Status> Member::RefreshFacts() {
   co_return Status::Ok();
 }
 
-Task<Result<ServerFacts>> Member::ReadFacts() {
-  ServerFacts facts;
+Task<Result<MemberFacts>> Member::ReadFacts() {
+  MemberFacts facts;
   facts.profile.greeting_version = connection_->greeting().version;
   CO_TRY_ASSIGN(const ResultSet variables, co_await connection_->Query("SHOW GLOBAL VARIABLES"));
   for (std::size_t row = 0; row < variables.rows.size(); ++row) {
@@ -100,7 +100,7 @@ Task<Result<ServerFacts>> Member::ReadFacts() {
   co_return facts;
 }
 
-Task<Status> Member::ReadStatus(ServerFacts& facts) {
+Task<Status> Member::ReadStatus(MemberFacts& facts) {
   const Result<ResultSet> status = co_await connection_->Query(
       "SHOW GLOBAL STATUS WHERE Variable_name IN "
       "('Com_reset', 'Rpl_semi_sync_source_status', 'Rpl_semi_sync_master_status')");
@@ -117,7 +117,7 @@ Task<Status> Member::ReadStatus(ServerFacts& facts) {
 }
 
 // The position is read last, so all that was purged lies before it.
-Task<Status> Member::ReadProgress(ServerFacts& facts) {
+Task<Status> Member::ReadProgress(MemberFacts& facts) {
   const bool is_mysql = facts.server.flavor == Flavor::kMySql;
   std::string gtid_query =
       is_mysql ? "SELECT @@GLOBAL.gtid_executed AS executed, @@GLOBAL.gtid_purged AS purged"

@@ -13,7 +13,7 @@
 namespace binrelay {
 
 // What a server said of itself at one moment.
-struct ServerFacts {
+struct MemberFacts {
   SourceProfile profile;
   Origin server;       // The one that answers. For a relay, that is not who wrote the binlogs.
   std::string resets;  // How many RESET statements it has run. Empty if it does not say.
@@ -48,7 +48,7 @@ class Member {
   Member(Runtime runtime, Endpoint endpoint) : runtime_(runtime), endpoint_(std::move(endpoint)) {}
 
   const Endpoint& endpoint() const { return endpoint_; }
-  const ServerFacts& facts() const { return facts_; }
+  const MemberFacts& facts() const { return facts_; }
 
   // These connect again where they must, and fail if they then find another server.
   Task<Status> RefreshFacts();
@@ -59,16 +59,16 @@ class Member {
 
  private:
   Task<Status> Connect();
-  Task<Result<ServerFacts>> ReadFacts();
-  Task<Status> ReadStatus(ServerFacts& facts);
-  Task<Status> ReadProgress(ServerFacts& facts);
+  Task<Result<MemberFacts>> ReadFacts();
+  Task<Status> ReadStatus(MemberFacts& facts);
+  Task<Status> ReadProgress(MemberFacts& facts);
   Task<Status> Register(const DumpOptions& options);
 
   Runtime runtime_;
   Endpoint endpoint_;
   std::unique_ptr<Connection> connection_;
   bool has_facts_ = false;
-  ServerFacts facts_;
+  MemberFacts facts_;
 };
 
 }  // namespace binrelay

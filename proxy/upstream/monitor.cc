@@ -12,7 +12,7 @@ constexpr Duration kShortestPause = std::chrono::milliseconds(50);
 // An upstream relay may itself be a little behind, so what it lacks now does not count at once.
 constexpr Duration kRelayGrace = std::chrono::seconds(10);
 
-Link::SemiSync SemiSyncOf(const FollowOptions& options, const ServerFacts& facts) {
+Link::SemiSync SemiSyncOf(const FollowOptions& options, const MemberFacts& facts) {
   if (!options.semi_sync) return Link::SemiSync::kOff;
   if (facts.semi_sync_switch().empty()) return Link::SemiSync::kUnsupportedBySource;
   if (facts.semi_sync_switch() != "ON") return Link::SemiSync::kDisabledOnSource;
@@ -22,7 +22,7 @@ Link::SemiSync SemiSyncOf(const FollowOptions& options, const ServerFacts& facts
 }  // namespace
 
 Monitor::Monitor(const FollowContext& context, LinkReporter& reporter, const Endpoint& endpoint,
-                 const ServerFacts& facts, std::optional<std::uint64_t> upstream_token,
+                 const MemberFacts& facts, std::optional<std::uint64_t> upstream_token,
                  std::function<void(Status)> interrupt)
     : context_(context),
       reporter_(reporter),
@@ -57,7 +57,7 @@ void Monitor::OnProgress() {
 }
 
 // An upstream relay speaks of its newest epoch, which may lie beyond a gap.
-GtidSet Monitor::PurgedFromThisEpoch(const ServerFacts& facts) const {
+GtidSet Monitor::PurgedFromThisEpoch(const MemberFacts& facts) const {
   return facts.epoch_token == upstream_token_ ? facts.purged : GtidSet();
 }
 
@@ -84,7 +84,7 @@ Task<Status> Monitor::Look() {
   const Instant asked = context_.runtime.scheduler.Now();
   const Position stored = context_.store.view()->End().position;
   CO_TRY(co_await member_.RefreshFacts());
-  const ServerFacts& facts = member_.facts();
+  const MemberFacts& facts = member_.facts();
   if (const Status changed = Compare(facts, stored); !changed.ok()) {
     interrupt_(changed);
     co_return changed;
@@ -101,7 +101,7 @@ Task<Status> Monitor::Look() {
   co_return co_await CheckStillElected();
 }
 
-Status Monitor::Compare(const ServerFacts& facts, const Position& stored_earlier) const {
+Status Monitor::Compare(const MemberFacts& facts, const Position& stored_earlier) const {
   if (!facts.server.IsSameServer(server_)) {
     return Status::Io("the address now leads to " + facts.server.ToString());
   }
@@ -118,7 +118,7 @@ Status Monitor::Compare(const ServerFacts& facts, const Position& stored_earlier
   return Status::Ok();
 }
 
-void Monitor::Adopt(const ServerFacts& facts) {
+void Monitor::Adopt(const MemberFacts& facts) {
   reporter_.SetSemiSync(SemiSyncOf(context_.options, facts));
   context_.profiles.Set(facts.profile);
 }

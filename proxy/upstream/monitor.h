@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "base/doorbell.h"
+#include "base/notifier.h"
 #include "proxy/upstream/context.h"
 #include "proxy/upstream/link_reporter.h"
 #include "proxy/upstream/member.h"
@@ -18,7 +18,7 @@ class Monitor {
   // `facts` are from just before the dump. `interrupt` is given a reason to end the dump.
   // `upstream_token` is the plan's.
   Monitor(const FollowContext& context, LinkReporter& reporter, const Endpoint& endpoint,
-          const ServerFacts& facts, std::optional<std::uint64_t> upstream_token,
+          const MemberFacts& facts, std::optional<std::uint64_t> upstream_token,
           std::function<void(Status)> interrupt);
 
   void LookSoon();
@@ -33,9 +33,9 @@ class Monitor {
 
   Task<Status> Run();
   Task<Status> Look();
-  Status Compare(const ServerFacts& facts, const Position& stored_earlier) const;
-  void Adopt(const ServerFacts& facts);
-  GtidSet PurgedFromThisEpoch(const ServerFacts& facts) const;
+  Status Compare(const MemberFacts& facts, const Position& stored_earlier) const;
+  void Adopt(const MemberFacts& facts);
+  GtidSet PurgedFromThisEpoch(const MemberFacts& facts) const;
   void AddUnlogged(const GtidSet& purged);
   Task<Status> CheckStillElected();
 
@@ -50,7 +50,7 @@ class Monitor {
   std::optional<Purged> purged_;  // Waits for the store to reach its position.
   bool look_soon_ = false;
   Signal wake_;
-  Doorbell::Listener tip_wanted_;
+  Notifier::Listener tip_wanted_;
   Task<Status> task_;
 };
 

@@ -28,7 +28,7 @@ Result<Plan> PlanOverlap(StoreReader& reader, const Segment& live) {
 }
 
 // MariaDB servers need not agree on a domain's past, only on how far it has got.
-GtidSet MissingFrom(const ServerFacts& candidate, const GtidSet& held) {
+GtidSet MissingFrom(const MemberFacts& candidate, const GtidSet& held) {
   if (candidate.server.flavor == Flavor::kMySql) return held.Minus(candidate.executed);
   GtidSet missing;
   for (const Gtid& latest : held.Latest()) {
@@ -39,7 +39,7 @@ GtidSet MissingFrom(const ServerFacts& candidate, const GtidSet& held) {
 
 }  // namespace
 
-Status CheckCanTakeOver(const ServerFacts& candidate, const StoreView& view) {
+Status CheckCanTakeOver(const MemberFacts& candidate, const StoreView& view) {
   const Origin& stored = view.live->epoch().origin;
   const auto refuse = [&](std::string_view why) {
     return Status::Diverged(fmt::format("it is {}, the stored binlogs come from {}, and {}",
@@ -47,7 +47,7 @@ Status CheckCanTakeOver(const ServerFacts& candidate, const StoreView& view) {
   };
   const GtidSet held = view.End().gtids;
   if (candidate.server.flavor != stored.flavor) return refuse("MySQL and MariaDB share no history");
-  if (held.empty() || view.live->after.last == Tally::Last::kAnonymous) {
+  if (held.empty() || view.live->after.last == TransactionSummary::Last::kAnonymous) {
     return refuse("without GTIDs on the last transactions nothing shows that it continues them");
   }
   const GtidSet missing = MissingFrom(candidate, held);

@@ -51,6 +51,6 @@ class Planner {
 };
 
 // OK if the server has every transaction of a store that is not empty, so that it can take over.
-Status CheckCanTakeOver(const ServerFacts& candidate, const StoreView& view);
+Status CheckCanTakeOver(const MemberFacts& candidate, const StoreView& view);
 
 }  // namespace binrelay

@@ -29,7 +29,7 @@ void ProfileKeeper::Set(const SourceProfile& profile) {
   const auto current = mirror_.profile.Get();
   if (current != nullptr && *current == profile) return;
   mirror_.profile.Set(std::make_shared<const SourceProfile>(profile));
-  mirror_.changed.Ring();
+  mirror_.changed.Notify();
   wake_.Notify();
 }
 

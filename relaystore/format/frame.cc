@@ -11,7 +11,7 @@ Frame Frame::Read(ByteReader& in) {
   frame.start = FilePos{in.Varint()};
   frame.end = frame.start + in.Varint();
   frame.kind = static_cast<Kind>(in.U8());
-  frame.tally = Tally::Read(in);
+  frame.summary = TransactionSummary::Read(in);
   frame.body_bytes = in.Varint();
   frame.body_checksum = in.U64();
   frame.events_checksum = in.U64();
@@ -26,7 +26,7 @@ Frame Frame::Read(ByteReader& in) {
 
 void Frame::Write(ByteWriter& out) const {
   out.Varint(start.value).Varint(size()).U8(static_cast<std::uint8_t>(kind));
-  tally.Write(out);
+  summary.Write(out);
   out.Varint(body_bytes).U64(body_checksum).U64(events_checksum);
 }
 

@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 #include "relaystore/file_system.h"
-#include "relaystore/format/tally.h"
+#include "relaystore/format/transaction_summary.h"
 
 namespace binrelay {
 
@@ -26,7 +26,7 @@ struct Frame {
   FilePos start;
   FilePos end;
   Kind kind = Kind::kWhole;
-  Tally tally;  // Of the transactions that end in it.
+  TransactionSummary summary;  // Of the transactions that end in it.
 
   // Until it is sealed: its events. The bytes up to `end` never change.
   std::shared_ptr<const char[]> memory;

@@ -84,12 +84,12 @@ Result<Frames> RebuildFrames(const StoreFolder& folder, const Segment& segment) 
     return Status::Corrupt("it does not match its summary").In(folder.SegmentPath(segment.id()));
   }
   if (found_end < segment.end) {
-    Tally found = segment.header->before;
-    for (const auto& frame : frames) found.Advance(frame->tally);
+    TransactionSummary found = segment.header->before;
+    for (const auto& frame : frames) found.Advance(frame->summary);
     frames.push_back(std::make_shared<const Frame>(Frame{.start = found_end,
                                                          .end = segment.end,
                                                          .kind = Frame::Kind::kLost,
-                                                         .tally = segment.after.Since(found),
+                                                         .summary = segment.after.Since(found),
                                                          .body_at = segment.stored_end}));
   }
   return frames;

@@ -46,7 +46,7 @@ SegmentHeader SegmentHeader::Read(ByteReader& in) {
                                  .token = in.U64()},
                        .name = std::string(in.VarBytes()),
                        .head = std::string(in.VarBytes()),
-                       .before = Tally::Read(in)};
+                       .before = TransactionSummary::Read(in)};
   if (header.epoch.start > Epoch::Start::kGap || header.epoch.origin.flavor > Flavor::kMariaDb ||
       !IsValidBinlogName(header.name) || !header.ParseHead().ok()) {
     in.Fail();
@@ -65,7 +65,7 @@ Segment Segment::ReadSummary(ByteReader& in) {
   Segment segment;
   segment.header = std::make_shared<const SegmentHeader>(SegmentHeader::Read(in));
   segment.end = FilePos{in.Varint()};
-  segment.after = Tally::Read(in);
+  segment.after = TransactionSummary::Read(in);
   segment.stored_end = StoredOffset{in.Varint()};
   if (segment.end < kFirstEventPos) in.Fail();
   return segment;

@@ -46,8 +46,8 @@ struct SegmentHeader {
   SegmentId id;
   Epoch epoch;
   std::string name;
-  std::string head;  // The file's first events: from Format_description to Previous_gtids.
-  Tally before;      // Everything before the file, its Previous_gtids included.
+  std::string head;           // The file's first events: from Format_description to Previous_gtids.
+  TransactionSummary before;  // Everything before the file, its Previous_gtids included.
 
   // Set by ParseHead().
   bool checksummed = false;
@@ -68,7 +68,7 @@ struct SegmentHeader {
 struct Segment {
   std::shared_ptr<const SegmentHeader> header;
   FilePos end = kFirstEventPos;  // Readers stop here. Frames past it are unfinished.
-  Tally after;                   // Everything up to `end`.
+  TransactionSummary after;      // Everything up to `end`.
   StoredOffset stored_end;       // Of the sealed frames. 0 until the segment's file exists.
 
   std::shared_ptr<const Frames> sealed;  // Null once the segment is closed: see its index file.

@@ -1,8 +1,7 @@
 #include "relaystore/format/transform.h"
 
-#include <cassert>
-
 #include "base/checksum.h"
+#include "base/invariant.h"
 #include "protocol/binlog/event.h"
 
 namespace binrelay {
@@ -257,7 +256,7 @@ void SplitEvents(Bytes events, EventContext context, Streams& streams) {
   for (std::string& stream : streams) stream.clear();
   Splitter splitter(context.start, streams);
   while (const auto event = TakeEvent(events, context.checksummed)) splitter.Add(*event);
-  assert(events.empty());
+  BINRELAY_ASSERT(events.empty());
 }
 
 Status JoinEvents(const Streams& streams, EventContext context, std::span<char> events) {

@@ -35,8 +35,8 @@ std::shared_ptr<const T> StoreReader::Recent<T>::Put(SegmentId id, T value) {
 
 void Milestone::Pass(const Frame& frame) {
   offset = frame.end;
-  before.Advance(frame.tally);
-  is_first_in_file = is_first_in_file && frame.tally.last == Tally::Last::kNone;
+  before.Advance(frame.summary);
+  is_first_in_file = is_first_in_file && frame.summary.last == TransactionSummary::Last::kNone;
 }
 
 Status PurgedMeanwhile(const Segment& segment) {

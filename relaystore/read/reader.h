@@ -16,7 +16,7 @@ namespace binrelay {
 // A frame's edge between transactions, where a search may begin.
 struct Milestone {
   FilePos offset = kFirstEventPos;
-  Tally before;
+  TransactionSummary before;
   bool is_first_in_file = true;  // Whether no transaction of the file lies before it.
 
   // Moves on by a frame that ends between transactions.

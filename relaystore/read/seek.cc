@@ -7,7 +7,7 @@ namespace binrelay {
 namespace {
 
 // Whether the search has gone past its goal, given everything up to `end`.
-using Passed = std::function<bool(const Tally& tally, FilePos end)>;
+using Passed = std::function<bool(const TransactionSummary& summary, FilePos end)>;
 
 // Searches one segment: first by its index, then in the one frame that this points to.
 class SegmentSearch {
@@ -22,7 +22,7 @@ class SegmentSearch {
       if (frame->kind == Frame::Kind::kContinues) continue;
       MoveTo(after);
       after.Pass(*frame);
-      const bool has_transactions = frame->tally.last != Tally::Last::kNone;
+      const bool has_transactions = frame->summary.last != TransactionSummary::Last::kNone;
       if (passed_(after.before, frame->end) &&
           (has_transactions || frame->kind == Frame::Kind::kLost)) {
         TRY(at_.offset < frame->start ? ReadLargeTransaction(*frame) : ScanFrame());
@@ -66,7 +66,7 @@ class SegmentSearch {
     TRY_ASSIGN(Chunk chunk, reader_.Read(*at_.segment, at_.offset));
     TransactionTracker tracker;
     Boundary at = at_;
-    Tally after = at.before;
+    TransactionSummary after = at.before;
     FilePos end = chunk.start;
     while (const auto event = TakeEvent(chunk.events, at.segment->header->checksummed)) {
       TRY_ASSIGN(const auto role, tracker.OnEvent(*event));
@@ -95,7 +95,7 @@ class SegmentSearch {
 }  // namespace
 
 Result<Boundary> SeekTransaction(StoreReader& reader, const StoreView& view, Lineage lineage,
-                                 const std::function<bool(const Tally&)>& reached) {
+                                 const std::function<bool(const TransactionSummary&)>& reached) {
   std::size_t low = lineage.first;
   for (std::size_t high = lineage.last; low < high;) {
     const std::size_t middle = low + (high - low) / 2;
@@ -110,13 +110,13 @@ Result<Boundary> SeekTransaction(StoreReader& reader, const StoreView& view, Lin
     return Status::NotFound("it lies before " + segment->name() +
                             ", in binlogs that are not stored");
   }
-  const auto passed = [&](const Tally& tally, FilePos) { return reached(tally); };
+  const auto passed = [&](const TransactionSummary& summary, FilePos) { return reached(summary); };
   return SegmentSearch(reader, segment, passed).Run();
 }
 
 Result<Boundary> SeekOffset(StoreReader& reader, const std::shared_ptr<const Segment>& segment,
                             FilePos offset) {
-  const auto passed = [offset](const Tally&, FilePos end) { return end > offset; };
+  const auto passed = [offset](const TransactionSummary&, FilePos end) { return end > offset; };
   return SegmentSearch(reader, segment, passed).Run();
 }
 

@@ -14,17 +14,17 @@ namespace binrelay {
 struct Boundary {
   std::shared_ptr<const Segment> segment;
   FilePos offset;
-  Tally before;
+  TransactionSummary before;
   bool is_first_in_file = false;
   std::optional<Transaction> transaction;  // Nothing at the end of what was searched.
   FilePos transaction_end;
 };
 
-// The first transaction of a lineage after which the tally of everything satisfies `reached`, or
+// The first transaction of a lineage after which the summary of everything satisfies `reached`, or
 // else the lineage's end. Once true, `reached` must stay true. Fails with Code::kNotFound if it
 // comes true in a part of history that is not stored.
 Result<Boundary> SeekTransaction(StoreReader& reader, const StoreView& view, Lineage lineage,
-                                 const std::function<bool(const Tally&)>& reached);
+                                 const std::function<bool(const TransactionSummary&)>& reached);
 
 // The transaction that holds `offset`, or else the next in the file, or else the file's end. For
 // an offset between transactions, the next may lie in a second frame.

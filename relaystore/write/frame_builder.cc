@@ -14,7 +14,7 @@ void FrameBuilder::Resume(const Frame& open) {
   Reallocate(std::max(frame_bytes_, open.size()), open.events_in_memory());
   start_ = open.start;
   end_ = open.end;
-  tally_ = open.tally;
+  tally_ = open.summary;
 }
 
 Status FrameBuilder::Append(const Event& event) {
@@ -48,7 +48,7 @@ void FrameBuilder::Finish() {
 std::shared_ptr<const Frame> FrameBuilder::OpenFrame() const {
   if (whole_bytes() == 0) return nullptr;
   return std::make_shared<const Frame>(
-      Frame{.start = start_, .end = end_, .tally = tally_, .memory = memory_});
+      Frame{.start = start_, .end = end_, .summary = tally_, .memory = memory_});
 }
 
 void FrameBuilder::MakeRoom(std::size_t event_bytes) {
@@ -63,7 +63,7 @@ void FrameBuilder::Cut(std::size_t bytes, Frame::Kind kind) {
   full_.push_back(std::make_shared<const Frame>(Frame{.start = start_,
                                                       .end = start_ + bytes,
                                                       .kind = kind,
-                                                      .tally = std::exchange(tally_, {}),
+                                                      .summary = std::exchange(tally_, {}),
                                                       .memory = memory_}));
   start_ += bytes;
   const Bytes rest(memory_.get() + bytes, size_ - bytes);

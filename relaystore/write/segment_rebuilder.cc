@@ -113,7 +113,7 @@ Status SegmentRebuilder::Install() {
                   .after = old_.header->before,
                   .stored_end = writer_.end(),
                   .sealed = std::make_shared<const Frames>(frames_)};
-  for (const auto& frame : frames_) rebuilt.after.Advance(frame->tally);
+  for (const auto& frame : frames_) rebuilt.after.Advance(frame->summary);
   const bool same_end =
       knows_end_ ? rebuilt.end == old_.end : rebuilt.end > old_.end && LeadsToNextFile(rebuilt);
   if (!same_end || !rebuilt.after.gtids.Contains(old_.after.gtids)) return Differs(rebuilt.end);
@@ -125,7 +125,7 @@ bool SegmentRebuilder::LeadsToNextFile(const Segment& rebuilt) const {
   const std::optional<std::size_t> index = view_.IndexOf(rebuilt.id().next());
   if (!index || view_[*index]->epoch() != rebuilt.epoch()) return true;
   const SegmentHeader& next = *view_[*index]->header;
-  Tally reached = rebuilt.after;
+  TransactionSummary reached = rebuilt.after;
   reached.gtids.Add(next.previous_gtids);
   return reached == next.before;
 }

@@ -19,7 +19,7 @@ Tail::Tail(const StoreView& recovered, std::size_t frame_bytes)
   live.end = live.unsealed.front()->start;
   live.unsealed.clear();
   live.after = live.header->before;
-  for (const auto& frame : *live.sealed) live.after.Advance(frame->tally);
+  for (const auto& frame : *live.sealed) live.after.Advance(frame->summary);
 }
 
 Status Tail::BeginFile(const Epoch& epoch, std::string name, std::string head) {
@@ -133,7 +133,7 @@ void Tail::CollectFrames() {
   for (auto& frame : builder_->TakeFull()) {
     if (frame->kind == Frame::Kind::kWhole) {
       live.end = frame->end;
-      live.after.Advance(frame->tally);
+      live.after.Advance(frame->summary);
     }
     live.unsealed.push_back(std::move(frame));
   }
@@ -143,7 +143,7 @@ Segment Tail::LiveWithOpenFrame() const {
   Segment live = open_.back();
   if (auto open = builder_->OpenFrame()) {
     live.end = open->end;
-    live.after.Advance(open->tally);
+    live.after.Advance(open->summary);
     live.unsealed.push_back(std::move(open));
   }
   return live;

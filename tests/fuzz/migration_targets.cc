@@ -1,10 +1,10 @@
 // Targets for what a migration reads: a dump's files, the state of shards, and routed statements.
 
-#include "apply/import/dump_metadata.h"
-#include "apply/import/dump_rows.h"
-#include "apply/merge/merged_table.h"
-#include "apply/merge/shard_change.h"
-#include "apply/route/routed_statement.h"
+#include "apply/migrate/import/dump_metadata.h"
+#include "apply/migrate/import/dump_rows.h"
+#include "apply/sync/merge/merged_table.h"
+#include "apply/sync/merge/shard_change.h"
+#include "apply/sync/route/routed_statement.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/memory_file_system.h"
 
@@ -29,7 +29,7 @@ void FuzzDumpRows(Bytes input) {
   std::vector<Datum> row;
   for (Result<bool> more = rows->Next(row); more.ok() && *more; more = rows->Next(row)) {
     if (!inserter->Add(row).ok()) return;
-    for (const Order& order : inserter->Take()) RequireOneExpression(order.sql);
+    for (const SqlStatement& order : inserter->Take()) RequireOneExpression(order.sql);
   }
 }
 

@@ -1,8 +1,8 @@
 // Targets for what the applier reads: table maps, rows, JSON and statements.
 
-#include "apply/ddl/edits.h"
-#include "apply/rows/json_literal.h"
-#include "apply/rows/literals.h"
+#include "apply/dialect/edits.h"
+#include "apply/dialect/values/json_literal.h"
+#include "apply/dialect/values/literals.h"
 #include "protocol/rows/json.h"
 #include "protocol/rows/rows_event.h"
 #include "tests/fuzz/targets.h"

@@ -113,8 +113,8 @@ void ReadEverything(const StoreFolder& folder, const std::shared_ptr<const Store
     const FilePos middle{segment.end.value / 2};
     std::ignore = SeekOffset(*reader, (*view)[i], middle);
     std::ignore = IsEventEdge(*reader, segment, middle);
-    const auto is_past = [&](const Tally& tally) {
-      return tally.gtids.Contains(segment.after.gtids);
+    const auto is_past = [&](const TransactionSummary& summary) {
+      return summary.gtids.Contains(segment.after.gtids);
     };
     std::ignore = SeekTransaction(*reader, *view, view->LineageAround(i), is_past);
   }

@@ -5,7 +5,7 @@
 
 #include "base/checksum.h"
 #include "base/crypto.h"
-#include "base/doorbell.h"
+#include "base/notifier.h"
 #include "base/repeats.h"
 #include "base/tls.h"
 #include "relaystore/posix_file_system.h"
@@ -186,11 +186,11 @@ TEST_F(TaskTest, OffloadedWorkOutlivesItsCancelledTask) {
 }
 
 TEST_F(TaskTest, RingsAreMergedAndEndWithTheListener) {
-  Doorbell bell;
-  auto listener = std::make_unique<Doorbell::Listener>(bell, scheduler, [this] { ++*wakeups; });
+  Notifier notifier;
+  auto listener = std::make_unique<Notifier::Listener>(notifier, scheduler, [this] { ++*wakeups; });
   for (const int expected : {1, 2, 2}) {
-    bell.Ring();
-    bell.Ring();
+    notifier.Notify();
+    notifier.Notify();
     if (*wakeups == 2) listener = nullptr;
     clock.RunFor(1s);
     EXPECT_EQ(*wakeups, expected);

@@ -1,6 +1,6 @@
 // Row events, JSON and statements that no real server would log, or only with much coaxing.
 
-#include "apply/ddl/edits.h"
+#include "apply/dialect/edits.h"
 #include "protocol/rows/inflate.h"
 #include "protocol/rows/json.h"
 #include "protocol/rows/rows_event.h"

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "apply/route/routed_statement.h"
+#include "apply/sync/route/routed_statement.h"
 #include "tests/unit/checks.h"
 
 namespace binrelay::test {

@@ -1,6 +1,6 @@
 // The TiDB dialect, without a server: versions, error classes, settings and translations.
 
-#include "apply/tidb/tidb_dialect.h"
+#include "apply/dialect/tidb/tidb_dialect.h"
 #include "tests/unit/checks.h"
 
 namespace binrelay::test {
@@ -10,7 +10,7 @@ constexpr std::uint16_t kLatin1 = 8, kSjis = 13, kGeneralCi = 45, kCp1251 = 51, 
 
 TiDbDialect TiDb(const std::string& version) {
   const TiDbRelease release = TiDbRelease::Parse("8.0.11-TiDB-" + version).value();
-  TargetFacts facts;
+  ServerFacts facts;
   facts.collations = {{33, "utf8_general_ci"}, {45, "utf8mb4_general_ci"},
                       {46, "utf8mb4_bin"},     {47, "latin1_bin"},
                       {63, "binary"},          {65, "ascii_bin"},
@@ -81,21 +81,21 @@ TEST(TiDbDialect, ReadsItsVersion) {
 
 TEST(TiDbDialect, ClassifiesErrors) {
   const TiDbDialect tidb = TiDb("v8.5.0");
-  const auto expect = [&](Trouble trouble, const std::vector<std::uint16_t>& numbers,
+  const auto expect = [&](ErrorClass error_class, const std::vector<std::uint16_t>& numbers,
                           const std::vector<std::string>& unnumbered) {
     for (const std::uint16_t number : numbers) {
-      EXPECT_EQ(tidb.Classify(Status::Server(number, "")), trouble) << number;
+      EXPECT_EQ(tidb.Classify(Status::Server(number, "")), error_class) << number;
     }
     for (const std::string& text : unnumbered) {
-      EXPECT_EQ(tidb.Classify(Status::Server(1105, text).In("at COMMIT")), trouble) << text;
+      EXPECT_EQ(tidb.Classify(Status::Server(1105, text).In("at COMMIT")), error_class) << text;
     }
   };
-  expect(Trouble::kPassing,
+  expect(ErrorClass::kRetryable,
          {1205, 1213, 8002, 8005, 8022, 8027, 8028, 8176, 8229, 8245, 8252, 9001, 9002, 9003, 9004,
           9005, 9006, 9007, 9008},
          {"Information schema is changed. [try again later]", "context deadline exceeded"});
-  expect(Trouble::kTooBig, {8001, 8004, 8175}, {"Out Of Memory Quota![conn_id=5]"});
-  expect(Trouble::kLasting, {1054, 1062, 1064, 1146, 1273, 1366, 1406, 8025, 8141, 8200, 8214},
+  expect(ErrorClass::kTooLarge, {8001, 8004, 8175}, {"Out Of Memory Quota![conn_id=5]"});
+  expect(ErrorClass::kPermanent, {1054, 1062, 1064, 1146, 1273, 1366, 1406, 8025, 8141, 8200, 8214},
          {"unsupported add column"});
 }
 

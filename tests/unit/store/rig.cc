@@ -106,19 +106,20 @@ Status StoreRig::Read(const Segment& segment, std::string& bytes) const {
   return Status::Ok();
 }
 
-Tally StoreRig::TallyAt(Place place) const {
-  Tally tally;
+TransactionSummary StoreRig::TallyAt(Place place) const {
+  TransactionSummary summary;
   for (const GeneratedTransaction& transaction : source.transactions()) {
     if (EndOf(transaction) > place) break;
-    if (transaction.gtid) tally.gtids.Add(*transaction.gtid);
-    tally.latest_time = std::max(tally.latest_time, transaction.time);
-    tally.last = transaction.gtid ? Tally::Last::kHasGtid : Tally::Last::kAnonymous;
-    tally.prepared_xa.erase(transaction.decides_xid);
+    if (transaction.gtid) summary.gtids.Add(*transaction.gtid);
+    summary.latest_time = std::max(summary.latest_time, transaction.time);
+    summary.last = transaction.gtid ? TransactionSummary::Last::kHasGtid
+                                    : TransactionSummary::Last::kAnonymous;
+    summary.prepared_xa.erase(transaction.decides_xid);
     if (!transaction.prepares_xid.empty()) {
-      tally.prepared_xa[transaction.prepares_xid] = StartOf(transaction);
+      summary.prepared_xa[transaction.prepares_xid] = StartOf(transaction);
     }
   }
-  return tally;
+  return summary;
 }
 
 Place StoreRig::SourceEnd() const {

@@ -25,7 +25,7 @@ struct Seeker : StoreRig {
     for (std::size_t i = 0; i < view.size(); ++i) Must(reader.FramesOf(*view[i]));
   }
 
-  Result<Boundary> Seek(const std::function<bool(const Tally&)>& reached) {
+  Result<Boundary> Seek(const std::function<bool(const TransactionSummary&)>& reached) {
     const std::uint64_t reads = disk.reads();
     Result<Boundary> found = SeekTransaction(reader, view, view.NewestLineage(), reached);
     EXPECT_LE(disk.reads() - reads, 1U);
@@ -63,10 +63,13 @@ TEST(SeekTest, FindsEveryGtidByReadingOneFrame) {
     Seeker rig(seed);
     for (const GeneratedTransaction& wanted : rig.source.transactions()) {
       if (!wanted.gtid) continue;
-      const auto reached = [&](const Tally& tally) { return tally.gtids.Contains(*wanted.gtid); };
+      const auto reached = [&](const TransactionSummary& summary) {
+        return summary.gtids.Contains(*wanted.gtid);
+      };
       rig.ExpectAt(Must(rig.Seek(reached)), &wanted);
     }
-    rig.ExpectAt(Must(rig.Seek([](const Tally&) { return false; })), nullptr, rig.SourceEnd());
+    rig.ExpectAt(Must(rig.Seek([](const TransactionSummary&) { return false; })), nullptr,
+                 rig.SourceEnd());
   });
 }
 
@@ -75,7 +78,9 @@ TEST(SeekTest, FindsTheFirstCommitAtOrAfterATimeAlthoughTimesGoBack) {
     Seeker rig(seed);
     for (const GeneratedTransaction& near : rig.source.transactions()) {
       const WallTime time = near.time + Duration(rig.random.Below(2));
-      rig.ExpectAt(Must(rig.Seek([time](const Tally& tally) { return tally.latest_time >= time; })),
+      rig.ExpectAt(Must(rig.Seek([time](const TransactionSummary& summary) {
+                     return summary.latest_time >= time;
+                   })),
                    rig.First([time](const auto& other) { return other.time >= time; }),
                    rig.SourceEnd());
     }
@@ -128,10 +133,11 @@ TEST(SeekTest, AGtidFromBeforeTheFirstFileIsNotFound) {
   const StoreView view = *rig.store->view();
   StoreReader reader(rig.folder, 0);
   EXPECT_EQ(view.Purged(view.NewestLineage()).ToString(), purged.ToString());
-  EXPECT_TRUE(
-      Fails(SeekTransaction(reader, view, view.NewestLineage(),
-                            [&](const Tally& tally) { return tally.gtids.Contains(purged); }),
-            Status::Code::kNotFound, "before binlog.000001"));
+  EXPECT_TRUE(Fails(SeekTransaction(reader, view, view.NewestLineage(),
+                                    [&](const TransactionSummary& summary) {
+                                      return summary.gtids.Contains(purged);
+                                    }),
+                    Status::Code::kNotFound, "before binlog.000001"));
 }
 
 TEST(SeekTest, TheIndexKnowsWhereAnUndecidedXaTransactionBegins) {

@@ -1,0 +1,78 @@
+#pragma once
+
+// All in which targets differ.
+
+#include "apply/schema/statement.h"
+#include "apply/server/facts.h"
+#include "apply/server/own_table.h"
+#include "apply/server/target_table.h"
+
+namespace binrelay {
+
+// What an error from the target calls for.
+enum class ErrorClass {
+  kRetryable,  // Connect again, read the checkpoint, and go on from there.
+  kTooLarge,   // The same, with a smaller transaction.
+  kPermanent,  // A person.
+};
+
+// One source statement as the target can run it.
+struct Translation {
+  std::vector<std::string> steps;  // Run in order, each exactly once.
+  std::vector<std::string> notes;  // What was changed, for the log.
+};
+
+// One step, made ready to be found again after a crash.
+struct DdlIntent {
+  std::string sql;
+  std::string evidence;  // Stored before the step runs. Never empty, and at most 255 bytes.
+};
+
+// What a target can do with values.
+struct ValueTraits {
+  bool has_json_type = true;
+  bool has_json_table = true;
+  bool has_json_decimals = true;  // Otherwise they become doubles.
+  bool has_json_bytes = true;
+  bool hex_is_bit_in_json = false;  // Otherwise a bare hex literal becomes a VARBINARY there.
+  bool wants_utf8 = false;  // Whether all text must come as UTF-8, whatever its column says.
+};
+
+class Dialect {
+ public:
+  virtual ~Dialect() = default;
+
+  // Such as "TiDB v8.5.0".
+  virtual std::string Name() const = 0;
+  // For every session. Variables that the target lacks are left out.
+  virtual SessionSettings Settings() const = 0;
+  // Starts a transaction. With `is_concurrent`, other connections of ours write at the same time.
+  virtual std::vector<std::string> Begin(bool is_concurrent) const = 0;
+  virtual ValueTraits value_traits() const = 0;
+  // For an error of Code::kServer.
+  virtual ErrorClass Classify(const Status& error) const = 0;
+
+  // Takes the lock that a live applier holds for as long as its session lasts. False if another
+  // session has it.
+  virtual Result<bool> Lock(ServerSession& session, const std::string& name) const = 0;
+
+  // Depends on nothing but the statement and the target's version, so that after a crash the steps
+  // are the same. Fails where meaning would be lost.
+  virtual Result<Translation> Translate(const Statement& statement) const = 0;
+  // Changes the settings of the source's session to those under which the steps are to run.
+  virtual void Adapt(const Statement& /*statement*/, SessionSettings& /*settings*/) const {}
+  // `sql` is a step of `statement`, or an operator's replacement for one. It will run under
+  // `settings`.
+  virtual Result<DdlIntent> Intend(ServerSession& session, const Statement& statement,
+                                   const SessionSettings& settings, std::string sql) const = 0;
+  // Whether the step took effect, once the session that was running it has ended. Fails with
+  // Code::kIo while the target is still at it.
+  virtual Result<bool> DidRun(ServerSession& session, const Statement& statement,
+                              const std::string& evidence) const = 0;
+};
+
+// Asks the target what it is. `applier` is the name of the checkpoint.
+Result<std::unique_ptr<Dialect>> DetectDialect(ServerSession& session, const ServerFacts& facts,
+                                               const std::string& applier);
+
+}  // namespace binrelay

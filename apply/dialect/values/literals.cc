@@ -1,0 +1,120 @@
+#include "apply/dialect/values/literals.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+
+#include "apply/dialect/values/json_literal.h"
+#include "apply/schema/sql_text.h"
+#include "base/text.h"
+#include "protocol/rows/charset.h"
+#include "protocol/rows/values.h"
+
+namespace binrelay {
+namespace {
+
+using enum ColumnType;
+
+template <class Integer>
+void AppendInteger(Integer value, std::string& out) {
+  std::array<char, 24> digits{};
+  out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+}
+
+// The server drops the zeros that pad a BINARY value, and counts them in a comparison.
+void AppendBinary(const ColumnInfo& source, Bytes bytes, std::string& out) {
+  out += "_binary";
+  if (source.type != kString || bytes.size() >= source.size) return AppendQuoted(bytes, out);
+  AppendQuoted(std::string(bytes).append(source.size - bytes.size(), '\0'), out);
+}
+
+Status AppendValue(const BoundColumn& column, Bytes bytes, std::string& out) {
+  const ColumnInfo& source = *column.source;
+  const ColumnType type = source.type;
+  if (IsInteger(type) && !column.is_unsigned) {
+    AppendInteger(SignedLittleEndian(bytes), out);
+  } else if (IsInteger(type) || type == kEnum || type == kSet) {
+    AppendInteger(LittleEndian(bytes), out);
+  } else if (IsString(type) && column.charset != "binary") {
+    return AppendText(bytes, column.charset, column.traits, out);
+  } else if (IsTemporal(type)) {
+    AppendTemporal(bytes, source, out += '\'');
+    out += '\'';
+  } else if (type == kDecimal) {
+    AppendDecimal(bytes, source.precision, source.scale, out);
+  } else if (type == kFloat || type == kDouble) {
+    return AppendDoubleLiteral(FloatingValue(bytes), out);
+  } else if (type == kBit || type == kYear) {
+    AppendInteger(type == kBit ? BigEndian(bytes) : YearValue(bytes), out);
+  } else if (type == kJson) {
+    return AppendJsonDocument(bytes, column.traits, out);
+  } else {
+    AppendBinary(source, bytes, out);
+  }
+  return Status::Ok();
+}
+
+// An expression in `{}` that is equal for two values only if they are the same.
+std::string_view ExactForm(const BoundColumn& column) {
+  const ColumnType type = column.source->type;
+  if (column.target->type == "json") return "CAST(CAST({} AS JSON) AS BINARY)";
+  if (type == kSet) return "CAST({} AS UNSIGNED)";
+  if (type == kJson || type == kGeometry || type == kVector) return "CAST({} AS BINARY)";
+  if (!IsString(type) || column.target->collation.empty()) return "{}";
+  const bool is_recoded = column.traits.wants_utf8 || column.charset != column.target->charset();
+  return is_recoded ? "CAST(CONVERT({} USING utf8mb4) AS BINARY)" : "CAST({} AS BINARY)";
+}
+
+}  // namespace
+
+Status AppendText(Bytes bytes, const std::string& charset, ValueTraits traits, std::string& out) {
+  const bool is_plain = IsUtf8Charset(charset)
+                            ? IsValidUtf8(bytes)
+                            : (charset == "latin1" || charset == "ascii") && IsAscii(bytes);
+  if (is_plain) {
+    AppendQuoted(bytes, out);
+  } else if (traits.wants_utf8) {
+    TRY_ASSIGN(const std::string text, ToUtf8(bytes, charset));
+    AppendQuoted(text, out);
+  } else {
+    out += fmt::format("_{} X'{}'", IsUtf8Charset(charset) ? "utf8mb4" : charset, ToHex(bytes));
+  }
+  return Status::Ok();
+}
+
+Status AppendLiteral(const BoundColumn& column, const Field& field, std::string& out) {
+  if (field.state == Field::State::kNull) {
+    out += "NULL";
+    return Status::Ok();
+  }
+  const Status outcome = field.state == Field::State::kValue
+                             ? AppendValue(column, field.bytes, out)
+                             : AppendJsonEdits(column.quoted_name, field.bytes, column.traits, out);
+  return outcome.ok() ? outcome : outcome.In("column " + column.target->name);
+}
+
+Status AppendExactMatch(const BoundColumn& column, const Field& field, std::string& out) {
+  const std::string& name = column.quoted_name;
+  if (field.state == Field::State::kNull) {
+    out += name + " IS NULL";
+    return Status::Ok();
+  }
+  std::string literal;
+  TRY(AppendLiteral(column, field, literal));
+  const std::string_view form = ExactForm(column);
+  if (form != "{}" && column.target->is_indexed && IsComparable(column)) {
+    out += fmt::format("{} = {} AND ", name, literal);  // So that the index can be used.
+  }
+  out += fmt::format(fmt::runtime(form), name) + " = " + fmt::format(fmt::runtime(form), literal);
+  return Status::Ok();
+}
+
+// Servers compare a SET with a number as doubles, which lose its last members.
+bool IsComparable(const BoundColumn& column) {
+  const ColumnType type = column.source->type;
+  return type != kGeometry && type != kVector && type != kJson && column.target->type != "json" &&
+         (type != kSet || column.source->size < 8);
+}
+
+}  // namespace binrelay

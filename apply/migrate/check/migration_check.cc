@@ -1,0 +1,197 @@
+#include "apply/migrate/check/migration_check.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "apply/migrate/import/importer.h"
+#include "apply/schema/sql_text.h"
+#include "apply/server/own_table.h"
+#include "apply/server/target_table.h"
+#include "base/text.h"
+#include "protocol/wire/server_version.h"
+
+namespace binrelay {
+namespace {
+
+using Kind = SourceObject::Kind;
+
+// A table that is missing, or that the account may not read, shows none.
+Result<bool> ShowsRows(Target& target, const TableName& table) {
+  Result<bool> has_rows = HasRows(target.control(), table);
+  return has_rows.status().code() == Status::Code::kServer ? false : has_rows;
+}
+
+class MigrationCheck {
+ public:
+  MigrationCheck(ExaminedSource& source, Target& target, const Rules& rules, Rights rights,
+                 bool will_copy)
+      : source_(source),
+        target_(target),
+        rules_(rules),
+        rights_(std::move(rights)),
+        will_copy_(will_copy) {}
+
+  Result<MigrationFindings> Run() {
+    CheckServer();
+    TRY_ASSIGN(std::vector<SourceObject> objects, source_.reader.ListObjects());
+    std::erase_if(objects,
+                  [this](const SourceObject& object) { return !rules_.Includes(object.name); });
+    if (std::ranges::count(objects, Kind::kTable, &SourceObject::kind) == 0) {
+      const std::string text = "no table is both visible and included, so none was checked";
+      found_.source.push_back(
+          source_.rights.Missing({"SELECT"}, "").empty()
+              ? Advice(text, {"-- Check include and exclude."})
+              : SnapshotFault(text, {source_.rights.Grant({"SELECT", "SHOW VIEW"})}));
+    }
+    std::set<std::string> schemas = {std::string(kOwnDatabase)};
+    for (const SourceObject& object : objects)
+      schemas.insert(rules_.Destination(object.name).schema);
+    for (const std::string& schema : schemas) CheckRights(schema);
+    for (const SourceObject& object : objects) TRY(CheckObject(object).In(object.name.ToString()));
+    return found_;
+  }
+
+ private:
+  Finding SnapshotFault(std::string text, std::vector<std::string> fix) const {
+    return (will_copy_ ? Fault : Advice)(std::move(text), std::move(fix));
+  }
+
+  void CheckServer() {
+    const ServerFacts& facts = target_.facts();
+    const auto is_shared = [&](const char* name) {
+      return facts.Get(name) == source_.facts.Get(name);
+    };
+    if (std::ranges::all_of(std::array{"server_uuid", "hostname", "port", "datadir"}, is_shared)) {
+      found_.target.push_back(Fault("it is the source itself", {"-- Give another --target."}));
+    }
+    const bool is_exempt = facts.Get("super_read_only") != "ON" &&
+                           (rights_.Missing({"SUPER"}, "").empty() ||
+                            rights_.Missing({"CONNECTION_ADMIN"}, "").empty() ||
+                            rights_.Missing({"READ_ONLY ADMIN"}, "").empty());
+    if (facts.Get("read_only") == "ON" && !is_exempt) {
+      found_.target.push_back(Fault("it is read-only", {"SET GLOBAL read_only = OFF"}));
+    }
+    const std::string_view largest = source_.facts.Get("max_allowed_packet");
+    if (ParseUnsigned(facts.Get("max_allowed_packet")) < ParseUnsigned(largest)) {
+      found_.target.push_back(
+          Advice("its max_allowed_packet is below the source's, so it may refuse a large row",
+                 {fmt::format("SET GLOBAL max_allowed_packet = {}", largest)}));
+    }
+  }
+
+  void CheckRights(const std::string& schema) {
+    std::vector<std::string> wanted = {"SELECT", "INSERT", "UPDATE", "DELETE",
+                                       "CREATE", "DROP",   "ALTER",  "INDEX"};
+    if (schema != kOwnDatabase)
+      wanted.insert(wanted.end(), {"REFERENCES", "CREATE VIEW", "SHOW VIEW", "TRIGGER"});
+    const std::vector<std::string> missing = rights_.Missing(wanted, schema);
+    if (missing.empty()) return;
+    found_.target.push_back(
+        Fault(fmt::format("the account lacks rights in the database {}", schema),
+              {rights_.Grant(missing, schema)}));
+  }
+
+  Status CheckObject(const SourceObject& object) {
+    const Result<std::string> definition = source_.reader.DefinitionOf(object);
+    if (definition.status().code() == Status::Code::kServer) {
+      found_.source.push_back(
+          SnapshotFault(fmt::format("{} was not checked: {}", object.name.ToString(),
+                                    definition.status().ToString()),
+                        {source_.rights.Grant({"SELECT", "SHOW VIEW"}, object.name.schema)}));
+      return Status::Ok();
+    }
+    TRY(definition.status());
+    TRY(CheckTranslation(object, *definition));
+    if (object.kind != Kind::kTable) return Status::Ok();
+    TRY(CheckSourceTable(object, *definition));
+    return CheckTargetTable(rules_.Destination(object.name));
+  }
+
+  Status CheckTranslation(const SourceObject& object, const std::string& definition) {
+    const std::string name = object.name.ToString();
+    TRY_ASSIGN(const Statement statement,
+               ImportedStatement(definition, object.name.schema, source_.reader.flavor()));
+    const Result<Translation> translation = target_.dialect().Translate(statement);
+    if (!translation.ok()) {
+      const std::string pattern = object.kind == Kind::kDatabase ? name + ".*" : name;
+      found_.source.push_back(
+          Fault(fmt::format("{} cannot take {}: {}", target_.dialect().Name(), name,
+                            translation.status().ToString()),
+                {fmt::format("-- Change that with ALTER, or leave it out with --exclude '{}'.",
+                             pattern)}));
+    } else if (!translation->notes.empty()) {
+      std::string steps = Join(translation->steps, "; ");
+      std::erase(steps, '\n');
+      found_.target.push_back(
+          Advice(fmt::format("{} is translated: {}", name, Join(translation->notes, "; ")),
+                 {"-- Nothing to do, if this will do: " + steps}));
+    }
+    return Status::Ok();
+  }
+
+  Status CheckSourceTable(const SourceObject& object, const std::string& definition) {
+    const std::string name = object.name.ToString();
+    if (!IsTransactionalEngine(object.engine)) {
+      found_.source.push_back(SnapshotFault(
+          fmt::format("{} has the engine {}, which a snapshot refuses", name, object.engine),
+          {"ALTER TABLE " + QuoteName(object.name) + " ENGINE = InnoDB"}));
+    }
+    TRY_ASSIGN(const TargetTable table,
+               TargetTable::Describe(source_.reader.session(), object.name));
+    if (!table.Key().empty()) return Status::Ok();
+    found_.source.push_back(
+        Advice(name + " has no key, so each update or delete searches the target's table",
+               KeyFix(table, definition)));
+    return Status::Ok();
+  }
+
+  std::vector<std::string> KeyFix(const TargetTable& table, const std::string& definition) const {
+    if (std::ranges::any_of(table.columns, &TargetColumn::counts_up) || table.Find("row_id") ||
+        Contains(definition, "PARTITION BY")) {
+      return {"-- Add a primary key of columns that tell its rows apart."};
+    }
+    const bool can_hide =
+        source_.facts.is_mariadb() || VersionNumber(source_.facts.Get("version")) >= 80023;
+    return {
+        "-- Only before the snapshot or dump: another server may number the rows differently.",
+        fmt::format("ALTER TABLE {} ADD COLUMN row_id BIGINT UNSIGNED{} AUTO_INCREMENT PRIMARY KEY",
+                    QuoteName(table.name), can_hide ? " INVISIBLE" : "")};
+  }
+
+  Status CheckTargetTable(const TableName& name) {
+    if (!checked_.insert(name).second) return Status::Ok();
+    TRY_ASSIGN(const auto obstacle, TargetTable{name}.FindObstacle(target_.control()));
+    if (obstacle)
+      found_.target.push_back(Fault(name.ToString() + ": " + obstacle->what, {obstacle->fix}));
+    TRY_ASSIGN(const bool is_in_the_way, will_copy_ ? ShowsRows(target_, name) : false);
+    if (is_in_the_way) {
+      found_.target.push_back(Fault(name.ToString() + " has rows, which a snapshot refuses",
+                                    {"-- Empty it, or leave it out with --exclude."}));
+    }
+    return Status::Ok();
+  }
+
+  ExaminedSource& source_;
+  Target& target_;
+  const Rules& rules_;
+  Rights rights_;   // On the target.
+  bool will_copy_;  // Whether a snapshot is still to begin.
+  std::set<TableName> checked_;
+  MigrationFindings found_;
+};
+
+}  // namespace
+
+Result<MigrationFindings> CheckMigration(ExaminedSource& source, Target& target, const Rules& rules,
+                                         const SourceUse& use) {
+  TRY_ASSIGN(Rights rights, Rights::Read(target.control()));
+  bool will_copy = use.is_copied;
+  for (const char* state : {"checkpoint", "imported"}) {
+    TRY_ASSIGN(const bool has_begun, ShowsRows(target, {std::string(kOwnDatabase), state}));
+    will_copy = will_copy && !has_begun;
+  }
+  return MigrationCheck(source, target, rules, std::move(rights), will_copy).Run();
+}
+
+}  // namespace binrelay

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "apply/dialect/target.h"
+#include "apply/migrate/check/source_check.h"
+#include "apply/sync/route/rules.h"
+
+namespace binrelay {
+
+// By the server on which they are fixed.
+struct MigrationFindings {
+  Findings source;
+  Findings target;
+};
+
+// Whether the target can take the source's tables. It changes nothing.
+Result<MigrationFindings> CheckMigration(ExaminedSource& source, Target& target, const Rules& rules,
+                                         const SourceUse& use);
+
+}  // namespace binrelay

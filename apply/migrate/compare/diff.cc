@@ -1,0 +1,186 @@
+#include "apply/migrate/compare/diff.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "apply/migrate/compare/compared_table.h"
+#include "apply/schema/sql_text.h"
+#include "apply/server/own_table.h"
+#include "base/text.h"
+#include "protocol/rows/charset.h"
+
+namespace binrelay {
+namespace {
+
+using Report = std::function<void(const std::string&)>;
+
+constexpr std::uint64_t kDigestsInMemory = 200'000;
+constexpr std::size_t kRowsInRecheck = 500;
+constexpr int kRechecks = 5;
+// How long a checkpoint may stand still before the applier counts as not running.
+constexpr Duration kApplierPatience = std::chrono::seconds(30);
+
+std::string Shown(const Cell& value) {
+  constexpr std::size_t kLongest = 100;
+  if (!value) return "NULL";
+  const std::string more = value->size() > kLongest ? "..." : "";
+  const std::string start = value->substr(0, kLongest);
+  return IsValidUtf8(*value) ? Quoted(start) + more : "X'" + ToHex(start) + "'" + more;
+}
+
+// Finds the suspects chunk by chunk, and then looks at those again.
+class TableDiff {
+ public:
+  TableDiff(Sides& sides, const TableName& name, DiffSummary& summary, const Report& report)
+      : sides_(sides), name_(name), summary_(summary), report_(report) {}
+
+  Status Run(const std::vector<Sides::Shard>& shards) {
+    TRY_ASSIGN(const bool is_comparable, Prepare(shards));
+    if (!is_comparable) return Status::Ok();
+    for (std::string from = "TRUE"; !from.empty();) {
+      TRY_ASSIGN(const std::optional<std::string> end, target_->EndOfChunk(from));
+      const std::string key = end ? QuoteName(key_.front()) : "";
+      TRY(CompareChunk(end ? fmt::format("{} AND {} <= {}", from, key, *end) : from));
+      from = end ? fmt::format("{} > {}", key, *end) : "";
+    }
+    return Recheck();
+  }
+
+ private:
+  void Tell(const std::string& difference) {
+    ++summary_.differences;
+    report_(name_.ToString() + ": " + difference);
+  }
+
+  // Compares the columns that all shards have.
+  Result<bool> Prepare(const std::vector<Sides::Shard>& shards) {
+    ServerSession& session = sides_.target().control();
+    const Result<TargetTable> target = TargetTable::Describe(session, name_);
+    if (IsMissing(target.status())) return Tell("the target lacks the table"), false;
+    TRY(target.status());
+    std::vector<TargetTable> tables;
+    for (const Sides::Shard& shard : shards) {
+      TRY_ASSIGN(tables.emplace_back(),
+                 TargetTable::Describe(shard.source->reader.session(), shard.table.name));
+    }
+    const auto all_have = [&tables](const std::string& name) {
+      return std::ranges::all_of(
+          tables, [&](const TargetTable& table) { return table.Find(name).has_value(); });
+    };
+    for (const TargetColumn& column : tables.front().columns) {
+      if (!all_have(column.name) || column.generated != TargetColumn::Generated::kNo) continue;
+      if (!target->Find(column.name))
+        return Tell("the target lacks the column " + column.name), false;
+      columns_.push_back(column.name);
+    }
+    for (const TargetColumn* column : target->Key()) key_.push_back(column->name);
+    if (!std::ranges::all_of(key_, all_have)) key_.clear();
+
+    target_.emplace(session, *target, columns_, key_);
+    for (std::size_t i = 0; i < shards.size(); ++i) {
+      sources_.emplace_back(shards[i].source->reader.session(), tables[i], columns_, key_);
+    }
+    return true;
+  }
+
+  Status CompareChunk(const std::string& condition) {
+    ComparedTable::Checksum wanted, found;
+    for (const ComparedTable& source : sources_) TRY(source.AddChecksum(condition, wanted));
+    TRY(target_->AddChecksum(condition, found));
+    summary_.rows += wanted.rows;
+    if (wanted == found) return Status::Ok();
+    const std::uint64_t parts = std::max(wanted.rows, found.rows) / kDigestsInMemory + 1;
+    for (std::uint64_t part = 0; part < parts; ++part) TRY(FindSuspects(condition, part, parts));
+    return Status::Ok();
+  }
+
+  Status FindSuspects(const std::string& chunk, std::uint64_t part, std::uint64_t parts) {
+    const auto read = [&](const ComparedTable& table, ComparedTable::Digests& digests) {
+      return table.AddDigests(chunk + " AND " + table.PartCondition(part, parts), digests);
+    };
+    ComparedTable::Digests wanted, found;
+    for (const ComparedTable& source : sources_) TRY(read(source, wanted));
+    TRY(read(*target_, found));
+    for (const auto& [identity, digests] : found) wanted.try_emplace(identity);
+    for (const auto& [identity, digests] : wanted) {
+      if (found[identity] != digests) suspects_.push_back(identity);
+      if (suspects_.size() == kRowsInRecheck) TRY(Recheck());
+    }
+    return Status::Ok();
+  }
+
+  // A row differs if the source had it the same before and after the target caught up, twice.
+  Status Recheck() {
+    std::set<std::string> steady;
+    for (int round = 0; round < kRechecks && !suspects_.empty(); ++round) {
+      ComparedTable::Rows before, found, after;
+      for (const ComparedTable& source : sources_) TRY(source.AddRows(suspects_, before));
+      TRY(LetApplierCatchUp());
+      TRY(target_->AddRows(suspects_, found));
+      for (const ComparedTable& source : sources_) TRY(source.AddRows(suspects_, after));
+      std::erase_if(suspects_, [&](const std::string& row) {
+        if (found[row] == before[row] || found[row] == after[row]) return true;
+        if (before[row] != after[row] || steady.insert(row).second) return false;
+        Tell(Describe(row, before[row], found[row]));
+        return true;
+      });
+    }
+    summary_.unsettled += std::exchange(suspects_, {}).size();
+    return Status::Ok();
+  }
+
+  // With no applier, or none that can be seen, there is nothing to wait for again.
+  Status LetApplierCatchUp() {
+    if (!summary_.applier_error.ok()) return Status::Ok();
+    const Status outcome = [this] {
+      TRY(sides_.CheckHasCheckpoints());
+      TRY_ASSIGN(const Sides::Ends ends, sides_.ReadEnds());
+      return sides_.AwaitApplied(ends, kApplierPatience);
+    }();
+    if (outcome.code() == Status::Code::kIo) return outcome;
+    summary_.applier_error = outcome;
+    return Status::Ok();
+  }
+
+  std::string Describe(const std::string& identity, const std::multiset<Row>& wanted,
+                       const std::multiset<Row>& found) const {
+    const bool is_changed = wanted.size() == 1 && found.size() == 1;
+    const Row& row = wanted.empty() ? *found.begin() : *wanted.begin();
+    std::vector<std::string> cells;
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      if (!is_changed) {
+        cells.push_back(columns_[i] + "=" + Shown(row[i]));
+      } else if (const Cell& other = (*found.begin())[i]; other != row[i]) {
+        cells.push_back(fmt::format("{} is {} on the source and {} on the target", columns_[i],
+                                    Shown(row[i]), Shown(other)));
+      }
+    }
+    if (is_changed) return identity + ": " + Join(cells, "; ");
+    return fmt::format("{} on the source and {} on the target: {}", wanted.size(), found.size(),
+                       Join(cells, ", "));
+  }
+
+  Sides& sides_;
+  const TableName& name_;
+  DiffSummary& summary_;
+  const Report& report_;
+  std::vector<std::string> columns_;
+  std::vector<std::string> key_;
+  std::vector<ComparedTable> sources_;
+  std::optional<ComparedTable> target_;
+  std::vector<std::string> suspects_;
+};
+
+}  // namespace
+
+Result<DiffSummary> Diff(Sides& sides, const Report& report) {
+  DiffSummary summary;
+  for (const auto& [name, shards] : sides.tables()) {
+    ++summary.tables;
+    TRY(TableDiff(sides, name, summary, report).Run(shards).In("table " + name.ToString()));
+  }
+  return summary;
+}
+
+}  // namespace binrelay

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <deque>
+
+#include "apply/server/source_reader.h"
+#include "apply/sync/checkpoint.h"
+#include "apply/sync/migration.h"
+#include "base/log.h"
+
+namespace binrelay {
+
+// Sessions on a migration's sources and on its target, and which tables correspond.
+class Sides {
+ public:
+  struct Source {
+    std::string name;
+    SourceReader reader;
+  };
+  struct Shard {
+    Source* source;
+    SourceObject table;
+  };
+  using Ends = std::map<std::string, Bookmark>;  // By source.
+
+  static Result<std::unique_ptr<Sides>> Open(Waiter& waiter, const Migration& migration,
+                                             const Endpoint& target, const Log& log);
+
+  Target& target() { return *target_; }
+  // By their destination.
+  const std::map<TableName, std::vector<Shard>>& tables() const { return tables_; }
+
+  Result<Ends> ReadEnds();
+  Status CheckHasCheckpoints();
+  // Waits until the target has all up to `ends`. Fails with Code::kNotFound once a checkpoint that
+  // is behind has not moved for `patience`.
+  Status AwaitApplied(const Ends& ends, Duration patience);
+
+ private:
+  std::unique_ptr<Target> target_;
+  std::deque<Source> sources_;
+  std::map<TableName, std::vector<Shard>> tables_;
+};
+
+}  // namespace binrelay

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "apply/migrate/import/dump_folder.h"
+#include "apply/migrate/import/dump_rows.h"
+#include "apply/migrate/import/ledger.h"
+#include "apply/migrate/import/load.h"
+
+namespace binrelay {
+
+// What a load's workers share.
+struct LoadContext {
+  const LoadOptions& options;
+  const Rules& rules;
+  Log log;
+  std::atomic<std::uint64_t> bytes_read = 0;
+  std::atomic<bool> has_warned_of_zone = false;
+};
+
+// One worker of a load. Each batch of rows commits with the count of its file's rows that are done.
+class FileLoader {
+ public:
+  FileLoader(LoadContext& context, Waiter& waiter) : context_(context), waiter_(waiter) {}
+
+  // Connects again after an error that may pass.
+  Status Load(const DumpFolder::DataFile& file);
+
+ private:
+  Status LoadRest(const DumpFolder::DataFile& file);
+  Status CopyRows(DumpRows& rows, const TargetTable& table, const std::string& item,
+                  std::uint64_t done);
+  Result<RowInserter> InserterFor(const DumpRows::Heading& heading, const TargetTable& table) const;
+  SqlStatement SetTimeZone(const DumpRows::Heading& heading, const TargetTable& table);
+  ImportLedger Ledger() { return {target_->control(), context_.options.applier.name}; }
+
+  LoadContext& context_;
+  Waiter& waiter_;
+  std::unique_ptr<Target> target_;
+  std::optional<BulkWriter> writer_;
+};
+
+}  // namespace binrelay

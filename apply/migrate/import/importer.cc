@@ -1,0 +1,85 @@
+#include "apply/migrate/import/importer.h"
+
+#include <fmt/core.h>
+
+#include "apply/schema/sql_text.h"
+#include "apply/server/own_table.h"
+
+namespace binrelay {
+
+Result<Statement> ImportedStatement(std::string sql, std::string database, Flavor flavor) {
+  constexpr std::uint64_t kKeepsZeroIds = 1U << 19, kAllowsInvalidDates = 1U << 25;
+  return Statement::Parse({.sql = std::move(sql),
+                           .database = std::move(database),
+                           .time = WallClockNow(),
+                           .sql_mode = kKeepsZeroIds | kAllowsInvalidDates,
+                           .checks_foreign_keys = false,
+                           .client_charset = kUtf8mb4Collation,
+                           .connection_collation = kUtf8mb4Collation,
+                           .server_collation = kUtf8mb4Collation},
+                          flavor);
+}
+
+Bookmark ImportedBookmark(Position position, GtidSet gtids) {
+  const Flavor flavor = gtids.Latest().empty() ? Flavor::kMySql : Flavor::kMariaDb;
+  return {.position = std::move(position), .gtids = std::move(gtids), .server = {flavor}};
+}
+
+Result<std::set<TableName>> Importer::FindGhosts(const std::set<TableName>& tables) const {
+  std::set<TableName> ghosts;
+  for (const TableName& table : tables) {
+    const std::optional<TableName> owner = TableOfGhost(table);
+    if (!owner || !tables.contains(*owner) || !rules_.Includes(table) || !rules_.MayShare(*owner))
+      continue;
+    if (IsGhostCopy(table)) {
+      return Status::Diverged(
+          table.ToString() +
+          " belongs to an online schema change of a shard; let that finish, or drop or exclude it");
+    }
+    ghosts.insert(table);
+  }
+  return ghosts;
+}
+
+Status Importer::Claim(const TableName& table) {
+  const TableName destination = rules_.Destination(table);
+  const std::string item = "table " + QuoteName(destination);
+  TRY_ASSIGN(bool is_ours, ledger_.AnyoneHas(item));
+  if (ShardDirectory* directory = schema_.directory(); directory != nullptr && !is_ours) {
+    TRY_ASSIGN(const std::optional<Membership> found, directory->Find(table));
+    is_ours =
+        found && found->state.knows_all_shards && !found->state.ShardsBut(found->shard).empty();
+  }
+  TRY_ASSIGN(const bool has_rows, HasRows(target_.control(), destination));
+  if (has_rows && !is_ours) {
+    return Status::Diverged(fmt::format(
+        "the target's table {} has rows that binrelay did not load; empty it, or exclude {}",
+        destination.ToString(), table.ToString()));
+  }
+  return ledger_.Write(item, {});
+}
+
+Status Importer::CreateViews(std::vector<Statement> views) {
+  while (!views.empty()) {
+    std::vector<Statement> failed;
+    Status first_error;
+    for (Statement& view : views) {
+      Status outcome = schema_.Import(view);
+      if (outcome.ok()) continue;
+      if (target_.Classify(outcome) == ErrorClass::kRetryable) return outcome;
+      // A view that lacks another one is not where the error_class starts.
+      if (first_error.ok() || IsMissing(first_error)) first_error = outcome;
+      failed.push_back(std::move(view));
+    }
+    if (failed.size() == views.size()) return first_error;
+    views = std::move(failed);
+  }
+  return Status::Ok();
+}
+
+Status Importer::Explain(const Status& error, const TableName& table) {
+  ShardDirectory* const directory = schema_.directory();
+  return directory == nullptr ? error : directory->ExplainCollision(error, table, "");
+}
+
+}  // namespace binrelay

@@ -1,0 +1,174 @@
+#include "apply/migrate/import/load.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "apply/migrate/import/dump_folder.h"
+#include "apply/migrate/import/file_loader.h"
+#include "apply/migrate/import/importer.h"
+#include "apply/migrate/import/worker_group.h"
+#include "relaystore/posix_file_system.h"
+
+namespace binrelay {
+namespace {
+
+Result<Bookmark> BookmarkFor(const DumpMetadata& metadata, const LoadOptions& options) {
+  const StartPoint& start = options.applier.start;
+  if (start.kind == StartPoint::Kind::kPosition || start.kind == StartPoint::Kind::kGtids) {
+    return ImportedBookmark(start.position, start.gtids);
+  }
+  const auto refuse = [&options](std::string_view why) {
+    return Status::Corrupt(
+        fmt::format("{}/metadata: {}. If you know the dump's place, give it with "
+                    "--start FILE:POS or a GTID set",
+                    options.dump, why));
+  };
+  if (!metadata.position && metadata.gtids.empty()) {
+    return refuse("it has no binlog position, as when mydumper 0.10 has dumped MySQL 8.4");
+  }
+  if (metadata.is_inexact) return refuse("it has two positions, so the dump is not of one moment");
+  return ImportedBookmark(metadata.position.value_or(Position()), metadata.gtids);
+}
+
+class Loader {
+ public:
+  Loader(const LoadOptions& options, Migration& migration, Log log, DumpFolder dump, Target& target)
+      : options_(options),
+        rules_(migration.rules),
+        log_(std::move(log)),
+        dump_(std::move(dump)),
+        target_(target),
+        checkpoint_(target, options.applier.name),
+        ledger_(target.control(), options.applier.name),
+        schema_(
+            target, checkpoint_, migration, options.applier.name, [] { return SourceZone(); },
+            log_),
+        importer_(target, schema_, rules_, ledger_) {}
+
+  Status Run(const Bookmark& mark) {
+    TRY(LeaveOutGhosts());
+    const std::string identity = fmt::format("dump {:016x}", dump_.digest);
+    TRY_ASSIGN(const bool is_done, Begin(mark, identity));
+    if (is_done) return Status::Ok();
+    WarnOfWhatIsLeftOut();
+    TRY(CreateTables());
+    TRY(LoadRows());
+    std::vector<Statement> views;
+    views.reserve(dump_.views.size());
+    for (const DumpFolder::Definition& view : dump_.views) views.push_back(view.statement);
+    TRY(importer_.CreateViews(std::move(views)));
+    return ledger_.Write(ImportLedger::kWhole, {.is_done = true, .note = identity});
+  }
+
+ private:
+  // Returns whether this dump is loaded already.
+  Result<bool> Begin(const Bookmark& mark, const std::string& identity) {
+    TRY(ledger_.CreateIfMissing());
+    const auto first = [&]() -> Result<Progress> {
+      TRY(ledger_.StartAnew(identity));
+      return Progress{mark};
+    };
+    TRY(checkpoint_.TakeOver(1, first).status());
+    TRY_ASSIGN(const auto whole, ledger_.Read(ImportLedger::kWhole));
+    if (!whole || whole->note != identity) {
+      return Status::Diverged(fmt::format(
+          "the target has a checkpoint named '{}' that does not come from this dump. Give another "
+          "--name, or empty the target and drop its database binrelay",
+          options_.applier.name));
+    }
+    TRY(schema_.Open());
+    return whole->is_done;
+  }
+
+  Status LeaveOutGhosts() {
+    std::set<TableName> names;
+    for (const auto& each : dump_.tables) names.insert(each.statement.objects.front().name);
+    TRY_ASSIGN(const std::set<TableName> ghosts, importer_.FindGhosts(names));
+    std::erase_if(dump_.tables, [&](const auto& each) {
+      return ghosts.contains(each.statement.objects.front().name);
+    });
+    std::erase_if(dump_.data, [&](const auto& file) { return ghosts.contains(file.table); });
+    return Status::Ok();
+  }
+
+  void WarnOfWhatIsLeftOut() const {
+    for (const std::string& file : dump_.skipped) log_.Info("leaving out " + file);
+    std::vector<TableName> names;
+    for (const auto* definitions : {&dump_.databases, &dump_.tables, &dump_.views}) {
+      for (const auto& each : *definitions) names.push_back(each.statement.objects.front().name);
+    }
+    for (const DumpFolder::DataFile& file : dump_.data) names.push_back(file.table);
+    for (const std::string& rule : rules_.Unmatched(names)) {
+      log_.Warning(rule + " matches nothing in this dump");
+    }
+  }
+
+  Status CreateTables() {
+    for (const auto* definitions : {&dump_.databases, &dump_.tables}) {
+      for (const auto& each : *definitions) TRY(schema_.Import(each.statement).In(each.file));
+    }
+    std::erase_if(dump_.data,
+                  [this](const auto& file) { return !importer_.WantsRowsOf(file.table); });
+    std::map<TableName, std::string> filled;
+    for (const auto& each : dump_.tables)
+      filled.emplace(each.statement.objects.front().name, each.file);
+    for (const DumpFolder::DataFile& file : dump_.data) filled[file.table] = file.file;
+    for (const auto& [table, file] : filled) {
+      if (importer_.WantsRowsOf(table)) TRY(importer_.Claim(table).In(file));
+    }
+    return Status::Ok();
+  }
+
+  // The largest files go first, so that no worker is left alone with one at the end.
+  Status LoadRows() {
+    std::vector<DumpFolder::DataFile>& files = dump_.data;
+    std::ranges::sort(files, std::greater(), &DumpFolder::DataFile::bytes);
+    std::uint64_t total = 0;
+    for (const DumpFolder::DataFile& file : files) total += file.bytes;
+
+    LoadContext context{options_, rules_, log_};
+    std::atomic<std::size_t> next = 0;
+    std::atomic<const DumpFolder::DataFile*> culprit = nullptr;
+    WorkerGroup workers(std::min(options_.applier.target.workers, files.size()));
+    const auto work = [&](std::size_t worker) {
+      FileLoader loader(context, workers.waiter(worker));
+      for (std::size_t i = next++; i < files.size(); i = next++) {
+        const Status outcome = loader.Load(files[i]);
+        if (outcome.server_errno() == kDuplicateKey) culprit = &files[i];
+        TRY(outcome.In(files[i].file));
+      }
+      return Status::Ok();
+    };
+    const auto tick = [&] {
+      options_.on_progress(std::min(context.bytes_read.load(), total), total);
+    };
+    const Status outcome = workers.Run(target_.waiter(), work, tick);
+    return culprit == nullptr ? outcome : importer_.Explain(outcome, culprit.load()->table);
+  }
+
+  const LoadOptions& options_;
+  const Rules& rules_;
+  Log log_;
+  DumpFolder dump_;
+  Target& target_;
+  Checkpoint checkpoint_;
+  ImportLedger ledger_;
+  SchemaChanges schema_;
+  Importer importer_;
+};
+
+}  // namespace
+
+Result<std::string> LoadDump(const LoadOptions& options, Migration& migration, const Log& log) {
+  PosixFileSystem fs;
+  TRY_ASSIGN(DumpFolder dump, DumpFolder::Read(fs, options.dump));
+  TRY_ASSIGN(const Bookmark mark, BookmarkFor(dump.metadata, options));
+  Waiter waiter;
+  TRY_ASSIGN(const auto target,
+             Target::Open(waiter, options.applier.target.endpoint, options.applier.name));
+  TRY(Loader(options, migration, log, std::move(dump), *target).Run(mark));
+  return mark.position.file.empty() ? mark.gtids.ToString() : mark.position.ToString();
+}
+
+}  // namespace binrelay

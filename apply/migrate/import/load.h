@@ -1,0 +1,22 @@
+#pragma once
+
+#include "apply/migrate/import/dump_format.h"
+#include "apply/sync/options.h"
+#include "base/log.h"
+
+namespace binrelay {
+
+struct LoadOptions {
+  std::string dump;  // A folder.
+  DumpFormat format;
+  // Its `workers` load files at once. A position or a GTID set as its `start` overrides the dump's.
+  ApplierOptions applier;
+  // Called a few times a second, with bytes of the data files.
+  std::function<void(std::uint64_t done, std::uint64_t total)> on_progress;
+};
+
+// Imports a dump, and leaves the checkpoint at its position, which it returns in words. After a
+// failure or a kill, the same call goes on from there, and repeats no row.
+Result<std::string> LoadDump(const LoadOptions& options, Migration& migration, const Log& log);
+
+}  // namespace binrelay

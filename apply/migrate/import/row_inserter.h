@@ -1,0 +1,79 @@
+#pragma once
+
+#include "apply/dialect/target.h"
+#include "apply/server/target_table.h"
+
+namespace binrelay {
+
+// One value as a dump or a SELECT gives it.
+struct Datum {
+  enum class Kind {
+    kNull,
+    kNumber,  // For an ENUM or a SET, its number.
+    kText,    // In the character set that the inserter was told.
+    kBytes,   // In the column's own.
+  };
+
+  Kind kind = Kind::kNull;
+  std::string bytes;
+};
+
+// Gathers rows into the INSERTs of one transaction.
+class RowInserter {
+ public:
+  // Of SQL: enough that a commit's own cost vanishes.
+  static constexpr std::size_t kFullBytes = std::size_t{1} << 20;
+
+  struct Source {
+    std::string column;
+    std::string charset;  // "binary" for whatever the column has.
+  };
+
+  // `table` says what the columns of `into` are, and must outlive the inserter.
+  static Result<RowInserter> Make(const TargetTable& table, const TableName& into,
+                                  const std::vector<Source>& sources, ValueTraits traits);
+
+  Status Add(const std::vector<Datum>& row);
+  bool is_full() const { return ended_bytes_ + sql_.size() >= kFullBytes; }
+  // The statements for the rows so far, if there are any.
+  std::vector<SqlStatement> Take();
+
+ private:
+  struct Slot {
+    const TargetColumn* column;
+    std::string charset;
+  };
+
+  Status AppendValue(const Slot& slot, const Datum& datum);
+  void EndStatement();
+
+  std::vector<Slot> slots_;
+  ValueTraits traits_;
+  std::string head_;
+  std::vector<SqlStatement> ended_;
+  std::size_t ended_bytes_ = 0;
+  std::string sql_;
+  std::uint64_t rows_ = 0;
+  bool is_always_lenient_ = false;
+  bool is_lenient_ = false;
+};
+
+// A connection that commits one batch while its owner makes the next. Foreign keys are not checked,
+// since rows come in any order.
+class BulkWriter {
+ public:
+  static Result<BulkWriter> Open(Target& target);
+
+  // Each waits for the batch before, and returns its error.
+  Status Commit(std::vector<SqlStatement> statements);
+  Status Finish();
+
+ private:
+  BulkWriter(Target& target, std::unique_ptr<ServerSession> session)
+      : target_(&target), session_(std::move(session)) {}
+
+  Target* target_;
+  std::unique_ptr<ServerSession> session_;
+};
+
+}  // namespace binrelay

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "apply/migrate/import/importer.h"
+#include "apply/migrate/import/table_copy.h"
+#include "apply/migrate/import/worker_group.h"
+#include "apply/sync/initial_copy.h"
+#include "apply/sync/reporter.h"
+
+namespace binrelay {
+
+// Copies a source as it is at one moment, and leaves the checkpoint at that moment.
+//
+// That moment cannot be had again, so a copy that is cut short is undone and made anew. To keep
+// that possible, rows for a table that other shards fill too go to a table of their own, and are
+// moved only when the whole copy is there. From then on nothing depends on the source.
+class Snapshot {
+ public:
+  // The notes of the ledger's item for the whole.
+  static constexpr std::string_view kCopying = "snapshot: copying", kMoving = "snapshot: moving";
+
+  using Context = InitialCopy::Context;
+
+  explicit Snapshot(Context context);
+  // Goes on from the stage that `note` names.
+  Status Run(std::string_view note);
+
+ private:
+  struct Part {
+    const TableCopy* table;
+    std::string condition;
+  };
+
+  Status Copy();
+  Status UndoEarlierCopy();
+  Result<Bookmark> Freeze(WorkerGroup& workers, std::vector<SourceReader>& readers);
+  Result<std::vector<Statement>> ReadDefinitions(SourceReader& reader);
+  Status PrepareTable(const Statement& create, SourceReader& reader);
+  Status CopyParts(WorkerGroup& workers, std::vector<SourceReader>& readers);
+  Status MoveSharedRows();
+  TableName StageOf(const TableName& table) const;
+
+  Context context_;
+  const Rules& rules_;
+  const Endpoint& source_;
+  ImportLedger ledger_;
+  Importer importer_;
+  std::map<TableName, std::uint64_t> estimates_;
+  std::deque<TableCopy> tables_;
+  std::vector<Part> parts_;
+};
+
+}  // namespace binrelay

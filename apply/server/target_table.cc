@@ -1,0 +1,165 @@
+#include "apply/server/target_table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "apply/schema/sql_text.h"
+#include "apply/server/session.h"
+#include "base/text.h"
+
+namespace binrelay {
+namespace {
+
+TargetColumn ReadColumn(const ResultSet& shown, std::size_t row) {
+  const std::string declared = ToLower(shown.Text(row, "Type"));
+  const std::string extra = ToLower(shown.Text(row, "Extra"));
+  TargetColumn column{.name = shown.Text(row, "Field"),
+                      .declared = declared,
+                      .type = declared.substr(0, declared.find_first_of("( ")),
+                      .collation = shown.Text(row, "Collation"),
+                      .nullable = shown.Text(row, "Null") == "YES",
+                      .updates_itself = Contains(extra, "on update"),
+                      .counts_up = Contains(extra, "auto_increment"),
+                      .has_default = !shown.Text(row, "Default").empty(),
+                      .is_invisible = Contains(extra, "invisible")};
+  if (column.type != "enum" && column.type != "set") {
+    const std::string_view before_bracket = Split(declared, ')').front();
+    const std::size_t last = before_bracket.find_last_of("(,") + 1;
+    column.scale = static_cast<unsigned>(ParseUnsigned(before_bracket.substr(last)).value_or(0));
+    column.is_unsigned = Contains(declared, " unsigned");
+  }
+  if (Contains(extra, "stored generated")) column.generated = TargetColumn::Generated::kStored;
+  if (Contains(extra, "virtual generated")) column.generated = TargetColumn::Generated::kVirtual;
+  const std::string comment = shown.Text(row, "Comment");
+  if (const std::size_t mark = comment.rfind(kCharsetMark); mark != std::string::npos) {
+    column.marked_charset = comment.substr(mark + kCharsetMark.size());
+  }
+  return column;
+}
+
+void AddIndexes(const ResultSet& shown, TargetTable& table) {
+  for (std::size_t row = 0; row < shown.rows.size(); ++row) {
+    const std::optional<std::size_t> column = table.Find(shown.Text(row, "Column_name"));
+    if (column) table.columns[*column].is_indexed = true;
+    if (shown.Text(row, "Non_unique") != "0") continue;
+    if (shown.Text(row, "Seq_in_index") == "1" || table.unique_keys.empty()) {
+      table.unique_keys.emplace_back();
+      table.hidden_hashes += shown.Text(row, "Index_type") == "HASH" ? 1U : 0U;
+    }
+    table.unique_keys.back().parts.push_back(
+        {column, ParseUnsigned(shown.Text(row, "Sub_part")).value_or(0)});
+  }
+}
+
+}  // namespace
+
+std::string TargetColumn::charset() const {
+  const std::string name = collation.substr(0, collation.find('_'));
+  return name.empty() ? "binary" : name == "utf8" ? "utf8mb3" : name;
+}
+
+bool TargetColumn::MayWarn() const {
+  return generated != Generated::kNo || (is_floating() && Contains(declared, ","));
+}
+
+bool IsTransactionalEngine(std::string_view engine) {
+  const std::string name = ToLower(engine);
+  return name == "innodb" || name == "rocksdb" || name == "tokudb";
+}
+
+Result<std::optional<TargetTable::Obstacle>> TargetTable::FindObstacle(ServerSession& session) {
+  const std::string schema = Quoted(name.schema);
+  const std::string table = Quoted(name.table);
+  TRY_ASSIGN(const ResultSet kind,
+             session.Query(fmt::format("SELECT table_type AS kind, engine AS engine FROM "
+                                       "information_schema.tables WHERE table_schema = {} AND "
+                                       "table_name = {}",
+                                       schema, table)));
+  // TiDB ignores the case of a name everywhere but here. It has neither engines nor triggers.
+  if (kind.rows.empty()) return std::nullopt;
+  is_sequence = kind.Text(0, "kind") == "SEQUENCE";
+  if (kind.Text(0, "kind") != "BASE TABLE" && !is_sequence) {
+    return Obstacle{"it is not a plain table, but " + kind.Text(0, "kind"),
+                    kind.Text(0, "kind") == "VIEW"
+                        ? "DROP VIEW " + QuoteName(name)
+                        : "ALTER TABLE " + QuoteName(name) + " DROP SYSTEM VERSIONING"};
+  }
+  if (!IsTransactionalEngine(kind.Text(0, "engine"))) {
+    return Obstacle{fmt::format("its engine is {}, which cannot roll back", kind.Text(0, "engine")),
+                    fmt::format("ALTER TABLE {} ENGINE = InnoDB", QuoteName(name))};
+  }
+  TRY_ASSIGN(
+      const ResultSet triggers,
+      session.Query(fmt::format("SELECT trigger_name AS name FROM information_schema.triggers "
+                                "WHERE event_object_schema = {} AND event_object_table = {}",
+                                schema, table)));
+  if (triggers.rows.empty()) return std::nullopt;
+  return Obstacle{"it has a trigger, which would repeat what the source's has done",
+                  "DROP TRIGGER " + QuoteName({name.schema, triggers.Text(0, "name")})};
+}
+
+Result<TargetTable> TargetTable::Read(ServerSession& session, const TableName& name) {
+  TRY_ASSIGN(TargetTable table, Describe(session, name));
+  TRY_ASSIGN(const std::optional<Obstacle> obstacle, table.FindObstacle(session));
+  if (!obstacle) return table;
+  return Status::Diverged(
+      fmt::format("on the target {}. Run there: {}", obstacle->what, obstacle->fix));
+}
+
+Result<TargetTable> TargetTable::Describe(ServerSession& session, const TableName& name) {
+  TargetTable table{name};
+  TRY_ASSIGN(const ResultSet columns, session.Query("SHOW FULL COLUMNS FROM " + QuoteName(name)));
+  for (std::size_t row = 0; row < columns.rows.size(); ++row) {
+    table.columns.push_back(ReadColumn(columns, row));
+  }
+  TRY_ASSIGN(const ResultSet indexes, session.Query("SHOW INDEX FROM " + QuoteName(name)));
+  AddIndexes(indexes, table);
+  return table;
+}
+
+std::optional<std::size_t> TargetTable::Find(std::string_view column) const {
+  const auto found = std::ranges::find_if(
+      columns, [column](const TargetColumn& each) { return EqualsIgnoreCase(each.name, column); });
+  if (found == columns.end()) return std::nullopt;
+  return found - columns.begin();
+}
+
+std::vector<const TargetColumn*> TargetTable::Key() const {
+  for (const UniqueKey& key : unique_keys) {
+    std::vector<const TargetColumn*> found;
+    for (const UniqueKey::Part& part : key.parts) {
+      if (!part.column || columns[*part.column].nullable) break;
+      const TargetColumn& column = columns[*part.column];
+      if (column.generated == TargetColumn::Generated::kNo) found.push_back(&column);
+    }
+    if (found.size() == key.parts.size()) return found;
+  }
+  return {};
+}
+
+Result<std::vector<ForeignKey>> ReadForeignKeys(ServerSession& session) {
+  TRY_ASSIGN(const ResultSet parts,
+             session.Query("SELECT table_schema AS cs, table_name AS ct, column_name AS cc, "
+                           "referenced_table_schema AS ps, referenced_table_name AS pt, "
+                           "referenced_column_name AS pc, ordinal_position AS n FROM "
+                           "information_schema.key_column_usage WHERE referenced_table_name IS NOT "
+                           "NULL ORDER BY BINARY table_schema, BINARY table_name, BINARY "
+                           "constraint_name, ordinal_position"));
+  std::vector<ForeignKey> keys;
+  for (std::size_t row = 0; row < parts.rows.size(); ++row) {
+    const auto text = [&](std::string_view column) { return ToLower(parts.Text(row, column)); };
+    if (text("n") == "1" || keys.empty()) {
+      keys.push_back({{text("cs"), text("ct")}, {text("ps"), text("pt")}});
+    }
+    keys.back().child_columns.push_back(text("cc"));
+    // An older TiDB gives the first of the parent's columns for each. No name means not known.
+    std::vector<std::string>& known = keys.back().parent_columns;
+    known.push_back(std::ranges::count(known, text("pc")) > 0 ? "" : text("pc"));
+  }
+  return keys;
+}
+
+TableName Lowered(const TableName& name) { return {ToLower(name.schema), ToLower(name.table)}; }
+
+}  // namespace binrelay

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <thread>
+
+#include "apply/sync/options.h"
+#include "base/log.h"
+
+namespace binrelay {
+
+class InitialCopy;
+
+// Keeps a target equal to a source, exactly once, on a thread of its own until it is destroyed.
+class Applier {
+ public:
+  // `migration` must outlive it.
+  Applier(ApplierOptions options, Feed feed, Migration& migration,
+          std::unique_ptr<InitialCopy> initial_copy, Log log);
+  ~Applier();
+
+  // Any thread may call these two.
+  std::shared_ptr<const ApplierStatus> status() const;
+  // Fails unless the applier has stopped in a way to which the decision applies. Otherwise says
+  // what it will now do.
+  Result<std::string> Decide(Decision decision);
+
+ private:
+  class Supervisor;
+
+  std::unique_ptr<Supervisor> supervisor_;
+  std::thread thread_;
+};
+
+// Whether such an applier has run on the target before. Blocks.
+Result<bool> HasCheckpoint(const ApplierOptions& options);
+
+}  // namespace binrelay

@@ -1,0 +1,292 @@
+#include "apply/sync/attempt.h"
+
+#include <array>
+
+#include "apply/server/source_reader.h"
+
+namespace binrelay {
+namespace {
+
+// Rows and transactions. Often enough that a COMMIT never waits long for its turn.
+constexpr unsigned kStepsBetweenPolls = 128;
+constexpr Duration kOwnershipCheckInterval = std::chrono::seconds(3);
+
+// Once in a process, and only if every source can be asked.
+void WarnOfIdleRules(Migration& migration, Waiter& waiter, const Log& log) {
+  if (migration.rules.Unmatched({}).empty() || migration.has_checked_rules.exchange(true)) return;
+  std::vector<TableName> names;
+  for (const auto& [name, endpoint] : migration.sources) {
+    Result<SourceReader> reader = SourceReader::Open(waiter, endpoint);
+    const Result<std::vector<SourceObject>> objects =
+        reader.ok() ? reader->ListObjects() : reader.status();
+    if (!objects.ok()) return;
+    for (const SourceObject& object : *objects) names.push_back(object.name);
+  }
+  for (const std::string& rule : migration.rules.Unmatched(names)) {
+    log.Warning(rule + " matches nothing that a source's account can see at present");
+  }
+}
+
+}  // namespace
+
+Failure Attempt::Run() {
+  Status error = Open();
+  if (error.ok()) error = Follow();
+  Failure failure{.error = error,
+                  .error_class = target_ ? target_->Classify(error) : ErrorClass::kRetryable};
+
+  // What came before the culprit is applied, so that the applier stops right in front of it.
+  if (pipeline_ && !pipeline_->has_failed() && failure.error_class == ErrorClass::kPermanent) {
+    if (const Status drained = pipeline_->Drain(); !drained.ok()) {
+      failure = {.error = drained, .error_class = target_->Classify(drained)};
+    }
+  }
+  if (pipeline_ && pipeline_->has_failed()) {
+    failure.at = pipeline_->failed();
+    failure.is_in_batch = failure.at.has_value();
+    if (ShardDirectory* const directory = schema_->directory()) {
+      const SqlStatement& statement = pipeline_->failed_statement();
+      failure.error = directory->ExplainCollision(failure.error, statement.shard, statement.row);
+    }
+  } else if (present_) {
+    failure.at = present_->transaction();
+    failure.can_replace = is_in_statement_;
+  }
+  if (pipeline_) context_.reporter.SetOldestPending(pipeline_->oldest_time());
+  failure.made_progress = made_progress_;
+  return failure;
+}
+
+Status Attempt::Open() {
+  const ApplierOptions& options = context_.options;
+  const std::shared_ptr<StoreReader>& reader = context_.feed.reader;
+  TRY_ASSIGN(target_, Target::Open(context_.waiter, options.target.endpoint, options.name));
+  TRY(CheckTargetIsNotSource(*context_.feed.view.Get()));
+  WarnOfIdleRules(context_.migration, context_.waiter, context_.log);
+
+  checkpoint_.emplace(*target_, options.name);
+  const auto zone = [this] {
+    return SourceZone{context_.options.source_time_zone,
+                      context_.feed.source_variable("system_time_zone")};
+  };
+  schema_.emplace(*target_, *checkpoint_, context_.migration, options.name, zone, context_.log);
+  TRY_ASSIGN(Progress stored, TakeOver());
+  context_.hold.MoveTo(SegmentId());
+  const auto view = context_.feed.view.Get();
+  context_.reporter.SetApplied(stored.mark);
+  const Result<StreamStart> start = FindStart(*reader, *view, stored.mark);
+  TRY(start.status().In("the checkpoint '" + options.name + "' in the target"));
+
+  stream_.emplace(reader, view, *start);
+  HoldFrom(stream_->bookmark());
+  const auto place = [this](const TableWriters::Layout& layout) -> Result<TableWriters::Layout> {
+    return schema_->directory() == nullptr ? layout : schema_->directory()->Place(layout);
+  };
+  writers_.emplace(*target_, context_.migration.rules, place);
+  const auto on_commit = [this](const Pipeline::Reach& reach) {
+    made_progress_ = true;
+    HoldFrom(reach.saved);
+    context_.reporter.SetApplied(reach.applied);
+  };
+  context_.reporter.Applying(target_->dialect().Name(), stored.mark);
+  pipeline_.emplace(*target_, *checkpoint_, stream_->bookmark(), std::move(stored), context_.retry,
+                    on_commit);
+  return pipeline_->OpenWorkers(options.target.connections());
+}
+
+// No change is applied before an import is whole.
+Result<Progress> Attempt::TakeOver() {
+  const ApplierOptions& options = context_.options;
+  const InitialCopy::Context copy{options,           context_.feed, context_.migration,
+                                  *target_,          *checkpoint_,  *schema_,
+                                  context_.reporter, context_.hold, context_.log};
+  TRY(context_.initial_copy.Prepare(copy));
+  const auto first = [&]() -> Result<Progress> {
+    if (!options.target.takes_snapshot) return FirstProgress();
+    TRY(context_.initial_copy.Begin(copy));
+    return Progress();
+  };
+  TRY_ASSIGN(Progress stored, checkpoint_->TakeOver(options.target.connections(), first));
+  TRY(schema_->Open());
+  TRY_ASSIGN(const bool has_copied, context_.initial_copy.Finish(copy));
+  if (!has_copied) return stored;
+  TRY_ASSIGN(const std::optional<Progress> copied, checkpoint_->Peek());
+  if (!copied) return Status::Diverged("the checkpoint was removed during the snapshot");
+  return *copied;
+}
+
+Status Attempt::CheckTargetIsNotSource(const StoreView& view) const {
+  const Origin& source = view.live->epoch().origin;
+  const auto is_shared = [this](std::string_view variable) {
+    return target_->facts().Get(variable) == context_.feed.source_variable(variable);
+  };
+  // MariaDB has no UUID, and two servers that do not replicate may well have the same id.
+  const bool is_same = source.flavor == Flavor::kMySql
+                           ? Uuid::Parse(target_->facts().Get("server_uuid")) == source.uuid
+                           : is_shared("hostname") && is_shared("port") && is_shared("datadir");
+  return is_same ? Status::Invalid("the target is the source itself") : Status::Ok();
+}
+
+Result<Progress> Attempt::FirstProgress() const {
+  StartPoint start = context_.options.start;
+  if (start.kind == StartPoint::Kind::kLatest) {
+    // The store may still be fetching the file's beginning.
+    const std::optional<Position> end = context_.feed.source_position();
+    if (!end)
+      return Status(kSourceEndUnknown, "waiting for the source to say where its binlog ends");
+    start = {StartPoint::Kind::kPosition, *end};
+  }
+  context_.hold.MoveTo(SegmentId());
+  const auto view = context_.feed.view.Get();
+  TRY_ASSIGN(const StreamStart found, FindStart(*context_.feed.reader, *view, start));
+  return Progress{ChangeStream(context_.feed.reader, view, found).bookmark()};
+}
+
+// The next attempt starts from what the target has saved, however far this one has read.
+void Attempt::HoldFrom(const Bookmark& saved) {
+  const std::pair file_of_mark(saved.epoch_token, saved.position.file);
+  if (std::exchange(held_file_, file_of_mark) == file_of_mark) return;
+  for (const auto& file : stream_->view().Named(saved.position.file)) {
+    if (file->epoch().token == saved.epoch_token)
+      return context_.hold.MoveTo(OldestWithRowsFor(*file));
+  }
+}
+
+Status Attempt::Follow() {
+  while (true) {
+    TRY_ASSIGN(const bool moved, stream_->Step(*this));
+    TRY(moved ? PollNowAndThen() : Idle());
+    if (schema_->lock().is_wanted()) TRY(GiveWay());
+    if (writers_->is_crowded()) {
+      TRY(pipeline_->Send());
+      writers_->ForgetAll();
+    }
+  }
+}
+
+// A lone transaction goes out at once. Those that come while the target is busy go together.
+Status Attempt::Idle() {
+  TRY(pipeline_->Poll());
+  if (!pipeline_->busy()) TRY(pipeline_->Send());
+  context_.reporter.SetOldestPending(pipeline_->oldest_time());
+
+  const Instant now = context_.waiter.loop().Now();
+  if (now >= next_ownership_check_) {
+    TRY(checkpoint_->CheckStillOwned());
+    next_ownership_check_ = now + kOwnershipCheckInterval;
+  }
+  const auto has_news = [this] {
+    return context_.feed.view.Get().get() != &stream_->view() || pipeline_->has_finished() ||
+           schema_->lock().is_wanted();
+  };
+  TRY(context_.waiter.Until(has_news, next_ownership_check_));
+  return stream_->Refresh(context_.feed.view.Get());
+}
+
+// Another source is about to change a table.
+Status Attempt::GiveWay() {
+  TRY(pipeline_->Drain());
+  writers_->ForgetAll();
+  return schema_->lock().Take();
+}
+
+Result<bool> Attempt::OnBegin(const SourceTransaction& transaction) {
+  const bool is_first_pending = !pipeline_->oldest_time();
+  const bool is_new = pipeline_->Begin(present_.emplace(transaction, checkpoint_->unfinished()));
+  if (is_first_pending) context_.reporter.SetOldestPending(transaction.time);
+  const Decision* const decision = DecisionHere();
+  if (decision == nullptr || decision->kind != Decision::Kind::kSkip) return is_new;
+  context_.log.Warning("skipping the transaction at " + transaction.ToString());
+  Skip("by operator");
+  return false;
+}
+
+Status Attempt::OnRow(const RowChange& change) {
+  TRY(PollNowAndThen());
+  const TableName& table = change.table->name;
+  const Rules& rules = context_.migration.rules;
+  if (!rules.Includes(table)) {
+    Skip(IsSystemSchema(table.schema) ? "system schema" : "excluded");
+  } else if (rules.Ignores(table, NameOf(change.op))) {
+    Skip("filtered");
+  } else if (present_->TakeItem()) {
+    return AddRow(change);
+  }
+  return Status::Ok();
+}
+
+Status Attempt::AddRow(const RowChange& change) {
+  const Result<TableWriter*> writer = writers_->WriterFor(change.table);
+  if (writer.ok() && *writer == nullptr) {
+    Skip("ghost table");
+    return Status::Ok();
+  }
+  Result<Write> write =
+      writer.ok() ? (*writer)->Prepare(change, pipeline_->wants_row_by_row()) : writer.status();
+  if (!write.ok()) return write.status().In("table " + change.table->name.ToString());
+  return pipeline_->Add(*std::move(write));
+}
+
+Status Attempt::OnDdl(const Statement& statement) {
+  if (statement.kind != StatementKind::kUnknown) return RunStatement(statement, Status::Ok());
+  return RunStatement(
+      statement, Status::Diverged("binrelay does not know what this does: " + statement.Excerpt()));
+}
+
+Status Attempt::OnRowsAsStatement(const Statement& statement) {
+  return RunStatement(statement, ChangeHandler::OnRowsAsStatement(statement));
+}
+
+Status Attempt::OnSynced(const Position& /*position*/, const GtidSet& /*gtids*/, bool /*force*/) {
+  if (!present_) return Status::Ok();  // A file has ended.
+  const Status outcome = pipeline_->End();
+  present_.reset();
+  return outcome;
+}
+
+Status Attempt::RunStatement(const Statement& statement, const Status& refusal) {
+  TRY_ASSIGN(const auto unwanted, schema_->ReasonToSkip(statement));
+  if (unwanted) {
+    Skip(*unwanted);
+    return Status::Ok();
+  }
+  if (pipeline_->has_rows_of_present()) {
+    if (!refusal.ok()) return refusal;
+    return Status::Diverged("DDL follows rows in one transaction: " + statement.Excerpt());
+  }
+  TRY(pipeline_->Drain());
+  context_.reporter.SetOldestPending(pipeline_->oldest_time());
+
+  std::optional<std::string> replacement;
+  if (const Decision* decision = DecisionHere();
+      decision && decision->kind == Decision::Kind::kReplace) {
+    replacement = std::exchange(context_.decided, std::nullopt)->decision.sql;
+    writers_->ForgetAll();
+  }
+  writers_->Forget(statement);
+  is_in_statement_ = true;
+  TRY_ASSIGN(const auto left_out,
+             schema_->Apply(statement, *present_, std::move(replacement), refusal));
+  if (left_out) Skip(*left_out);
+  is_in_statement_ = false;
+  return Status::Ok();
+}
+
+const Decision* Attempt::DecisionHere() const {
+  const std::optional<PendingDecision>& decided = context_.decided;
+  return decided && decided->place == present_->transaction().place ? &decided->decision : nullptr;
+}
+
+void Attempt::Skip(std::string_view kind) {
+  context_.reporter.CountSkipped(kind, present_->transaction().place);
+}
+
+Status Attempt::PollNowAndThen() {
+  if (++steps_since_poll_ < kStepsBetweenPolls) return Status::Ok();
+  steps_since_poll_ = 0;
+  TRY(pipeline_->Poll());
+  context_.reporter.SetOldestPending(pipeline_->oldest_time());
+  return Status::Ok();
+}
+
+}  // namespace binrelay

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "apply/stream/change_stream.h"
+#include "apply/sync/ddl/schema_changes.h"
+#include "apply/sync/initial_copy.h"
+#include "apply/sync/pipeline.h"
+#include "apply/sync/reporter.h"
+#include "apply/sync/rows/table_writers.h"
+
+namespace binrelay {
+
+// Why an attempt ended.
+struct Failure {
+  Status error;
+  ErrorClass error_class = ErrorClass::kPermanent;
+  std::optional<SourceTransaction> at;
+  bool is_in_batch =
+      false;  // Then the cause may be any transaction of a batch that ends with `at`.
+  bool can_replace = false;  // Whether a statement is what failed.
+  bool made_progress = false;
+};
+
+// An operator's decision about one transaction.
+struct PendingDecision {
+  Place place;
+  Decision decision;
+};
+
+// Applying from the checkpoint on, over one set of connections, until anything fails. Nothing in
+// memory survives that: what the checkpoint does not cover is read from the store again.
+class Attempt final : private ChangeHandler {
+ public:
+  struct Context {
+    const ApplierOptions& options;
+    const Feed& feed;
+    Migration& migration;
+    const InitialCopy& initial_copy;
+    Waiter& waiter;
+    ApplierReporter& reporter;
+    Holds::Hold& hold;
+    RetryPolicy retry;
+    std::optional<PendingDecision>& decided;  // A replacement is taken from it once it has run.
+    Log log;
+  };
+
+  explicit Attempt(Context context) : context_(std::move(context)) {}
+  Failure Run();
+
+ private:
+  Status Open();
+  Result<Progress> TakeOver();
+  void HoldFrom(const Bookmark& saved);
+  Status CheckTargetIsNotSource(const StoreView& view) const;
+  Result<Progress> FirstProgress() const;
+  Status Follow();
+  Status Idle();
+  Status GiveWay();
+
+  Result<bool> OnBegin(const SourceTransaction& transaction) override;
+  Status OnRow(const RowChange& change) override;
+  Status OnDdl(const Statement& statement) override;
+  Status OnRowsAsStatement(const Statement& statement) override;
+  Status OnSynced(const Position& position, const GtidSet& gtids, bool force) override;
+
+  Status AddRow(const RowChange& change);
+  Status RunStatement(const Statement& statement, const Status& refusal);
+  const Decision* DecisionHere() const;
+  void Skip(std::string_view kind);
+  Status PollNowAndThen();
+
+  Context context_;
+  std::unique_ptr<Target> target_;
+  std::optional<Checkpoint> checkpoint_;
+  std::optional<SchemaChanges> schema_;
+  std::optional<ChangeStream> stream_;
+  std::optional<TableWriters> writers_;
+  std::optional<Pipeline> pipeline_;
+  std::optional<TransactionProgress> present_;
+  bool is_in_statement_ = false;
+  bool made_progress_ = false;
+  std::pair<std::uint64_t, std::string> held_file_;  // Its epoch's token, and its name.
+  unsigned steps_since_poll_ = 0;
+  Instant next_ownership_check_;
+};
+
+}  // namespace binrelay

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "apply/dialect/target.h"
+#include "apply/sync/progress.h"
+#include "apply/sync/reasons.h"
+
+namespace binrelay {
+
+// An applier's rows in the target's table binrelay.checkpoint: one for each worker, which commits
+// with the rows that it covers. docs/applier.md describes the columns.
+//
+// Every write names the owner that took the rows over, so an applier that has been replaced can
+// commit nothing.
+class Checkpoint {
+ public:
+  Checkpoint(Target& target, std::string name) : target_(target), name_(std::move(name)) {}
+
+  // Nothing if this applier has never run there. It takes no lock and changes nothing.
+  Result<std::optional<Progress>> Peek();
+
+  // Waits for any commit that is still under way, and makes this the owner. `first` gives the
+  // progress if none is stored. Fails with kCheckpointHeld while another applier is alive.
+  Result<Progress> TakeOver(std::size_t workers, const std::function<Result<Progress>()>& first);
+  // Fails if that is no longer so.
+  Status CheckStillOwned();
+
+  // For a worker's transaction. The workers of one batch have the same `mark`.
+  void NextBatch() { ++batch_; }
+  SqlStatement Save(std::size_t worker, const Progress& progress) const;
+
+  const Unfinished& unfinished() const { return unfinished_; }
+  // Stores it now, or as part of a transaction on worker 0.
+  Status Record(const Unfinished& unfinished);
+  SqlStatement Save(const Unfinished& unfinished);
+
+ private:
+  Result<std::optional<Progress>> Read(std::string_view locking);
+  std::string Assignments(const Progress& progress) const;
+  SqlStatement Update(std::size_t worker, const std::string& assignments) const;
+
+  Target& target_;
+  std::string name_;
+  std::uint64_t owner_ = 0;
+  std::uint64_t batch_ = 0;
+  Unfinished unfinished_;
+};
+
+}  // namespace binrelay

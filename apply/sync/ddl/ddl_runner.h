@@ -1,0 +1,37 @@
+#pragma once
+
+#include "apply/dialect/statement_settings.h"
+#include "apply/sync/checkpoint.h"
+#include "base/log.h"
+
+namespace binrelay {
+
+// Runs DDL exactly once. It cannot share a transaction with the checkpoint, so each step's intent
+// is stored first, with the evidence from which a later run can tell whether it took effect.
+class DdlRunner {
+ public:
+  // Asked for each statement, since the source may be reached only later.
+  using ZoneOfSource = std::function<SourceZone()>;
+
+  DdlRunner(Target& target, Checkpoint& checkpoint, ZoneOfSource zone, Log log)
+      : target_(target), checkpoint_(checkpoint), zone_(std::move(zone)), log_(std::move(log)) {}
+
+  // `progress` counts the steps, and says which are done already. A `replacement` stands in for the
+  // first that is not. With `refusal`, there is one step, which fails with that unless replaced.
+  Status Run(const Statement& statement, TransactionProgress& progress,
+             std::optional<std::string> replacement, const Status& refusal = Status::Ok());
+
+ private:
+  Status RunStep(const Statement& statement, const std::string& sql,
+                 const SessionSettings& settings, Unfinished step);
+  Result<bool> RanBefore(const Statement& statement, const Unfinished& step);
+  Status Enter(const std::string& database, const SessionSettings& settings);
+  Status Leave(const SessionSettings& settings);
+
+  Target& target_;
+  Checkpoint& checkpoint_;
+  ZoneOfSource zone_;
+  Log log_;
+};
+
+}  // namespace binrelay

@@ -1,0 +1,75 @@
+#include "apply/sync/merge/merge_store.h"
+
+#include <fmt/core.h>
+
+#include "apply/schema/sql_text.h"
+#include "apply/server/own_table.h"
+
+namespace binrelay {
+namespace {
+
+constexpr std::string_view kTable = "`binrelay`.`shards`";
+constexpr std::string_view kColumns = R"(
+  table_schema VARCHAR(64) NOT NULL,
+  table_name VARCHAR(64) NOT NULL,
+  view_source VARCHAR(64) NOT NULL,
+  state LONGBLOB NOT NULL,
+  PRIMARY KEY (table_schema, table_name, view_source))";
+
+std::string Is(const TableName& name) {
+  return fmt::format("table_schema = {} AND table_name = {}", Quoted(name.schema),
+                     Quoted(name.table));
+}
+
+std::string Select(std::string_view condition) {
+  return fmt::format("SELECT * FROM {} WHERE {}", kTable, condition);
+}
+
+}  // namespace
+
+Status MergeStore::CreateIfMissing() { return CreateOwnTable(session_, kTable, kColumns); }
+
+Result<std::optional<MergedTable>> MergeStore::Load(const TableName& table) {
+  TRY_ASSIGN(const ResultSet rows, session_.Query(Select(Is(table) + " AND view_source = ''")));
+  if (rows.rows.empty()) return std::nullopt;
+  TRY_ASSIGN(MergedTable state, MergedTable::Decode(rows.Text(0, "state")));
+  return state;
+}
+
+Result<std::map<TableName, MergedTable>> MergeStore::LoadAll() {
+  TRY_ASSIGN(const ResultSet rows, session_.Query(Select("view_source = ''")));
+  std::map<TableName, MergedTable> tables;
+  for (std::size_t row = 0; row < rows.rows.size(); ++row) {
+    const TableName name{rows.Text(row, "table_schema"), rows.Text(row, "table_name")};
+    TRY_ASSIGN(tables[name], MergedTable::Decode(rows.Text(row, "state")));
+  }
+  return tables;
+}
+
+Status MergeStore::Save(const TableName& table, const MergedTable& state) {
+  return SaveView(table, "", state);
+}
+
+Status MergeStore::Remove(const TableName& table) {
+  return session_.Execute(
+      fmt::format("DELETE FROM {} WHERE {} AND view_source = ''", kTable, Is(table)));
+}
+
+Result<std::map<std::string, MergedTable>> MergeStore::LoadView(const TableName& view) {
+  TRY_ASSIGN(const ResultSet rows, session_.Query(Select(Is(view) + " AND view_source <> ''")));
+  std::map<std::string, MergedTable> sources;
+  for (std::size_t row = 0; row < rows.rows.size(); ++row) {
+    TRY_ASSIGN(sources[rows.Text(row, "view_source")],
+               MergedTable::Decode(rows.Text(row, "state")));
+  }
+  return sources;
+}
+
+Status MergeStore::SaveView(const TableName& view, const std::string& source,
+                            const MergedTable& state) {
+  return session_.Execute(fmt::format("REPLACE INTO {} VALUES ({}, {}, {}, _binary{})", kTable,
+                                      Quoted(view.schema), Quoted(view.table), Quoted(source),
+                                      Quoted(state.Encode())));
+}
+
+}  // namespace binrelay

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <atomic>
+
+#include "apply/sync/merge/schema_lock.h"
+#include "apply/sync/route/rules.h"
+#include "net/connection.h"
+
+namespace binrelay {
+
+// What the appliers of one target have in common.
+struct Migration {
+  Rules rules;
+  std::map<std::string, Endpoint> sources;  // By name.
+  SchemaLock schema_lock;
+  std::mutex joining;  // Shards may join a table while several appliers write rows.
+  std::atomic<bool> has_checked_rules = false;
+};
+
+}  // namespace binrelay

@@ -1,0 +1,78 @@
+#pragma once
+
+// What an applier is given, and what it reports.
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "apply/sync/migration.h"
+#include "base/notifier.h"
+#include "base/published.h"
+#include "net/connection.h"
+#include "protocol/binlog/start_point.h"
+#include "relaystore/read/reader.h"
+#include "relaystore/retention/holds.h"
+#include "relaystore/view.h"
+
+namespace binrelay {
+
+struct TargetOptions {
+  enum class Mode {
+    kOrdered,  // The target is always in a state that the source was in.
+    kCausal,   // Transactions that share no key commit on several connections, in any order.
+  };
+
+  Endpoint endpoint;
+  Mode mode = Mode::kOrdered;
+  std::size_t workers = 8;  // The connections of kCausal.
+  // Whether a transaction that is too large for the target may commit in parts.
+  bool splits_transactions = false;
+  // Whether a first start begins with a copy of the source's data.
+  bool takes_snapshot = false;
+
+  std::size_t connections() const { return mode == Mode::kCausal ? workers : 1; }
+};
+
+struct ApplierOptions {
+  std::string name;  // Of its checkpoint.
+  TargetOptions target;
+  StartPoint start;              // Counts only while the target has no checkpoint.
+  std::string source_time_zone;  // What SYSTEM means there, if the operator has said it.
+};
+
+// The relay, as an applier sees it from its own thread. It must outlive the applier.
+struct Feed {
+  std::shared_ptr<StoreReader> reader;
+  const Published<StoreView>& view;
+  Notifier& changed;
+  Holds& holds;
+  // Where the source's own binlog ended when the relay reached it, if that is known.
+  std::function<std::optional<Position>()> source_position;
+  // Empty if it is not known.
+  std::function<std::string(std::string_view name)> source_variable;
+};
+
+struct ApplierStatus {
+  enum class State { kConnecting, kApplying, kStopped };
+
+  State state = State::kConnecting;
+  Status error = Status::Io("not connected yet");
+  std::string server;                        // What the target is, once that is known.
+  std::optional<std::uint64_t> copied_rows;  // While a snapshot is being taken.
+  std::optional<Coordinates> applied;
+  std::uint64_t failures = 0;  // Since the start.
+  // When the source committed the oldest stored transaction that is not applied, if one is known.
+  std::optional<WallTime> oldest_pending;
+  std::map<std::string, std::uint64_t, std::less<>> skipped;  // By kind, since the start.
+};
+
+// What an operator wants done about the transaction at which an applier has stopped.
+struct Decision {
+  enum class Kind { kResume, kSkip, kReplace };
+
+  Kind kind = Kind::kResume;
+  std::string sql;  // To run in place of the statement that failed.
+};
+
+}  // namespace binrelay

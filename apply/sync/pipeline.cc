@@ -1,0 +1,206 @@
+#include "apply/sync/pipeline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "apply/sync/rows/coalesce.h"
+#include "base/text.h"
+
+namespace binrelay {
+namespace {
+
+// Of SQL. Past this a commit's own cost has vanished, and any target takes it with ease.
+constexpr std::size_t kBatchBytes = std::size_t{1} << 20;
+// Each worker may have that much, up to here: the larger a batch, the more of it conflicts.
+constexpr std::size_t kMostFullWorkers = 4;
+// What a write or a transaction weighs, besides its text.
+constexpr std::size_t kOverheadBytes = 32;
+
+}  // namespace
+
+Pipeline::Pipeline(Target& target, Checkpoint& checkpoint, const Bookmark& mark, Progress stored,
+                   RetryPolicy retry, std::function<void(const Reach&)> on_commit)
+    : target_(target),
+      checkpoint_(checkpoint),
+      mark_(mark),
+      retry_(retry),
+      on_commit_(std::move(on_commit)),
+      largest_statement_(
+          ParseUnsigned(target.facts().Get("max_allowed_packet")).value_or(SIZE_MAX)),
+      sent_(std::move(stored)),
+      ahead_(sent_.ahead) {}
+
+Status Pipeline::OpenWorkers(std::size_t count) {
+  while (workers_.size() < count) {
+    TRY_ASSIGN(auto worker, target_.OpenWriter());
+    workers_.push_back(std::move(worker));
+  }
+  return Status::Ok();
+}
+
+bool Pipeline::Begin(const TransactionProgress& progress) {
+  progress_ = &progress;
+  present_ = {progress.transaction()};
+  return !ahead_.Contains(present_.transaction);
+}
+
+Status Pipeline::Add(Write write) {
+  present_.bytes += write.size() + kOverheadBytes;
+  present_.writes.push_back(std::move(write));
+  const bool splits = IsRetrying() && retry_.split_bytes > 0;
+  const std::size_t part_bytes = splits ? std::min(kBatchBytes, retry_.split_bytes) : kBatchBytes;
+  return present_.bytes < part_bytes ? Status::Ok() : SendPart();
+}
+
+Status Pipeline::End() {
+  const bool is_gap = present_.transaction.is_gap;
+  const bool ends_batch = is_in_parts_ || is_gap || (IsRetrying() && retry_.singly);
+  if (is_gap) ahead_ = {};  // The new history may use the same names for other transactions.
+  if (progress_->Covers(checkpoint_.unfinished())) finishes_unfinished_ = true;
+  ahead_.Remove(present_.transaction);
+  batch_.bytes += present_.bytes + kOverheadBytes;
+  batch_.members.push_back(std::exchange(present_, {}));
+  progress_ = nullptr;
+  const bool is_full = batch_.bytes >= kBatchBytes * std::min(workers_.size(), kMostFullWorkers);
+  return ends_batch || is_full ? Send() : Status::Ok();
+}
+
+Status Pipeline::Send() {
+  if (!has_unsent()) return Status::Ok();
+  Batch batch = std::exchange(batch_, {});
+  InFlight flight;
+  bool is_serial = finishes_unfinished_;
+  if (!batch.members.empty()) {
+    flight.last = batch.members.back().transaction;
+    flight.oldest = batch.members.front().transaction.time;
+    is_serial = is_serial || batch.members.front().transaction.place <= retry_.until;
+  }
+  auto lists = DivideBatch(batch, is_serial ? 1 : workers_.size());
+  if (lists.empty()) lists.emplace_back();
+
+  // One worker moves the mark. Several leave it, and each says what it has done ahead of it.
+  const Progress before = std::exchange(sent_, {mark_, ahead_});
+  checkpoint_.NextBatch();
+  std::vector<std::vector<SqlStatement>> transactions;
+  for (const std::vector<Batch::Member*>& members : lists) {
+    const bool is_shared = lists.size() > 1;
+    Progress progress = is_shared ? before : sent_;
+    for (const Batch::Member* member : members) {
+      if (is_shared) progress.ahead.Add(member->transaction);
+    }
+    transactions.push_back(StatementsFor(members, uncommitted_bytes_ == 0, is_shared));
+    transactions.back().push_back(checkpoint_.Save(transactions.size() - 1, progress));
+  }
+  if (std::exchange(finishes_unfinished_, false))
+    transactions[0].push_back(checkpoint_.Save(Unfinished()));
+  is_stored_mark_behind_ = lists.size() > 1;
+  flight.reaches = {mark_, is_stored_mark_behind_ ? before.mark : mark_};
+  is_in_parts_ = false;
+  uncommitted_bytes_ = 0;
+  return Launch(std::move(transactions), true, std::move(flight));
+}
+
+// A transaction that is too large for memory has the first worker to itself.
+Status Pipeline::SendPart() {
+  if (!is_in_parts_) TRY(Send());
+  is_in_parts_ = true;
+  std::vector<SqlStatement> statements = StatementsFor({&present_}, uncommitted_bytes_ == 0, false);
+  uncommitted_bytes_ += std::exchange(present_.bytes, 0);
+  present_.writes.clear();
+
+  const bool commits =
+      IsRetrying() && retry_.split_bytes > 0 && uncommitted_bytes_ >= retry_.split_bytes;
+  if (commits) {
+    statements.push_back(checkpoint_.Save(progress_->AsUnfinished()));
+    uncommitted_bytes_ = 0;
+  }
+  std::vector<std::vector<SqlStatement>> transactions;
+  transactions.push_back(std::move(statements));
+  return Launch(std::move(transactions), commits,
+                {present_.transaction, present_.transaction.time});
+}
+
+Status Pipeline::Drain() {
+  if (!is_in_parts_) TRY(Send());
+  return AwaitInFlight();
+}
+
+Status Pipeline::Poll() {
+  TRY(target_.waiter().Poll());
+  return Collect();
+}
+
+// A worker that has failed may hold locks that the others wait for, so it ends the wait for all.
+bool Pipeline::busy() const {
+  return std::ranges::any_of(workers_, [](const auto& worker) { return worker->busy(); }) &&
+         std::ranges::all_of(workers_, [](const auto& worker) { return worker->outcome().ok(); });
+}
+
+bool Pipeline::has_unsent() const {
+  return !batch_.members.empty() || is_stored_mark_behind_ || mark_ != sent_.mark;
+}
+
+std::optional<WallTime> Pipeline::oldest_time() const {
+  if (in_flight_ && in_flight_->oldest) return in_flight_->oldest;
+  if (failed_ && failed_->oldest) return failed_->oldest;
+  if (!batch_.members.empty()) return batch_.members.front().transaction.time;
+  return progress_ != nullptr ? std::optional(present_.transaction.time) : std::nullopt;
+}
+
+bool Pipeline::IsRetrying() const { return present_.transaction.place <= retry_.until; }
+
+std::vector<SqlStatement> Pipeline::StatementsFor(const std::vector<Batch::Member*>& members,
+                                                  bool begins, bool is_concurrent) const {
+  std::vector<Write*> writes;
+  for (Batch::Member* member : members) {
+    for (Write& write : member->writes) writes.push_back(&write);
+  }
+  std::vector<SqlStatement> statements;
+  if (begins) {
+    for (std::string& sql : target_.dialect().Begin(is_concurrent))
+      statements.push_back({std::move(sql)});
+  }
+  std::ranges::move(CoalesceWrites(writes), std::back_inserter(statements));
+  return statements;
+}
+
+Status Pipeline::Launch(std::vector<std::vector<SqlStatement>> transactions, bool commits,
+                        InFlight flight) {
+  TRY(AwaitInFlight());
+  for (const std::vector<SqlStatement>& transaction : transactions) {
+    for (const SqlStatement& statement : transaction) {
+      if (statement.sql.size() < largest_statement_ - 1) continue;
+      failed_ = std::move(flight);
+      return Status::Diverged(
+          fmt::format("{}: its statement has {} bytes. Raise max_allowed_packet on the target",
+                      statement.subject, statement.sql.size()));
+    }
+  }
+  for (std::size_t worker = 0; worker < transactions.size(); ++worker) {
+    workers_[worker]->StartStatements(std::move(transactions[worker]), commits);
+  }
+  in_flight_ = std::move(flight);
+  return Status::Ok();
+}
+
+Status Pipeline::AwaitInFlight() {
+  TRY(target_.waiter().Until([this] { return !busy(); }));
+  return Collect();
+}
+
+Status Pipeline::Collect() {
+  if (!in_flight_) return Status::Ok();
+  for (const auto& worker : workers_) {
+    if (worker->outcome().ok()) continue;
+    failed_ = in_flight_;
+    failed_statement_ = worker->failed_statement();
+    return worker->outcome();
+  }
+  if (busy()) return Status::Ok();
+  const InFlight done = *std::exchange(in_flight_, std::nullopt);
+  if (done.reaches) on_commit_(*done.reaches);
+  return Status::Ok();
+}
+
+}  // namespace binrelay

@@ -1,0 +1,97 @@
+#pragma once
+
+#include "apply/sync/checkpoint.h"
+#include "apply/sync/rows/batch.h"
+
+namespace binrelay {
+
+// How to go about transactions that have failed together, to get past them or find the culprit.
+struct RetryPolicy {
+  Place until;              // It holds for those that start here or before, and means one worker.
+  bool singly = false;      // One source transaction to each of the target's.
+  bool row_by_row = false;  // One row to each statement.
+  std::size_t split_bytes = 0;  // Unless 0, commits each time this much of a transaction is sent.
+};
+
+// Gathers writes into batches, and has one batch at the target while the next is being gathered.
+// The workers of a batch are the target's transactions; each commits with its row of the
+// checkpoint. After an error it is of no further use.
+class Pipeline {
+ public:
+  struct Reach {
+    Bookmark applied;
+    Bookmark saved;  // The checkpoint's mark, which a batch on several workers leaves behind.
+  };
+
+  // `mark` is the stream's own. `on_commit` is called when a batch has committed on all its
+  // workers.
+  Pipeline(Target& target, Checkpoint& checkpoint, const Bookmark& mark, Progress stored,
+           RetryPolicy retry, std::function<void(const Reach&)> on_commit);
+  Status OpenWorkers(std::size_t count);
+
+  // Returns false for a transaction that the target has already. `progress` must live to its end.
+  bool Begin(const TransactionProgress& progress);
+  bool wants_row_by_row() const { return IsRetrying() && retry_.row_by_row; }
+  Status Add(Write write);
+  // Call once the stream's bookmark is past the transaction.
+  Status End();
+
+  // Sends the whole transactions that are waiting, once the target has finished the batch before.
+  Status Send();
+  // The same, and waits for them too.
+  Status Drain();
+  bool has_rows_of_present() const { return is_in_parts_ || !present_.writes.empty(); }
+  // Takes note of what has finished, without waiting.
+  Status Poll();
+  bool busy() const;
+  // Whether Poll() has something to take note of.
+  bool has_finished() const { return in_flight_ && !busy(); }
+
+  // The time of the oldest transaction that has not committed.
+  std::optional<WallTime> oldest_time() const;
+  // Whether an error came from a batch, and that batch's last transaction if it had any.
+  bool has_failed() const { return failed_.has_value(); }
+  const std::optional<SourceTransaction>& failed() const { return failed_->last; }
+  const SqlStatement& failed_statement() const { return failed_statement_; }
+
+ private:
+  struct InFlight {
+    std::optional<SourceTransaction> last;
+    std::optional<WallTime> oldest;
+    std::optional<Reach> reaches;  // Nothing for a part of a transaction.
+  };
+
+  bool IsRetrying() const;
+  bool has_unsent() const;
+  Status SendPart();
+  std::vector<SqlStatement> StatementsFor(const std::vector<Batch::Member*>& members, bool begins,
+                                          bool is_concurrent) const;
+  Status Launch(std::vector<std::vector<SqlStatement>> transactions, bool commits, InFlight flight);
+  Status AwaitInFlight();
+  Status Collect();
+
+  Target& target_;
+  Checkpoint& checkpoint_;
+  const Bookmark& mark_;
+  RetryPolicy retry_;
+  std::function<void(const Reach&)> on_commit_;
+  std::vector<std::unique_ptr<ServerSession>> workers_;
+  std::size_t largest_statement_;
+
+  Progress sent_;
+  TransactionSet ahead_;
+  Batch batch_;
+  bool finishes_unfinished_ = false;
+  bool is_stored_mark_behind_ = false;  // After a batch on several workers.
+  std::optional<InFlight> in_flight_;
+  std::optional<InFlight> failed_;
+  SqlStatement failed_statement_;
+
+  // The present transaction.
+  const TransactionProgress* progress_ = nullptr;
+  Batch::Member present_;
+  bool is_in_parts_ = false;
+  std::size_t uncommitted_bytes_ = 0;  // Of its parts that were sent.
+};
+
+}  // namespace binrelay

@@ -1,0 +1,64 @@
+#include "apply/sync/reporter.h"
+
+#include <fmt/core.h>
+
+namespace binrelay {
+
+using State = ApplierStatus::State;
+
+ApplierReporter::ApplierReporter(Log log) : log_(std::move(log)) { Publish(); }
+
+void ApplierReporter::Copying(const std::string& server, std::uint64_t rows) {
+  status_.state = State::kApplying;
+  status_.error = Status::Ok();
+  status_.server = server;
+  status_.copied_rows = rows;
+  Publish();
+}
+
+void ApplierReporter::Applying(const std::string& server, const Bookmark& from) {
+  if (std::exchange(status_.copied_rows, std::nullopt) || status_.state != State::kApplying) {
+    log_.Info(fmt::format("applying to {} from {}", server, from.position.ToString()));
+  }
+  status_.state = State::kApplying;
+  status_.error = Status::Ok();
+  status_.server = server;
+  SetApplied(from);
+}
+
+void ApplierReporter::Failed(State state, const Status& error) {
+  if (state != status_.state || error.message() != status_.error.message()) {
+    if (state == State::kStopped) {
+      log_.Error("stopped: " + error.ToString());
+    } else {
+      log_.Warning("connecting: " + error.ToString());
+    }
+  }
+  ++status_.failures;
+  status_.state = state;
+  status_.error = error;
+  Publish();
+}
+
+void ApplierReporter::Resuming() {
+  status_.state = State::kConnecting;
+  status_.error = Status::Io("resuming");
+  Publish();
+}
+
+void ApplierReporter::SetApplied(const Bookmark& mark) {
+  status_.applied = Coordinates{.position = mark.position, .gtids = mark.gtids};
+  Publish();
+}
+
+void ApplierReporter::SetOldestPending(std::optional<WallTime> time) {
+  if (std::exchange(status_.oldest_pending, time) != time) Publish();
+}
+
+void ApplierReporter::CountSkipped(std::string_view kind, Place place) {
+  if (place <= counted_) return;
+  counted_ = place;
+  ++status_.skipped[std::string(kind)];
+}
+
+}  // namespace binrelay

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "apply/stream/start.h"
+#include "apply/sync/options.h"
+#include "base/log.h"
+#include "relaystore/format/place.h"
+
+namespace binrelay {
+
+// The one writer of an applier's status. It logs changes of state, and each error once.
+class ApplierReporter {
+ public:
+  explicit ApplierReporter(Log log);
+
+  // Any thread may call it.
+  std::shared_ptr<const ApplierStatus> status() const { return published_.Get(); }
+
+  void Copying(const std::string& server, std::uint64_t rows);
+  void Applying(const std::string& server, const Bookmark& from);
+  void Failed(ApplierStatus::State state, const Status& error);
+  void Resuming();
+  void SetApplied(const Bookmark& mark);
+  void SetOldestPending(std::optional<WallTime> time);
+  // `place` is the transaction's, so that one that is read again is not counted again.
+  void CountSkipped(std::string_view kind, Place place);
+
+ private:
+  void Publish() { published_.Set(std::make_shared<const ApplierStatus>(status_)); }
+
+  Log log_;
+  ApplierStatus status_;
+  Published<ApplierStatus> published_;
+  Place counted_;
+};
+
+}  // namespace binrelay

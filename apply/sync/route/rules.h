@@ -1,0 +1,53 @@
+#pragma once
+
+// Which of the sources' tables go to the target, under what names, and with which of their changes.
+// All patterns are about the source's names.
+
+#include <optional>
+#include <vector>
+
+#include "apply/sync/route/pattern.h"
+
+namespace binrelay {
+
+struct Route {
+  TablePattern from;
+  TableName to;  // A part that is "*" keeps the source's.
+};
+
+struct Filter {
+  TablePattern match;
+  std::vector<std::string> ignore;  // Kinds of change.
+};
+
+// Fails unless `kind` is one that a filter can ignore.
+Status CheckFilterKind(std::string_view kind);
+
+struct Rules {
+  std::vector<Route> routes;
+  std::vector<Filter> filters;
+  std::vector<TablePattern> include;  // Empty for everything.
+  std::vector<TablePattern> exclude;
+  std::size_t sources = 1;
+
+  // These take a table, a view or a database.
+  bool Includes(const TableName& name) const;
+  bool Ignores(const TableName& name, std::string_view kind) const;
+  TableName Destination(const TableName& name) const;
+  // Whether anything else could have the same destination.
+  bool MayShare(const TableName& name) const;
+  bool IncludesAllOf(const std::string& schema) const;
+
+  // Whether the target's tables are anything but one source's, name for name.
+  bool rearrange() const { return !routes.empty() || sources > 1; }
+  // The rules that are about none of `names`, in words.
+  std::vector<std::string> Unmatched(const std::vector<TableName>& names) const;
+};
+
+// gh-ost and pt-online-schema-change alter a copy of a table, and then swap it in. If this is the
+// name of such a copy, of the table that was swapped out, or of gh-ost's log: the table's own.
+std::optional<TableName> TableOfGhost(const TableName& name);
+// Whether such a name is the copy's.
+bool IsGhostCopy(const TableName& ghost);
+
+}  // namespace binrelay

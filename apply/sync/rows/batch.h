@@ -1,0 +1,27 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "apply/stream/changes.h"
+#include "apply/sync/rows/write.h"
+
+namespace binrelay {
+
+// Consecutive source transactions that go to the target together.
+struct Batch {
+  struct Member {
+    SourceTransaction transaction;
+    std::vector<Write> writes;
+    std::size_t bytes = 0;
+  };
+
+  std::deque<Member> members;
+  std::size_t bytes = 0;
+};
+
+// Divides a batch into at most `workers` lists of about equal size, none empty, each in the
+// source's order, such that transactions in different lists may commit in any order.
+std::vector<std::vector<Batch::Member*>> DivideBatch(Batch& batch, std::size_t workers);
+
+}  // namespace binrelay

@@ -1,0 +1,348 @@
+#include "apply/sync/rows/table_writer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "apply/dialect/values/literals.h"
+#include "apply/schema/sql_text.h"
+#include "apply/sync/reasons.h"
+#include "base/checksum.h"
+#include "base/text.h"
+#include "protocol/rows/values.h"
+
+namespace binrelay {
+namespace {
+
+using Form = Write::Form;
+using State = Field::State;
+using Generated = TargetColumn::Generated;
+
+// A merged update sends the whole row. Past this size, sending only what changed is cheaper.
+constexpr std::size_t kLargestCoalescedUpdate = 2048;
+
+const BoundColumn* KeyColumn(const UniqueKey::Part& part, const TargetTable& table,
+                             const std::vector<BoundColumn>& columns) {
+  if (!part.column) return nullptr;
+  const TargetColumn& wanted = table.columns[*part.column];
+  const auto found = std::ranges::find(columns, &wanted, &BoundColumn::target);
+  const bool is_fit = found != columns.end() && !wanted.nullable &&
+                      wanted.generated != Generated::kVirtual && IsComparable(*found);
+  return is_fit ? &*found : nullptr;
+}
+
+const UniqueKey* FindIdentity(const TargetTable& table, const std::vector<BoundColumn>& columns) {
+  const auto found = std::ranges::find_if(table.unique_keys, [&](const UniqueKey& key) {
+    return std::ranges::all_of(key.parts,
+                               [&](const auto& part) { return KeyColumn(part, table, columns); });
+  });
+  return found == table.unique_keys.end() ? nullptr : &*found;
+}
+
+// A shard's rows may lack a column that another shard has added. They get what that ALTER would
+// give them, which for a column without a default only lenient mode does.
+bool NeedsImplicitDefault(const TargetTable& table, const std::vector<BoundColumn>& columns) {
+  return std::ranges::any_of(table.columns, [&columns](const TargetColumn& column) {
+    return !column.nullable && !column.has_default && !column.counts_up &&
+           std::ranges::count(columns, &column, &BoundColumn::target) == 0;
+  });
+}
+
+// Zero equals minus zero, and only an angle tells them apart. It is a preference and no condition,
+// since a target need not keep the sign.
+void PreferSignOfZero(const BoundColumn& column, const Field& field, std::string& order) {
+  const ColumnType type = column.source->type;
+  if (type != ColumnType::kFloat && type != ColumnType::kDouble) return;
+  if (field.state != State::kValue || FloatingValue(field.bytes) != 0) return;
+  order += fmt::format("{} ATAN2({},-1){}", order.empty() ? " ORDER BY" : ",", column.quoted_name,
+                       std::signbit(FloatingValue(field.bytes)) ? "" : " DESC");
+}
+
+std::size_t BytesIn(const RowImage& image) {
+  std::size_t bytes = 0;
+  for (const Field& field : image) bytes += field.bytes.size();
+  return bytes;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<TableWriter>> TableWriter::Make(std::shared_ptr<const TableMap> source,
+                                                       std::shared_ptr<const TargetTable> target,
+                                                       const std::vector<ForeignKey>& foreign_keys,
+                                                       ValueTraits traits) {
+  TRY_ASSIGN(std::vector<BoundColumn> columns, BindColumns(*source, *target, traits));
+  return std::make_unique<TableWriter>(std::move(source), std::move(target), std::move(columns),
+                                       foreign_keys);
+}
+
+TableWriter::TableWriter(std::shared_ptr<const TableMap> source,
+                         std::shared_ptr<const TargetTable> target,
+                         std::vector<BoundColumn> columns,
+                         const std::vector<ForeignKey>& foreign_keys)
+    : source_(std::move(source)),
+      target_(std::move(target)),
+      quoted_name_(QuoteName(target_->name)),
+      columns_(std::move(columns)),
+      identity_(FindIdentity(*target_, columns_)),
+      keys_(*target_, columns_, identity_, foreign_keys),
+      is_always_lenient_(std::ranges::any_of(target_->columns, &TargetColumn::MayWarn) ||
+                         NeedsImplicitDefault(*target_, columns_)),
+      may_cut_(std::ranges::any_of(columns_, &BoundColumn::IsNarrower)) {
+  for (std::size_t i = 0; identity_ != nullptr && i < identity_->parts.size(); ++i) {
+    key_columns_.push_back(KeyColumn(identity_->parts[i], *target_, columns_));
+  }
+  std::vector<std::string> names;
+  for (const BoundColumn& column : columns_) {
+    if (!column.is_writable()) continue;
+    writable_.push_back(&column);
+    names.push_back(column.quoted_name);
+  }
+  all_columns_ = Join(names, ",");
+  coalesces_updates_ = identity_ != nullptr && columns_.size() == target_->columns.size() &&
+                       std::ranges::all_of(key_columns_, &BoundColumn::is_writable);
+}
+
+Result<Write> TableWriter::Prepare(const RowChange& change, bool alone) {
+  Write write{.table = this,
+              .mode = {change.checks_foreign_keys, may_cut_ || !NeedsLeniency(change.after)},
+              .claims = keys_.Of(change.op, change.before, change.after)};
+  alone = alone || write.claims.may_cascade || target_->is_sequence;
+  if (change.op == RowOp::kDelete) {
+    TRY(PrepareDelete(change.before, alone, write));
+  } else if (change.op == RowOp::kUpdate) {
+    TRY(PrepareUpdate(change.before, change.after, alone, write));
+  } else {
+    TRY(PrepareInsert(change.after, write));
+  }
+  if (alone && write.form == Form::kInsert) {
+    write.text = Combine(std::array{&write}).sql;
+    write.form = Form::kAlone;
+  }
+  return write;
+}
+
+Status TableWriter::PrepareInsert(const RowImage& after, Write& write) {
+  write.form = Form::kInsert;
+  write.columns = &ColumnList(after);
+  write.after_digest = DigestOf(after);
+  // The source may have filled in a column that has no default.
+  if (write.columns != &all_columns_ && !may_cut_) write.mode.is_strict = false;
+  if (HasKey(after)) {
+    TRY_ASSIGN(write.key, KeyOf(after));
+  }
+  return AppendValues(after, write);
+}
+
+Status TableWriter::PrepareUpdate(const RowImage& before, const RowImage& after, bool alone,
+                                  Write& write) {
+  const auto is_kept = [&](const BoundColumn* key) {
+    return before[key->field] == after[key->field];
+  };
+  // The guard against other unique keys, in UpdateClause(), needs strict mode.
+  const bool is_guarded = write.mode.is_strict || target_->unique_keys.size() == 1;
+  if (alone || !coalesces_updates_ || !is_guarded || !IsWhole(before) || !IsWhole(after) ||
+      !std::ranges::all_of(key_columns_, is_kept) || BytesIn(after) > kLargestCoalescedUpdate) {
+    return PrepareLoneUpdate(before, after, write);
+  }
+  for (std::size_t i = 0; i < writable_.size(); ++i) {
+    if (before[writable_[i]->field] != after[writable_[i]->field]) write.changed |= MaskOf(i);
+  }
+  if (write.changed == 0) return PrepareLoneUpdate(before, after, write);
+
+  write.form = Form::kUpdate;
+  write.columns = &all_columns_;
+  write.before_digest = DigestOf(before);
+  write.after_digest = DigestOf(after);
+  TRY_ASSIGN(write.key, KeyOf(before));
+  return AppendValues(after, write);
+}
+
+Status TableWriter::PrepareLoneUpdate(const RowImage& before, const RowImage& after,
+                                      Write& write) const {
+  std::string& sql = write.text = "UPDATE " + quoted_name_ + " SET ";
+  const std::size_t empty_size = sql.size();
+  for (const BoundColumn* column : writable_) {
+    const Field& field = after[column->field];
+    const bool is_kept = field.state == State::kAbsent || field == before[column->field];
+    // A column that is set to itself does not update itself, and a statement must set something.
+    const bool is_needed =
+        column->target->updates_itself || (column == writable_.back() && sql.size() == empty_size);
+    if (is_kept && !is_needed) continue;
+    sql.append(sql.size() == empty_size ? "" : ",").append(column->quoted_name).append("=");
+    if (is_kept) sql += column->quoted_name;
+    if (!is_kept) TRY(AppendLiteral(*column, field, sql));
+  }
+  TRY_ASSIGN(const std::string where, WhereClause(before, write));
+  sql += where;
+  return Status::Ok();
+}
+
+Status TableWriter::PrepareDelete(const RowImage& before, bool alone, Write& write) const {
+  if (alone || !HasKey(before)) {
+    TRY_ASSIGN(const std::string where, WhereClause(before, write));
+    write.text = "DELETE FROM " + quoted_name_ + where;
+    return Status::Ok();
+  }
+  write.form = Form::kDelete;
+  write.before_digest = DigestOf(before);
+  TRY_ASSIGN(write.key, KeyOf(before));
+  return Status::Ok();
+}
+
+SqlStatement TableWriter::Combine(std::span<const Write* const> writes) const {
+  const Write& first = *writes.front();
+  SqlStatement statement{.expected_rows = writes.size(),
+                         .if_unexpected = {kRowMissing, "the target has no such row"},
+                         .subject = writes.size() == 1 ? Describe(first) : name().ToString()};
+  if (writes.size() == 1) {
+    statement.shard = source_->name;
+    statement.row = ConditionOf(first);
+  }
+  std::string& sql = statement.sql;
+  const auto append_all = [&](std::string Write::* piece, std::string_view separator) {
+    for (const Write* write : writes)
+      sql.append(write == &first ? "" : separator).append(write->*piece);
+  };
+
+  if (first.form == Form::kAlone) {
+    sql = first.text;
+  } else if (first.form == Form::kDelete) {
+    // Some servers use no index for IN with several columns.
+    const bool is_list = key_columns_.size() == 1;
+    sql = fmt::format("DELETE FROM {} WHERE {}(", quoted_name_,
+                      is_list ? key_columns_.front()->quoted_name + " IN " : "");
+    append_all(&Write::key, is_list ? "," : ") OR (");
+    sql += ')';
+  } else {
+    sql = fmt::format("INSERT INTO {} ({}) VALUES ", quoted_name_, *first.columns);
+    append_all(&Write::text, ",");
+  }
+  if (first.form == Form::kUpdate) {
+    ColumnMask changed = 0;
+    for (const Write* write : writes) changed |= write->changed;
+    sql += UpdateClause(changed);
+    statement.expected_rows =
+        2 * writes.size();  // A row that was missing, and so inserted, counts 1.
+  }
+  return statement;
+}
+
+// If a row is missing, another unique key could lead to some other row. Setting that one's key to
+// NULL fails the statement.
+std::string TableWriter::UpdateClause(ColumnMask changed) const {
+  std::vector<std::string> assignments;
+  for (const BoundColumn* key : key_columns_) {
+    if (target_->unique_keys.size() == 1) break;
+    assignments.push_back(fmt::format("{0}=IF({0}=VALUES({0}),{0},NULL)", key->quoted_name));
+  }
+  for (std::size_t i = 0; i < writable_.size(); ++i) {
+    const BoundColumn* const column = writable_[i];
+    const bool is_set = (changed & MaskOf(i)) != 0 || column->target->updates_itself;
+    const bool is_key = std::ranges::count(key_columns_, column) > 0;
+    if (is_set && (!is_key || column->target->updates_itself)) {
+      assignments.push_back(fmt::format("{0}=VALUES({0})", column->quoted_name));
+    }
+  }
+  return " ON DUPLICATE KEY UPDATE " + Join(assignments, ",");
+}
+
+Status TableWriter::AppendValues(const RowImage& image, Write& write) const {
+  std::string& out = write.text;
+  out.reserve(BytesIn(image) + 8 * image.size());
+  out += '(';
+  for (const BoundColumn* column : writable_) {
+    if (image[column->field].state == State::kAbsent) continue;
+    if (out.size() > 1) out += ',';
+    TRY(AppendLiteral(*column, image[column->field], out));
+  }
+  out += ')';
+  return Status::Ok();
+}
+
+// The literal alone if the key has one column, and otherwise a condition.
+Result<std::string> TableWriter::KeyOf(const RowImage& image) const {
+  std::string key;
+  for (const BoundColumn* column : key_columns_) {
+    if (key_columns_.size() > 1)
+      key.append(key.empty() ? "" : " AND ").append(column->quoted_name) += '=';
+    TRY(AppendLiteral(*column, image[column->field], key));
+  }
+  return key;
+}
+
+// Without a key, one of the rows that are the same in every byte is as good as another.
+Result<std::string> TableWriter::WhereClause(const RowImage& image, Write& write) const {
+  if (HasKey(image)) {
+    TRY_ASSIGN(write.key, KeyOf(image));
+    return " WHERE " + ConditionOf(write);
+  }
+  std::string where;
+  std::string order;
+  for (const BoundColumn& column : columns_) {
+    const Field& field = image[column.field];
+    if (field.state == State::kAbsent || column.target->generated == Generated::kVirtual) continue;
+    TRY(AppendExactMatch(column, field, where += where.empty() ? " WHERE " : " AND "));
+    PreferSignOfZero(column, field, order);
+  }
+  if (where.empty()) return Status::Diverged("the source logged nothing to find the row by");
+  return where + order + " LIMIT 1";
+}
+
+const std::string& TableWriter::ColumnList(const RowImage& image) {
+  if (IsWhole(image)) return all_columns_;
+  std::vector<std::string> names;
+  for (const BoundColumn* column : writable_) {
+    if (image[column->field].state != State::kAbsent) names.push_back(column->quoted_name);
+  }
+  return *partial_columns_.insert(Join(names, ",")).first;
+}
+
+bool TableWriter::HasKey(const RowImage& image) const {
+  return identity_ != nullptr && std::ranges::all_of(key_columns_, [&](const BoundColumn* column) {
+           return image[column->field].state == State::kValue;
+         });
+}
+
+bool TableWriter::IsWhole(const RowImage& image) const {
+  return std::ranges::all_of(writable_, [&](const BoundColumn* column) {
+    return image[column->field].state == State::kValue ||
+           image[column->field].state == State::kNull;
+  });
+}
+
+std::uint64_t TableWriter::DigestOf(const RowImage& image) const {
+  if (!coalesces_updates_ || !IsWhole(image)) return 0;
+  std::uint64_t digest = 0;
+  for (const BoundColumn* column : writable_) {
+    const Field& field = image[column->field];
+    digest = std::rotl(digest, 7) + (field.state == State::kNull ? 1 : Xxh3(field.bytes));
+  }
+  return digest;
+}
+
+// An ENUM's invalid value is one that strict mode lets nobody write.
+bool TableWriter::NeedsLeniency(const RowImage& image) const {
+  return is_always_lenient_ ||
+         (!image.empty() && std::ranges::any_of(writable_, [&](const BoundColumn* column) {
+           const Field& field = image[column->field];
+           return column->source->type == ColumnType::kEnum && field.state == State::kValue &&
+                  LittleEndian(field.bytes) == 0;
+         }));
+}
+
+// Empty for a row without a key.
+std::string TableWriter::ConditionOf(const Write& write) const {
+  const bool is_bare = !write.key.empty() && key_columns_.size() == 1;
+  return is_bare ? key_columns_[0]->quoted_name + "=" + write.key : write.key;
+}
+
+std::string TableWriter::Describe(const Write& write) const {
+  constexpr std::size_t kLongest = 300;
+  std::string row = write.key.empty() ? write.text.substr(0, kLongest + 1) : ConditionOf(write);
+  if (row.size() > kLongest) row.replace(kLongest, std::string::npos, "...");
+  return fmt::format("table {}, {} {}", name().ToString(), write.key.empty() ? "row" : "key", row);
+}
+
+}  // namespace binrelay

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <set>
+#include <span>
+
+#include "apply/stream/changes.h"
+#include "apply/sync/rows/write.h"
+
+namespace binrelay {
+
+// Writes the SQL for the rows of one table, as long as neither side's definition changes.
+class TableWriter {
+ public:
+  static Result<std::unique_ptr<TableWriter>> Make(std::shared_ptr<const TableMap> source,
+                                                   std::shared_ptr<const TargetTable> target,
+                                                   const std::vector<ForeignKey>& foreign_keys,
+                                                   ValueTraits traits);
+  TableWriter(std::shared_ptr<const TableMap> source, std::shared_ptr<const TargetTable> target,
+              std::vector<BoundColumn> columns, const std::vector<ForeignKey>& foreign_keys);
+
+  const TableName& name() const { return target_->name; }
+
+  // With `alone`, the write is a statement of its own.
+  Result<Write> Prepare(const RowChange& change, bool alone);
+
+  // Whether a delete and then an insert of one key are the same as an update.
+  bool folds_freely() const { return keys_.rows_are_independent() && coalesces_updates_; }
+
+  // One statement for writes of this table that have the same form, mode and columns.
+  SqlStatement Combine(std::span<const Write* const> writes) const;
+
+ private:
+  Status PrepareInsert(const RowImage& after, Write& write);
+  Status PrepareUpdate(const RowImage& before, const RowImage& after, bool alone, Write& write);
+  Status PrepareDelete(const RowImage& before, bool alone, Write& write) const;
+  Status PrepareLoneUpdate(const RowImage& before, const RowImage& after, Write& write) const;
+
+  Status AppendValues(const RowImage& image, Write& write) const;
+  Result<std::string> KeyOf(const RowImage& image) const;
+  Result<std::string> WhereClause(const RowImage& image, Write& write) const;
+  std::string UpdateClause(ColumnMask changed) const;
+  const std::string& ColumnList(const RowImage& image);
+  bool HasKey(const RowImage& image) const;
+  bool IsWhole(const RowImage& image) const;
+  std::uint64_t DigestOf(const RowImage& image) const;
+  bool NeedsLeniency(const RowImage& image) const;
+  std::string ConditionOf(const Write& write) const;
+  std::string Describe(const Write& write) const;
+
+  std::shared_ptr<const TableMap> source_;
+  std::shared_ptr<const TargetTable> target_;
+  std::string quoted_name_;
+  std::vector<BoundColumn> columns_;
+  const UniqueKey* identity_;
+  std::vector<const BoundColumn*> key_columns_;
+  std::vector<const BoundColumn*> writable_;
+  ConflictKeys keys_;
+  bool is_always_lenient_;
+  bool may_cut_;  // Then only strict mode is safe.
+  bool coalesces_updates_;
+  std::string all_columns_;
+  std::set<std::string> partial_columns_;
+};
+
+}  // namespace binrelay

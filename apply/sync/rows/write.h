@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+
+#include "apply/sync/rows/conflict_keys.h"
+
+namespace binrelay {
+
+class TableWriter;
+
+// The session settings that a row needs.
+struct RowMode {
+  bool checks_foreign_keys = true;
+  bool is_strict = true;
+
+  friend auto operator<=>(RowMode, RowMode) = default;
+};
+
+// Some of a table's columns, by number. The top bit stands for all from there on.
+using ColumnMask = std::uint64_t;
+inline constexpr ColumnMask kAllColumns = ~ColumnMask{0};
+constexpr ColumnMask MaskOf(std::size_t column) {
+  return ColumnMask{1} << std::min<std::size_t>(column, 63);
+}
+
+// One change of a row, as SQL that is ready to go into a statement.
+struct Write {
+  enum class Form {
+    kInsert,  // `text` is the row's values, for `columns`.
+    kUpdate,  // `text` is all the values of the row that `key` finds, and still will.
+    kDelete,
+    kAlone,  // `text` is a whole statement.
+  };
+
+  const TableWriter* table = nullptr;
+  Form form = Form::kAlone;
+  RowMode mode;
+  const std::string* columns = nullptr;
+  std::string key;
+  std::string text;
+  Claims claims;
+
+  // For finding the net effect of several changes. The digests are 0 unless the image is whole.
+  ColumnMask changed = 0;
+  std::uint64_t before_digest = 0;
+  std::uint64_t after_digest = 0;
+
+  std::size_t size() const { return key.size() + text.size(); }
+};
+
+}  // namespace binrelay
