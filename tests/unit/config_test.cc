@@ -28,7 +28,7 @@ TEST(ConfigTest, ReadsEverySection) {
   EXPECT_EQ(config.cache_bytes, 3U << 29);
   EXPECT_EQ(config.limits.login_timeout, milliseconds(2000));
   EXPECT_TRUE(config.tls.required);
-  EXPECT_EQ(config.target.value().options.lanes(), 3U);
+  EXPECT_EQ(config.target.value().options.connections(), 3U);
   EXPECT_EQ(config.accounts.at(0).password, "");
 
   const RelayOptions& eu = config.sources.at(0).relay;
