@@ -13,6 +13,8 @@ namespace binrelay {
 
 // In a column's comment, followed by the character set that the source's column has.
 inline constexpr std::string_view kCharsetMark = "binrelay:charset=";
+// In the comment of a text column, followed by MariaDB's type on the source: uuid, inet6 or inet4.
+inline constexpr std::string_view kTypeMark = "binrelay:type=";
 
 struct TargetColumn {
   enum class Generated { kNo, kStored, kVirtual };
