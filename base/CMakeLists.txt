@@ -10,6 +10,7 @@ binrelay_library(binrelay_base
     scheduler.cc
     status.cc
     text.cc
+    thread_name.cc
     time.cc
     timer_queue.cc
     tls.cc
