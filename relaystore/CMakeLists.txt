@@ -13,6 +13,7 @@ binrelay_library(binrelay_relaystore
     posix_file_system.cc
     read/cursor.cc
     read/frame_cache.cc
+    read/gtid_start.cc
     read/reader.cc
     read/seek.cc
     recovery.cc

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "relaystore/read/gtid_start.h"
+
 namespace binrelay {
 namespace {
 
@@ -72,7 +74,9 @@ Result<ChangeStream::Survey> ChangeStream::LookAhead(StoredEvents events) {
 
 Status ChangeStream::Pass(const Survey& survey, ChangeHandler& handler) {
   const Transaction& transaction = survey.transaction;
-  TRY_ASSIGN(const bool is_repeated, IsRepeated(transaction));
+  const SegmentHeader& file = *events_.cursor().segment().header;
+  TRY_ASSIGN(const bool is_repeated,
+             transaction.gtid ? AlreadyHas(had_, file, *transaction.gtid) : false);
   bool has_ddl = false;
   if (!is_repeated) {
     TRY_ASSIGN(has_ddl, Deliver(survey, handler));
@@ -84,17 +88,6 @@ Status ChangeStream::Pass(const Survey& survey, ChangeHandler& handler) {
   mark_.position.offset = survey.after.cursor().offset();
   ForgetHadOnceCovered();
   return is_repeated ? Status::Ok() : handler.OnSynced(mark_.position, mark_.gtids, has_ddl);
-}
-
-// After a failover, the new server's files repeat some of what the old one's held.
-Result<bool> ChangeStream::IsRepeated(const Transaction& transaction) {
-  if (!transaction.gtid) return false;
-  const SegmentHeader& file = *events_.cursor().segment().header;
-  if (file.epoch.start == Epoch::Start::kFailover &&
-      file.before.gtids.Contains(*transaction.gtid)) {
-    return true;
-  }
-  return had_ ? had_->Has(*transaction.gtid) : false;
 }
 
 // Returns whether the transaction held DDL.

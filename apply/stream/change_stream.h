@@ -35,7 +35,6 @@ class ChangeStream {
 
   Result<Survey> LookAhead(StoredEvents events);
   Status Pass(const Survey& survey, ChangeHandler& handler);
-  Result<bool> IsRepeated(const Transaction& transaction);
   Result<bool> Deliver(const Survey& survey, ChangeHandler& handler);
   Result<bool> DeliverPrepared(const Xid& xid, ChangeHandler& handler);
   Status EnterNextFile(ChangeHandler& handler);

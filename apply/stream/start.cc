@@ -4,6 +4,7 @@
 
 #include "base/checksum.h"
 #include "protocol/binlog/gtid_filter.h"
+#include "relaystore/read/gtid_start.h"
 #include "relaystore/read/seek.h"
 
 namespace binrelay {
@@ -12,6 +13,12 @@ namespace {
 using SegmentPointer = std::shared_ptr<const Segment>;
 
 std::uint64_t DigestOf(const Segment& file) { return Xxh3(file.header->head); }
+
+GtidSet GtidsHadAt(const Bookmark& mark) {
+  GtidSet had = mark.gtids;
+  had.Add(mark.had);
+  return had;
+}
 
 Status NotYetStored(std::string_view what) {
   return {kNotYetStored, fmt::format("waiting for the relay to fetch {}", what)};
@@ -42,15 +49,14 @@ Result<StreamStart> AtPosition(StoreReader& reader, const StoreView& view, const
 Result<StreamStart> AfterGtids(StoreReader& reader, const StoreView& view, const GtidSet& had) {
   const Lineage lineage = view.NewestLineage();
   const GtidFilter filter(view.live->epoch().origin.flavor, had);
-  if (const GtidSet purged = view[lineage.first]->header->before.gtids; !filter.Covers(purged)) {
+  const GtidSet& purged = view[lineage.first]->header->before.gtids;
+  TRY_ASSIGN(const GtidStart start, FindGtidStart(reader, view, lineage, filter, purged));
+  if (start.obstacle == GtidStart::Obstacle::kPurged) {
     return Status::NotFound(fmt::format("the transactions '{}' come next, and are not stored",
-                                        purged.Minus(had).ToString()));
+                                        start.missing.ToString()));
   }
-  const auto lacks_some = [&](const TransactionSummary& summary) {
-    return !filter.Covers(summary.gtids);
-  };
-  TRY_ASSIGN(const Boundary next, SeekTransaction(reader, view, lineage, lacks_some));
-  if (next.before.last == TransactionSummary::Last::kAnonymous) {
+  const Boundary& next = start.boundary;
+  if (start.obstacle == GtidStart::Obstacle::kAnonymous) {
     return Status::Diverged(fmt::format(
         "a GTID set does not say whether the transactions without GTIDs before {}:{} are needed",
         next.segment->name(), next.offset.value));
@@ -131,8 +137,7 @@ Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const 
 
 Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const Bookmark& mark) {
   if (mark.file_digest == 0) return AfterImport(reader, view, mark);
-  GtidSet had = mark.gtids;
-  had.Add(mark.had);
+  GtidSet had = GtidsHadAt(mark);
   TRY_ASSIGN(const SegmentPointer file, FindFile(view, mark));
   if (file != nullptr && mark.position.offset <= file->end) {
     TRY_ASSIGN(StreamStart start, AtOffset(reader, file, mark.position.offset));

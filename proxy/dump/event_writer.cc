@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "relaystore/read/gtid_start.h"
+
 namespace binrelay {
 
 EventWriter::EventWriter(Channel& channel, const DumpOrder& order, std::uint32_t server_id,
@@ -113,12 +115,7 @@ Result<bool> EventWriter::HasTransaction(const Event& gtid_event) {
         "Cannot replicate anonymous transaction when AUTO_POSITION = 1, at file {}, position {}.",
         position_.file, position_.offset.value));
   }
-  // After a failover, the new server's files repeat some of what the old one's held.
-  bool has =
-      file_->epoch.start == Epoch::Start::kFailover && file_->before.gtids.Contains(*begin.gtid);
-  if (!has) {
-    TRY_ASSIGN(has, filter_->Has(*begin.gtid));
-  }
+  TRY_ASSIGN(const bool has, AlreadyHas(filter_, *file_, *begin.gtid));
   if (has && order_.flavor == Flavor::kMariaDb) skipped_gtids_.Add(*begin.gtid);
   if (gtid_event.type() == EventType::kGtid) {
     const GtidOrigin& origin = begin.gtid->origin;

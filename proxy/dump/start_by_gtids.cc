@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "proxy/dump/start.h"
-#include "relaystore/read/seek.h"
+#include "relaystore/read/gtid_start.h"
 
 namespace binrelay {
 namespace {
@@ -106,25 +106,23 @@ Result<bool> IsAhead(const StartQuery& query, const GtidSet& has) {
 
 Result<Boundary> FindFirstMissing(const StartQuery& query, Lineage lineage,
                                   const GtidFilter& filter) {
-  const GtidSet purged = query.view->Purged(lineage);
-  if (!filter.Covers(purged)) return NeedsPurged(query.order, purged.Minus(filter.consumer()));
-  const auto lacks_some = [&](const TransactionSummary& summary) {
-    return !filter.Covers(summary.gtids);
-  };
-  Result<Boundary> boundary = SeekTransaction(*query.reader, *query.view, lineage, lacks_some);
-  if (boundary.status().code() == Status::Code::kNotFound) {
+  const StoreView& view = *query.view;
+  const Result<GtidStart> start =
+      FindGtidStart(*query.reader, view, lineage, filter, view.Purged(lineage));
+  if (start.status().code() == Status::Code::kNotFound) {
     return DumpOrder::Refusal("Cannot replicate a missing transaction: " +
-                              boundary.status().ToString());
+                              start.status().ToString());
   }
-  TRY(boundary.status());
-  // MySQL would skip them in silence, although nothing says that the consumer has them.
-  if (boundary->before.last == TransactionSummary::Last::kAnonymous) {
+  TRY(start.status());
+  if (start->obstacle == GtidStart::Obstacle::kPurged)
+    return NeedsPurged(query.order, start->missing);
+  if (start->obstacle == GtidStart::Obstacle::kAnonymous) {
     return DumpOrder::Refusal(fmt::format(
         "Cannot replicate anonymous transaction when AUTO_POSITION = 1, before file {}, position "
         "{}. Replicate by position until the consumer has a transaction with a GTID after that",
-        boundary->segment->name(), boundary->offset.value));
+        start->boundary.segment->name(), start->boundary.offset.value));
   }
-  return boundary;
+  return start->boundary;
 }
 
 }  // namespace
