@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/checksum.h"
 #include "protocol/binlog/gtid_filter.h"
 #include "relaystore/read/gtid_start.h"
 #include "relaystore/read/seek.h"
+#include "relaystore/retention/holds.h"
 
 namespace binrelay {
 namespace {
@@ -148,6 +151,20 @@ Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const 
   if (file == view.live) return NotYetStored(mark.position.ToString());
   TRY(CheckGtidsLeadOn(view, mark));
   return AfterGtids(reader, view, had);
+}
+
+SegmentId OldestNeededWhileAhead(const StoreView& view, const Bookmark& mark) {
+  SegmentId oldest = view.live->id();
+  for (const auto& [xid, prepare] : view.live->after.prepared_xa) {
+    oldest = std::min(oldest, prepare.segment);
+  }
+  // A bookmark from another server can be ahead of the store and still lack some of what it holds.
+  const GtidFilter had(view.live->epoch().origin.flavor, GtidsHadAt(mark));
+  if (had.consumer().empty()) return oldest;
+  for (std::size_t i = view.NewestLineage().first; i < view.size(); ++i) {
+    if (!had.Covers(view[i]->after.gtids)) return std::min(oldest, OldestWithRowsFor(*view[i]));
+  }
+  return oldest;
 }
 
 }  // namespace binrelay

@@ -38,4 +38,9 @@ Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const 
                               std::optional<std::uint32_t> epoch = {});
 Result<StreamStart> FindStart(StoreReader& reader, const StoreView& view, const Bookmark& mark);
 
+// The oldest file that a stream can come to need, while its start is not yet stored. Older files
+// must not be held: on a full disk, purging them is what lets the store get there. For a start that
+// is only a position, `mark` is empty.
+SegmentId OldestNeededWhileAhead(const StoreView& view, const Bookmark& mark = {});
+
 }  // namespace binrelay

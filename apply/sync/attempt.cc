@@ -75,6 +75,9 @@ Status Attempt::Open() {
   const auto view = context_.feed.view.Get();
   context_.reporter.SetApplied(stored.mark);
   const Result<StreamStart> start = FindStart(*reader, *view, stored.mark);
+  if (start.status().Is(kNotYetStored)) {
+    context_.hold.MoveTo(OldestNeededWhileAhead(*view, stored.mark));
+  }
   TRY(start.status().In("the checkpoint '" + options.name + "' in the target"));
 
   stream_.emplace(reader, view, *start);
@@ -128,18 +131,22 @@ Status Attempt::CheckTargetIsNotSource(const StoreView& view) const {
 }
 
 Result<Progress> Attempt::FirstProgress() const {
+  context_.hold.MoveTo(SegmentId());
+  const auto view = context_.feed.view.Get();
   StartPoint start = context_.options.start;
   if (start.kind == StartPoint::Kind::kLatest) {
     // The store may still be fetching the file's beginning.
     const std::optional<Position> end = context_.feed.source_position();
-    if (!end)
+    if (!end) {
+      context_.hold.MoveTo(OldestNeededWhileAhead(*view));
       return Status(kSourceEndUnknown, "waiting for the source to say where its binlog ends");
+    }
     start = {StartPoint::Kind::kPosition, *end};
   }
-  context_.hold.MoveTo(SegmentId());
-  const auto view = context_.feed.view.Get();
-  TRY_ASSIGN(const StreamStart found, FindStart(*context_.feed.reader, *view, start));
-  return Progress{ChangeStream(context_.feed.reader, view, found).bookmark()};
+  const Result<StreamStart> found = FindStart(*context_.feed.reader, *view, start);
+  if (found.status().Is(kNotYetStored)) context_.hold.MoveTo(OldestNeededWhileAhead(*view));
+  TRY(found.status());
+  return Progress{ChangeStream(context_.feed.reader, view, *found).bookmark()};
 }
 
 // The next attempt starts from what the target has saved, however far this one has read.

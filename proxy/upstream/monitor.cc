@@ -35,10 +35,11 @@ Monitor::Monitor(const FollowContext& context, LinkReporter& reporter, const End
       wake_(context.runtime.scheduler),
       tip_wanted_(context.mirror.tip_wanted, context.runtime.scheduler, [this] { LookSoon(); }),
       task_(Run()) {
+  // First, so that whoever sees a view from this dump knows where "latest" is.
+  reporter_.NoteEnd(facts.position);
   // The dump was granted after these were purged, so none of them is still to come in it.
   AddUnlogged(PurgedFromThisEpoch(facts));
   Adopt(facts);
-  reporter_.NoteEnd(facts.position);
   task_.Start();
 }
 

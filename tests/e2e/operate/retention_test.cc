@@ -8,6 +8,7 @@
 
 #include "tests/e2e/apply/rig.h"
 #include "tests/e2e/compat/support.h"
+#include "tests/e2e/full_disk.h"
 #include "tests/e2e/operate/observing.h"
 #include "tests/e2e/writes.h"
 #include "tests/harness/cutting_proxy.h"
@@ -23,6 +24,7 @@ constexpr const char* kAccounts =
     "[[account]]\nuser = 'repl'\npassword = 'open-sesame'\n"
     "[[account]]\nuser = 'dba'\npassword = 'open-sesame'\nadmin = true\n";
 constexpr unsigned kCannotServe = 1236, kInUse = 1378;
+constexpr rlim_t kRoom = 100'000;
 
 class RetentionTest : public ApplyTest {
  protected:
@@ -60,6 +62,27 @@ class RetentionTest : public ApplyTest {
   static void WaitUntilHeldFor(const Relay& relay, const std::string& holder) {
     WaitUntil("purging waits for " + holder, [&] {
       return SourceJson(relay)["store"]["held"].dump().find(holder) != std::string::npos;
+    });
+  }
+
+  // Closes two files, and fills the open one beyond kRoom. Returns that one's name.
+  static std::string FillStore(Migration& migration) {
+    WriteFiles(2);
+    const std::string open_file = InsertRows(source(), "brt.t", 2, kRoom).back().file;
+    migration.WaitUntilCaughtUp(source());
+    migration.WaitUntilApplied();
+    return open_file;
+  }
+
+  // The relay can then fetch nothing, so its applier has to wait. Returns once it says so.
+  static void RestartOnFullDisk(Migration& migration, const Arguments& flags) {
+    migration.options().flags =
+        Concat(Concat(migration.options().flags, flags), {"--min-free", "100000TB"});
+    LimitFileSize(getpid(), kRoom);  // For the relay to inherit.
+    migration.Start();
+    LimitFileSize(getpid(), RLIM_INFINITY);
+    migration.WaitForStatus("has a waiting applier", [](const RelayStatus& status) {
+      return status.applier.error.find("waiting for the ") != std::string::npos;
     });
   }
 
@@ -228,6 +251,41 @@ TEST_F(RetentionTest, AnUndecidedXaTransactionKeepsItsRowsUntilTheyAreApplied) {
   migration.Start();
   EXPECT_TRUE(migration.Converges());
   WaitUntilOldestIs(migration, ends[1].file);
+}
+
+TEST_F(RetentionTest, AnApplierThatIsAheadOfAFullDiskLetsOlderFilesGo) {
+  Migration migration(world());
+  const std::string open_file = FillStore(migration);
+  LimitFileSize(migration.process().pid(), kRoom);
+  InsertRows(source(), "brt.t", 1);  // It is applied from memory, and lost with the process.
+  migration.WaitUntilApplied();
+  migration.Kill();
+  WriteFiles(1);
+
+  RestartOnFullDisk(migration, {});
+  WaitUntilOldestIs(migration, open_file);
+  LimitFileSize(migration.process().pid(), RLIM_INFINITY);
+  EXPECT_TRUE(migration.Converges());
+}
+
+TEST_F(RetentionTest, AnApplierWhoseFirstStartIsNotFetchedLetsOlderFilesGo) {
+  for (const bool is_latest : {true, false}) {
+    Migration migration(world());
+    const std::string open_file = FillStore(migration);
+    migration.Kill();
+    target().Execute("DELETE FROM binrelay.checkpoint");
+    source().Rotate();
+    const BinlogStatus end = source().Status();
+
+    RestartOnFullDisk(
+        migration,
+        {"--start", is_latest ? "latest" : fmt::format("{}:{}", end.file, end.position)});
+    WaitUntilOldestIs(migration, open_file);
+    LimitFileSize(migration.process().pid(), RLIM_INFINITY);
+    migration.WaitUntilApplied();
+    InsertRows(source(), "brt.t", 1);
+    EXPECT_TRUE(migration.Converges());
+  }
 }
 
 TEST_F(RetentionTest, AConsumerOfAPurgedHistoryIsNotTakenForOneOfTheNew) {

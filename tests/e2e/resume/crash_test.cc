@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "tests/e2e/full_disk.h"
 #include "tests/e2e/resume/checks.h"
 #include "tests/e2e/resume/stage.h"
 #include "tests/harness/os/wait.h"
@@ -102,14 +103,6 @@ TEST_P(CrashTest, APrimaryThatCrashedInsideATransactionIsFollowedIntoItsNextFile
     replica->WaitUntilCaughtUp(primary);
     EXPECT_TRUE(SameContents(primary, *replica));
   }
-}
-
-// A limit on the size of a process's files stands in for a full disk: it needs no privilege.
-void LimitFileSize(pid_t process, rlim_t bytes) {
-  rlimit limit{};
-  ASSERT_EQ(prlimit(process, RLIMIT_FSIZE, nullptr, &limit), 0);
-  limit.rlim_cur = std::min(bytes, limit.rlim_max);
-  ASSERT_EQ(prlimit(process, RLIMIT_FSIZE, &limit, nullptr), 0);
 }
 
 constexpr rlim_t kRoom = 100'000;
