@@ -1,16 +1,37 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
+#include <memory>
 
-#include "net/loop.h"
+#include "net/connection.h"
 
 namespace binrelay {
+
+class ServerSession;
+class Waiter;
+
+// The clock, the waiting and the servers of one thread. A simulation supplies its own.
+class WaitLoop : public Scheduler {
+ public:
+  // For protocols other than SQL.
+  virtual Runtime runtime() = 0;
+  // Runs timers, posted calls and I/O. Checks `condition` before each turn.
+  virtual void RunWhile(const std::function<bool()>& condition) = 0;
+  // Logs in, waiting through `waiter`.
+  virtual Result<std::unique_ptr<ServerSession>> Connect(Waiter& waiter,
+                                                         const Endpoint& endpoint) = 0;
+};
 
 // Lets one thread be written as plain blocking code, while all its connections make progress
 // whenever it waits for any of them.
 class Waiter {
  public:
-  Loop& loop() { return loop_; }
+  // With the real clock and real sockets.
+  Waiter();
+  explicit Waiter(std::unique_ptr<WaitLoop> loop) : loop_(std::move(loop)) {}
+
+  WaitLoop& loop() { return *loop_; }
 
   // Returns also at `deadline`. Fails once cancelled.
   Status Until(const std::function<bool()>& done, Instant deadline = kNever);
@@ -30,7 +51,7 @@ class Waiter {
   bool cancelled() const { return cancelled_; }
 
  private:
-  Loop loop_{0};
+  std::unique_ptr<WaitLoop> loop_;
   std::atomic<bool> cancelled_ = false;
 };
 

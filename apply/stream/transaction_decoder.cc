@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "apply/stream/reasons.h"
 #include "base/text.h"
 #include "protocol/binlog/transaction_events.h"
 
@@ -39,20 +40,23 @@ bool ChangesNothing(const Event& event) {
 Status Unusable(const Event& event) {
   constexpr auto kBeginLoad = static_cast<EventType>(17);
   if (event.type() == EventType::kIncident) {
-    return Status::Diverged("the source logged an incident: changes are missing from its binlog");
+    return Status(kSourceIncident,
+                  "the source logged an incident: changes are missing from its binlog");
   }
   if (event.type() == kBeginLoad) {
-    return Status::Diverged(fmt::format("LOAD DATA was logged as a statement. {}", kUseRowFormat));
+    return Status(kLoggedAsStatement,
+                  fmt::format("LOAD DATA was logged as a statement. {}", kUseRowFormat));
   }
-  return Status::Diverged(
-      fmt::format("it has an event of the unknown type {}", static_cast<int>(event.type())));
+  return Status(kUnknownEvent, fmt::format("it has an event of the unknown type {}",
+                                           static_cast<int>(event.type())));
 }
 
 }  // namespace
 
 Status ChangeHandler::OnRowsAsStatement(const Statement& statement) {
-  return Status::Diverged(fmt::format("a change was logged as a statement, not as rows: {}. {}",
-                                      statement.Excerpt(), kUseRowFormat));
+  return Status(kLoggedAsStatement,
+                fmt::format("a change was logged as a statement, not as rows: {}. {}",
+                            statement.Excerpt(), kUseRowFormat));
 }
 
 Result<bool> TransactionDecoder::Decode(const StoredEvents& from, FilePos end,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <string>
 #include <thread>
 
 #include "apply/sync/options.h"
@@ -8,6 +10,8 @@
 namespace binrelay {
 
 class InitialCopy;
+class Supervisor;
+class Waiter;
 
 // Keeps a target equal to a source, exactly once, on a thread of its own until it is destroyed.
 class Applier {
@@ -24,8 +28,7 @@ class Applier {
   Result<std::string> Decide(Decision decision);
 
  private:
-  class Supervisor;
-
+  std::unique_ptr<Waiter> waiter_;
   std::unique_ptr<Supervisor> supervisor_;
   std::thread thread_;
 };

@@ -101,6 +101,7 @@ Result<Progress> Checkpoint::TakeOver(std::size_t workers,
                     UnfinishedAssignments(worker == 0 ? unfinished_ : Unfinished()))));
   }
   TRY(session.Execute("COMMIT"));
+  workers_ = workers;
   return *std::move(progress);
 }
 
@@ -126,8 +127,8 @@ SqlStatement Checkpoint::Save(const Unfinished& unfinished) {
   return Update(0, UnfinishedAssignments(unfinished));
 }
 
-// A batch starts only when the one before has committed on every worker, so the newest one tells
-// all.
+// A batch starts only when the one before has committed on every worker, so the rows of the
+// newest batch say all that is applied.
 Result<std::optional<Progress>> Checkpoint::Read(std::string_view locking) {
   TRY_ASSIGN(const ResultSet rows,
              target_.control().Query(fmt::format("SELECT * FROM {} WHERE name = {} ORDER BY lane{}",
@@ -138,7 +139,7 @@ Result<std::optional<Progress>> Checkpoint::Read(std::string_view locking) {
   batch_ = 0;
   for (std::size_t row = 0; row < rows.rows.size(); ++row) {
     if (Number(rows, row, "format") > kFormat) {
-      return Status::Invalid("the checkpoint was written by a later version of binrelay");
+      return Status(kCheckpointTooNew, "the checkpoint was written by a later version of binrelay");
     }
     batch_ = std::max(batch_, Number(rows, row, "round"));
   }
@@ -164,6 +165,7 @@ std::string Checkpoint::Assignments(const Progress& progress) const {
 }
 
 SqlStatement Checkpoint::Update(std::size_t worker, const std::string& assignments) const {
+  BINRELAY_ASSERT(worker < workers_);  // Only after TakeOver().
   return {.sql = fmt::format("UPDATE {} SET {} WHERE name = {} AND lane = {} AND owner = {}",
                              kTable, assignments, Quoted(name_), worker, owner_),
           .expected_rows = 1,

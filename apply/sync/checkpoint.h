@@ -6,8 +6,9 @@
 
 namespace binrelay {
 
-// An applier's rows in the target's table binrelay.checkpoint: one for each worker, which commits
-// with the rows that it covers. docs/applier.md describes the columns.
+// An applier's rows in the target's table binrelay.checkpoint: one for each worker, written in the
+// same transaction as the changes that it covers. The column `lane` holds the worker's number, and
+// `round` the batch's. docs/applier.md describes the rest.
 //
 // Every write names the owner that took the rows over, so an applier that has been replaced can
 // commit nothing.
@@ -24,7 +25,7 @@ class Checkpoint {
   // Fails if that is no longer so.
   Status CheckStillOwned();
 
-  // For a worker's transaction. The workers of one batch have the same `mark`.
+  // For a worker's transaction. All workers save the same mark for one batch.
   void NextBatch() { ++batch_; }
   SqlStatement Save(std::size_t worker, const Progress& progress) const;
 
@@ -40,6 +41,7 @@ class Checkpoint {
 
   Target& target_;
   std::string name_;
+  std::size_t workers_ = 0;
   std::uint64_t owner_ = 0;
   std::uint64_t batch_ = 0;
   Unfinished unfinished_;

@@ -12,7 +12,7 @@ namespace {
 
 // Of SQL. Past this a commit's own cost has vanished, and any target takes it with ease.
 constexpr std::size_t kBatchBytes = std::size_t{1} << 20;
-// Each worker may have that much, up to here: the larger a batch, the more of it conflicts.
+// A batch has that much for each worker, for at most this many: a larger one has more conflicts.
 constexpr std::size_t kMostFullWorkers = 4;
 // What a write or a transaction weighs, besides its text.
 constexpr std::size_t kOverheadBytes = 32;
@@ -40,6 +40,7 @@ Status Pipeline::OpenWorkers(std::size_t count) {
 }
 
 bool Pipeline::Begin(const TransactionProgress& progress) {
+  BINRELAY_ASSERT(progress_ == nullptr && !is_in_parts_);
   progress_ = &progress;
   present_ = {progress.transaction()};
   return !ahead_.Contains(present_.transaction);
@@ -54,6 +55,7 @@ Status Pipeline::Add(Write write) {
 }
 
 Status Pipeline::End() {
+  BINRELAY_ASSERT(progress_ != nullptr);
   const bool is_gap = present_.transaction.is_gap;
   const bool ends_batch = is_in_parts_ || is_gap || (IsRetrying() && retry_.singly);
   if (is_gap) ahead_ = {};  // The new history may use the same names for other transactions.
@@ -78,8 +80,11 @@ Status Pipeline::Send() {
   }
   auto lists = DivideBatch(batch, is_serial ? 1 : workers_.size());
   if (lists.empty()) lists.emplace_back();
+  // The parts that were sent are in the first worker's open transaction, which must end with them.
+  BINRELAY_ASSERT(!is_in_parts_ || (progress_ == nullptr && batch.members.size() == 1));
 
-  // One worker moves the mark. Several leave it, and each says what it has done ahead of it.
+  // A single worker moves the mark. Several may commit in any order, so each keeps the old mark and
+  // lists the transactions that it has applied ahead of it.
   const Progress before = std::exchange(sent_, {mark_, ahead_});
   checkpoint_.NextBatch();
   std::vector<std::vector<SqlStatement>> transactions;
@@ -168,11 +173,14 @@ std::vector<SqlStatement> Pipeline::StatementsFor(const std::vector<Batch::Membe
 Status Pipeline::Launch(std::vector<std::vector<SqlStatement>> transactions, bool commits,
                         InFlight flight) {
   TRY(AwaitInFlight());
+  // The checkpoint is read on the promise that a batch has committed before the next one starts.
+  BINRELAY_ASSERT(!in_flight_ && transactions.size() <= workers_.size());
   for (const std::vector<SqlStatement>& transaction : transactions) {
     for (const SqlStatement& statement : transaction) {
       if (statement.sql.size() < largest_statement_ - 1) continue;
       failed_ = std::move(flight);
-      return Status::Diverged(
+      return Status(
+          kRowTooLarge,
           fmt::format("{}: its statement has {} bytes. Raise max_allowed_packet on the target",
                       statement.subject, statement.sql.size()));
     }

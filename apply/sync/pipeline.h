@@ -7,20 +7,20 @@ namespace binrelay {
 
 // How to go about transactions that have failed together, to get past them or find the culprit.
 struct RetryPolicy {
-  Place until;              // It holds for those that start here or before, and means one worker.
-  bool singly = false;      // One source transaction to each of the target's.
-  bool row_by_row = false;  // One row to each statement.
+  Place until;          // Transactions up to here go to one worker, and the rest applies to them.
+  bool singly = false;  // One source transaction to each of the target's.
+  bool row_by_row = false;      // One row to each statement.
   std::size_t split_bytes = 0;  // Unless 0, commits each time this much of a transaction is sent.
 };
 
 // Gathers writes into batches, and has one batch at the target while the next is being gathered.
-// The workers of a batch are the target's transactions; each commits with its row of the
-// checkpoint. After an error it is of no further use.
+// A worker is a connection, which commits its share of a batch together with its row of the
+// checkpoint. After an error the pipeline is of no further use.
 class Pipeline {
  public:
   struct Reach {
     Bookmark applied;
-    Bookmark saved;  // The checkpoint's mark, which a batch on several workers leaves behind.
+    Bookmark saved;  // The checkpoint's mark, which trails after a batch on several workers.
   };
 
   // `mark` is the stream's own. `on_commit` is called when a batch has committed on all its

@@ -8,6 +8,18 @@ namespace binrelay {
 
 inline constexpr Status::Reason kFencedOut = StopReason("fenced_out");
 inline constexpr Status::Reason kRowMissing = StopReason("row_missing");
+inline constexpr Status::Reason kTransactionTooLarge = StopReason("transaction_too_large");
+inline constexpr Status::Reason kRowTooLarge = StopReason("row_too_large");
+inline constexpr Status::Reason kUnknownStatement = StopReason("unknown_statement");
+inline constexpr Status::Reason kDdlAfterRows = StopReason("ddl_after_rows");
+inline constexpr Status::Reason kTargetIsSource{"target_is_source", Status::Code::kInvalid,
+                                                Status::Action::kStop};
+inline constexpr Status::Reason kCheckpointTooNew{"checkpoint_too_new", Status::Code::kInvalid,
+                                                  Status::Action::kStop};
+// Attempt after attempt has reached the target and then failed before a commit.
+inline constexpr Status::Reason kNoProgress = RetryReason("no_progress");
+// An operator's skip, replace or resume does not fit the applier's state.
+inline constexpr Status::Reason kDecisionRefused = RetryReason("decision_refused");
 inline constexpr Status::Reason kCheckpointHeld = WaitReason("checkpoint_held");
 inline constexpr Status::Reason kSourceEndUnknown = WaitReason("source_end_unknown");
 

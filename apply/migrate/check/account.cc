@@ -27,8 +27,7 @@ bool Covers(std::string_view schemas, const std::string& schema) {
 
 Finding LoginFault(const Endpoint& server, const Status& error) {
   const std::string text = "cannot log in: " + error.ToString();
-  if (!Contains(error.ToString(), "Access denied") &&
-      !Contains(error.ToString(), "is not allowed to connect")) {
+  if (!error.Is(kLoginRefused)) {
     return Fault(text, {"-- Check the host, the port and ssl-mode, and that the server runs."});
   }
   return Fault(text, {"-- Check the password, or else make the account:",

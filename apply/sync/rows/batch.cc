@@ -42,7 +42,7 @@ class Clusters {
   std::unordered_map<std::uint64_t, KeyUse> keys_;
 };
 
-// The worker of each member. The largest cluster is placed first, always in the emptiest worker.
+// The worker of each member. Clusters go, largest first, to the worker with the least to do.
 std::vector<std::size_t> AssignWorkers(const Batch& batch, std::size_t workers) {
   const std::size_t count = batch.members.size();
   std::vector<std::size_t> worker_of(count);

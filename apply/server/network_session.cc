@@ -1,0 +1,184 @@
+#include "apply/server/network_session.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "protocol/wire/reply_tracker.h"
+
+namespace binrelay {
+namespace {
+
+constexpr Duration kPingInterval = std::chrono::seconds(5);
+
+// clang-format off
+constexpr auto kLoginRefusals = std::to_array<std::uint16_t>({
+    1044, 1045, 1130, 1698,  // The password is wrong, or no account matches.
+    1862, 3118, 3955, 4151,  // The password has expired, or the account is locked.
+});
+// clang-format on
+
+// Whatever garbles a connection, the remedy is another one.
+Status AsSessionError(const Status& error) {
+  return error.code() == Status::Code::kServer ? error : Status::Io(std::string(error.message()));
+}
+
+class NetworkSession final : public ServerSession {
+ public:
+  NetworkSession(Waiter& waiter, std::unique_ptr<Connection> connection);
+
+  const std::string& greeting_version() const override { return connection_->greeting().version; }
+  Result<ResultSet> Query(std::string_view sql, Duration patience) override;
+  Status ForEachRow(std::string_view sql, const std::function<Status(Row&)>& visit) override;
+  Status Use(std::string_view database) override;
+  void StartStatements(std::vector<SqlStatement> statements, bool commits) override;
+  bool busy() const override { return running_ && !running_->done(); }
+  const Status& outcome() const override { return outcome_; }
+  const SqlStatement& failed_statement() const override { return failed_statement_; }
+
+ private:
+  Task<Result<ResultSet>> Exchange(Command command, std::string_view argument, Duration patience);
+  Task<Status> RunStatements(std::vector<SqlStatement> statements, bool commits);
+  Task<Status> KeepOutcome(Task<Status> pipeline);
+  Task<Result<ResultSet>> ReadReply(Command command, Duration patience);
+  Task<Status> AwaitPongs(Instant deadline);
+  Task<Result<std::vector<Row>>> ReadSomeRows(ReplyTracker& reply, std::size_t& columns);
+  void Ping();
+
+  Waiter& waiter_;
+  std::unique_ptr<Connection> connection_;
+  std::unique_ptr<Timer> ping_timer_;
+  std::size_t unanswered_pings_ = 0;
+  bool in_exchange_ = false;
+  Status outcome_;
+  SqlStatement failed_statement_;
+  std::optional<Task<Status>> running_;
+};
+
+NetworkSession::NetworkSession(Waiter& waiter, std::unique_ptr<Connection> connection)
+    : waiter_(waiter),
+      connection_(std::move(connection)),
+      ping_timer_(waiter.loop().NewTimer([this] { Ping(); })) {
+  ping_timer_->Set(waiter.loop().Now() + kPingInterval);
+}
+
+Result<ResultSet> NetworkSession::Query(std::string_view sql, Duration patience) {
+  return waiter_.Await(Exchange(Command::kQuery, sql, patience));
+}
+
+Status NetworkSession::ForEachRow(std::string_view sql, const std::function<Status(Row&)>& visit) {
+  in_exchange_ = true;
+  connection_->Send(CommandPacket(Command::kQuery, sql));
+  std::size_t columns = 0;
+  for (ReplyTracker reply(Command::kQuery); !reply.done();) {
+    Result<std::vector<Row>> rows = waiter_.Await(ReadSomeRows(reply, columns));
+    if (!rows.ok()) return AsSessionError(rows.status());
+    for (Row& row : *rows) TRY(visit(row));
+  }
+  in_exchange_ = false;
+  return Status::Ok();
+}
+
+Status NetworkSession::Use(std::string_view database) {
+  return waiter_.Await(Exchange(Command::kUseDatabase, database, kUsualPatience)).status();
+}
+
+void NetworkSession::StartStatements(std::vector<SqlStatement> statements, bool commits) {
+  BINRELAY_ASSERT(!busy());
+  running_ = KeepOutcome(RunStatements(std::move(statements), commits));
+  running_->Start();
+}
+
+Task<Status> NetworkSession::KeepOutcome(Task<Status> pipeline) {
+  outcome_ = co_await pipeline;
+  co_return outcome_;
+}
+
+Task<Result<ResultSet>> NetworkSession::Exchange(Command command, std::string_view argument,
+                                                 Duration patience) {
+  in_exchange_ = true;
+  connection_->Send(CommandPacket(command, argument));
+  Result<ResultSet> reply = co_await ReadReply(command, patience);
+  in_exchange_ = false;
+  co_return reply;
+}
+
+Task<Status> NetworkSession::RunStatements(std::vector<SqlStatement> statements, bool commits) {
+  for (SqlStatement& statement : statements) {
+    connection_->Send(CommandPacket(Command::kQuery, std::exchange(statement.sql, {})));
+  }
+  for (const SqlStatement& statement : statements) {
+    const Result<ResultSet> reply = co_await ReadReply(Command::kQuery, kUsualPatience);
+    Status outcome = reply.status();
+    if (reply.ok() &&
+        statement.expected_rows.value_or(reply->affected_rows) != reply->affected_rows) {
+      outcome = statement.if_unexpected;
+    }
+    if (outcome.ok()) continue;
+    failed_statement_ = statement;
+    co_return statement.subject.empty() ? outcome : outcome.In(statement.subject);
+  }
+  if (!commits) co_return Status::Ok();
+  const Result<ResultSet> reply = co_await Exchange(Command::kQuery, "COMMIT", kUsualPatience);
+  co_return reply.status().In("at COMMIT");
+}
+
+Task<Result<ResultSet>> NetworkSession::ReadReply(Command command, Duration patience) {
+  const Instant deadline = waiter_.loop().Now() + patience;
+  CO_TRY(co_await AwaitPongs(deadline));
+  Result<ResultSet> reply = co_await connection_->ReadReply(command, deadline);
+  if (!reply.ok()) co_return AsSessionError(reply.status());
+  co_return reply;
+}
+
+Task<Status> NetworkSession::AwaitPongs(Instant deadline) {
+  for (; unanswered_pings_ > 0; --unanswered_pings_) {
+    const Result<ResultSet> pong = co_await connection_->ReadReply(Command::kPing, deadline);
+    if (!pong.ok()) co_return Status::Io(pong.status().ToString());
+  }
+  co_return Status::Ok();
+}
+
+Task<Result<std::vector<Row>>> NetworkSession::ReadSomeRows(ReplyTracker& reply,
+                                                            std::size_t& columns) {
+  constexpr std::size_t kEnoughBytes = std::size_t{128} << 10;
+  CO_TRY(co_await AwaitPongs(kNever));
+  std::vector<Row> rows;
+  for (std::size_t bytes = 0; bytes < kEnoughBytes && !reply.done();) {
+    CO_TRY_ASSIGN(const Bytes payload, co_await connection_->channel().Read(kNever));
+    CO_TRY_ASSIGN(const ReplyTracker::Part part, reply.OnPacket(payload));
+    bytes += payload.size();
+    if (part == ReplyTracker::Part::kError) co_return ParseErrPacket(payload);
+    if (part == ReplyTracker::Part::kColumn) ++columns;
+    if (part != ReplyTracker::Part::kRow) continue;
+    CO_TRY_ASSIGN(rows.emplace_back(), ParseRow(payload, columns));
+  }
+  co_return rows;
+}
+
+// Nobody waits for the answer. If the connection is broken, the next statement finds out.
+void NetworkSession::Ping() {
+  ping_timer_->Set(waiter_.loop().Now() + kPingInterval);
+  if (in_exchange_ || busy()) return;
+  for (; unanswered_pings_ > 0; --unanswered_pings_) {
+    const Result<std::optional<Bytes>> pong = connection_->channel().TryRead();
+    if (!pong.ok() || !*pong) return;
+  }
+  connection_->Send(CommandPacket(Command::kPing));
+  ++unanswered_pings_;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<ServerSession>> OpenNetworkSession(Waiter& waiter,
+                                                          const Endpoint& endpoint) {
+  const SessionOptions options{.capabilities = capability::kFoundRows};
+  auto connection = waiter.Await(Connection::Open(waiter.loop().runtime(), endpoint, options));
+  if (connection.ok()) return std::make_unique<NetworkSession>(waiter, *std::move(connection));
+  const Status& error = connection.status();
+  const bool is_refused = std::ranges::count(kLoginRefusals, error.server_errno()) > 0;
+  return (is_refused ? Status(kLoginRefused, error.ToString()) : Status::Io(error.ToString()))
+      .In(endpoint.address.ToString());
+}
+
+}  // namespace binrelay

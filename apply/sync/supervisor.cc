@@ -1,0 +1,132 @@
+#include "apply/sync/supervisor.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+namespace binrelay {
+namespace {
+
+constexpr Duration kFirstBackoff = std::chrono::milliseconds(25);
+constexpr Duration kLongestBackoff = std::chrono::seconds(2);
+constexpr std::size_t kFirstSplitBytes = std::size_t{16} << 20;
+constexpr std::size_t kLeastSplitBytes = std::size_t{1} << 10;
+
+std::string WayOut(const Failure& failure) {
+  if (failure.error_class == ErrorClass::kTooLarge) {
+    return "The transaction is too large for the target. Raise the target's limit and run binrelay "
+           "apply resume, or set split_transactions under [target]";
+  }
+  if (!failure.at) return "Once that is put right, run binrelay apply resume";
+  return fmt::format(
+      "Put it right and run binrelay apply resume, {}or leave it out with binrelay "
+      "apply skip",
+      failure.can_replace ? "run something else with binrelay apply replace SQL, " : "");
+}
+
+}  // namespace
+
+Supervisor::Supervisor(ApplierOptions options, Feed feed, Migration& migration,
+                       std::unique_ptr<InitialCopy> initial_copy, Waiter& waiter, Log log)
+    : options_(std::move(options)),
+      feed_(std::move(feed)),
+      migration_(migration),
+      initial_copy_(std::move(initial_copy)),
+      waiter_(waiter),
+      log_(std::move(log)),
+      reporter_(log_),
+      hold_(feed_.holds, "the applier") {}
+
+void Supervisor::Run() {
+  const Notifier::Listener wake_up(feed_.changed, waiter_.loop(), [] {});
+  while (waiter_.Until([this] { return !feed_.view.Get()->empty(); }).ok()) {
+    Failure failure = Attempt({options_, feed_, migration_, *initial_copy_, waiter_, reporter_,
+                               hold_, retry_, decided_, log_})
+                          .Run();
+    if (waiter_.cancelled()) return;
+    if (failure.error.Is(kFencedOut)) failure = {failure.error};
+    if (failure.made_progress) failures_ = 0;
+    if (failure.error_class == ErrorClass::kRetryable) {
+      Pause(failure);
+    } else if (!TakeMoreCare(failure)) {
+      AwaitDecision(failure);
+    }
+  }
+}
+
+Result<std::string> Supervisor::Decide(Decision decision) {
+  using Kind = Decision::Kind;
+  const std::lock_guard lock(mutex_);
+  if (!stopped_)
+    return Status(kDecisionRefused, "the applier has not stopped, so there is nothing to decide");
+  if (decision.kind == Kind::kSkip && !stopped_->at) {
+    return Status(kDecisionRefused,
+                  "the applier has not stopped at a transaction, so none can be skipped");
+  }
+  if (decision.kind == Kind::kReplace && !stopped_->can_replace) {
+    return Status(kDecisionRefused,
+                  "the applier has not stopped at a statement, so none can be replaced");
+  }
+  const std::string place = stopped_->at ? " at " + stopped_->at->ToString() : "";
+  const std::string_view verb = decision.kind == Kind::kSkip      ? "skipping the transaction"
+                                : decision.kind == Kind::kReplace ? "replacing the statement"
+                                                                  : "trying again";
+  stopped_.reset();
+  decision_ = std::move(decision);
+  waiter_.loop().Post([] {});
+  return fmt::format("{}{}", verb, place);
+}
+
+// Workers that have deadlocked once could do so for ever, so the same batch gets one worker.
+void Supervisor::Pause(const Failure& failure) {
+  if (failure.is_in_batch && failure.at->place > retry_.until) retry_ = {failure.at->place};
+  reporter_.Failed(ApplierStatus::State::kConnecting, failure.error);
+  const Duration pause = kFirstBackoff * ((1 << std::min(failures_++, 10U)) - 1);
+  const Instant until = waiter_.loop().Now() + std::min(pause, kLongestBackoff);
+  std::ignore = waiter_.Until([] { return false; }, until);
+}
+
+// A batch's failure says neither which transaction is at fault nor which row, and coalescing may be
+// its only cause. Returns whether there is a more careful way left to try.
+bool Supervisor::TakeMoreCare(const Failure& failure) {
+  if (!failure.is_in_batch) return false;
+  if (failure.at->place > retry_.until) retry_ = {failure.at->place};
+  log_.Debug("trying again with more care: " + failure.error.ToString());
+  const bool was_singly = std::exchange(retry_.singly, true);
+  if (failure.error_class == ErrorClass::kPermanent) return !std::exchange(retry_.row_by_row, true);
+  if (!was_singly) return true;
+
+  const std::size_t bytes = retry_.split_bytes == 0 ? kFirstSplitBytes : retry_.split_bytes / 4;
+  if (!options_.target.splits_transactions || bytes < kLeastSplitBytes) return false;
+  log_.Warning(fmt::format("splitting the transaction at {} into parts of {} bytes: {}",
+                           failure.at->ToString(), bytes, failure.error.ToString()));
+  retry_.split_bytes = bytes;
+  return true;
+}
+
+void Supervisor::AwaitDecision(const Failure& failure) {
+  {
+    const std::lock_guard lock(mutex_);
+    stopped_ = failure;
+  }
+  Status error = failure.error;
+  if (failure.error_class == ErrorClass::kTooLarge)
+    error = {kTransactionTooLarge, error.ToString()};
+  if (failure.at) error = error.In("at " + failure.at->ToString());
+  reporter_.Failed(ApplierStatus::State::kStopped, error.Then(WayOut(failure)));
+
+  std::optional<Decision> decision;
+  const auto is_decided = [&] {
+    const std::lock_guard lock(mutex_);
+    return (decision = std::exchange(decision_, std::nullopt)).has_value();
+  };
+  if (!waiter_.Until(is_decided).ok()) return;
+  decided_.reset();
+  if (failure.at) decided_ = PendingDecision{failure.at->place, *std::move(decision)};
+  retry_ = {};
+  reporter_.Resuming();
+}
+
+}  // namespace binrelay
