@@ -1,7 +1,8 @@
 #pragma once
 
-// What a logged statement does, and to what. A tokenizer is enough for that: the target parses it.
+// What a logged statement does, and to what.
 
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -11,6 +12,10 @@
 #include "protocol/sql/lexer.h"
 
 namespace binrelay {
+
+namespace schema {
+struct Syntax;
+}
 
 enum class StatementKind {
   kCreateDatabase,
@@ -53,8 +58,14 @@ struct Statement {
   StatementKind kind = StatementKind::kUnknown;
   // The databases, tables and views that it creates, changes or drops, in its own order.
   std::vector<NamedObject> objects;
+  std::shared_ptr<const schema::Syntax> syntax;  // Its clauses. Parse() always sets it.
 
   static Result<Statement> Parse(StatementEvent event, Flavor flavor);
+
+  // Other text in the same session, and so in that session's character set.
+  Result<Statement> WithText(std::string sql) const;
+  // The same for text in UTF-8.
+  Result<Statement> WithUtf8Text(std::string sql) const;
 
   std::string_view charset() const;
   // As the source read them. They borrow from this statement.

@@ -12,8 +12,18 @@
 namespace binrelay {
 
 namespace sql_mode {
+inline constexpr std::uint64_t kRealAsFloat = 1U << 0;
+inline constexpr std::uint64_t kPipesAsConcat = 1U << 1;
 inline constexpr std::uint64_t kAnsiQuotes = 1U << 2;
+inline constexpr std::uint64_t kOracle = 1U << 9;
+inline constexpr std::uint64_t kNoAutoValueOnZero = 1U << 19;
 inline constexpr std::uint64_t kNoBackslashEscapes = 1U << 20;
+inline constexpr std::uint64_t kStrict = 3U << 21;  // Either of the two strict modes.
+inline constexpr std::uint64_t kNoZeroDates = 3U << 23;
+inline constexpr std::uint64_t kNoEngineSubstitution = 1U << 30;
+inline constexpr std::uint64_t kTimeTruncateFractional = 1ULL << 32;  // MySQL's.
+inline constexpr std::uint64_t kEmptyStringIsNull = 1ULL << 32;       // MariaDB's.
+inline constexpr std::uint64_t kTimeRoundFractional = 1ULL << 34;     // MariaDB's.
 }  // namespace sql_mode
 
 struct StatementEvent {
@@ -35,7 +45,8 @@ struct StatementEvent {
   std::optional<std::uint16_t> utf8mb4_default_collation;
   std::optional<bool> explicit_defaults_for_timestamp;
   std::uint16_t time_names_locale = 0;
-  std::string time_zone;  // Empty if the statement did not use it.
+  std::string time_zone;        // Empty if the statement did not use it.
+  unsigned server_version = 0;  // 80402 for 8.4.2, if the reader of the file has filled it in.
 };
 
 // Takes MariaDB's compressed form too.

@@ -52,15 +52,7 @@ std::string Latin1ToUtf8(Bytes text) {
   std::string out;
   for (const char c : text) {
     const unsigned byte = static_cast<unsigned char>(c);
-    const unsigned code = byte - 0x80 < kFrom0x80.size() ? kFrom0x80[byte - 0x80] : byte;
-    ByteWriter writer(out);
-    if (code < 0x80) {
-      writer.U8(code);
-    } else if (code < 0x800) {
-      writer.U8(0xc0 | code >> 6).U8(0x80 | (code & 0x3f));
-    } else {
-      writer.U8(0xe0 | code >> 12).U8(0x80 | (code >> 6 & 0x3f)).U8(0x80 | (code & 0x3f));
-    }
+    AppendUtf8(byte - 0x80 < kFrom0x80.size() ? kFrom0x80[byte - 0x80] : byte, out);
   }
   return out;
 }
@@ -142,6 +134,26 @@ bool IsValidUtf8(Bytes bytes) {
     if (code < kLowest[length] || code > 0x10ffff) return false;
   }
   return true;
+}
+
+void AppendUtf8(unsigned code, std::string& out) {
+  ByteWriter writer(out);
+  if (code < 0x80) {
+    writer.U8(code);
+  } else if (code < 0x800) {
+    writer.U8(0xc0 | code >> 6).U8(0x80 | (code & 0x3f));
+  } else {
+    writer.U8(0xe0 | code >> 12).U8(0x80 | (code >> 6 & 0x3f)).U8(0x80 | (code & 0x3f));
+  }
+}
+
+unsigned MaxBytesPerCharacter(std::string_view charset) {
+  const auto is_among = [charset](std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, charset) > 0;
+  };
+  if (is_among({"utf8mb4", "utf16", "utf16le", "utf32", "gb18030"})) return 4;
+  if (is_among({"utf8mb3", "ujis", "eucjpms"})) return 3;
+  return is_among({"ucs2", "big5", "gbk", "gb2312", "sjis", "cp932", "euckr"}) ? 2 : 1;
 }
 
 Result<std::string> ToUtf8(Bytes text, std::string_view charset) {

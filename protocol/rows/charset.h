@@ -20,6 +20,11 @@ bool IsWideCharset(std::string_view charset);
 // Whether `byte` starts a character whose next byte may look like ASCII, a quote included.
 bool HidesNextByte(std::string_view charset, char byte);
 
+unsigned MaxBytesPerCharacter(std::string_view charset);
+
+// For a code point below 65,536.
+void AppendUtf8(unsigned code, std::string& out);
+
 bool IsAscii(Bytes bytes);
 bool IsValidUtf8(Bytes bytes);
 

@@ -1,0 +1,36 @@
+#pragma once
+
+// Collations by name. The model's names are in lower case, and say utf8mb3 for utf8.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "apply/schema/server_version.h"
+
+namespace binrelay::schema {
+
+// For the name of a character set too.
+std::string CanonicalCollation(std::string_view name);
+std::string_view CharsetOf(std::string_view collation);
+
+// Empty for an id that no known server has.
+std::string CollationWithId(std::uint16_t id);
+std::string DefaultCollationOf(std::string_view charset, ServerVersion server);
+std::string BinaryCollationOf(std::string_view charset);
+
+// What a collation's name says of it, however its server spells that.
+struct CollationTraits {
+  std::string charset;
+  std::string language;  // Such as "swedish". Empty if it is for no particular one.
+  bool is_binary = false;
+  bool counts_accents = false;
+  bool counts_case = false;
+  bool counts_trailing_spaces = false;
+
+  static CollationTraits Of(std::string_view collation);
+  // Its language as MySQL 8 abbreviates it.
+  std::string_view language_code() const;
+};
+
+}  // namespace binrelay::schema
