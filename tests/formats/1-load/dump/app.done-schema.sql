@@ -1,0 +1,1 @@
+CREATE TABLE `done` (line VARCHAR(20));

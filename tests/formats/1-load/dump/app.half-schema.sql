@@ -1,0 +1,1 @@
+CREATE TABLE `half` (id INT PRIMARY KEY, word CHAR(8));

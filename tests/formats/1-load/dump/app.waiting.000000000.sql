@@ -1,0 +1,3 @@
+INSERT INTO `waiting` VALUES
+(1),
+(1);

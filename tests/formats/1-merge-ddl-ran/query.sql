@@ -1,0 +1,1 @@
+SELECT * FROM shop.t ORDER BY id;
