@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "apply/stream/reasons.h"
 #include "relaystore/read/gtid_start.h"
 
 namespace binrelay {
@@ -57,10 +58,12 @@ Result<bool> ChangeStream::Step(ChangeHandler& handler) {
 // How a transaction ends decides whether its rows count, so the end is read first.
 Result<ChangeStream::Survey> ChangeStream::LookAhead(StoredEvents events) {
   using Kind = Survey::Kind;
+  if (watch_) watch_->Reset();
   for (tracker_.Reset();;) {
     TRY_ASSIGN(const std::optional<Event> event, events.Next());
     if (!event) return Survey{.after = std::move(events)};  // The source crashed inside it.
     TRY_ASSIGN(const Role role, tracker_.OnEvent(*event));
+    if (watch_) watch_->Note(*event);
     if (role == Role::kEnds) {
       return Survey{IsRollback(*event) ? Kind::kRolledBack : Kind::kCommitted,
                     tracker_.transaction(), std::move(events)};
@@ -93,6 +96,7 @@ Status ChangeStream::Pass(const Survey& survey, ChangeHandler& handler) {
 // Returns whether the transaction held DDL.
 Result<bool> ChangeStream::Deliver(const Survey& survey, ChangeHandler& handler) {
   const Transaction& transaction = survey.transaction;
+  if (watch_) TRY(watch_->Preview(events_, survey.after.cursor().offset()));
   TRY_ASSIGN(const bool is_wanted, handler.OnBegin(Here(transaction)));
   if (!is_wanted || survey.kind == Survey::Kind::kRolledBack) return false;
   if (transaction.xa == Transaction::Xa::kPrepares) return false;
@@ -103,7 +107,8 @@ Result<bool> ChangeStream::Deliver(const Survey& survey, ChangeHandler& handler)
 Result<bool> ChangeStream::DeliverPrepared(const Xid& xid, ChangeHandler& handler) {
   const auto found = prepared_.find(xid);
   if (found == prepared_.end() || !view_->IndexOf(found->second.segment)) {
-    return Status::NotFound(
+    return Status(
+        kXaPrepareMissing,
         fmt::format("it commits the XA transaction {}, whose XA PREPARE is not stored", xid));
   }
   const StoredEvents prepared(Cursor(reader_, view_, found->second));
@@ -118,11 +123,12 @@ Status ChangeStream::EnterNextFile(ChangeHandler& handler) {
   if (is_gap) {
     SourceTransaction gap = Here({.time = next.header->before.latest_time});
     gap.is_gap = true;
+    if (watch_) watch_->PreviewGap();
     TRY_ASSIGN(const bool is_wanted, handler.OnBegin(gap));
     if (is_wanted) {
-      return Status::Diverged(
-          "there is a gap: an operator accepted a history that does not "
-          "continue this one");
+      return Status(kHistoryGap,
+                    "there is a gap: an operator accepted a history that does not "
+                    "continue this one");
     }
   } else {
     TRY(handler.OnSynced(mark_.position, mark_.gtids, true));
@@ -134,6 +140,7 @@ Status ChangeStream::EnterNextFile(ChangeHandler& handler) {
     had_.reset();
     prepared_.clear();
   }
+  if (watch_) TRY(watch_->EnterFile(next));
   mark_.EnterFile(next);
   mark_.gtids.Add(next.header->before.gtids);
   return is_gap ? handler.OnSynced(mark_.position, mark_.gtids, true) : Status::Ok();

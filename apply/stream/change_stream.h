@@ -1,5 +1,6 @@
 #pragma once
 
+#include "apply/stream/schema_watch.h"
 #include "apply/stream/start.h"
 #include "apply/stream/transaction_decoder.h"
 #include "protocol/binlog/gtid_filter.h"
@@ -13,6 +14,11 @@ class ChangeStream {
  public:
   ChangeStream(std::shared_ptr<StoreReader> reader, std::shared_ptr<const StoreView> view,
                const StreamStart& start);
+
+  // From now on, shows `observer` the rows of one database ahead of each transaction.
+  void Watch(std::string schema, SchemaObserver& observer) {
+    watch_.emplace(std::move(schema), observer);
+  }
 
   // Takes a view that is no older than the last. Fails if the file being read has been purged.
   Status Refresh(std::shared_ptr<const StoreView> view);
@@ -49,6 +55,7 @@ class ChangeStream {
   std::map<Xid, Place> prepared_;
   TransactionTracker tracker_;
   TransactionDecoder decoder_;
+  std::optional<SchemaWatch> watch_;
 };
 
 }  // namespace binrelay

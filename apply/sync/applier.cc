@@ -1,6 +1,7 @@
 #include "apply/sync/applier.h"
 
 #include "apply/sync/supervisor.h"
+#include "base/thread_name.h"
 
 namespace binrelay {
 
@@ -9,7 +10,10 @@ Applier::Applier(ApplierOptions options, Feed feed, Migration& migration,
     : waiter_(std::make_unique<Waiter>()),
       supervisor_(std::make_unique<Supervisor>(std::move(options), std::move(feed), migration,
                                                std::move(initial_copy), *waiter_, std::move(log))),
-      thread_([this] { supervisor_->Run(); }) {}
+      thread_([this] {
+        NameThisThread("applier");
+        supervisor_->Run();
+      }) {}
 
 Applier::~Applier() {
   waiter_->Cancel();

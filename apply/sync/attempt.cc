@@ -10,6 +10,7 @@ namespace {
 // Rows and transactions. Often enough that a COMMIT never waits long for its turn.
 constexpr unsigned kStepsBetweenPolls = 128;
 constexpr Duration kOwnershipCheckInterval = std::chrono::seconds(3);
+constexpr std::string_view kFromTarget = "from the target";
 
 // Once in a process, and only if every source can be asked.
 void WarnOfIdleRules(Migration& migration, Waiter& waiter, const Log& log) {
@@ -53,7 +54,8 @@ Failure Attempt::Run() {
     failure.can_replace = is_in_statement_;
   }
   if (pipeline_) context_.reporter.SetOldestPending(pipeline_->oldest_time());
-  failure.made_progress = made_progress_;
+  failure.was_applying = pipeline_.has_value();
+  failure.made_progress = has_caught_up_ || (pipeline_ && pipeline_->has_committed());
   return failure;
 }
 
@@ -65,6 +67,7 @@ Status Attempt::Open() {
   WarnOfIdleRules(context_.migration, context_.waiter, context_.log);
 
   checkpoint_.emplace(*target_, options.name);
+  NameSource(context_.feed.view.Get()->live->epoch().origin);
   const auto zone = [this] {
     return SourceZone{context_.options.source_time_zone,
                       context_.feed.source_variable("system_time_zone")};
@@ -81,19 +84,23 @@ Status Attempt::Open() {
   TRY(start.status().In("the checkpoint '" + options.name + "' in the target"));
 
   stream_.emplace(reader, view, *start);
+  stream_->Watch(std::string(kOwnDatabase),
+                 origins_.emplace(target_->facts(), stored.ddl_sessions));
   HoldFrom(stream_->bookmark());
   const auto place = [this](const TableWriters::Layout& layout) -> Result<TableWriters::Layout> {
     return schema_->directory() == nullptr ? layout : schema_->directory()->Place(layout);
   };
   writers_.emplace(*target_, context_.migration.rules, place);
-  const auto on_commit = [this](const Pipeline::Reach& reach) {
-    made_progress_ = true;
+  const auto on_reach = [this](const Pipeline::Reach& reach) {
+    if (pipeline_->has_committed()) context_.reporter.Advancing();
     HoldFrom(reach.saved);
     context_.reporter.SetApplied(reach.applied);
   };
   context_.reporter.Applying(target_->dialect().Name(), stored.mark);
-  pipeline_.emplace(*target_, *checkpoint_, stream_->bookmark(), std::move(stored), context_.retry,
-                    on_commit);
+  pipeline_.emplace(
+      Pipeline::Context{*target_, *checkpoint_, stream_->bookmark(), origins_->ddl_sessions(),
+                        context_.retry, context_.batch_limit, on_reach},
+      std::move(stored));
   return pipeline_->OpenWorkers(options.target.connections());
 }
 
@@ -118,6 +125,10 @@ Result<Progress> Attempt::TakeOver() {
   return *copied;
 }
 
+void Attempt::NameSource(const Origin& server) {
+  checkpoint_->origin().SetSource(OriginName(server, context_.feed.source_variable));
+}
+
 Status Attempt::CheckTargetIsNotSource(const StoreView& view) const {
   const Origin& source = view.live->epoch().origin;
   const auto is_shared = [this](std::string_view variable) {
@@ -127,7 +138,7 @@ Status Attempt::CheckTargetIsNotSource(const StoreView& view) const {
   const bool is_same = source.flavor == Flavor::kMySql
                            ? Uuid::Parse(target_->facts().Get("server_uuid")) == source.uuid
                            : is_shared("hostname") && is_shared("port") && is_shared("datadir");
-  return is_same ? Status::Invalid("the target is the source itself") : Status::Ok();
+  return is_same ? Status(kTargetIsSource, "the target is the source itself") : Status::Ok();
 }
 
 Result<Progress> Attempt::FirstProgress() const {
@@ -182,6 +193,10 @@ Status Attempt::Idle() {
     TRY(checkpoint_->CheckStillOwned());
     next_ownership_check_ = now + kOwnershipCheckInterval;
   }
+  if (!pipeline_->busy() && !pipeline_->oldest_time()) {
+    has_caught_up_ = true;
+    context_.reporter.Advancing();
+  }
   const auto has_news = [this] {
     return context_.feed.view.Get().get() != &stream_->view() || pipeline_->has_finished() ||
            schema_->lock().is_wanted();
@@ -198,6 +213,8 @@ Status Attempt::GiveWay() {
 }
 
 Result<bool> Attempt::OnBegin(const SourceTransaction& transaction) {
+  const Bookmark& mark = stream_->bookmark();
+  if (std::exchange(named_file_, mark.file_digest) != mark.file_digest) NameSource(mark.server);
   const bool is_first_pending = !pipeline_->oldest_time();
   const bool is_new = pipeline_->Begin(present_.emplace(transaction, checkpoint_->unfinished()));
   if (is_first_pending) context_.reporter.SetOldestPending(transaction.time);
@@ -212,7 +229,11 @@ Status Attempt::OnRow(const RowChange& change) {
   TRY(PollNowAndThen());
   const TableName& table = change.table->name;
   const Rules& rules = context_.migration.rules;
-  if (!rules.Includes(table)) {
+  if (table.schema == kOwnDatabase) {
+    if (!origins_->TakeMark(change)) Skip("system schema");
+  } else if (origins_->is_from_target()) {
+    Skip(kFromTarget);
+  } else if (!rules.Includes(table)) {
     Skip(IsSystemSchema(table.schema) ? "system schema" : "excluded");
   } else if (rules.Ignores(table, NameOf(change.op))) {
     Skip("filtered");
@@ -231,13 +252,14 @@ Status Attempt::AddRow(const RowChange& change) {
   Result<Write> write =
       writer.ok() ? (*writer)->Prepare(change, pipeline_->wants_row_by_row()) : writer.status();
   if (!write.ok()) return write.status().In("table " + change.table->name.ToString());
-  return pipeline_->Add(*std::move(write));
+  return pipeline_->Add(*std::move(write), origins_->upstream());
 }
 
 Status Attempt::OnDdl(const Statement& statement) {
   if (statement.kind != StatementKind::kUnknown) return RunStatement(statement, Status::Ok());
   return RunStatement(
-      statement, Status::Diverged("binrelay does not know what this does: " + statement.Excerpt()));
+      statement,
+      Status(kUnknownStatement, "binrelay does not know what this does: " + statement.Excerpt()));
 }
 
 Status Attempt::OnRowsAsStatement(const Statement& statement) {
@@ -246,12 +268,14 @@ Status Attempt::OnRowsAsStatement(const Statement& statement) {
 
 Status Attempt::OnSynced(const Position& /*position*/, const GtidSet& /*gtids*/, bool /*force*/) {
   if (!present_) return Status::Ok();  // A file has ended.
-  const Status outcome = pipeline_->End();
+  const Status outcome =
+      origins_->is_bookkeeping() ? pipeline_->EndBookkeeping() : pipeline_->End();
   present_.reset();
   return outcome;
 }
 
 Status Attempt::RunStatement(const Statement& statement, const Status& refusal) {
+  if (origins_->is_from_target()) return PassStatementFromTarget(statement);
   TRY_ASSIGN(const auto unwanted, schema_->ReasonToSkip(statement));
   if (unwanted) {
     Skip(*unwanted);
@@ -259,7 +283,7 @@ Status Attempt::RunStatement(const Statement& statement, const Status& refusal) 
   }
   if (pipeline_->has_rows_of_present()) {
     if (!refusal.ok()) return refusal;
-    return Status::Diverged("DDL follows rows in one transaction: " + statement.Excerpt());
+    return Status(kDdlAfterRows, "DDL follows rows in one transaction: " + statement.Excerpt());
   }
   TRY(pipeline_->Drain());
   context_.reporter.SetOldestPending(pipeline_->oldest_time());
@@ -271,11 +295,21 @@ Status Attempt::RunStatement(const Statement& statement, const Status& refusal) 
     writers_->ForgetAll();
   }
   writers_->Forget(statement);
+  checkpoint_->origin().SetDdlUpstream(origins_->upstream());
   is_in_statement_ = true;
   TRY_ASSIGN(const auto left_out,
              schema_->Apply(statement, *present_, std::move(replacement), refusal));
   if (left_out) Skip(*left_out);
   is_in_statement_ = false;
+  return Status::Ok();
+}
+
+// The target has run it, so what is known of the target's tables is out of date.
+Status Attempt::PassStatementFromTarget(const Statement& statement) {
+  Skip(kFromTarget);
+  if (pipeline_->has_rows_of_present()) return Status::Ok();
+  TRY(pipeline_->Send());
+  writers_->Forget(statement);
   return Status::Ok();
 }
 

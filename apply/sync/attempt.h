@@ -3,6 +3,7 @@
 #include "apply/stream/change_stream.h"
 #include "apply/sync/ddl/schema_changes.h"
 #include "apply/sync/initial_copy.h"
+#include "apply/sync/origin/origin_reader.h"
 #include "apply/sync/pipeline.h"
 #include "apply/sync/reporter.h"
 #include "apply/sync/rows/table_writers.h"
@@ -14,10 +15,11 @@ struct Failure {
   Status error;
   ErrorClass error_class = ErrorClass::kPermanent;
   std::optional<SourceTransaction> at;
-  bool is_in_batch =
-      false;  // Then the cause may be any transaction of a batch that ends with `at`.
-  bool can_replace = false;  // Whether a statement is what failed.
-  bool made_progress = false;
+  // Whether the cause may be any transaction of a batch that ends with `at`.
+  bool is_in_batch = false;
+  bool can_replace = false;    // Whether a statement is what failed.
+  bool was_applying = false;   // Whether the attempt got as far as reading changes.
+  bool made_progress = false;  // Whether it committed anything, or had nothing left to do.
 };
 
 // An operator's decision about one transaction.
@@ -39,6 +41,7 @@ class Attempt final : private ChangeHandler {
     ApplierReporter& reporter;
     Holds::Hold& hold;
     RetryPolicy retry;
+    BatchLimit& batch_limit;
     std::optional<PendingDecision>& decided;  // A replacement is taken from it once it has run.
     Log log;
   };
@@ -50,6 +53,7 @@ class Attempt final : private ChangeHandler {
   Status Open();
   Result<Progress> TakeOver();
   void HoldFrom(const Bookmark& saved);
+  void NameSource(const Origin& server);
   Status CheckTargetIsNotSource(const StoreView& view) const;
   Result<Progress> FirstProgress() const;
   Status Follow();
@@ -64,6 +68,7 @@ class Attempt final : private ChangeHandler {
 
   Status AddRow(const RowChange& change);
   Status RunStatement(const Statement& statement, const Status& refusal);
+  Status PassStatementFromTarget(const Statement& statement);
   const Decision* DecisionHere() const;
   void Skip(std::string_view kind);
   Status PollNowAndThen();
@@ -72,12 +77,14 @@ class Attempt final : private ChangeHandler {
   std::unique_ptr<Target> target_;
   std::optional<Checkpoint> checkpoint_;
   std::optional<SchemaChanges> schema_;
+  std::optional<OriginReader> origins_;
   std::optional<ChangeStream> stream_;
   std::optional<TableWriters> writers_;
   std::optional<Pipeline> pipeline_;
   std::optional<TransactionProgress> present_;
   bool is_in_statement_ = false;
-  bool made_progress_ = false;
+  bool has_caught_up_ = false;
+  std::uint64_t named_file_ = 0;  // The digest of the file whose server the marks name.
   std::pair<std::uint64_t, std::string> held_file_;  // Its epoch's token, and its name.
   unsigned steps_since_poll_ = 0;
   Instant next_ownership_check_;

@@ -86,6 +86,7 @@ Result<Progress> Checkpoint::TakeOver(std::size_t workers,
                                                name_));
   }
   TRY(CreateOwnTable(session, kTable, kColumns));
+  TRY(origin_.Open());
 
   for (const std::string& sql : target_.dialect().Begin(false)) TRY(session.Execute(sql));
   TRY_ASSIGN(std::optional<Progress> progress, Read(" FOR UPDATE"));
@@ -102,6 +103,7 @@ Result<Progress> Checkpoint::TakeOver(std::size_t workers,
   }
   TRY(session.Execute("COMMIT"));
   workers_ = workers;
+  TRY(origin_.ClearOldMarks());
   return *std::move(progress);
 }
 
@@ -147,8 +149,7 @@ Result<std::optional<Progress>> Checkpoint::Read(std::string_view locking) {
   for (std::size_t row = 0; row < rows.rows.size(); ++row) {
     if (Number(rows, row, "round") != batch_) continue;
     TRY_ASSIGN(progress.mark, ReadBookmark(rows, row));
-    TRY_ASSIGN(const TransactionSet ahead, TransactionSet::Parse(rows.Text(row, "ahead")));
-    progress.ahead.Add(ahead);
+    TRY(progress.AddAheadText(rows.Text(row, "ahead")));
   }
   return progress;
 }
@@ -160,8 +161,7 @@ std::string Checkpoint::Assignments(const Progress& progress) const {
       "ahead = _binary{}, server = '{}', file_digest = {}, epoch_token = {}",
       batch_, Quoted(mark.position.file), mark.position.offset.value,
       GtidText(mark.gtids, mark.server.flavor), GtidText(mark.had, mark.server.flavor),
-      Quoted(progress.ahead.ToString()), ServerText(mark.server), mark.file_digest,
-      mark.epoch_token);
+      Quoted(progress.AheadText()), ServerText(mark.server), mark.file_digest, mark.epoch_token);
 }
 
 SqlStatement Checkpoint::Update(std::size_t worker, const std::string& assignments) const {

@@ -1,10 +1,17 @@
 #pragma once
 
 #include "apply/dialect/target.h"
+#include "apply/sync/origin/origin_marker.h"
 #include "apply/sync/progress.h"
 #include "apply/sync/reasons.h"
 
 namespace binrelay {
+
+// The places in a row event of the columns that another applier reads.
+namespace checkpoint_table {
+inline constexpr std::string_view kName = "checkpoint";
+inline constexpr std::size_t kApplier = 0, kServer = 10, kDdlEvidence = 15;
+}  // namespace checkpoint_table
 
 // An applier's rows in the target's table binrelay.checkpoint: one for each worker, written in the
 // same transaction as the changes that it covers. The column `lane` holds the worker's number, and
@@ -14,7 +21,8 @@ namespace binrelay {
 // commit nothing.
 class Checkpoint {
  public:
-  Checkpoint(Target& target, std::string name) : target_(target), name_(std::move(name)) {}
+  Checkpoint(Target& target, std::string name)
+      : target_(target), name_(std::move(name)), origin_(target, name_) {}
 
   // Nothing if this applier has never run there. It takes no lock and changes nothing.
   Result<std::optional<Progress>> Peek();
@@ -34,6 +42,9 @@ class Checkpoint {
   Status Record(const Unfinished& unfinished);
   SqlStatement Save(const Unfinished& unfinished);
 
+  // Marks what is written under this checkpoint. TakeOver() makes it ready.
+  OriginMarker& origin() { return origin_; }
+
  private:
   Result<std::optional<Progress>> Read(std::string_view locking);
   std::string Assignments(const Progress& progress) const;
@@ -41,6 +52,7 @@ class Checkpoint {
 
   Target& target_;
   std::string name_;
+  OriginMarker origin_;
   std::size_t workers_ = 0;
   std::uint64_t owner_ = 0;
   std::uint64_t batch_ = 0;

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
+#include <string_view>
+#include <utility>
 
 #include "apply/sync/rows/coalesce.h"
 #include "base/text.h"
@@ -11,24 +14,27 @@ namespace binrelay {
 namespace {
 
 // Of SQL. Past this a commit's own cost has vanished, and any target takes it with ease.
+// A batch has that much for each worker, up to its BatchLimit: a larger one has more conflicts.
 constexpr std::size_t kBatchBytes = std::size_t{1} << 20;
-// A batch has that much for each worker, for at most this many: a larger one has more conflicts.
-constexpr std::size_t kMostFullWorkers = 4;
 // What a write or a transaction weighs, besides its text.
 constexpr std::size_t kOverheadBytes = 32;
+// Transactions. It bounds what a restart reads again, and what `diff` looks through.
+constexpr std::size_t kMostUnsavedBookkeeping = 1000;
 
 }  // namespace
 
-Pipeline::Pipeline(Target& target, Checkpoint& checkpoint, const Bookmark& mark, Progress stored,
-                   RetryPolicy retry, std::function<void(const Reach&)> on_commit)
-    : target_(target),
-      checkpoint_(checkpoint),
-      mark_(mark),
-      retry_(retry),
-      on_commit_(std::move(on_commit)),
+Pipeline::Pipeline(Context context, Progress stored)
+    : target_(context.target),
+      checkpoint_(context.checkpoint),
+      mark_(context.mark),
+      ddl_sessions_(context.ddl_sessions),
+      retry_(context.retry),
+      batch_limit_(context.batch_limit),
+      on_reach_(std::move(context.on_reach)),
       largest_statement_(
-          ParseUnsigned(target.facts().Get("max_allowed_packet")).value_or(SIZE_MAX)),
+          ParseUnsigned(target_.facts().Get("max_allowed_packet")).value_or(SIZE_MAX)),
       sent_(std::move(stored)),
+      settled_(sent_.mark),
       ahead_(sent_.ahead) {}
 
 Status Pipeline::OpenWorkers(std::size_t count) {
@@ -43,10 +49,17 @@ bool Pipeline::Begin(const TransactionProgress& progress) {
   BINRELAY_ASSERT(progress_ == nullptr && !is_in_parts_);
   progress_ = &progress;
   present_ = {progress.transaction()};
+  follows_settled_ = !has_unsent();
   return !ahead_.Contains(present_.transaction);
 }
 
-Status Pipeline::Add(Write write) {
+Status Pipeline::Add(Write write, const std::string& upstream) {
+  std::vector<Batch::Upstream>& upstreams = present_.upstreams;
+  const bool is_new_path =
+      upstreams.empty() ? !upstream.empty() : upstream != upstreams.back().path;
+  if (is_new_path && checkpoint_.origin().is_active()) {
+    upstreams.push_back({present_.writes.size(), upstream});
+  }
   present_.bytes += write.size() + kOverheadBytes;
   present_.writes.push_back(std::move(write));
   const bool splits = IsRetrying() && retry_.split_bytes > 0;
@@ -64,12 +77,26 @@ Status Pipeline::End() {
   batch_.bytes += present_.bytes + kOverheadBytes;
   batch_.members.push_back(std::exchange(present_, {}));
   progress_ = nullptr;
-  const bool is_full = batch_.bytes >= kBatchBytes * std::min(workers_.size(), kMostFullWorkers);
+  const bool is_full =
+      batch_.bytes >= std::min(kBatchBytes * workers_.size(), batch_limit_.bytes());
   return ends_batch || is_full ? Send() : Status::Ok();
 }
 
+Status Pipeline::EndBookkeeping() {
+  BINRELAY_ASSERT(!has_rows_of_present());
+  if (!follows_settled_ || ++unsaved_bookkeeping_ > kMostUnsavedBookkeeping) return End();
+  ahead_.Remove(present_.transaction);
+  progress_ = nullptr;
+  settled_ = mark_;
+  is_settled_unreported_ = true;
+  return Status::Ok();
+}
+
 Status Pipeline::Send() {
-  if (!has_unsent()) return Status::Ok();
+  if (!has_unsent()) {
+    if (!in_flight_ && std::exchange(is_settled_unreported_, false)) on_reach_({mark_, sent_.mark});
+    return Status::Ok();
+  }
   Batch batch = std::exchange(batch_, {});
   InFlight flight;
   bool is_serial = finishes_unfinished_;
@@ -85,7 +112,9 @@ Status Pipeline::Send() {
 
   // A single worker moves the mark. Several may commit in any order, so each keeps the old mark and
   // lists the transactions that it has applied ahead of it.
-  const Progress before = std::exchange(sent_, {mark_, ahead_});
+  const Progress before = std::exchange(sent_, {mark_, ahead_, ddl_sessions_});
+  settled_ = mark_;
+  unsaved_bookkeeping_ = 0;
   checkpoint_.NextBatch();
   std::vector<std::vector<SqlStatement>> transactions;
   for (const std::vector<Batch::Member*>& members : lists) {
@@ -103,7 +132,7 @@ Status Pipeline::Send() {
   flight.reaches = {mark_, is_stored_mark_behind_ ? before.mark : mark_};
   is_in_parts_ = false;
   uncommitted_bytes_ = 0;
-  return Launch(std::move(transactions), true, std::move(flight));
+  return Launch(std::move(transactions), std::move(flight));
 }
 
 // A transaction that is too large for memory has the first worker to itself.
@@ -113,6 +142,7 @@ Status Pipeline::SendPart() {
   std::vector<SqlStatement> statements = StatementsFor({&present_}, uncommitted_bytes_ == 0, false);
   uncommitted_bytes_ += std::exchange(present_.bytes, 0);
   present_.writes.clear();
+  present_.upstreams.clear();
 
   const bool commits =
       IsRetrying() && retry_.split_bytes > 0 && uncommitted_bytes_ >= retry_.split_bytes;
@@ -122,8 +152,8 @@ Status Pipeline::SendPart() {
   }
   std::vector<std::vector<SqlStatement>> transactions;
   transactions.push_back(std::move(statements));
-  return Launch(std::move(transactions), commits,
-                {present_.transaction, present_.transaction.time});
+  return Launch(std::move(transactions),
+                {present_.transaction, present_.transaction.time, std::nullopt, commits});
 }
 
 Status Pipeline::Drain() {
@@ -143,7 +173,7 @@ bool Pipeline::busy() const {
 }
 
 bool Pipeline::has_unsent() const {
-  return !batch_.members.empty() || is_stored_mark_behind_ || mark_ != sent_.mark;
+  return !batch_.members.empty() || is_stored_mark_behind_ || mark_ != settled_;
 }
 
 std::optional<WallTime> Pipeline::oldest_time() const {
@@ -157,21 +187,35 @@ bool Pipeline::IsRetrying() const { return present_.transaction.place <= retry_.
 
 std::vector<SqlStatement> Pipeline::StatementsFor(const std::vector<Batch::Member*>& members,
                                                   bool begins, bool is_concurrent) const {
-  std::vector<Write*> writes;
-  for (Batch::Member* member : members) {
-    for (Write& write : member->writes) writes.push_back(&write);
-  }
   std::vector<SqlStatement> statements;
   if (begins) {
     for (std::string& sql : target_.dialect().Begin(is_concurrent))
       statements.push_back({std::move(sql)});
   }
-  std::ranges::move(CoalesceWrites(writes), std::back_inserter(statements));
+  // Each run of writes with one origin path follows a mark of its own.
+  std::vector<Write*> run;
+  std::string_view path_of_run;
+  const auto end_run = [&] {
+    if (run.empty()) return;
+    checkpoint_.origin().MarkRows(statements, path_of_run);
+    std::ranges::move(CoalesceWrites(run), std::back_inserter(statements));
+    run.clear();
+  };
+  for (Batch::Member* member : members) {
+    std::string_view path;
+    auto next = member->upstreams.begin();
+    for (std::size_t i = 0; i < member->writes.size(); ++i) {
+      if (next != member->upstreams.end() && next->first_write == i) path = (next++)->path;
+      if (path != path_of_run) end_run();
+      path_of_run = path;
+      run.push_back(&member->writes[i]);
+    }
+  }
+  end_run();
   return statements;
 }
 
-Status Pipeline::Launch(std::vector<std::vector<SqlStatement>> transactions, bool commits,
-                        InFlight flight) {
+Status Pipeline::Launch(std::vector<std::vector<SqlStatement>> transactions, InFlight flight) {
   TRY(AwaitInFlight());
   // The checkpoint is read on the promise that a batch has committed before the next one starts.
   BINRELAY_ASSERT(!in_flight_ && transactions.size() <= workers_.size());
@@ -186,7 +230,7 @@ Status Pipeline::Launch(std::vector<std::vector<SqlStatement>> transactions, boo
     }
   }
   for (std::size_t worker = 0; worker < transactions.size(); ++worker) {
-    workers_[worker]->StartStatements(std::move(transactions[worker]), commits);
+    workers_[worker]->StartStatements(std::move(transactions[worker]), flight.commits);
   }
   in_flight_ = std::move(flight);
   return Status::Ok();
@@ -207,7 +251,10 @@ Status Pipeline::Collect() {
   }
   if (busy()) return Status::Ok();
   const InFlight done = *std::exchange(in_flight_, std::nullopt);
-  if (done.reaches) on_commit_(*done.reaches);
+  if (!done.commits) return Status::Ok();
+  has_committed_ = true;
+  batch_limit_.OnCommit();
+  if (done.reaches) on_reach_(*done.reaches);
   return Status::Ok();
 }
 

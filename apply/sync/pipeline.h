@@ -2,6 +2,7 @@
 
 #include "apply/sync/checkpoint.h"
 #include "apply/sync/rows/batch.h"
+#include "apply/sync/rows/batch_limit.h"
 
 namespace binrelay {
 
@@ -23,18 +24,31 @@ class Pipeline {
     Bookmark saved;  // The checkpoint's mark, which trails after a batch on several workers.
   };
 
-  // `mark` is the stream's own. `on_commit` is called when a batch has committed on all its
-  // workers.
-  Pipeline(Target& target, Checkpoint& checkpoint, const Bookmark& mark, Progress stored,
-           RetryPolicy retry, std::function<void(const Reach&)> on_commit);
+  struct Context {
+    Target& target;
+    Checkpoint& checkpoint;
+    // These two move with the stream.
+    const Bookmark& mark;
+    const DdlSessions& ddl_sessions;
+    RetryPolicy retry;
+    BatchLimit& batch_limit;
+    // Called when a batch has committed on all its workers, or bookkeeping has been passed.
+    std::function<void(const Reach&)> on_reach;
+  };
+
+  Pipeline(Context context, Progress stored);
   Status OpenWorkers(std::size_t count);
 
   // Returns false for a transaction that the target has already. `progress` must live to its end.
   bool Begin(const TransactionProgress& progress);
   bool wants_row_by_row() const { return IsRetrying() && retry_.row_by_row; }
-  Status Add(Write write);
+  // `upstream` is the write's origin path before the source.
+  Status Add(Write write, const std::string& upstream);
   // Call once the stream's bookmark is past the transaction.
   Status End();
+  // The same for one that only changes binrelay's own rows on the source. That is no cause to save
+  // the checkpoint, or two appliers that feed each other would answer each other's saves for ever.
+  Status EndBookkeeping();
 
   // Sends the whole transactions that are waiting, once the target has finished the batch before.
   Status Send();
@@ -47,6 +61,7 @@ class Pipeline {
   // Whether Poll() has something to take note of.
   bool has_finished() const { return in_flight_ && !busy(); }
 
+  bool has_committed() const { return has_committed_; }
   // The time of the oldest transaction that has not committed.
   std::optional<WallTime> oldest_time() const;
   // Whether an error came from a batch, and that batch's last transaction if it had any.
@@ -59,6 +74,7 @@ class Pipeline {
     std::optional<SourceTransaction> last;
     std::optional<WallTime> oldest;
     std::optional<Reach> reaches;  // Nothing for a part of a transaction.
+    bool commits = true;
   };
 
   bool IsRetrying() const;
@@ -66,19 +82,25 @@ class Pipeline {
   Status SendPart();
   std::vector<SqlStatement> StatementsFor(const std::vector<Batch::Member*>& members, bool begins,
                                           bool is_concurrent) const;
-  Status Launch(std::vector<std::vector<SqlStatement>> transactions, bool commits, InFlight flight);
+  Status Launch(std::vector<std::vector<SqlStatement>> transactions, InFlight flight);
   Status AwaitInFlight();
   Status Collect();
 
   Target& target_;
   Checkpoint& checkpoint_;
   const Bookmark& mark_;
+  const DdlSessions& ddl_sessions_;
   RetryPolicy retry_;
-  std::function<void(const Reach&)> on_commit_;
+  BatchLimit& batch_limit_;
+  std::function<void(const Reach&)> on_reach_;
   std::vector<std::unique_ptr<ServerSession>> workers_;
   std::size_t largest_statement_;
 
   Progress sent_;
+  Bookmark settled_;  // Only bookkeeping lies between the mark that was sent and this.
+  std::size_t unsaved_bookkeeping_ = 0;
+  bool is_settled_unreported_ = false;
+  bool has_committed_ = false;
   TransactionSet ahead_;
   Batch batch_;
   bool finishes_unfinished_ = false;
@@ -90,6 +112,7 @@ class Pipeline {
   // The present transaction.
   const TransactionProgress* progress_ = nullptr;
   Batch::Member present_;
+  bool follows_settled_ = false;
   bool is_in_parts_ = false;
   std::size_t uncommitted_bytes_ = 0;  // Of its parts that were sent.
 };

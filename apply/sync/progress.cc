@@ -1,5 +1,9 @@
 #include "apply/sync/progress.h"
 
+#include <fmt/core.h>
+
+#include <vector>
+
 #include "base/text.h"
 
 namespace binrelay {
@@ -63,6 +67,34 @@ void TransactionSet::Remove(const SourceTransaction& transaction) {
   const auto [series, number] = Identify(transaction);
   numbers_[series].erase(number);
   if (numbers_[series].empty()) numbers_.erase(series);
+}
+
+std::string Progress::AheadText() const {
+  std::string text = ahead.ToString();
+  for (const auto& [key, session] : ddl_sessions.all) {
+    text += fmt::format("{} of ddl {} {} {}\n", session.id, key.server_id, key.applier,
+                        ToHex(session.path));
+  }
+  return text;
+}
+
+Status Progress::AddAheadText(std::string_view text) {
+  for (const std::string_view line : Split(text, '\n')) {
+    const std::vector<std::string_view> words = Split(line, ' ');
+    if (words.size() != 6 || words[2] != "ddl") {
+      TRY_ASSIGN(const TransactionSet transactions, TransactionSet::Parse(line));
+      ahead.Add(transactions);
+      continue;
+    }
+    const auto id = ParseUnsigned(words[0]);
+    const auto server_id = ParseUnsigned(words[3]);
+    const auto applier = ParseUnsigned(words[4]);
+    std::optional<std::string> path = FromHex(words[5]);
+    if (!id || !server_id || !applier || !path) return Status::Corrupt("malformed DDL session");
+    ddl_sessions.all[{static_cast<std::uint32_t>(*server_id), *applier}] = {
+        static_cast<std::uint32_t>(*id), *std::move(path)};
+  }
+  return Status::Ok();
 }
 
 TransactionProgress::TransactionProgress(SourceTransaction transaction, const Unfinished& stored,

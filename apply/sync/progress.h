@@ -2,6 +2,7 @@
 
 // How far an applier has got.
 
+#include <cstdint>
 #include <map>
 #include <set>
 #include <string>
@@ -30,9 +31,36 @@ class TransactionSet {
   std::map<std::string, std::set<std::uint64_t>> numbers_;
 };
 
+// The connections on which other appliers are running DDL on the source. The mark that tells so is
+// logged before the DDL, and a checkpoint can fall between the two.
+struct DdlSessions {
+  struct Key {
+    std::uint32_t server_id = 0;
+    std::uint64_t applier = 0;  // A hash of its name.
+
+    friend auto operator<=>(const Key&, const Key&) = default;
+  };
+  struct Session {
+    std::uint32_t id = 0;
+    std::string path;  // The DDL's origin path.
+
+    friend bool operator==(const Session&, const Session&) = default;
+  };
+
+  std::map<Key, Session> all;
+
+  friend bool operator==(const DdlSessions&, const DdlSessions&) = default;
+};
+
 struct Progress {
-  Bookmark mark;         // All before it is applied,
-  TransactionSet ahead;  // and so are these after it.
+  Bookmark mark;             // All before it is applied,
+  TransactionSet ahead;      // and so are these after it.
+  DdlSessions ddl_sessions;  // As of the mark.
+
+  // All but the mark, as the checkpoint's column `ahead` holds it. A DDL session is a line
+  // "ID of ddl SERVER_ID APPLIER PATH", which any reader of TransactionSet's lines accepts.
+  std::string AheadText() const;
+  Status AddAheadText(std::string_view text);
 
   friend bool operator==(const Progress&, const Progress&) = default;
 };

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace binrelay {
 
 using State = ApplierStatus::State;
@@ -17,6 +19,10 @@ void ApplierReporter::Copying(const std::string& server, std::uint64_t rows) {
 }
 
 void ApplierReporter::Applying(const std::string& server, const Bookmark& from) {
+  if (!stall_.ok()) {
+    status_.error = stall_;
+    return SetApplied(from);
+  }
   if (std::exchange(status_.copied_rows, std::nullopt) || status_.state != State::kApplying) {
     log_.Info(fmt::format("applying to {} from {}", server, from.position.ToString()));
   }
@@ -34,9 +40,23 @@ void ApplierReporter::Failed(State state, const Status& error) {
       log_.Warning("connecting: " + error.ToString());
     }
   }
+  if (state == State::kStopped) stall_ = Status::Ok();
   ++status_.failures;
   status_.state = state;
   status_.error = error;
+  Publish();
+}
+
+void ApplierReporter::Stalled(const Status& error) {
+  stall_ = error;
+  Failed(State::kConnecting, error);
+}
+
+void ApplierReporter::Advancing() {
+  if (std::exchange(stall_, Status::Ok()).ok()) return;
+  log_.Info("applying again");
+  status_.state = State::kApplying;
+  status_.error = Status::Ok();
   Publish();
 }
 

@@ -18,6 +18,9 @@ class ApplierReporter {
   void Copying(const std::string& server, std::uint64_t rows);
   void Applying(const std::string& server, const Bookmark& from);
   void Failed(ApplierStatus::State state, const Status& error);
+  // Like Failed(), but the error outlasts each new connection, until Advancing() or a stop.
+  void Stalled(const Status& error);
+  void Advancing();
   void Resuming();
   void SetApplied(const Bookmark& mark);
   void SetOldestPending(std::optional<WallTime> time);
@@ -30,6 +33,7 @@ class ApplierReporter {
   Log log_;
   ApplierStatus status_;
   Published<ApplierStatus> published_;
+  Status stall_;
   Place counted_;
 };
 

@@ -13,6 +13,18 @@ constexpr Duration kFirstBackoff = std::chrono::milliseconds(25);
 constexpr Duration kLongestBackoff = std::chrono::seconds(2);
 constexpr std::size_t kFirstSplitBytes = std::size_t{16} << 20;
 constexpr std::size_t kLeastSplitBytes = std::size_t{1} << 10;
+constexpr unsigned kFailuresBeforeShrinking = 2;
+// By then a batch of a single transaction has failed twice.
+constexpr unsigned kFailuresBeforeStall = kFailuresBeforeShrinking + 6;
+
+Status NoProgress(const Failure& failure) {
+  const std::string place = failure.at ? " at " + failure.at->ToString() : "";
+  return {kNoProgress,
+          fmt::format("no progress{}: every attempt fails before it commits, the last with: {}. "
+                      "binrelay keeps trying. Look for a proxy or firewall that cuts connections "
+                      "to the target, and for sessions that hold locks there",
+                      place, failure.error.ToString())};
+}
 
 std::string WayOut(const Failure& failure) {
   if (failure.error_class == ErrorClass::kTooLarge) {
@@ -43,11 +55,12 @@ void Supervisor::Run() {
   const Notifier::Listener wake_up(feed_.changed, waiter_.loop(), [] {});
   while (waiter_.Until([this] { return !feed_.view.Get()->empty(); }).ok()) {
     Failure failure = Attempt({options_, feed_, migration_, *initial_copy_, waiter_, reporter_,
-                               hold_, retry_, decided_, log_})
+                               hold_, retry_, batch_limit_, decided_, log_})
                           .Run();
     if (waiter_.cancelled()) return;
     if (failure.error.Is(kFencedOut)) failure = {failure.error};
-    if (failure.made_progress) failures_ = 0;
+    if (failure.made_progress) failures_ = failures_in_applying_ = 0;
+    batch_limit_.OnFailure();
     if (failure.error_class == ErrorClass::kRetryable) {
       Pause(failure);
     } else if (!TakeMoreCare(failure)) {
@@ -82,7 +95,13 @@ Result<std::string> Supervisor::Decide(Decision decision) {
 // Workers that have deadlocked once could do so for ever, so the same batch gets one worker.
 void Supervisor::Pause(const Failure& failure) {
   if (failure.is_in_batch && failure.at->place > retry_.until) retry_ = {failure.at->place};
-  reporter_.Failed(ApplierStatus::State::kConnecting, failure.error);
+  const bool is_setback = failure.was_applying && failure.error.action() != Status::Action::kWait;
+  if (is_setback && ++failures_in_applying_ >= kFailuresBeforeShrinking) batch_limit_.Shrink();
+  if (is_setback && failures_in_applying_ >= kFailuresBeforeStall) {
+    reporter_.Stalled(NoProgress(failure));
+  } else {
+    reporter_.Failed(ApplierStatus::State::kConnecting, failure.error);
+  }
   const Duration pause = kFirstBackoff * ((1 << std::min(failures_++, 10U)) - 1);
   const Instant until = waiter_.loop().Now() + std::min(pause, kLongestBackoff);
   std::ignore = waiter_.Until([] { return false; }, until);
@@ -126,6 +145,7 @@ void Supervisor::AwaitDecision(const Failure& failure) {
   decided_.reset();
   if (failure.at) decided_ = PendingDecision{failure.at->place, *std::move(decision)};
   retry_ = {};
+  failures_in_applying_ = 0;
   reporter_.Resuming();
 }
 

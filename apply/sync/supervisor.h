@@ -37,8 +37,10 @@ class Supervisor {
   ApplierReporter reporter_;
   Holds::Hold hold_;  // On everything, until the checkpoint has been read.
   RetryPolicy retry_;
+  BatchLimit batch_limit_;
   std::optional<PendingDecision> decided_;
-  unsigned failures_ = 0;  // Since the last progress.
+  unsigned failures_ = 0;              // Since the last progress.
+  unsigned failures_in_applying_ = 0;  // Those of them that came once the checkpoint was taken.
 
   std::mutex mutex_;  // For these two, which an operator's thread uses too.
   std::optional<Failure> stopped_;

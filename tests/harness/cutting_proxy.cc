@@ -40,6 +40,7 @@ struct State {
   int connections = 0;
   int faults = 0;
   std::array<Flow, 2> flows;
+  std::optional<std::uint64_t> quota;  // Of each connection, toward the server.
   std::vector<std::weak_ptr<Link>> links;
 
   Flow& flow(Direction direction) { return flows.at(static_cast<std::size_t>(direction)); }
@@ -62,6 +63,14 @@ struct State {
     }
     forwarded += bytes.size();
     return survives;
+  }
+
+  // The same for the quota of a connection that has sent `sent` bytes before these.
+  bool PassQuota(std::uint64_t sent, std::string& bytes) {
+    if (!quota || sent + bytes.size() <= *quota) return true;
+    bytes.resize(sent < *quota ? *quota - sent : 0);
+    ++faults;
+    return false;
   }
 
   void CutAll() {
@@ -126,11 +135,14 @@ class CuttingProxy::Impl {
   void Pump(const Link& link, Direction direction) {
     const Socket& from = direction == Direction::kToServer ? link.client : link.server;
     const Socket& to = direction == Direction::kToServer ? link.server : link.client;
+    std::uint64_t sent = 0;
     for (bool open = true; open;) {
       std::string bytes = from.ReceiveSome(std::string::npos);
       std::unique_lock lock(mutex_);
       changed_.wait(lock, [this] { return !state_.stalled; });
       open = !bytes.empty() && state_.Pass(direction, bytes);
+      if (direction == Direction::kToServer) open = open && state_.PassQuota(sent, bytes);
+      sent += bytes.size();
       lock.unlock();
       open = to.Send(bytes) && open;
     }
@@ -158,6 +170,10 @@ void CuttingProxy::CutAfter(Direction direction, std::uint64_t bytes) {
 
 void CuttingProxy::DamageAfter(Direction direction, std::uint64_t bytes) {
   impl_->With([&](State& state) { state.Arm(direction, bytes, /*cuts=*/false); });
+}
+
+void CuttingProxy::CutEachAfter(std::optional<std::uint64_t> bytes) {
+  impl_->With([&](State& state) { state.quota = bytes; });
 }
 
 void CuttingProxy::CutAll() {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "tests/harness/mysql/endpoint.h"
 
@@ -24,6 +25,8 @@ class CuttingProxy {
   void CutAfter(Direction direction, std::uint64_t bytes);
   // Likewise, but inverts that next byte and leaves the connection open.
   void DamageAfter(Direction direction, std::uint64_t bytes);
+  // Until it is called with nothing, cuts each connection that has sent the server `bytes`.
+  void CutEachAfter(std::optional<std::uint64_t> bytes);
   // Cuts every open connection now.
   void CutAll();
 
@@ -34,7 +37,7 @@ class CuttingProxy {
   // Sends new connections to another port.
   void Retarget(int target_port);
 
-  // How many connections it has accepted, and how many CutAfter() and DamageAfter() have struck.
+  // How many connections it has accepted, and how often a counted cut or damage has struck.
   int connections() const;
   int faults() const;
   std::uint64_t forwarded(Direction direction) const;

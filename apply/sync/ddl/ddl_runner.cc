@@ -57,7 +57,8 @@ Result<bool> DdlRunner::RanBefore(const Statement& statement, const Unfinished& 
   return target_.dialect().DidRun(target_.control(), statement, stored.evidence);
 }
 
-// DDL ends the transaction at once. A replacement that changes rows commits with its record.
+// DDL ends the transaction at once, so its origin mark is logged before it. A replacement that
+// changes rows commits with its mark and its record.
 Status DdlRunner::RunStep(const Statement& statement, const std::string& sql,
                           const SessionSettings& settings, Unfinished step) {
   ServerSession& session = target_.control();
@@ -65,6 +66,7 @@ Status DdlRunner::RunStep(const Statement& statement, const std::string& sql,
   TRY(checkpoint_.Record({step.id, step.items, intent.evidence}));
   Status outcome = Enter(statement.event.database, settings);
   if (outcome.ok()) outcome = session.Execute("BEGIN");
+  if (outcome.ok()) outcome = checkpoint_.origin().BeginDdl(session);
   if (outcome.ok()) outcome = session.Query(intent.sql, kEndlessPatience).status();
   if (outcome.server_errno() == statement.event.error && statement.event.error != 0) {
     outcome = Status::Ok();
@@ -74,6 +76,7 @@ Status DdlRunner::RunStep(const Statement& statement, const std::string& sql,
   // After a failure the evidence goes too: an operator's own changes must not pass for the step's.
   TRY(Leave(settings));
   if (outcome.ok()) ++step.items;
+  TRY(checkpoint_.origin().EndDdl(session));
   TRY(checkpoint_.Record(step));
   TRY(session.Execute("COMMIT"));
   return outcome;

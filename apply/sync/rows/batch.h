@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <string>
 #include <vector>
 
 #include "apply/stream/changes.h"
@@ -10,10 +11,17 @@ namespace binrelay {
 
 // Consecutive source transactions that go to the target together.
 struct Batch {
+  // The origin path of a member's writes from `first_write` on. Until the first, it is empty.
+  struct Upstream {
+    std::size_t first_write = 0;
+    std::string path;
+  };
+
   struct Member {
     SourceTransaction transaction;
     std::vector<Write> writes;
     std::size_t bytes = 0;
+    std::vector<Upstream> upstreams;
   };
 
   std::deque<Member> members;

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "apply/server/session.h"
+#include "protocol/binlog/position.h"
+
+namespace binrelay {
+
+// Whether a source's binlog, from one place to a later one in the same file, changes only rows of
+// binrelay's own database. An applier passes such transactions without saving its checkpoint, so a
+// checkpoint at `from` is then as good as one at `to`.
+Result<bool> IsOnlyBookkeeping(ServerSession& source, const Position& from, const Position& to);
+
+}  // namespace binrelay
