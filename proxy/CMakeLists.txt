@@ -42,5 +42,6 @@ binrelay_library(binrelay_proxy
     upstream/plan.cc
     upstream/profile_keeper.cc
     upstream/repair.cc
+    upstream/source_session.cc
     wording.cc
   PUBLIC binrelay_net binrelay_relaystore)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "proxy/upstream/source_session.h"
 
 namespace binrelay {
 namespace {
@@ -70,8 +71,7 @@ Task<Status> Member::Connect() {
 
 Task<Status> Member::RefreshFacts() {
   if (connection_ == nullptr) {
-    const SessionOptions defaults;
-    CO_TRY_ASSIGN(connection_, co_await Connection::Open(runtime_, endpoint_, defaults));
+    CO_TRY_ASSIGN(connection_, co_await OpenSourceSession(runtime_, endpoint_));
   }
   Result<MemberFacts> facts = co_await ReadFacts();
   if (facts.ok() && has_facts_ && !facts->server.IsSameServer(facts_.server)) {

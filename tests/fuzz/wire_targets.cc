@@ -381,6 +381,12 @@ Inputs Preamble(unsigned variant, bool is_relay) {
   const std::string version = variant < 2 ? "8.4.2" : "10.11.19-MariaDB";
   Inputs payloads = {GreetingOf(version, kNativePassword), OkPacket()};
   const auto reply = [&](const ResultSet& rows) { Append(payloads, EncodeResultSet(rows, 0)); };
+  if (is_relay) {
+    reply({{{"Variable_name"}, {"Value"}}, {{std::string(kRelayVersionVariable), "1"}}});
+  } else {
+    reply({{{"Variable_name"}, {"Value"}}});
+    payloads.push_back(OkPacket());
+  }
   reply({{{"Variable_name"}, {"Value"}},
          {{"version", version},
           {"log_bin", "ON"},

@@ -93,7 +93,10 @@ Result<ResultSet> Source::Answer(Session& session, std::string_view sql) const {
     return ResultSet();
   }
   if (sql == "SHOW GLOBAL VARIABLES") return Variables();
-  if (sql.starts_with("SHOW GLOBAL STATUS ")) return ResultSet{{{"Variable_name"}, {"Value"}}};
+  if (sql.starts_with("SHOW GLOBAL STATUS ") ||
+      sql == "SHOW GLOBAL VARIABLES LIKE 'binrelay_version'") {
+    return ResultSet{{{"Variable_name"}, {"Value"}}};
+  }
   if (sql.starts_with("SHOW BINLOG EVENTS ")) return FirstEvents(sql);
   if (is_mysql() && sql.starts_with("SELECT @@GLOBAL.gtid_executed AS executed, ")) {
     const GtidSet purged = history_->GtidsOfFirst(history_->CountBefore(first_file_, {}));
