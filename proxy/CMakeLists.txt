@@ -8,6 +8,7 @@ binrelay_library(binrelay_proxy
     dump/start_by_gtids.cc
     dump/start_by_position.cc
     identity.cc
+    purger.cc
     relay.cc
     server/accounts.cc
     server/conversation.cc

@@ -37,7 +37,7 @@ struct ClientInfo {
   std::optional<WallTime> behind_at;
 };
 
-// The connections to one source's listener, on all loops. Thread-safe.
+// The registry of connections to one source's listener, on all loops. Thread-safe.
 class Clients {
  public:
   // Ends a connection, after sending the status if it is a MySQL error. It is called from any

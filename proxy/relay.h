@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 
-#include "proxy/mirror.h"
+#include "proxy/purger.h"
+#include "proxy/relay_parts.h"
 #include "proxy/upstream/follower.h"
 #include "relaystore/store.h"
 
@@ -22,29 +22,30 @@ struct RelayOptions {
   std::optional<std::uint32_t> assumed_epoch;
 };
 
-// One source's store and follower, on one loop. Servers on any loop serve its mirror.
+// One source's store and follower, on one loop. Servers on any loop use its parts.
 class Relay {
  public:
   // Blocks, so call it before the loop runs. The caller must hold the data folder's lock.
   static Result<std::unique_ptr<Relay>> Open(const RelayOptions& options, const StoreFolder& folder,
                                              Runtime runtime, const Log& log);
 
+  const RelayInfo& info() const { return info_; }
   Mirror& mirror() { return mirror_; }
+  Purger& purger() { return *purger_; }
+  RelayParts parts() { return {info_, mirror_, clients_, meters_, &*purger_}; }
 
-  // Drops the files before this one from the mirror, as far as nothing needs them.
-  void Forget(SegmentId first_kept);
   // Stops following, and makes everything durable. The mirror stays readable.
   Task<Status> Close();
 
  private:
-  void Describe(const RelayOptions& options, const StoreFolder& folder, Identity identity);
   void OnCommit();
-  Status PurgeBefore(SegmentId first_kept, Scheduler& scheduler, const StoreFolder& folder,
-                     const Log& log);
 
+  RelayInfo info_;
   Mirror mirror_;
-  std::mutex purging_;
+  Clients clients_;
+  Meters meters_;
   std::unique_ptr<Store> store_;
+  std::optional<Purger> purger_;
   std::optional<ProfileKeeper> profiles_;
   std::optional<Follower> follower_;
 };

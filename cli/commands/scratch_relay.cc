@@ -68,7 +68,7 @@ Status ScratchRelay::DeleteFilesBefore(const StoreView& view) {
   const auto oldest = [&views] { return (*views.Get())[0]->id(); };
   const SegmentId before = oldest();
   if (before >= OldestWithRowsFor(*view.live)) return Status::Ok();
-  relay_->Forget(OldestWithRowsFor(*view.live));
+  relay_->purger().Forget(OldestWithRowsFor(*view.live));
   return oldest() == before ? Status::Ok() : SweepPurged(folder_, *views.Get());
 }
 

@@ -89,7 +89,7 @@ class Exposition {
 };
 
 void AddLink(const SourceReport& source, const std::string& labels, Exposition& out) {
-  const Meters& meters = source.mirror.meters;
+  const Meters& meters = source.meters;
   out.AddState(kState, labels, "following", source.StateName());
   out.AddLag(kLag, labels, source.Lag());
   if (source.link->semi_sync != Link::SemiSync::kOff) {
@@ -104,7 +104,7 @@ void AddLink(const SourceReport& source, const std::string& labels, Exposition& 
 }
 
 void AddStore(const SourceReport& source, const std::string& labels, Exposition& out) {
-  const Meters& meters = source.mirror.meters;
+  const Meters& meters = source.meters;
   out.Add(kSealed, labels, meters.sealed_bytes.load());
   out.Add(kBinlogSize, labels, source.view->BinlogBytes());
   out.Add(kDiskSize, labels, source.view->DiskBytes());
@@ -116,9 +116,9 @@ void AddStore(const SourceReport& source, const std::string& labels, Exposition&
 }
 
 void AddConsumers(const SourceReport& source, const std::string& labels, Exposition& out) {
-  out.Add(kSent, labels, source.mirror.meters.sent_bytes.load());
+  out.Add(kSent, labels, source.meters.sent_bytes.load());
   out.Add(kReplicas, labels, source.replicas.size());
-  out.Add(kErrors, labels + R"(,part="client")", source.mirror.meters.client_errors.load());
+  out.Add(kErrors, labels + R"(,part="client")", source.meters.client_errors.load());
   // Without the port, a series outlasts a reconnect. Of consumers that look alike, the worst
   // counts.
   std::map<std::string, std::optional<Duration>> lags;
@@ -142,7 +142,7 @@ std::string RenderMetrics(const Report& report) {
   out.Add(kBuild, fmt::format(R"(version="{}")", Version()), 1);
   if (report.free_bytes) out.Add(kFree, "", *report.free_bytes);
   for (const SourceReport& source : report.sources) {
-    const std::string labels = fmt::format(R"(source="{}")", source.mirror.name);
+    const std::string labels = fmt::format(R"(source="{}")", source.info.name);
     for (const auto add : {AddLink, AddStore, AddConsumers}) add(source, labels, out);
   }
   return out.Text();

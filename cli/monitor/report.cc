@@ -9,9 +9,15 @@
 
 namespace binrelay {
 
-SourceReport::SourceReport(const Mirror& of, std::shared_ptr<const ApplierStatus> its_applier,
+SourceReport::SourceReport(const RelayParts& relay,
+                           std::shared_ptr<const ApplierStatus> its_applier,
                            RetentionStatus its_retention)
-    : mirror(of), applier(std::move(its_applier)), retention(std::move(its_retention)) {
+    : info(relay.info),
+      mirror(relay.mirror),
+      meters(relay.meters),
+      replicas(relay.clients.List()),
+      applier(std::move(its_applier)),
+      retention(std::move(its_retention)) {
   std::erase_if(replicas, [](const ClientInfo& client) {
     return client.activity != ClientInfo::Activity::kDump;
   });
@@ -54,7 +60,7 @@ std::string_view SourceReport::ApplierStateName() const {
 std::string Report::Unreadiness() const {
   std::string lines;
   for (const SourceReport& source : sources) {
-    const std::string& name = source.mirror.name;
+    const std::string& name = source.info.name;
     if (source.link->state != Link::State::kFollowing) {
       lines += fmt::format("{} is {}: {}\n", name, source.StateName(),
                            Printable(source.link->error.ToString()));

@@ -3,13 +3,13 @@
 #include "apply/sync/merge/schema_lock.h"
 #include "apply/sync/options.h"
 #include "cli/service/retainer.h"
-#include "proxy/mirror.h"
+#include "proxy/relay_parts.h"
 
 namespace binrelay {
 
 // One source at one moment, from which the status, the metrics and the readiness are all made.
 struct SourceReport {
-  SourceReport(const Mirror& of, std::shared_ptr<const ApplierStatus> its_applier,
+  SourceReport(const RelayParts& relay, std::shared_ptr<const ApplierStatus> its_applier,
                RetentionStatus its_retention);
 
   // How far each is behind the source. Nothing if that is not known.
@@ -20,11 +20,13 @@ struct SourceReport {
   std::string_view StateName() const;
   std::string_view ApplierStateName() const;
 
+  const RelayInfo& info;
   const Mirror& mirror;
+  const Meters& meters;
   WallTime now = WallClockNow();
   std::shared_ptr<const Link> link = mirror.link.Get();
   std::shared_ptr<const StoreView> view = mirror.view.Get();
-  std::vector<ClientInfo> replicas = mirror.clients.List();
+  std::vector<ClientInfo> replicas;
   std::shared_ptr<const ApplierStatus> applier;  // Null without a target.
   RetentionStatus retention;
 };

@@ -67,24 +67,24 @@ Json StoreJson(const SourceReport& source) {
 }
 
 Json SourceJson(const SourceReport& source) {
-  const Mirror& mirror = source.mirror;
+  const RelayInfo& info = source.info;
   const Link& link = *source.link;
   const StoreView& view = *source.view;
   const std::optional<Coordinates> end = view.empty() ? std::nullopt : std::optional(view.End());
-  return {{"name", mirror.name},
+  return {{"name", info.name},
           {"state", source.StateName()},
           {"error", ErrorJson(link.error)},
           {"lag_seconds", SecondsJson(source.Lag())},
           {"address", link.address.ToString()},
-          {"listen", mirror.listen.ToString()},
-          {"server_id", mirror.identity.server_id},
-          {"server_uuid", mirror.identity.uuid.ToString()},
+          {"listen", info.listen.ToString()},
+          {"server_id", info.identity.server_id},
+          {"server_uuid", info.identity.uuid.ToString()},
           {"semi_sync", kSemiSyncNames[static_cast<std::size_t>(link.semi_sync)]},
           {"epoch", end ? Json(end->epoch) : Json()},
           {"stored", CoordinatesJson(end ? &*end : nullptr)},
           {"durable", CoordinatesJson(view.durable.get())},
-          {"received_bytes", mirror.meters.received_bytes.load()},
-          {"sent_bytes", mirror.meters.sent_bytes.load()},
+          {"received_bytes", source.meters.received_bytes.load()},
+          {"sent_bytes", source.meters.sent_bytes.load()},
           {"store", StoreJson(source)},
           {"replicas", ReplicasJson(source)},
           {"applier", ApplierJson(source)}};

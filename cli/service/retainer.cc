@@ -80,12 +80,12 @@ std::optional<Need> Retainer::OldestAbsentNeed(std::size_t source, Duration grac
 }
 
 RetentionStatus Retainer::CutBack(std::size_t source, const Cutback& cutback) const {
-  const auto& [mirror, log] = sources_[source];
+  const auto& [mirror, purger, log] = sources_[source];
   const RetentionStatus last = StatusOf(source);
   const Segment& first_kept = *(*cutback.view)[cutback.files];
   RetentionStatus status;
   if (cutback.files > 0 || !last.error.ok()) {
-    status.error = mirror.purge_before(first_kept.id()).In("cannot purge");
+    status.error = purger.PurgeBefore(first_kept.id()).In("cannot purge");
   }
   if (cutback.is_held) {
     status.held = fmt::format("{} is past the retention limit, and kept for {}", first_kept.name(),

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "proxy/mirror.h"
+#include "proxy/purger.h"
 #include "relaystore/retention/plan.h"
 
 namespace binrelay {
@@ -21,6 +22,7 @@ class Retainer {
  public:
   struct Source {
     Mirror& mirror;
+    Purger& purger;
     Log log;
   };
 

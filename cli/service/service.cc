@@ -51,14 +51,15 @@ Result<std::unique_ptr<Service>> Service::Start(const Config& config, const Log&
     const SourceConfig& source = config.sources[i];
     const Log source_log = config.sources.size() > 1 ? log.About(source.relay.name) : log;
     TRY(service->AddSource(source, policies[i], source_log));
-    retained.push_back({service->ingests_.back().relay->mirror(), source_log});
+    Relay& relay = *service->ingests_.back().relay;
+    retained.push_back({relay.mirror(), relay.purger(), source_log});
   }
   service->retainer_.emplace(config.data_dir, std::move(retained));
   const HttpPages pages = MonitoringPages([&self = *service] { return self.MakeReport(); });
   TRY_ASSIGN(service->http_, HttpServer::Start(config.http, pages));
 
   for (const Ingest& ingest : service->ingests_) {
-    log.Info("listening for replicas on " + ingest.relay->mirror().listen.ToString());
+    log.Info("listening for replicas on " + ingest.relay->info().listen.ToString());
   }
   log.Info("the status is at http://" + service->http_->address().ToString() + "/");
   for (Ingest& ingest : service->ingests_) ingest.thread.Start();
@@ -89,13 +90,12 @@ Status Service::AddSource(const SourceConfig& source, const AccessPolicy& policy
   }
   Ingest& ingest = ingests_.emplace_back();
   TRY_ASSIGN(ingest.relay, Relay::Open(options, folder, ingest.thread.loop().runtime(), log));
-  Mirror& mirror = ingest.relay->mirror();
-  serving_->Serve(std::move(listener), mirror, policy, log);
+  serving_->Serve(std::move(listener), ingest.relay->parts(), policy, log);
   if (!config.target) return Status::Ok();
 
-  ingest.applier =
-      std::make_unique<Applier>(config.ApplierOptionsFor(source), FeedOf(mirror), *migration_,
-                                std::make_unique<PendingImport>(), log.About("applier"));
+  ingest.applier = std::make_unique<Applier>(
+      config.ApplierOptionsFor(source), FeedOf(ingest.relay->mirror()), *migration_,
+      std::make_unique<PendingImport>(), log.About("applier"));
   TRY_ASSIGN(ingest.control, ControlServer::Start(folder.path(), *ingest.applier));
   return Status::Ok();
 }
@@ -119,7 +119,7 @@ Report Service::MakeReport() const {
                 .free_bytes = FreeBytes(config_.data_dir)};
   for (std::size_t i = 0; i < ingests_.size(); ++i) {
     const Ingest& ingest = ingests_[i];
-    report.sources.emplace_back(ingest.relay->mirror(),
+    report.sources.emplace_back(ingest.relay->parts(),
                                 ingest.applier ? ingest.applier->status() : nullptr,
                                 retainer_->StatusOf(i));
   }

@@ -24,12 +24,12 @@ Result<std::unique_ptr<Listener>> ServingLoops::Listen(const Address& address) {
   return Listener::Open(threads_.front().loop(), address);
 }
 
-void ServingLoops::Serve(std::unique_ptr<Listener> listener, Mirror& mirror,
+void ServingLoops::Serve(std::unique_ptr<Listener> listener, const RelayParts& relay,
                          const AccessPolicy& policy, const Log& log) {
   Entrance& entrance = entrances_.emplace_back();
   for (LoopThread& thread : threads_) {
     entrance.servers.push_back(
-        std::make_unique<Server>(thread.loop().runtime(), mirror, policy, log));
+        std::make_unique<Server>(thread.loop().runtime(), relay, policy, log));
   }
   entrance.listener = std::move(listener);
   entrance.listener->OnConnection(

@@ -10,8 +10,8 @@
 
 namespace binrelay {
 
-// The threads that serve consumers. Each serves every source, and new connections go round.
-// Destroying this closes all connections, and must happen before the mirrors go.
+// The threads that serve consumers. Each serves every source, and they take new connections in
+// turn. Destroying this closes all connections, and must happen before the relays go.
 class ServingLoops {
  public:
   explicit ServingLoops(std::size_t count);
@@ -19,8 +19,8 @@ class ServingLoops {
 
   // These two come before Start().
   Result<std::unique_ptr<Listener>> Listen(const Address& address);
-  void Serve(std::unique_ptr<Listener> listener, Mirror& mirror, const AccessPolicy& policy,
-             const Log& log);
+  void Serve(std::unique_ptr<Listener> listener, const RelayParts& relay,
+             const AccessPolicy& policy, const Log& log);
 
   void Start();
 

@@ -42,7 +42,7 @@ void Enlist(const DumpContext& context, const DumpOrder& order) {
     self.by_gtid = order.request.gtids.has_value();
   });
   const std::uint32_t own_id = context.client.id();
-  context.mirror.clients.DisconnectIf([&](const ClientInfo& other) {
+  context.clients.DisconnectIf([&](const ClientInfo& other) {
     const bool by_uuid = is_mysql && !(order.uuid.empty() && other.uuid.empty());
     const bool is_same = by_uuid
                              ? other.uuid == order.uuid
@@ -66,7 +66,7 @@ Task<Result<DumpStart>> AwaitStart(const DumpContext& context, const DumpOrder& 
   query.order = order;
   query.asked = context.scheduler.Now();
   query.epoch_when_asked = mirror.view.Get()->live->epoch().number;
-  query.assumed_epoch = mirror.assumed_epoch;
+  query.assumed_epoch = context.info.assumed_epoch;
   query.reader = mirror.reader;
   const bool by_gtids = order.request.gtids && order.request.from.file.empty();
   while (true) {
@@ -105,7 +105,7 @@ class Sender {
         order_(order),
         hold_(hold),
         cursor_(context.mirror.reader, context.mirror.view.Get(), start.place),
-        writer_(context.channel, order, context.mirror.identity.server_id, start.filter),
+        writer_(context.channel, order, context.info.identity.server_id, start.filter),
         last_sent_(context.scheduler.Now()) {}
 
   Task<Status> Run(const DumpStart& start) {
@@ -194,7 +194,7 @@ class Sender {
       });
     }
     if (bytes > 0) last_sent_ = now;
-    context_.mirror.meters.sent_bytes += bytes;
+    context_.sent_bytes += bytes;
     return channel.FlushAndKeepPace();
   }
 

@@ -1,16 +1,22 @@
 #pragma once
 
 #include "base/log.h"
+#include "base/meters.h"
 #include "net/channel.h"
+#include "proxy/clients.h"
 #include "proxy/dump/order.h"
 #include "proxy/mirror.h"
+#include "proxy/relay_info.h"
 
 namespace binrelay {
 
 struct DumpContext {
   Scheduler& scheduler;
+  const RelayInfo& info;
   Mirror& mirror;
+  Counter& sent_bytes;
   Channel& channel;  // The caller has its signal notified whenever the mirror changes.
+  Clients& clients;
   Clients::Entry& client;
   const Log& log;
 };

@@ -6,7 +6,7 @@
 #include "base/crypto.h"
 #include "base/log.h"
 #include "base/tls.h"
-#include "proxy/mirror.h"
+#include "proxy/relay_parts.h"
 #include "proxy/server/accounts.h"
 #include "proxy/server/gate.h"
 #include "proxy/server/wakeups.h"
@@ -25,7 +25,7 @@ struct AccessPolicy {
 // What one loop's sessions of one source share.
 struct ServerContext {
   Runtime runtime;
-  Mirror& mirror;
+  RelayParts relay;
   AccessPolicy policy;
   Wakeups& wakeups;
   Log log;

@@ -22,10 +22,10 @@ Conversation::Conversation(const ServerContext& context, const Visitor& visitor,
       channel_(visitor.channel),
       client_(client),
       login_(login.request),
+      purger_(login.is_admin ? context.relay.purger : nullptr),
       log_(std::move(log)),
       session_{.connection_id = client.id(),
                .user = login_.user,
-               .is_admin = login.is_admin,
                .host = visitor.host,
                .database = login_.database},
       pass_through_(context, login) {
@@ -94,9 +94,11 @@ Task<Status> Conversation::Execute(Bytes command) {
 
 Task<Status> Conversation::Query(std::string sql) {
   Scheduler& scheduler = context_.runtime.scheduler;
-  Mirror& mirror = context_.mirror;
-  std::function<Answer()> evaluate = [&mirror, sql, now = scheduler.WallNow(), session = session_] {
-    return AnswerStatement(sql, {mirror, mirror.view.Get(), mirror.profile.Get(), now, session});
+  std::function<Answer()> evaluate = [relay = context_.relay, purger = purger_, sql,
+                                      now = scheduler.WallNow(), session = session_] {
+    const Mirror& mirror = relay.mirror;
+    return AnswerStatement(sql, {relay.info, mirror, relay.clients, mirror.view.Get(),
+                                 mirror.profile.Get(), now, session, purger});
   };
   Answer answer = co_await RunOffLoop(scheduler, std::move(evaluate));
   if (answer.route == Route::kSource || answer.route == Route::kSourceFirst) {
@@ -145,7 +147,7 @@ Task<Status> Conversation::UseDatabase(Bytes command) {
 }
 
 Task<Status> Conversation::Prepare(Bytes command) {
-  const SqlDialect dialect = session_.Dialect(*context_.mirror.profile.Get());
+  const SqlDialect dialect = session_.Dialect(*context_.relay.mirror.profile.Get());
   const Status allowed = CheckForwardable(command.substr(1), dialect);
   if (!allowed.ok()) co_return Reply(allowed);
   co_return co_await Forward(command);
@@ -161,7 +163,7 @@ Task<Status> Conversation::Forward(Bytes command) {
 Result<std::optional<DumpOrder>> Conversation::OrderDump(Bytes command) {
   TRY_ASSIGN(DumpRequest request, ParseDumpRequest(command));
   TRY_ASSIGN(DumpOrder order,
-             DumpOrder::From(std::move(request), session_, *context_.mirror.profile.Get()));
+             DumpOrder::From(std::move(request), session_, *context_.relay.mirror.profile.Get()));
   pass_through_.Reset();
   SetActivity(Activity::kDump);
   return std::optional(std::move(order));
@@ -177,20 +179,20 @@ Status Conversation::Kill(Bytes command) {
   ByteReader in(command.substr(1));
   const std::uint32_t id = in.U32();
   if (!in.ok()) return Status::Server(er::kMalformedPacket, "Malformed kill command");
-  return Reply(KillConnection(context_.mirror, session_.user, id, false));
+  return Reply(KillConnection(context_.relay.clients, session_.user, id, false));
 }
 
 void Conversation::ResetSession() {
   session_.user_variables.clear();
   session_.system_variables.clear();
-  UseLoginCollation(login_.collation, *context_.mirror.profile.Get(), session_);
+  UseLoginCollation(login_.collation, *context_.relay.mirror.profile.Get(), session_);
   pass_through_.Reset();
 }
 
 void Conversation::SendStatistics() {
-  const Duration uptime = context_.runtime.scheduler.WallNow() - context_.mirror.started;
+  const Duration uptime = context_.runtime.scheduler.WallNow() - context_.relay.info.started;
   channel_.Write(fmt::format("Uptime: {}  Threads: {}", uptime / std::chrono::seconds(1),
-                             context_.mirror.clients.List().size()));
+                             context_.relay.clients.List().size()));
 }
 
 Status Conversation::Reply(const Status& outcome) {
@@ -202,7 +204,7 @@ std::uint16_t Conversation::StatusFlags() const {
   constexpr std::uint16_t kLasting = server_status::kInTransaction | server_status::kAutocommit |
                                      server_status::kNoBackslashEscapes;
   if (const auto source = pass_through_.status()) return *source & kLasting;
-  return session_.StatusFlags(*context_.mirror.profile.Get());
+  return session_.StatusFlags(*context_.relay.mirror.profile.Get());
 }
 
 void Conversation::SetActivity(Activity activity) {

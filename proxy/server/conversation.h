@@ -44,6 +44,7 @@ class Conversation {
   Channel& channel_;
   Clients::Entry& client_;
   LoginRequest login_;
+  Purger* purger_;  // Null unless the account is an admin.
   Log log_;
   SqlSession session_;
   PassThrough pass_through_;

@@ -18,7 +18,7 @@ std::string NewNonce() {
 }
 
 Greeting NewGreeting(const ServerContext& context, std::uint32_t connection_id) {
-  const auto profile = context.mirror.profile.Get();
+  const auto profile = context.relay.mirror.profile.Get();
   const bool is_mysql = profile->flavor() == Flavor::kMySql;
   const bool is_modern = is_mysql && profile->version_number() >= 80000;
   std::uint32_t offered = capability::kBasic | capability::kSessionOptions |
@@ -37,7 +37,7 @@ Greeting NewGreeting(const ServerContext& context, std::uint32_t connection_id) 
 // would therefore be locked out, though they could connect in plain text.
 TlsContext ChooseTls(const ServerContext& context) {
   const AccessPolicy& policy = context.policy;
-  const auto profile = context.mirror.profile.Get();
+  const auto profile = context.relay.mirror.profile.Get();
   const bool source_is_old = profile->Get("tls_version").ends_with("TLSv1.1");
   return source_is_old && !policy.require_tls ? policy.tls->WithOldVersions() : *policy.tls;
 }

@@ -67,10 +67,10 @@ Status PassThrough::CheckAllowed() const {
         "much to repeat for pass-through; connect again");
   }
   // Another history's data would not match the binlogs that the client is about to read.
-  const auto link = context_.mirror.link.Get();
+  const auto link = context_.relay.mirror.link.Get();
   // So might the configured address after a failover, until the relay has found the source again.
   const bool is_in_doubt = link->state != Link::State::kFollowing &&
-                           context_.mirror.view.Get()->live->epoch().number > 1;
+                           context_.relay.mirror.view.Get()->live->epoch().number > 1;
   const bool is_other = link->error.code() == Status::Code::kDiverged;
   return is_other || is_in_doubt ? SourceIsDown(link->error) : Status::Ok();
 }
@@ -78,7 +78,8 @@ Status PassThrough::CheckAllowed() const {
 Task<Status> PassThrough::Open(std::string database) {
   if (is_open()) co_return Status::Ok();
   CO_TRY(CheckAllowed());
-  const Endpoint endpoint = context_.mirror.source.At(context_.mirror.link.Get()->address);
+  const Endpoint endpoint =
+      context_.relay.info.source.At(context_.relay.mirror.link.Get()->address);
   options_.database = std::move(database);
   auto source = co_await Connection::Open(context_.runtime, endpoint, options_);
   Status outcome = source.status();

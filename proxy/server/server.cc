@@ -2,9 +2,9 @@
 
 namespace binrelay {
 
-Server::Server(Runtime runtime, Mirror& mirror, AccessPolicy policy, Log log)
-    : wakeups_(mirror.changed, runtime.scheduler),
-      context_{runtime, mirror, std::move(policy), wakeups_, std::move(log)} {}
+Server::Server(Runtime runtime, RelayParts relay, AccessPolicy policy, Log log)
+    : wakeups_(relay.mirror.changed, runtime.scheduler),
+      context_{runtime, relay, std::move(policy), wakeups_, std::move(log)} {}
 
 void Server::Accept(std::unique_ptr<Transport> transport, const Address& peer) {
   Scheduler& scheduler = context_.runtime.scheduler;

@@ -9,11 +9,11 @@
 
 namespace binrelay {
 
-// Serves one source's mirror to the clients on one loop. Destroying it closes them all. The mirror
+// Serves one source's binlogs to the clients on one loop. Destroying it closes them all. The relay
 // must outlive the work that was offloaded from that loop.
 class Server {
  public:
-  Server(Runtime runtime, Mirror& mirror, AccessPolicy policy, Log log);
+  Server(Runtime runtime, RelayParts relay, AccessPolicy policy, Log log);
 
   void Accept(std::unique_ptr<Transport> transport, const Address& peer);
 

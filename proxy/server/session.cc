@@ -21,7 +21,7 @@ Session::Session(const ServerContext& context, std::unique_ptr<Transport> transp
       host_(peer.host),
       log_(context.log.About("client " + peer.HostText(), ":" + std::to_string(peer.port))),
       channel_(context.runtime.scheduler, std::move(transport), kLoginPayloadLimit),
-      client_(context.mirror.clients, peer, std::move(disconnect)),
+      client_(context.relay.clients, peer, std::move(disconnect)),
       on_closed_(std::move(on_closed)),
       task_(Run()) {
   client_.Update([&](ClientInfo& self) { self.since = context.runtime.scheduler.WallNow(); });
@@ -44,7 +44,15 @@ Task<Status> Session::Serve() {
   const Result<std::optional<DumpOrder>> order = co_await Converse();
   if (!order.ok() || !*order) co_return order.status();
   const Wakeups::Subscription subscription(context_.wakeups, channel_.signal());
-  const DumpContext dump{context_.runtime.scheduler, context_.mirror, channel_, client_, log_};
+  const RelayParts& relay = context_.relay;
+  const DumpContext dump{context_.runtime.scheduler,
+                         relay.info,
+                         relay.mirror,
+                         relay.meters.sent_bytes,
+                         channel_,
+                         relay.clients,
+                         client_,
+                         log_};
   co_return co_await ServeDump(dump, **order);
 }
 
@@ -63,7 +71,7 @@ Task<Result<std::optional<DumpOrder>>> Session::Converse() {
 
 // Until the relay has once reached its source, it does not know which server to greet as.
 Task<Status> Session::AwaitSource(Instant deadline) {
-  const Mirror& mirror = context_.mirror;
+  const Mirror& mirror = context_.relay.mirror;
   const Wakeups::Subscription subscription(context_.wakeups, channel_.signal());
   while (mirror.profile.Get() == nullptr || mirror.view.Get()->empty()) {
     if (context_.runtime.scheduler.Now() >= deadline) {
@@ -78,7 +86,7 @@ Task<Status> Session::Close(Status reason) {
   closing_ = true;
   const bool is_fault = !reason.ok() && reason.code() != Status::Code::kIo;
   if (is_fault) {
-    ++context_.mirror.meters.client_errors;
+    ++context_.relay.meters.client_errors;
     log_.Warning(reason.ToString());
     if (reason.server_errno() == 0) {
       reason = Status::Server(er::kMalformedPacket, std::string(reason.message()));

@@ -64,7 +64,7 @@ Result<Answer> Kill(Tokens& tokens, SqlContext& context) {
   if (!id.ok() || id->ToInteger().value_or(-1) < 0 || !tokens.AtEnd()) {
     return Status::Server(er::kSyntax, "binrelay takes KILL [CONNECTION | QUERY] and an id");
   }
-  TRY(KillConnection(context.mirror, context.session.user,
+  TRY(KillConnection(context.clients, context.session.user,
                      static_cast<std::uint64_t>(*id->ToInteger()), only_query));
   return Answer();
 }
@@ -88,7 +88,7 @@ Answer AnswerStatement(std::string_view sql, SqlContext context) {
     return sql.empty() ? Answer{.reply = Status::Server(er::kEmptyQuery, "Query was empty")}
                        : Answer();
   }
-  if (context.session.is_admin && tokens.Accept("PURGE")) {
+  if (context.purger != nullptr && tokens.Accept("PURGE")) {
     const Status outcome = PurgeBinaryLogs(tokens, context);
     return outcome.ok() ? Answer() : Answer{.reply = outcome};
   }
@@ -105,10 +105,10 @@ Answer AnswerStatement(std::string_view sql, SqlContext context) {
   return {source_may_know ? Route::kSourceFirst : Route::kRelay, error};
 }
 
-Status KillConnection(Mirror& mirror, const std::string& user, std::uint64_t id,
+Status KillConnection(Clients& clients, const std::string& user, std::uint64_t id,
                       bool only_if_busy) {
   Status outcome = Status::Server(er::kUnknownThread, fmt::format("Unknown thread id: {}", id));
-  mirror.clients.DisconnectIf([&](const ClientInfo& client) {
+  clients.DisconnectIf([&](const ClientInfo& client) {
     if (client.id != id) return Status::Ok();
     if (client.user != user) {
       outcome =

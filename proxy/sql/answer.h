@@ -36,6 +36,7 @@ struct Answer {
 Answer AnswerStatement(std::string_view sql, SqlContext context);
 
 // Ends one of the account's own connections to the relay. With `only_if_busy`, spares an idle one.
-Status KillConnection(Mirror& mirror, const std::string& user, std::uint64_t id, bool only_if_busy);
+Status KillConnection(Clients& clients, const std::string& user, std::uint64_t id,
+                      bool only_if_busy);
 
 }  // namespace binrelay

@@ -2,19 +2,26 @@
 
 #include <memory>
 
+#include "proxy/clients.h"
 #include "proxy/mirror.h"
+#include "proxy/relay_info.h"
 #include "proxy/sql/sql_session.h"
 
 namespace binrelay {
 
+class Purger;
+
 // All that one statement sees. It holds one view, so a position and a GTID set that it reports
 // belong together. The store is not empty.
 struct SqlContext {
-  Mirror& mirror;
+  const RelayInfo& info;
+  const Mirror& mirror;
+  Clients& clients;
   std::shared_ptr<const StoreView> view;
   std::shared_ptr<const SourceProfile> profile;
   WallTime now;
   SqlSession session;
+  Purger* purger = nullptr;  // Only for an admin account.
 
   // Set when the statement reads something that describes the relay rather than the source.
   bool read_relay_state = false;

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "protocol/wire/server_errors.h"
+#include "proxy/purger.h"
 #include "relaystore/retention/plan.h"
 
 namespace binrelay {
@@ -101,8 +102,8 @@ Result<SegmentId> ReadFirstKept(Tokens& tokens, const SqlContext& context) {
 Status PurgeBinaryLogs(Tokens& tokens, const SqlContext& context) {
   TRY_ASSIGN(const SegmentId first_kept, ReadFirstKept(tokens, context));
   if (!tokens.AtEnd()) return Malformed();
-  Mirror& mirror = context.mirror;
-  if (const Status purged = mirror.purge_before(first_kept); !purged.ok()) {
+  const Mirror& mirror = context.mirror;
+  if (const Status purged = context.purger->PurgeBefore(first_kept); !purged.ok()) {
     return Status::Server(er::kUnknown, purged.ToString());
   }
   const std::shared_ptr<const StoreView> view = mirror.view.Get();

@@ -37,11 +37,11 @@ std::string_view IoRunning(Link::State state) {
   return state == Link::State::kConnecting ? "Connecting" : "No";
 }
 
-void AddProgress(const Link& link, const Mirror& mirror, const Position& end, Record& status) {
+void AddProgress(const Link& link, const Endpoint& source, const Position& end, Record& status) {
   const bool is_following = link.state == Link::State::kFollowing;
   status.Text("Replica_IO_State", is_following ? "Waiting for source to send event" : "");
   status.Text("Source_Host", link.address.host);
-  status.Text("Source_User", mirror.source.user);
+  status.Text("Source_User", source.user);
   status.Number("Source_Port", link.address.port);
   status.Number("Connect_Retry", 1);
   status.Text("Source_Log_File", end.file);
@@ -61,11 +61,11 @@ void AddProgress(const Link& link, const Mirror& mirror, const Position& end, Re
 }
 
 void AddHealth(const Link& link, const SqlContext& context, Record& status) {
-  const Mirror& mirror = context.mirror;
+  const Endpoint& source = context.info.source;
   status.Text("Until_Condition", "None");
   status.Text("Until_Log_File", "");
   status.Number("Until_Log_Pos", 0);
-  status.Text("Source_SSL_Allowed", mirror.source.ssl_mode == SslMode::kDisabled ? "No" : "Yes");
+  status.Text("Source_SSL_Allowed", source.ssl_mode == SslMode::kDisabled ? "No" : "Yes");
   status.Blank({"Source_SSL_CA_File", "Source_SSL_CA_Path", "Source_SSL_Cert", "Source_SSL_Cipher",
                 "Source_SSL_Key"});
   std::optional<std::uint64_t> behind;
@@ -73,7 +73,7 @@ void AddHealth(const Link& link, const SqlContext& context, Record& status) {
     behind = static_cast<std::uint64_t>(*lag / std::chrono::seconds(1));
   status.Number("Seconds_Behind_Source", behind);
   status.Text("Source_SSL_Verify_Server_Cert",
-              mirror.source.ssl_mode == SslMode::kVerifyIdentity ? "Yes" : "No");
+              source.ssl_mode == SslMode::kVerifyIdentity ? "Yes" : "No");
   const std::uint16_t number = link.error.server_errno();
   status.Number("Last_IO_Errno", number == 0 && !link.error.ok() ? er::kUnknown : number);
   status.Text("Last_IO_Error", link.error.message());
@@ -97,12 +97,12 @@ ResultSet Replicas(const SqlContext& context, Wording wording) {
                       {"Port", true},
                       {is_new ? "Source_Id" : "Master_id", true}}};
   if (context.is_mysql()) replicas.columns.push_back({Reword("Replica_UUID", wording)});
-  for (const ClientInfo& client : context.mirror.clients.List()) {
+  for (const ClientInfo& client : context.clients.List()) {
     if (!client.registration) continue;
     const Registration& replica = *client.registration;
     replicas.rows.push_back({std::to_string(replica.server_id), replica.host,
                              std::to_string(replica.port),
-                             std::to_string(context.mirror.identity.server_id)});
+                             std::to_string(context.info.identity.server_id)});
     if (context.is_mysql()) replicas.rows.back().emplace_back(client.uuid);
   }
   return replicas;
@@ -116,7 +116,7 @@ ResultSet ReplicaStatus(const SqlContext& context, Wording wording) {
     stored_bytes += (*context.view)[i]->stored_end.value;
   }
   Record status(wording);
-  AddProgress(*link, context.mirror, end.position, status);
+  AddProgress(*link, context.info.source, end.position, status);
   status.Number("Relay_Log_Space", stored_bytes);
   AddHealth(*link, context, status);
   status.Number("Source_Server_Id", ParseUnsigned(context.profile->Get("server_id")));
@@ -138,7 +138,7 @@ ResultSet ReplicaStatus(const SqlContext& context, Wording wording) {
 ResultSet ProcessList(const SqlContext& context) {
   ResultSet list{
       {{"Id", true}, {"User"}, {"Host"}, {"db"}, {"Command"}, {"Time", true}, {"State"}, {"Info"}}};
-  for (const ClientInfo& client : context.mirror.clients.List()) {
+  for (const ClientInfo& client : context.clients.List()) {
     const bool is_known = client.activity != Activity::kLoggingIn;
     list.rows.push_back({std::to_string(client.id), is_known ? client.user : "unauthenticated user",
                          client.address.ToString(),

@@ -48,12 +48,11 @@ Result<Answer> ShowVariables(Scope scope, Tokens& tokens, SqlContext& context) {
 }
 
 Result<Answer> ShowStatus(Tokens& tokens, SqlContext& context) {
-  const Mirror& mirror = context.mirror;
   const std::map<std::string, std::string> own = {
       {"Ssl_cipher", context.session.tls_cipher},
       {"Ssl_version", context.session.tls_version},
-      {"Threads_connected", std::to_string(mirror.clients.List().size())},
-      {"Uptime", std::to_string((context.now - mirror.started) / std::chrono::seconds(1))}};
+      {"Threads_connected", std::to_string(context.clients.List().size())},
+      {"Uptime", std::to_string((context.now - context.info.started) / std::chrono::seconds(1))}};
   TRY_ASSIGN(ResultSet result, FilterPairs(own, tokens, context));
   const bool wants_more = result.rows.empty() || result.rows.size() == own.size();
   return Answer{wants_more ? Route::kSourceFirst : Route::kRelay, std::move(result)};

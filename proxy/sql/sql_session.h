@@ -26,7 +26,6 @@ struct Value {
 struct SqlSession {
   std::uint32_t connection_id = 0;
   std::string user;
-  bool is_admin = false;
   std::string host;
   std::string tls_version;
   std::string tls_cipher;

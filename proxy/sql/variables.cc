@@ -28,15 +28,14 @@ constexpr std::array<std::string_view, 10> kEnumerations = {"gtid_mode",
 bool IsHidden(std::string_view name) { return name.starts_with("rpl_semi_sync_"); }
 
 Variables OwnVariables(const SqlContext& context, Scope scope) {
-  const Mirror& mirror = context.mirror;
   const StoreView& view = *context.view;
   const GtidSet stored = view.End().gtids;
-  Variables own = {{"server_id", std::to_string(mirror.identity.server_id)},
-                   {"port", std::to_string(mirror.listen.port)},
+  Variables own = {{"server_id", std::to_string(context.info.identity.server_id)},
+                   {"port", std::to_string(context.info.listen.port)},
                    {std::string(kEpochVariable), std::to_string(view.live->epoch().token)},
                    {std::string(kRelayVersionVariable), std::string(Version())}};
   if (context.is_mysql()) {
-    own["server_uuid"] = mirror.identity.uuid.ToString();
+    own["server_uuid"] = context.info.identity.uuid.ToString();
     own["gtid_executed"] = stored.ToString();
     own["gtid_owned"] = "";
     own["gtid_purged"] = view.Purged(view.NewestLineage()).ToString();

@@ -4,7 +4,10 @@
 
 #include "base/log.h"
 #include "protocol/binlog/start_point.h"
+#include "proxy/clients.h"
+#include "proxy/meters.h"
 #include "proxy/mirror.h"
+#include "proxy/relay_info.h"
 #include "proxy/upstream/profile_keeper.h"
 #include "relaystore/store.h"
 
@@ -24,7 +27,10 @@ struct FollowContext {
   FollowOptions options;
   StoreFolder folder;
   Store& store;
+  const RelayInfo& info;
   Mirror& mirror;
+  const Clients& clients;
+  Meters& meters;
   ProfileKeeper& profiles;
   Log log;
 };

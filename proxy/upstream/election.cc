@@ -21,8 +21,8 @@ struct Candidate {
   bool is_writable() const { return member != nullptr && !member->facts().is_read_only(); }
 };
 
-bool IsAttached(const Mirror& mirror, const Origin& server) {
-  return std::ranges::any_of(mirror.clients.List(), [&](const ClientInfo& client) {
+bool IsAttached(const Clients& clients, const Origin& server) {
+  return std::ranges::any_of(clients.List(), [&](const ClientInfo& client) {
     if (client.activity != ClientInfo::Activity::kDump) return false;
     if (server.flavor == Flavor::kMySql) return Uuid::Parse(client.uuid) == server.uuid;
     return client.registration && client.server_id == server.server_id;
@@ -56,10 +56,10 @@ Task<Candidate> Examine(const FollowContext& context, Address address) {
   Candidate candidate;
   candidate.address = address;
   const Mirror& mirror = context.mirror;
-  const Endpoint endpoint = mirror.source.At(address);
+  const Endpoint endpoint = context.info.source.At(address);
   Result<std::unique_ptr<Member>> member = co_await Member::Open(context.runtime, endpoint);
   candidate.objection =
-      member.ok() ? CheckServes((*member)->facts(), mirror.identity) : member.status();
+      member.ok() ? CheckServes((*member)->facts(), context.info.identity) : member.status();
   if (!candidate.objection.ok()) co_return candidate;
   candidate.member = *std::move(member);
 
@@ -71,9 +71,10 @@ Task<Candidate> Examine(const FollowContext& context, Address address) {
                                            : facts.server.IsSameServer(view->live->epoch().origin);
   if (candidate.wrote_store) co_return candidate;
   if (!facts.is_relay()) candidate.objection = CheckCanTakeOver(facts, *view);
-  candidate.is_downstream = IsAttached(mirror, facts.server);
+  candidate.is_downstream = IsAttached(context.clients, facts.server);
   if (!candidate.is_downstream) {
-    candidate.is_downstream = co_await SaysItReplicatesFrom(*candidate.member, mirror.identity);
+    candidate.is_downstream =
+        co_await SaysItReplicatesFrom(*candidate.member, context.info.identity);
   }
   co_return candidate;
 }
@@ -133,7 +134,7 @@ Status NoneIsFit(const std::vector<Candidate>& candidates) {
 
 Task<Result<std::unique_ptr<Member>>> ElectMember(const FollowContext& context, bool any_history) {
   std::vector<Task<Candidate>> examinations;
-  examinations.push_back(Examine(context, context.mirror.source.address));
+  examinations.push_back(Examine(context, context.info.source.address));
   for (const Address& address : context.options.failover) {
     examinations.push_back(Examine(context, address));
   }

@@ -40,8 +40,8 @@ Task<Status> Fetch::Run() {
   DumpOptions options;
   options.from = plan_.from;
   options.epoch_token = plan_.upstream_token;
-  options.identity = context_.mirror.identity;
-  options.report_as = context_.mirror.listen;
+  options.identity = context_.info.identity;
+  options.report_as = context_.info.listen;
   options.heartbeat = HeartbeatPeriod(context_.options);
   options.semi_sync = mode_ == Mode::kSemiSync;
   CO_TRY_ASSIGN(connection_, co_await member_.StartDump(options));
@@ -65,7 +65,7 @@ Task<Status> Fetch::Receive() {
     }
     const std::uint64_t received = channel.received_bytes();
     const Result<bool> more = TakeBatch();
-    context_.mirror.meters.received_bytes += channel.received_bytes() - received;
+    context_.meters.received_bytes += channel.received_bytes() - received;
     if (mode_ == Mode::kProveOnly && proven()) co_return Status::Ok();
     AfterBatch();
     CO_TRY(more.status());
@@ -163,8 +163,8 @@ void Fetch::Acknowledge() {
   std::optional<Position> safe;
   for (; !waiting_.empty() && waiting_.front().place <= durable; waiting_.pop_front()) {
     safe = std::move(waiting_.front().position);
-    context_.mirror.meters.acknowledgements.Add(context_.runtime.scheduler.Now() -
-                                                waiting_.front().arrived);
+    context_.meters.acknowledgements.Add(context_.runtime.scheduler.Now() -
+                                         waiting_.front().arrived);
   }
   if (safe) connection_->Send(EncodeSemiSyncAck(*safe));
 }

@@ -51,7 +51,7 @@ Result<std::optional<StartPoint>> ReadAcceptance(const StoreFolder& folder, Plac
 
 Follower::Follower(FollowContext context)
     : context_(std::move(context)),
-      reporter_(context_.mirror, context_.log),
+      reporter_(context_.info.source.address, context_.mirror, context_.meters, context_.log),
       wake_(context_.runtime.scheduler),
       task_(Run()) {
   task_.Start();
@@ -155,7 +155,7 @@ Task<Status> Follower::FetchAs(Fetch::Mode mode, Member& member, const Plan& pla
 
 Planner Follower::PlannerFor(Member& member) const {
   return {context_.runtime, member, context_.store.view(), context_.mirror.reader,
-          context_.mirror.identity};
+          context_.info.identity};
 }
 
 void Follower::Report(const Status& error) {

@@ -4,16 +4,17 @@
 
 namespace binrelay {
 
-LinkReporter::LinkReporter(Mirror& mirror, Log log)
+LinkReporter::LinkReporter(const Address& source, Mirror& mirror, Meters& meters, Log log)
     : mirror_(mirror),
+      meters_(meters),
       log_(std::move(log)),
-      link_{.error = Status::Io("not connected yet"), .address = mirror.source.address} {
+      link_{.error = Status::Io("not connected yet"), .address = source} {
   Publish();
 }
 
 void LinkReporter::Following(const Address& address, const Position& position) {
   log_.Info(fmt::format("following {} at {}", address.ToString(), position.ToString()));
-  if (std::exchange(has_followed_, true)) ++mirror_.meters.reconnects;
+  if (std::exchange(has_followed_, true)) ++meters_.reconnects;
   link_.state = Link::State::kFollowing;
   link_.error = Status::Ok();
   link_.address = address;
@@ -29,7 +30,7 @@ void LinkReporter::Failed(Link::State state, const Status& error) {
       log_.Warning("connecting: " + error.ToString());
     }
   }
-  ++mirror_.meters.source_errors;
+  ++meters_.source_errors;
   link_.state = state;
   link_.error = error;
   link_.lag.reset();

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/log.h"
+#include "proxy/meters.h"
 #include "proxy/mirror.h"
 
 namespace binrelay {
@@ -10,7 +11,7 @@ namespace binrelay {
 // The one writer of a mirror's Link. It logs changes of state, and each error once.
 class LinkReporter {
  public:
-  LinkReporter(Mirror& mirror, Log log);
+  LinkReporter(const Address& source, Mirror& mirror, Meters& meters, Log log);
 
   const Link& link() const { return link_; }
 
@@ -25,6 +26,7 @@ class LinkReporter {
   void Publish() { mirror_.link.Set(std::make_shared<const Link>(link_)); }
 
   Mirror& mirror_;
+  Meters& meters_;
   Log log_;
   Link link_;
   bool has_followed_ = false;

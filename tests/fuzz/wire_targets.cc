@@ -221,15 +221,19 @@ struct SampleMirror {
     mirror.link.Set(std::make_shared<const Link>());
   }
 
-  static Mirror& Get(unsigned variant) {
+  static RelayParts Get(unsigned variant) {
     static std::deque<SampleMirror> samples;
     while (samples.size() < kSampleVariants)
       samples.emplace_back(static_cast<unsigned>(samples.size()));
-    return samples[variant % kSampleVariants].mirror;
+    SampleMirror& sample = samples[variant % kSampleVariants];
+    return {sample.info, sample.mirror, sample.clients, sample.meters};
   }
 
   MemoryFileSystem fs{1};
+  RelayInfo info;
   Mirror mirror;
+  Clients clients;
+  Meters meters;
 };
 
 Inputs ReplySeeds() {
@@ -244,7 +248,7 @@ Inputs ReplySeeds() {
                   reply(Command::kExecute, one),
                   reply(Command::kPrepare, {prepared, one[1], EofPacket(), one[1], EofPacket()})};
   for (const unsigned variant : {1U, 2U}) {
-    const ResultSet listing = ListChainFiles(*SampleMirror::Get(variant).view.Get());
+    const ResultSet listing = ListChainFiles(*SampleMirror::Get(variant).mirror.view.Get());
     seeds.push_back(reply(Command::kQuery, EncodeResultSet(listing, 0)));
   }
   return seeds;
@@ -271,12 +275,14 @@ Inputs RequestSeeds() {
 
 // Statements in one session, through the guard and the relay's own answers.
 void FuzzSql(Bytes input) {
-  Mirror& mirror = SampleMirror::Get(TakeChoice(input));
+  const RelayParts relay = SampleMirror::Get(TakeChoice(input));
+  const Mirror& mirror = relay.mirror;
   SqlSession session;
   for (const Bytes sql : Pieces(input)) {
     const bool is_allowed = CheckForwardable(sql, session.Dialect(*mirror.profile.Get())).ok();
-    const Answer answer =
-        AnswerStatement(sql, {mirror, mirror.view.Get(), mirror.profile.Get(), {}, session});
+    const Answer answer = AnswerStatement(
+        sql,
+        {relay.info, mirror, relay.clients, mirror.view.Get(), mirror.profile.Get(), {}, session});
     Require(is_allowed || answer.route == Answer::Route::kRelay);
     if (answer.reply.ok()) EncodeResultSet(*answer.reply, 0);
     if (answer.more_rows) std::ignore = answer.more_rows();
@@ -329,13 +335,13 @@ class Monologues final : public Network {
 
 // The first connection is a client's, and the next is the one that passes it through.
 void FuzzServer(Bytes input) {
-  Mirror& mirror = SampleMirror::Get(TakeChoice(input));
+  const RelayParts relay = SampleMirror::Get(TakeChoice(input));
   SimClock clock;
   SimScheduler scheduler(clock, 1);
   Monologues peers(input);
   static const auto accounts =
       std::make_shared<Accounts>(std::vector<Account>{{"repl", Verifier::FromPassword(""), true}});
-  Server server({scheduler, peers}, mirror, {accounts, std::make_shared<Gate>(Limits())}, Log());
+  Server server({scheduler, peers}, relay, {accounts, std::make_shared<Gate>(Limits())}, Log());
   server.Accept(peers.Connect({}), {"client", 1});
   clock.RunFor(std::chrono::milliseconds(100));
 }
@@ -395,7 +401,7 @@ Inputs Preamble(unsigned variant, bool is_relay) {
           {std::string(kRelayVersionVariable), is_relay ? "1" : ""}}});
   reply({{{"executed"}, {"purged"}}, {{"", ""}}});
   reply({{{"File"}, {"Position"}}, {{"binlog.000009", "4"}}});
-  if (is_relay) reply(ListChainFiles(*SampleMirror::Get(variant).view.Get()));
+  if (is_relay) reply(ListChainFiles(*SampleMirror::Get(variant).mirror.view.Get()));
   Append(payloads, {OkPacket(), OkPacket()});
   return payloads;
 }

@@ -52,14 +52,14 @@ class Client {
     rig.source.Add(Shape::kEmpty);
     rig.Mirror();
     Must(rig.Open());
-    mirror.identity = {77, UuidOfServer(77)};
+    info.identity = {77, UuidOfServer(77)};
     mirror.reader = std::make_shared<StoreReader>(rig.folder, 0);
     mirror.link.Set(std::make_shared<const Link>(Link{.error = Status::Server(1045, "denied")}));
   }
 
   Answer Ask(Bytes sql) {
-    Answer answer =
-        AnswerStatement(sql, {mirror, rig.store->view(), profile_, WallTime(1234s), session_});
+    Answer answer = AnswerStatement(
+        sql, {info, mirror, clients, rig.store->view(), profile_, WallTime(1234s), session_});
     session_ = answer.session.value_or(session_);
     return answer;
   }
@@ -82,7 +82,9 @@ class Client {
   }
 
   StoreRig rig;
+  RelayInfo info;
   Mirror mirror;
+  Clients clients;
 
  private:
   std::shared_ptr<const SourceProfile> profile_;
@@ -292,8 +294,8 @@ TEST(AnswerTest, TheRelaysOwnIdentityIsNeverAskedOfTheSource) {
 TEST(AnswerTest, KillEndsOnlyTheAccountsOwnConnections) {
   Client client;
   std::string ended;
-  Clients::Entry own(client.mirror.clients, {}, [&](const Status&) { ended += "own"; });
-  Clients::Entry other(client.mirror.clients, {}, [&](const Status&) { ended += "other"; });
+  Clients::Entry own(client.clients, {}, [&](const Status&) { ended += "own"; });
+  Clients::Entry other(client.clients, {}, [&](const Status&) { ended += "other"; });
   own.Update([](ClientInfo& info) {
     info.user = "repl";
     info.activity = ClientInfo::Activity::kIdle;
