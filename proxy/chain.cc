@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "proxy/reasons.h"
 
 namespace binrelay {
 namespace {
@@ -65,7 +66,7 @@ Result<std::vector<ChainFile>> ParseChainFiles(const ResultSet& listing) {
   for (std::size_t row = 0; row < listing.rows.size(); ++row) {
     TRY_ASSIGN(files.emplace_back(), ParseChainFile(listing, row));
   }
-  if (files.empty()) return Status::Io("the upstream relay has no binlogs yet");
+  if (files.empty()) return Status(kUpstreamEmpty, "the upstream relay has no binlogs yet");
   return files;
 }
 

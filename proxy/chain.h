@@ -15,7 +15,8 @@ inline constexpr std::string_view kRelayVersionVariable = "binrelay_version";
 inline constexpr std::string_view kListFilesStatement = "SHOW BINRELAY FILES";
 // An epoch's token. As a user variable, that of a dump's position; as a global one, the newest.
 inline constexpr std::string_view kEpochVariable = "binrelay_epoch";
-// Starts the error that ends a dump by position at the end of an epoch.
+// Starts the error that ends a dump by position at the end of an epoch. Released relays send and
+// look for this text, and the error has no other mark, so it is matched as text and cannot change.
 inline constexpr std::string_view kEndOfEpochMessage = "The relay's source changed after";
 
 struct ChainFile {

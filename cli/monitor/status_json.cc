@@ -13,6 +13,8 @@ constexpr std::array kSemiSyncNames = {"off", "active", "disabled_on_source",
 
 Json ErrorJson(const Status& error) { return error.ok() ? Json() : Json(error.ToString()); }
 
+Json ErrorCodeJson(const Status& error) { return error.ok() ? Json() : Json(error.reason()); }
+
 Json SecondsJson(std::optional<Duration> time) { return time ? Json(Seconds(*time)) : Json(); }
 
 // Before there is a place, its fields are null, so that scripts find the same shape.
@@ -49,6 +51,7 @@ Json ApplierJson(const SourceReport& source) {
   const ApplierStatus& applier = *source.applier;
   return {{"state", source.ApplierStateName()},
           {"error", ErrorJson(applier.error)},
+          {"error_code", ErrorCodeJson(applier.error)},
           {"lag_seconds", SecondsJson(source.ApplierLag())},
           {"server", TextJson(applier.server)},
           {"copied_rows", applier.copied_rows ? Json(*applier.copied_rows) : Json()},
@@ -63,7 +66,8 @@ Json StoreJson(const SourceReport& source) {
           {"binlog_bytes", view.BinlogBytes()},
           {"disk_bytes", view.DiskBytes()},
           {"held", TextJson(source.retention.held)},
-          {"error", ErrorJson(source.retention.error)}};
+          {"error", ErrorJson(source.retention.error)},
+          {"error_code", ErrorCodeJson(source.retention.error)}};
 }
 
 Json SourceJson(const SourceReport& source) {
@@ -74,6 +78,7 @@ Json SourceJson(const SourceReport& source) {
   return {{"name", info.name},
           {"state", source.StateName()},
           {"error", ErrorJson(link.error)},
+          {"error_code", ErrorCodeJson(link.error)},
           {"lag_seconds", SecondsJson(source.Lag())},
           {"address", link.address.ToString()},
           {"listen", info.listen.ToString()},

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "proxy/reasons.h"
 #include "proxy/upstream/plan.h"
 #include "proxy/wording.h"
 
@@ -113,21 +114,35 @@ Candidate* Choose(std::vector<Candidate>& candidates, bool any_history, bool sto
   return is_fit(&candidates.front()) ? &candidates.front() : nullptr;
 }
 
-std::string Reason(const Candidate& candidate) {
+std::string ObjectionText(const Candidate& candidate) {
   if (!candidate.objection.ok()) return candidate.objection.ToString();
   if (candidate.is_downstream) return "it replicates from this relay; stop that to promote it";
   return candidate.is_writable() ? "it is not the only writable member" : "it is read-only";
 }
 
-Status NoneIsFit(const std::vector<Candidate>& candidates) {
-  std::vector<std::string> reasons;
-  bool needs_person = false;
+// A server that a person must look at matters most, then one that could be promoted, and then the
+// fate of the source's own address.
+Status::Reason WhyNoneIsFit(const std::vector<Candidate>& candidates) {
   for (const Candidate& candidate : candidates) {
-    reasons.push_back(fmt::format("{}: {}", candidate.address.ToString(), Reason(candidate)));
-    needs_person |=
-        IsMeant(candidate, candidates) && candidate.objection.code() == Status::Code::kDiverged;
+    const Status& objection = candidate.objection;
+    if (!IsMeant(candidate, candidates) || objection.code() != Status::Code::kDiverged) continue;
+    return objection.Is(kSourceLacksTransactions) ? kSourceLacksTransactions : kSourceDiverged;
   }
-  return needs_person ? Status::Diverged(Join(reasons, "; ")) : Status::Io(Join(reasons, "; "));
+  const auto is_reached = [](const Candidate& candidate) { return candidate.member != nullptr; };
+  if (std::ranges::any_of(candidates, is_reached)) return kAwaitingPromotion;
+  const Status::Code first = candidates.front().objection.code();
+  if (first == Status::Code::kInvalid) return kSourceMisconfigured;
+  return first == Status::Code::kServer ? kSourceRefused : kSourceUnreachable;
+}
+
+Status NoneIsFit(const std::vector<Candidate>& candidates) {
+  std::vector<std::string> objections;
+  objections.reserve(candidates.size());
+  for (const Candidate& candidate : candidates) {
+    objections.push_back(
+        fmt::format("{}: {}", candidate.address.ToString(), ObjectionText(candidate)));
+  }
+  return {WhyNoneIsFit(candidates), Join(objections, "; ")};
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "proxy/reasons.h"
+
 namespace binrelay {
 namespace {
 
@@ -72,8 +74,8 @@ Task<Status> Fetch::Receive() {
     if (*more || channel.received_bytes() != received) last_heard = scheduler.Now();
     const Instant deadline = last_heard + context_.options.silence_timeout;
     if (scheduler.Now() >= deadline) {
-      co_return Status::Io(fmt::format("it has sent nothing for {:g} seconds",
-                                       Seconds(context_.options.silence_timeout)));
+      co_return Status(kSourceSilent, fmt::format("it has sent nothing for {:g} seconds",
+                                                  Seconds(context_.options.silence_timeout)));
     }
     co_await channel.signal().Wait(*more ? Instant::min() : deadline);
   }

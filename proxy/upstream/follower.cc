@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "protocol/wire/server_errors.h"
+#include "proxy/reasons.h"
 #include "proxy/upstream/acceptance.h"
 #include "proxy/upstream/election.h"
 
@@ -15,6 +16,7 @@ namespace {
 constexpr Duration kFirstBackoff = std::chrono::milliseconds(50);
 constexpr Duration kLongestBackoff = std::chrono::seconds(1);
 
+// Servers give every refusal of a dump the same number, so only the text tells them apart.
 bool IsRefusal(const Status& error, std::string_view text) {
   return error.server_errno() == er::kFatalReadingBinlog && Contains(error.message(), text);
 }
@@ -86,8 +88,8 @@ Task<Status> Follower::FollowOnce() {
   proven_ = false;
   Status error = co_await FollowMember(*member, beginning);
   if (is_accepted && !proven_ && error.code() != Status::Code::kIo) {
-    error = Status::Diverged(fmt::format("it cannot send the accepted start, {}: {}",
-                                         beginning->ToString(), error.ToString()));
+    error = Status(kAcceptedStartRefused, fmt::format("it cannot send the accepted start, {}: {}",
+                                                      beginning->ToString(), error.ToString()));
   } else if (beginning && !proven_ && error.server_errno() == er::kFatalReadingBinlog) {
     error = error.In(
         fmt::format("it cannot send from {}; choose another --start", beginning->ToString()));
@@ -160,18 +162,19 @@ Planner Follower::PlannerFor(Member& member) const {
 
 void Follower::Report(const Status& error) {
   if (const Status& disk = context_.store.failure(); !disk.ok()) {
-    reporter_.Failed(Link::State::kStopped,
-                     Status::Io(fmt::format("cannot store binlogs: {}. Fetching resumes by itself "
-                                            "once the disk accepts writes",
-                                            disk.message())));
+    reporter_.Failed(
+        Link::State::kStopped,
+        Status(kStoreUnwritable, fmt::format("cannot store binlogs: {}. Fetching resumes by itself "
+                                             "once the disk accepts writes",
+                                             disk.message())));
   } else if (error.code() == Status::Code::kDiverged) {
     reporter_.Failed(
         Link::State::kStopped,
-        Status::Diverged(fmt::format(
-            "the source does not continue the stored history: {}. Nothing stored has changed. "
-            "Point the relay at the right server, or accept this one with binrelay accept-history "
-            "--start earliest",
-            error.message())));
+        error.In("the source does not continue the stored history")
+            .Then("Nothing stored has changed. Point the relay at the right server, or accept this "
+                  "one with binrelay accept-history --start earliest"));
+  } else if (IsGtidModeRefusal(error)) {
+    reporter_.Failed(Link::State::kConnecting, Status(kGtidModeChanged, error.ToString()));
   } else {
     const bool is_damage = error.code() == Status::Code::kCorrupt;
     reporter_.Failed(is_damage ? Link::State::kStopped : Link::State::kConnecting, error);

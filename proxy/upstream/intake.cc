@@ -6,6 +6,7 @@
 #include "protocol/binlog/control_events.h"
 #include "protocol/binlog/gtid_filter.h"
 #include "protocol/wire/server_errors.h"
+#include "proxy/reasons.h"
 
 namespace binrelay {
 namespace {
@@ -76,8 +77,8 @@ Status Intake::OnEvent(const Event& event, FilePos end) {
 
 Status Intake::CheckFormat(const Event& event) const {
   if (SameFormatDescription(event.bytes(), tail_.live().format_description())) return Status::Ok();
-  return Status::Diverged(
-      fmt::format("its {} is another file than the stored one: {}", file_, kLikelyCauses));
+  return Status(kSourceDiverged, fmt::format("its {} is another file than the stored one: {}",
+                                             file_, kLikelyCauses));
 }
 
 Status Intake::CompareOverlap(const Event& event, FilePos end) {
@@ -86,8 +87,9 @@ Status Intake::CompareOverlap(const Event& event, FilePos end) {
   if (end <= overlap.start) return Status::Ok();
   const FilePos start{end.value - event.size()};
   if (start < overlap.start || !overlap.From(start).events.starts_with(event.bytes())) {
-    return Status::Diverged(fmt::format("its {} differs from the stored one at position {}: {}",
-                                        file_, start.value, kLikelyCauses));
+    return Status(kSourceDiverged,
+                  fmt::format("its {} differs from the stored one at position {}: {}", file_,
+                              start.value, kLikelyCauses));
   }
   if (end == overlap.end()) {
     state_ = State::kAppending;
@@ -117,19 +119,20 @@ Status Intake::CheckFirstHead() const {
   const bool must_continue = plan_.follows_crash || plan_.epoch.start == Epoch::Start::kFailover;
   if (must_continue &&
       !GtidFilter(plan_.epoch.origin.flavor, held_).Covers(header.previous_gtids)) {
-    return Status::Diverged(fmt::format("its {} follows transactions that are not stored: '{}'",
-                                        file_, header.previous_gtids.Minus(held_).ToString()));
+    return Status(kSourceLacksBinlog,
+                  fmt::format("its {} follows transactions that are not stored: '{}'", file_,
+                              header.previous_gtids.Minus(held_).ToString()));
   }
   if (!plan_.follows_crash) return Status::Ok();
   TRY_ASSIGN(const auto format, ParseFormatDescription(Event(header.format_description(), true)));
   if (format.created != 0) return Status::Ok();
-  return Status::Diverged(
-      fmt::format("its {} is cut short, but not by a crash", tail_.live().name));
+  return Status(kSourceDiverged,
+                fmt::format("its {} is cut short, but not by a crash", tail_.live().name));
 }
 
 Status Intake::EndsEarly() const {
-  return Status::Diverged(fmt::format("its {} ends before position {}, which is stored: {}", file_,
-                                      plan_.overlap->end().value, kLikelyCauses));
+  return Status(kSourceDiverged, fmt::format("its {} ends before position {}, which is stored: {}",
+                                             file_, plan_.overlap->end().value, kLikelyCauses));
 }
 
 Status Intake::Explain(const Status& error) const {
@@ -146,9 +149,10 @@ Status Intake::Explain(const Status& error) const {
   const bool is_garbage = state_ == State::kOverlap && error.code() == Status::Code::kProtocol;
   if (proven_ || !plan_.overlap || !(is_refusal || is_garbage)) return error;
   const bool is_gone = Contains(error.message(), "Could not find first log");
-  return Status::Diverged(fmt::format(
-      "it cannot send {}, where the stored binlogs end: {}{}. It says: {}", plan_.from.ToString(),
-      is_gone ? "the file was purged, or " : "", kLikelyCauses, error.ToString()));
+  return Status(is_gone ? kSourceLacksBinlog : kSourceDiverged,
+                fmt::format("it cannot send {}, where the stored binlogs end: {}{}. It says: {}",
+                            plan_.from.ToString(), is_gone ? "the file was purged, or " : "",
+                            kLikelyCauses, error.ToString()));
 }
 
 }  // namespace binrelay

@@ -2,13 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "proxy/reasons.h"
+
 namespace binrelay {
 
 LinkReporter::LinkReporter(const Address& source, Mirror& mirror, Meters& meters, Log log)
     : mirror_(mirror),
       meters_(meters),
       log_(std::move(log)),
-      link_{.error = Status::Io("not connected yet"), .address = source} {
+      link_{.error = Status(kSourceNotConnected, "not connected yet"), .address = source} {
   Publish();
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "proxy/reasons.h"
 #include "proxy/upstream/source_session.h"
 
 namespace binrelay {
@@ -75,7 +76,7 @@ Task<Status> Member::RefreshFacts() {
   }
   Result<MemberFacts> facts = co_await ReadFacts();
   if (facts.ok() && has_facts_ && !facts->server.IsSameServer(facts_.server)) {
-    facts = Status::Io("the address now leads to " + facts->server.ToString());
+    facts = Status(kSourceChanged, "the address now leads to " + facts->server.ToString());
   }
   if (!facts.ok()) {
     connection_ = nullptr;

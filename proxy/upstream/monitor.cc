@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "proxy/reasons.h"
 #include "proxy/upstream/election.h"
 
 namespace binrelay {
@@ -104,17 +105,17 @@ Task<Status> Monitor::Look() {
 
 Status Monitor::Compare(const MemberFacts& facts, const Position& stored_earlier) const {
   if (!facts.server.IsSameServer(server_)) {
-    return Status::Io("the address now leads to " + facts.server.ToString());
+    return Status(kSourceChanged, "the address now leads to " + facts.server.ToString());
   }
   // After a reset, a dump of the first file goes on sending heartbeats as if nothing had happened.
   if (!facts.is_relay() && facts.position &&
       ComparePositions(*facts.position, stored_earlier) < 0) {
-    return Status::Io("its binlog has gone back to " + facts.position->ToString());
+    return Status(kSourceChanged, "its binlog has gone back to " + facts.position->ToString());
   }
   // By now the new binlog may have grown to the old one's size. Only the proof can tell.
-  if (facts.resets != resets_) return Status::Io("it has run a RESET statement");
+  if (facts.resets != resets_) return Status(kSourceChanged, "it has run a RESET statement");
   if (context_.options.semi_sync && facts.semi_sync_switch().empty() == had_semi_sync_plugin_) {
-    return Status::Io("its semi-sync plugin was installed or removed");
+    return Status(kSourceChanged, "its semi-sync plugin was installed or removed");
   }
   return Status::Ok();
 }
@@ -127,8 +128,8 @@ void Monitor::Adopt(const MemberFacts& facts) {
 Task<Status> Monitor::CheckStillElected() {
   CO_TRY_ASSIGN(const auto elected, co_await ElectMember(context_, false));
   if (!elected->facts().server.IsSameServer(server_)) {
-    interrupt_(Status::Io(fmt::format("it is read-only, and {} has taken over",
-                                      elected->endpoint().address.ToString())));
+    interrupt_(Status(kSourceChanged, fmt::format("it is read-only, and {} has taken over",
+                                                  elected->endpoint().address.ToString())));
   }
   co_return Status::Ok();
 }

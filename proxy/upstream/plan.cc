@@ -7,6 +7,7 @@
 
 #include "base/checksum.h"
 #include "protocol/wire/server_errors.h"
+#include "proxy/reasons.h"
 #include "proxy/upstream/first_file.h"
 #include "relaystore/read/seek.h"
 
@@ -41,9 +42,9 @@ GtidSet MissingFrom(const MemberFacts& candidate, const GtidSet& held) {
 
 Status CheckCanTakeOver(const MemberFacts& candidate, const StoreView& view) {
   const Origin& stored = view.live->epoch().origin;
-  const auto refuse = [&](std::string_view why) {
-    return Status::Diverged(fmt::format("it is {}, the stored binlogs come from {}, and {}",
-                                        candidate.server.ToString(), stored.ToString(), why));
+  const auto refuse = [&](std::string_view why, const Status::Reason& reason = kSourceDiverged) {
+    return Status(reason, fmt::format("it is {}, the stored binlogs come from {}, and {}",
+                                      candidate.server.ToString(), stored.ToString(), why));
   };
   const GtidSet held = view.End().gtids;
   if (candidate.server.flavor != stored.flavor) return refuse("MySQL and MariaDB share no history");
@@ -52,10 +53,11 @@ Status CheckCanTakeOver(const MemberFacts& candidate, const StoreView& view) {
   }
   const GtidSet missing = MissingFrom(candidate, held);
   if (!missing.empty()) {
-    return refuse(fmt::format(
-        "it lacks the transactions '{}'. If it is meant to take over, let it replicate them from "
-        "this relay and then promote it",
-        missing.ToString()));
+    return refuse(fmt::format("it lacks the transactions '{}'. If it is meant to take over, let it "
+                              "replicate them from "
+                              "this relay and then promote it",
+                              missing.ToString()),
+                  kSourceLacksTransactions);
   }
   if (stored.flavor == Flavor::kMySql && candidate.profile.Get("gtid_mode") != "ON") {
     return refuse("it needs gtid_mode = ON to take over");
@@ -134,8 +136,8 @@ Task<Result<Plan>> Planner::FailOver() {
   const Status& outcome = plan.status();
   if (outcome.server_errno() == er::kFatalReadingBinlog ||
       outcome.code() == Status::Code::kNotFound) {
-    co_return Status::Diverged("it cannot send what follows the stored transactions: " +
-                               outcome.ToString());
+    co_return Status(kSourceLacksBinlog,
+                     "it cannot send what follows the stored transactions: " + outcome.ToString());
   }
   co_return plan;
 }
@@ -150,8 +152,8 @@ Task<Result<Plan>> Planner::NextUpstreamEpoch(std::uint64_t finished_token) {
   }
   const ChainFile& next = *last.base();
   if (next.epoch.start != Epoch::Start::kFailover) {
-    co_return Status::Diverged("the upstream relay was told to accept a new history after " +
-                               last->end.ToString());
+    co_return Status(kUpstreamGap, "the upstream relay was told to accept a new history after " +
+                                       last->end.ToString());
   }
   co_return NewEpoch(Epoch::Start::kFailover, next);
 }
