@@ -27,7 +27,7 @@ binrelay_library(binrelay_cli
     monitor/status_json.cc
     service/access.cc
     service/control.cc
-    service/retainer.cc
+    service/retention_worker.cc
     service/service.cc
     service/serving_loops.cc
   PUBLIC binrelay_history binrelay_migrate binrelay_proxy

@@ -4,15 +4,15 @@ binrelay_library(binrelay_proxy
     clients.cc
     dump/dump.cc
     dump/event_writer.cc
-    dump/order.cc
+    dump/parameters.cc
     dump/start_by_gtids.cc
     dump/start_by_position.cc
     identity.cc
     purger.cc
     relay.cc
     server/accounts.cc
-    server/conversation.cc
-    server/gate.cc
+    server/command_phase.cc
+    server/connection_limiter.cc
     server/login.cc
     server/pass_through.cc
     server/server.cc

@@ -12,7 +12,7 @@
 namespace binrelay {
 
 // How far the source's own binlog had got, at some moment no earlier than `as_of`.
-struct SourceTip {
+struct SourceStatus {
   Instant as_of;
   std::optional<Position> position;  // Nothing if the account may not ask for it.
   GtidSet gtids;
@@ -29,7 +29,7 @@ struct Link {
   std::optional<Duration> lag;  // When the last commit or heartbeat came,
   WallTime lag_as_of;           // which was then.
   SemiSync semi_sync = SemiSync::kOff;
-  std::shared_ptr<const SourceTip> tip;  // Only while following.
+  std::shared_ptr<const SourceStatus> source_status;  // Only while following.
   // Where the source's binlog ended when this process first followed it: what "latest" means.
   std::optional<Position> first_end;
 

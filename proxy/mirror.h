@@ -21,8 +21,8 @@ struct Mirror {
   Published<StoreView> view;
   Published<SourceProfile> profile;  // Null until the source has been reached once.
   Published<Link> link;
-  Notifier changed;     // For a new view, profile, link state or tip.
-  Notifier tip_wanted;  // By a consumer that is ahead of the relay.
+  Notifier changed;        // For a new view, profile, link state or source status.
+  Notifier status_wanted;  // By a consumer that is ahead of the relay.
 };
 
 }  // namespace binrelay

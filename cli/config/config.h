@@ -10,7 +10,7 @@
 #include "base/log.h"
 #include "base/tls.h"
 #include "proxy/relay.h"
-#include "proxy/server/gate.h"
+#include "proxy/server/connection_limiter.h"
 #include "relaystore/retention/plan.h"
 
 namespace binrelay {

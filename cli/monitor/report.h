@@ -2,7 +2,7 @@
 
 #include "apply/sync/merge/schema_lock.h"
 #include "apply/sync/options.h"
-#include "cli/service/retainer.h"
+#include "cli/service/retention_worker.h"
 #include "proxy/relay_parts.h"
 
 namespace binrelay {

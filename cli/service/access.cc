@@ -50,10 +50,11 @@ bool NeedsWholePassword(const Account& account) {
 }  // namespace
 
 Result<std::vector<AccessPolicy>> MakeAccessPolicies(const Config& config,
-                                                     std::shared_ptr<Gate> gate, FileSystem& fs) {
+                                                     std::shared_ptr<ConnectionLimiter> limiter,
+                                                     FileSystem& fs) {
   TRY_ASSIGN(const std::vector<Account> accounts, ConfiguredAccounts(config));
   // A client that could skip TLS could skip showing its certificate.
-  AccessPolicy shared{.gate = std::move(gate),
+  AccessPolicy shared{.limiter = std::move(limiter),
                       .require_tls = config.tls.required || !config.tls.files.ca.empty()};
   TRY_ASSIGN(shared.tls, ListenerContext(config, fs));
   if (std::ranges::any_of(accounts, NeedsWholePassword)) {

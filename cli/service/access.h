@@ -11,6 +11,7 @@ namespace binrelay {
 // The policy of each source's listener, in order. Without a configured certificate it uses the data
 // folder's own, which it makes if need be, so the caller must hold that folder's lock.
 Result<std::vector<AccessPolicy>> MakeAccessPolicies(const Config& config,
-                                                     std::shared_ptr<Gate> gate, FileSystem& fs);
+                                                     std::shared_ptr<ConnectionLimiter> limiter,
+                                                     FileSystem& fs);
 
 }  // namespace binrelay

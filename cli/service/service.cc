@@ -41,12 +41,12 @@ Service::Ingest::Ingest() : thread(kIngestWorkers) {}
 Result<std::unique_ptr<Service>> Service::Start(const Config& config, const Log& log) {
   auto service = std::make_unique<Service>();
   service->config_ = config;
-  service->gate_ = std::make_shared<Gate>(config.limits);
+  service->limiter_ = std::make_shared<ConnectionLimiter>(config.limits);
   TRY_ASSIGN(service->lock_, service->fs_.LockFolder(config.data_dir));
-  TRY_ASSIGN(const auto policies, MakeAccessPolicies(config, service->gate_, service->fs_));
+  TRY_ASSIGN(const auto policies, MakeAccessPolicies(config, service->limiter_, service->fs_));
   if (config.target) service->migration_ = config.NewMigration();
   service->serving_.emplace(config.loops.value_or(DefaultLoops()));
-  std::vector<Retainer::Source> retained;
+  std::vector<RetentionWorker::Source> retained;
   for (std::size_t i = 0; i < config.sources.size(); ++i) {
     const SourceConfig& source = config.sources[i];
     const Log source_log = config.sources.size() > 1 ? log.About(source.relay.name) : log;
@@ -54,7 +54,7 @@ Result<std::unique_ptr<Service>> Service::Start(const Config& config, const Log&
     Relay& relay = *service->ingests_.back().relay;
     retained.push_back({relay.mirror(), relay.purger(), source_log});
   }
-  service->retainer_.emplace(config.data_dir, std::move(retained));
+  service->retention_.emplace(config.data_dir, std::move(retained));
   const HttpPages pages = MonitoringPages([&self = *service] { return self.MakeReport(); });
   TRY_ASSIGN(service->http_, HttpServer::Start(config.http, pages));
 
@@ -64,7 +64,7 @@ Result<std::unique_ptr<Service>> Service::Start(const Config& config, const Log&
   log.Info("the status is at http://" + service->http_->address().ToString() + "/");
   for (Ingest& ingest : service->ingests_) ingest.thread.Start();
   service->serving_->Start();
-  service->retainer_->SetPolicy(config.retention);
+  service->retention_->SetPolicy(config.retention);
   return service;
 }
 
@@ -73,9 +73,9 @@ Status Service::Reload(const Config& newer) {
   config.accounts = newer.accounts;
   config.tls = newer.tls;
   TRY(CheckDefaultAccounts(config));
-  TRY_ASSIGN(const auto policies, MakeAccessPolicies(config, gate_, fs_));
+  TRY_ASSIGN(const auto policies, MakeAccessPolicies(config, limiter_, fs_));
   serving_->SetPolicies(policies);
-  retainer_->SetPolicy(newer.retention);
+  retention_->SetPolicy(newer.retention);
   return Status::Ok();
 }
 
@@ -102,7 +102,7 @@ Status Service::AddSource(const SourceConfig& source, const AccessPolicy& policy
 
 Status Service::Stop() {
   serving_.reset();
-  retainer_->Stop();
+  retention_->Stop();
   Status outcome;
   for (Ingest& ingest : ingests_) {
     ingest.control.reset();
@@ -121,7 +121,7 @@ Report Service::MakeReport() const {
     const Ingest& ingest = ingests_[i];
     report.sources.emplace_back(ingest.relay->parts(),
                                 ingest.applier ? ingest.applier->status() : nullptr,
-                                retainer_->StatusOf(i));
+                                retention_->StatusOf(i));
   }
   return report;
 }

@@ -40,12 +40,12 @@ class Service {
   Report MakeReport() const;
 
   Config config_;  // As at the start.
-  std::shared_ptr<Gate> gate_;
+  std::shared_ptr<ConnectionLimiter> limiter_;
   PosixFileSystem fs_;
   std::unique_ptr<File> lock_;
   std::unique_ptr<Migration> migration_;  // Null without a target.
   std::deque<Ingest> ingests_;
-  std::optional<Retainer> retainer_;
+  std::optional<RetentionWorker> retention_;
   std::optional<ServingLoops> serving_;
   std::unique_ptr<HttpServer> http_;
 };

@@ -26,14 +26,13 @@ Result<std::unique_ptr<Listener>> ServingLoops::Listen(const Address& address) {
 
 void ServingLoops::Serve(std::unique_ptr<Listener> listener, const RelayParts& relay,
                          const AccessPolicy& policy, const Log& log) {
-  Entrance& entrance = entrances_.emplace_back();
+  SourcePort& port = ports_.emplace_back();
   for (LoopThread& thread : threads_) {
-    entrance.servers.push_back(
-        std::make_unique<Server>(thread.loop().runtime(), relay, policy, log));
+    port.servers.push_back(std::make_unique<Server>(thread.loop().runtime(), relay, policy, log));
   }
-  entrance.listener = std::move(listener);
-  entrance.listener->OnConnection(
-      [this, &entrance](int socket, Address peer) { Dispatch(entrance, socket, std::move(peer)); });
+  port.listener = std::move(listener);
+  port.listener->OnConnection(
+      [this, &port](int socket, Address peer) { Dispatch(port, socket, std::move(peer)); });
 }
 
 void ServingLoops::Start() {
@@ -41,18 +40,18 @@ void ServingLoops::Start() {
 }
 
 void ServingLoops::SetPolicies(const std::vector<AccessPolicy>& policies) {
-  for (std::size_t source = 0; source < entrances_.size(); ++source) {
+  for (std::size_t source = 0; source < ports_.size(); ++source) {
     for (std::size_t loop = 0; loop < threads_.size(); ++loop) {
-      threads_[loop].loop().Post([&server = *entrances_[source].servers[loop],
+      threads_[loop].loop().Post([&server = *ports_[source].servers[loop],
                                   policy = policies[source]] { server.SetPolicy(policy); });
     }
   }
 }
 
-void ServingLoops::Dispatch(Entrance& entrance, int socket, Address peer) {
+void ServingLoops::Dispatch(SourcePort& port, int socket, Address peer) {
   const std::size_t index = next_loop_++ % threads_.size();
   Loop& loop = threads_[index].loop();
-  loop.Post([&loop, &server = *entrance.servers[index], socket, peer = std::move(peer)] {
+  loop.Post([&loop, &server = *port.servers[index], socket, peer = std::move(peer)] {
     server.Accept(AdoptTcp(loop, socket), peer);
   });
 }

@@ -28,15 +28,15 @@ class ServingLoops {
   void SetPolicies(const std::vector<AccessPolicy>& policies);
 
  private:
-  struct Entrance {
+  struct SourcePort {
     std::vector<std::unique_ptr<Server>> servers;  // One on each loop.
     std::unique_ptr<Listener> listener;
   };
 
-  void Dispatch(Entrance& entrance, int socket, Address peer);
+  void Dispatch(SourcePort& port, int socket, Address peer);
 
   std::deque<LoopThread> threads_;
-  std::deque<Entrance> entrances_;
+  std::deque<SourcePort> ports_;
   std::size_t next_loop_ = 0;  // Belongs to the first loop, which runs the listeners.
 };
 

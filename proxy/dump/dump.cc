@@ -18,35 +18,35 @@ namespace {
 constexpr std::size_t kBatchBytes = std::size_t{56} << 10;
 constexpr Duration kAheadRecheck = std::chrono::milliseconds(20);
 
-Status CheckGtidMode(const DumpOrder& order, const SourceProfile& profile) {
+Status CheckGtidMode(const DumpParameters& params, const SourceProfile& profile) {
   const std::string_view mode = profile.Get("gtid_mode");
-  if (!order.request.gtids || order.flavor != Flavor::kMySql || mode == "ON") return Status::Ok();
-  return DumpOrder::Refusal(
+  if (!params.request.gtids || params.flavor != Flavor::kMySql || mode == "ON") return Status::Ok();
+  return DumpParameters::Refusal(
       fmt::format("The replication sender thread cannot start in AUTO_POSITION mode: this server "
                   "has GTID_MODE = {} instead of ON.",
                   mode));
 }
 
 // A replica that reconnects may leave a dead connection behind. As on a server, the newer one wins.
-void Enlist(const DumpContext& context, const DumpOrder& order) {
-  const bool is_mysql = order.flavor == Flavor::kMySql;
+void RegisterReader(const DumpContext& context, const DumpParameters& params) {
+  const bool is_mysql = params.flavor == Flavor::kMySql;
   const Status replaced =
-      is_mysql ? order.MySqlRefusal(
+      is_mysql ? params.MySqlRefusal(
                      "A replica with the same server_uuid/server_id as this replica "
                      "has connected to the source")
                : Status::Server(er::kMariaDbSameServerId,
                                 "A slave with the same server_uuid/server_id is already connected");
   context.client.Update([&](ClientInfo& self) {
-    self.server_id = order.request.server_id;
-    self.uuid = order.uuid;
-    self.by_gtid = order.request.gtids.has_value();
+    self.server_id = params.request.server_id;
+    self.uuid = params.uuid;
+    self.by_gtid = params.request.gtids.has_value();
   });
   const std::uint32_t own_id = context.client.id();
   context.clients.DisconnectIf([&](const ClientInfo& other) {
-    const bool by_uuid = is_mysql && !(order.uuid.empty() && other.uuid.empty());
+    const bool by_uuid = is_mysql && !(params.uuid.empty() && other.uuid.empty());
     const bool is_same = by_uuid
-                             ? other.uuid == order.uuid
-                             : other.server_id == order.request.server_id && other.server_id != 0;
+                             ? other.uuid == params.uuid
+                             : other.server_id == params.request.server_id && other.server_id != 0;
     return is_same && other.id != own_id ? replaced : Status::Ok();
   });
 }
@@ -55,20 +55,20 @@ void Enlist(const DumpContext& context, const DumpOrder& order) {
 Status AsDumpError(const Status& error) {
   if (error.ok() || error.code() == Status::Code::kServer) return error;
   if (error.code() == Status::Code::kIo) return Status::Server(er::kUnknown, error.ToString());
-  return DumpOrder::Refusal(error.ToString());
+  return DumpParameters::Refusal(error.ToString());
 }
 
 // On success, `hold` keeps the start's file.
-Task<Result<DumpStart>> AwaitStart(const DumpContext& context, const DumpOrder& order,
+Task<Result<DumpStart>> AwaitStart(const DumpContext& context, const DumpParameters& params,
                                    Holds::Hold& hold) {
   Mirror& mirror = context.mirror;
   StartQuery query;
-  query.order = order;
+  query.params = params;
   query.asked = context.scheduler.Now();
   query.epoch_when_asked = mirror.view.Get()->live->epoch().number;
   query.assumed_epoch = context.info.assumed_epoch;
   query.reader = mirror.reader;
-  const bool by_gtids = order.request.gtids && order.request.from.file.empty();
+  const bool by_gtids = params.request.gtids && params.request.from.file.empty();
   while (true) {
     hold.MoveTo(SegmentId());
     query.link = mirror.link.Get();
@@ -82,8 +82,8 @@ Task<Result<DumpStart>> AwaitStart(const DumpContext& context, const DumpOrder& 
     hold.MoveTo(*start ? (*start)->place.segment : query.view->live->id());
     if (*start) co_return **std::move(start);
 
-    if (query.link->tip == nullptr || query.link->tip->as_of < query.asked)
-      mirror.tip_wanted.Notify();
+    if (query.link->source_status == nullptr || query.link->source_status->as_of < query.asked)
+      mirror.status_wanted.Notify();
     const Instant earliest = context.scheduler.Now() + kAheadRecheck;
     const auto unchanged = [&] {
       return query.view == mirror.view.Get() && query.link == mirror.link.Get();
@@ -99,19 +99,19 @@ Task<Result<DumpStart>> AwaitStart(const DumpContext& context, const DumpOrder& 
 // Sends the store to one consumer, from its start to the live end and onwards.
 class Sender {
  public:
-  Sender(const DumpContext& context, const DumpOrder& order, const DumpStart& start,
+  Sender(const DumpContext& context, const DumpParameters& params, const DumpStart& start,
          Holds::Hold& hold)
       : context_(context),
-        order_(order),
+        params_(params),
         hold_(hold),
         cursor_(context.mirror.reader, context.mirror.view.Get(), start.place),
-        writer_(context.channel, order, context.info.identity.server_id, start.filter),
+        writer_(context.channel, params, context.info.identity.server_id, start.filter),
         last_sent_(context.scheduler.Now()) {}
 
   Task<Status> Run(const DumpStart& start) {
     CO_TRY(AsDumpError(writer_.BeginFile(cursor_.segment(), start)));
-    context_.log.Info(fmt::format("server id {} reads by {} from {}", order_.request.server_id,
-                                  order_.request.gtids ? "GTID" : "position",
+    context_.log.Info(fmt::format("server id {} reads by {} from {}", params_.request.server_id,
+                                  params_.request.gtids ? "GTID" : "position",
                                   writer_.position().ToString()));
     while (true) {
       CO_TRY(context_.channel.Discard());
@@ -121,7 +121,7 @@ class Sender {
         CO_TRY(co_await SendFrame());
       } else if (ahead == Cursor::Ahead::kNextFile) {
         CO_TRY(AsDumpError(EnterNextFile()));
-      } else if (order_.request.blocks()) {
+      } else if (params_.request.blocks()) {
         CO_TRY(co_await Idle());
       } else {
         writer_.ReportSkipped();
@@ -153,7 +153,7 @@ class Sender {
   // After a crash, MariaDB leaves the start of a transaction in its file and uses the GTID again.
   // A replica by position rolls that start back, but one by GTID would stop at the next GTID.
   bool MayMeetAbandonedTail() const {
-    return order_.flavor == Flavor::kMariaDb && order_.request.gtids &&
+    return params_.flavor == Flavor::kMariaDb && params_.request.gtids &&
            cursor_.segment().id() != cursor_.view().live->id();
   }
 
@@ -199,7 +199,7 @@ class Sender {
   }
 
   Instant NextHeartbeat() const {
-    return order_.heartbeat == Duration(0) ? kNever : last_sent_ + order_.heartbeat;
+    return params_.heartbeat == Duration(0) ? kNever : last_sent_ + params_.heartbeat;
   }
 
   Status EnterNextFile() {
@@ -212,8 +212,8 @@ class Sender {
 
   Status CheckMayCross(const Segment& file, const Segment& next) const {
     const bool is_gap = IsAfterGap(file, next);
-    if (next.epoch() == file.epoch() || (order_.request.gtids && !is_gap)) return Status::Ok();
-    return DumpOrder::Refusal(fmt::format(
+    if (next.epoch() == file.epoch() || (params_.request.gtids && !is_gap)) return Status::Ok();
+    return DumpParameters::Refusal(fmt::format(
         "{} {}:{}. {}", kEndOfEpochMessage, file.name(), file.end.value,
         is_gap ? "There is a gap: an operator accepted a history that does not continue this one. "
                  "Provision the consumer anew"
@@ -221,7 +221,7 @@ class Sender {
   }
 
   const DumpContext& context_;
-  const DumpOrder& order_;
+  const DumpParameters& params_;
   Holds::Hold& hold_;
   Cursor cursor_;
   EventWriter writer_;
@@ -233,13 +233,13 @@ class Sender {
 
 }  // namespace
 
-Task<Status> ServeDump(const DumpContext& context, const DumpOrder& order) {
-  CO_TRY(CheckGtidMode(order, *context.mirror.profile.Get()));
-  Enlist(context, order);
+Task<Status> ServeDump(const DumpContext& context, const DumpParameters& params) {
+  CO_TRY(CheckGtidMode(params, *context.mirror.profile.Get()));
+  RegisterReader(context, params);
   Holds::Hold hold(context.mirror.holds,
-                   fmt::format("the reader with server id {}", order.request.server_id));
-  CO_TRY_ASSIGN(const DumpStart start, co_await AwaitStart(context, order, hold));
-  Sender sender(context, order, start, hold);
+                   fmt::format("the reader with server id {}", params.request.server_id));
+  CO_TRY_ASSIGN(const DumpStart start, co_await AwaitStart(context, params, hold));
+  Sender sender(context, params, start, hold);
   co_return co_await sender.Run(start);
 }
 

@@ -4,7 +4,7 @@
 #include "base/meters.h"
 #include "net/channel.h"
 #include "proxy/clients.h"
-#include "proxy/dump/order.h"
+#include "proxy/dump/parameters.h"
 #include "proxy/mirror.h"
 #include "proxy/relay_info.h"
 
@@ -23,6 +23,6 @@ struct DumpContext {
 
 // Serves one dump. Returns OK once a non-blocking one has written its EOF. A MySQL error is for the
 // caller to send; either way the connection is then closed.
-Task<Status> ServeDump(const DumpContext& context, const DumpOrder& order);
+Task<Status> ServeDump(const DumpContext& context, const DumpParameters& params);
 
 }  // namespace binrelay

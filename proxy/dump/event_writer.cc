@@ -6,12 +6,12 @@
 
 namespace binrelay {
 
-EventWriter::EventWriter(Channel& channel, const DumpOrder& order, std::uint32_t server_id,
+EventWriter::EventWriter(Channel& channel, const DumpParameters& params, std::uint32_t server_id,
                          std::optional<GtidFilter> filter)
     : channel_(channel),
-      order_(order),
+      params_(params),
       filter_(std::move(filter)),
-      artificial_{server_id, order.wants_checksum.value_or(false)} {}
+      artificial_{server_id, params.wants_checksum.value_or(false)} {}
 
 Status EventWriter::BeginFile(const Segment& segment, const DumpStart& start) {
   file_ = segment.header;
@@ -22,8 +22,8 @@ Status EventWriter::BeginFile(const Segment& segment, const DumpStart& start) {
   has_unreported_skip_ = false;
   // The Rotate still has the checksum setting of the file before.
   channel_.WriteEvent(artificial_.Rotate(position_));
-  if (file_->checksummed && !order_.wants_checksum) {
-    return order_.MySqlRefusal(
+  if (file_->checksummed && !params_.wants_checksum) {
+    return params_.MySqlRefusal(
         "Replica can not handle replication events with the checksum that source is configured to "
         "log");
   }
@@ -67,7 +67,7 @@ Status EventWriter::WriteSome(Chunk& chunk, std::size_t budget) {
 // Nearly all events go as they are, and can be told by a glance.
 std::size_t EventWriter::WritePlainEvents(Bytes& events, std::size_t budget) {
   if (has_unreported_skip_ || skipped_transaction_.inside()) return 0;
-  if (order_.flavor == Flavor::kMariaDb) {
+  if (params_.flavor == Flavor::kMariaDb) {
     return channel_.WriteSmallEvents(events, budget, [](const Event& event) {
       const EventType type = event.type();
       return (IsRowsEvent(type) || type == EventType::kTableMap || type == EventType::kXid) &&
@@ -86,11 +86,11 @@ Status EventWriter::Write(const Event& event, const std::shared_ptr<const char[]
   if (event.type() == EventType::kRotate) {
     TRY_ASSIGN(rotated_to_, ParseRotate(event));
   }
-  if (order_.flavor == Flavor::kMariaDb) {
-    if (order_.skips_marked_events && event.has_flag(event_flag::kSkipReplication)) {
+  if (params_.flavor == Flavor::kMariaDb) {
+    if (params_.skips_marked_events && event.has_flag(event_flag::kSkipReplication)) {
       return Status::Ok();
     }
-    TRY_ASSIGN(const std::optional<std::string> replacement, order_.mariadb.Replacement(event));
+    TRY_ASSIGN(const std::optional<std::string> replacement, params_.mariadb.Replacement(event));
     if (replacement && !replacement->empty()) channel_.WriteEvent(*replacement);
     if (replacement) return Status::Ok();
   }
@@ -111,12 +111,12 @@ Result<bool> EventWriter::Skips(const Event& event) {
 Result<bool> EventWriter::HasTransaction(const Event& gtid_event) {
   TRY_ASSIGN(const GtidEvent begin, ParseGtidEvent(gtid_event));
   if (!begin.gtid) {
-    return DumpOrder::Refusal(fmt::format(
+    return DumpParameters::Refusal(fmt::format(
         "Cannot replicate anonymous transaction when AUTO_POSITION = 1, at file {}, position {}.",
         position_.file, position_.offset.value));
   }
   TRY_ASSIGN(const bool has, AlreadyHas(filter_, *file_, *begin.gtid));
-  if (has && order_.flavor == Flavor::kMariaDb) skipped_gtids_.Add(*begin.gtid);
+  if (has && params_.flavor == Flavor::kMariaDb) skipped_gtids_.Add(*begin.gtid);
   if (gtid_event.type() == EventType::kGtid) {
     const GtidOrigin& origin = begin.gtid->origin;
     recent_server_ = origin.uuid;
@@ -128,15 +128,15 @@ Result<bool> EventWriter::HasTransaction(const Event& gtid_event) {
 
 void EventWriter::ReportSkipped() {
   if (!std::exchange(has_unreported_skip_, false)) return;
-  if (order_.flavor == Flavor::kMySql) return WriteHeartbeat();
+  if (params_.flavor == Flavor::kMySql) return WriteHeartbeat();
   channel_.WriteEvent(artificial_.GtidList(skipped_gtids_, position_.offset));
 }
 
 void EventWriter::WriteHeartbeat() {
   // A replica stops if a heartbeat names another file than the one that it is in.
   const Position& position = rotated_to_ ? *rotated_to_ : position_;
-  const bool wants_v2 = order_.flavor == Flavor::kMySql && order_.wording == Wording::kNew &&
-                        (order_.request.flags & dump_flag::kHeartbeatV2) != 0;
+  const bool wants_v2 = params_.flavor == Flavor::kMySql && params_.wording == Wording::kNew &&
+                        (params_.request.flags & dump_flag::kHeartbeatV2) != 0;
   channel_.WriteEvent(wants_v2 ? artificial_.HeartbeatV2(position)
                                : artificial_.Heartbeat(position));
 }

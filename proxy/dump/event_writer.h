@@ -13,7 +13,7 @@ namespace binrelay {
 // and the artificial events that keep its position right. It never waits.
 class EventWriter {
  public:
-  EventWriter(Channel& channel, const DumpOrder& order, std::uint32_t server_id,
+  EventWriter(Channel& channel, const DumpParameters& params, std::uint32_t server_id,
               std::optional<GtidFilter> filter);
 
   // Announces a file. Its events must then be written from `start.place` on.
@@ -35,7 +35,7 @@ class EventWriter {
   Result<bool> HasTransaction(const Event& gtid_event);
 
   Channel& channel_;
-  const DumpOrder& order_;
+  const DumpParameters& params_;
   std::optional<GtidFilter> filter_;
   DumpEvents artificial_;
   std::shared_ptr<const SegmentHeader> file_;

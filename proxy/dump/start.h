@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "protocol/binlog/gtid_filter.h"
-#include "proxy/dump/order.h"
+#include "proxy/dump/parameters.h"
 #include "proxy/mirror.h"
 
 namespace binrelay {
@@ -21,7 +21,7 @@ struct DumpStart {
 
 // One attempt to place a consumer in the store.
 struct StartQuery {
-  DumpOrder order;
+  DumpParameters params;
   Instant asked;
   std::uint32_t epoch_when_asked = 0;
   std::optional<std::uint32_t> assumed_epoch;
@@ -30,8 +30,8 @@ struct StartQuery {
   std::shared_ptr<const Link> link;
 
   // For a consumer that is ahead of the relay: whether to refuse it, given a test of whether the
-  // source's tip is behind it too. Otherwise it waits.
-  bool CannotBeAwaited(const std::function<bool(const SourceTip&)>& tip_is_behind) const;
+  // source is behind it too. Otherwise it waits.
+  bool CannotBeAwaited(const std::function<bool(const SourceStatus&)>& source_is_behind) const;
   bool assumes_newest_epoch() const { return assumed_epoch == view->live->epoch().number; }
   // How the operator resolves a place that could be in two epochs.
   std::string AssumeEpochAdvice() const;

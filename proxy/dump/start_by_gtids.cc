@@ -13,9 +13,9 @@ std::string Abridged(const GtidSet& gtids) {
   return text.size() <= kRoom ? text : text.substr(0, kRoom) + "...";
 }
 
-Status NeedsPurged(const DumpOrder& order, const GtidSet& missing) {
-  if (order.flavor == Flavor::kMariaDb) {
-    return DumpOrder::Refusal(
+Status NeedsPurged(const DumpParameters& params, const GtidSet& missing) {
+  if (params.flavor == Flavor::kMariaDb) {
+    return DumpParameters::Refusal(
         fmt::format("Could not find GTID state requested by slave in any binlog files. Probably "
                     "the slave state "
                     "is too old and required binlog files have been purged. The missing "
@@ -23,14 +23,14 @@ Status NeedsPurged(const DumpOrder& order, const GtidSet& missing) {
                     missing.ToString()));
   }
   const std::string_view cause =
-      order.wording == Wording::kNew
+      params.wording == Wording::kNew
           ? "Cannot replicate because the source purged required binary logs. Replicate the "
             "missing transactions from elsewhere, or provision a new replica from backup."
           : "The slave is connecting using CHANGE MASTER TO MASTER_AUTO_POSITION = 1, but the "
             "master has purged binary logs containing GTIDs that the slave requires.";
-  return DumpOrder::Refusal(fmt::format(
+  return DumpParameters::Refusal(fmt::format(
       "{} The GTID set sent by the replica is '{}', and the missing transactions are '{}'", cause,
-      Abridged(*order.request.gtids), missing.ToString()));
+      Abridged(*params.request.gtids), missing.ToString()));
 }
 
 // The GTIDs of every history that ends before `lineage`.
@@ -58,7 +58,7 @@ Result<Lineage> ChooseLineage(const StartQuery& query, const GtidSet& has) {
     // After a restored backup, even the GTIDs that both sides share do not say which is meant.
     if (has.Intersects(first.epoch().origin.Issued(forgotten)) ||
         (!forgotten.empty() && has.Intersects(after_gap))) {
-      return DumpOrder::Refusal(fmt::format(
+      return DumpParameters::Refusal(fmt::format(
           "The GTID set is ambiguous: the relay has a gap before {}, where it accepted a new "
           "history that uses the same GTIDs again. A consumer of the old history must be "
           "provisioned anew. {}",
@@ -67,7 +67,7 @@ Result<Lineage> ChooseLineage(const StartQuery& query, const GtidSet& has) {
     if (has.empty()) break;
     if (lineage.first == 0) {
       if (!has.Intersects(before_gap)) return view.NewestLineage();
-      return DumpOrder::Refusal(
+      return DumpParameters::Refusal(
           "The GTID set belongs to a history that ended at a gap, and whose binlogs the relay has "
           "purged. Provision the consumer anew");
     }
@@ -81,13 +81,14 @@ Result<Lineage> ChooseLineage(const StartQuery& query, const GtidSet& has) {
 // Whether the consumer has transactions of the source that the relay has yet to fetch.
 Result<bool> IsAhead(const StartQuery& query, const GtidSet& has) {
   const GtidSet stored = query.view->End().gtids;
-  if (query.order.flavor == Flavor::kMySql) {
+  if (query.params.flavor == Flavor::kMySql) {
     const GtidSet extra = query.view->live->epoch().origin.Issued(has.Minus(stored));
     if (extra.empty()) return false;
-    if (!query.CannotBeAwaited([&](const SourceTip& tip) { return !tip.gtids.Contains(extra); })) {
+    if (!query.CannotBeAwaited(
+            [&](const SourceStatus& status) { return !status.gtids.Contains(extra); })) {
       return true;
     }
-    return query.order.MySqlRefusal(fmt::format(
+    return query.params.MySqlRefusal(fmt::format(
         "Replica has more GTIDs than the source has, using the source's SERVER_UUID. The source "
         "may have lost the end of its binary log. The extra transactions are '{}'",
         extra.ToString()));
@@ -96,7 +97,7 @@ Result<bool> IsAhead(const StartQuery& query, const GtidSet& has) {
   for (const Gtid& position : has.Latest()) {
     if (stored.Contains(position) || !stored.Latest(position.origin.domain)) continue;
     if (query.CannotBeAwaited(
-            [&](const SourceTip& tip) { return !tip.gtids.Contains(position); })) {
+            [&](const SourceStatus& status) { return !status.gtids.Contains(position); })) {
       return UnknownMariaDbPosition(position);
     }
     is_ahead = true;
@@ -110,14 +111,14 @@ Result<Boundary> FindFirstMissing(const StartQuery& query, Lineage lineage,
   const Result<GtidStart> start =
       FindGtidStart(*query.reader, view, lineage, filter, view.Purged(lineage));
   if (start.status().code() == Status::Code::kNotFound) {
-    return DumpOrder::Refusal("Cannot replicate a missing transaction: " +
-                              start.status().ToString());
+    return DumpParameters::Refusal("Cannot replicate a missing transaction: " +
+                                   start.status().ToString());
   }
   TRY(start.status());
   if (start->obstacle == GtidStart::Obstacle::kPurged)
-    return NeedsPurged(query.order, start->missing);
+    return NeedsPurged(query.params, start->missing);
   if (start->obstacle == GtidStart::Obstacle::kAnonymous) {
-    return DumpOrder::Refusal(fmt::format(
+    return DumpParameters::Refusal(fmt::format(
         "Cannot replicate anonymous transaction when AUTO_POSITION = 1, before file {}, position "
         "{}. Replicate by position until the consumer has a transaction with a GTID after that",
         start->boundary.segment->name(), start->boundary.offset.value));
@@ -128,13 +129,13 @@ Result<Boundary> FindFirstMissing(const StartQuery& query, Lineage lineage,
 }  // namespace
 
 Result<std::optional<DumpStart>> StartByGtids(const StartQuery& query) {
-  const GtidSet& has = *query.order.request.gtids;
+  const GtidSet& has = *query.params.request.gtids;
   TRY_ASSIGN(const Lineage lineage, ChooseLineage(query, has));
   if (lineage.last == query.view->size() - 1) {
     TRY_ASSIGN(const bool is_ahead, IsAhead(query, has));
     if (is_ahead) return std::nullopt;
   }
-  GtidFilter filter(query.order.flavor, has);
+  GtidFilter filter(query.params.flavor, has);
   TRY_ASSIGN(const Boundary boundary, FindFirstMissing(query, lineage, filter));
   filter.StartAt(boundary.before.gtids, (*query.view)[lineage.last]->after.gtids);
   DumpStart start{.place = {boundary.segment->id(), kFirstEventPos}, .filter = std::move(filter)};

@@ -8,7 +8,7 @@
 #include "base/tls.h"
 #include "proxy/relay_parts.h"
 #include "proxy/server/accounts.h"
-#include "proxy/server/gate.h"
+#include "proxy/server/connection_limiter.h"
 #include "proxy/server/wakeups.h"
 
 namespace binrelay {
@@ -16,7 +16,7 @@ namespace binrelay {
 // Who may connect to a listener, and how. Its loops share it.
 struct AccessPolicy {
   std::shared_ptr<Accounts> accounts;
-  std::shared_ptr<Gate> gate;
+  std::shared_ptr<ConnectionLimiter> limiter;
   std::optional<TlsContext> tls;
   bool require_tls = false;
   std::optional<RsaKey> password_key;  // See ServerLogin.

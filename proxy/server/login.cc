@@ -42,14 +42,14 @@ TlsContext ChooseTls(const ServerContext& context) {
   return source_is_old && !policy.require_tls ? policy.tls->WithOldVersions() : *policy.tls;
 }
 
-Task<Result<LoginRequest>> ReadRequest(const ServerContext& context, const Visitor& visitor,
+Task<Result<LoginRequest>> ReadRequest(const ServerContext& context, const IncomingClient& incoming,
                                        const Greeting& greeting) {
-  Channel& channel = visitor.channel;
-  CO_TRY_ASSIGN(Bytes payload, co_await channel.Read(visitor.deadline));
+  Channel& channel = incoming.channel;
+  CO_TRY_ASSIGN(Bytes payload, co_await channel.Read(incoming.deadline));
   if (IsTlsRequest(payload) && context.policy.tls) {
     const TlsContext tls = ChooseTls(context);
-    CO_TRY(co_await channel.StartTls(tls, visitor.host, visitor.deadline));
-    CO_TRY_ASSIGN(payload, co_await channel.Read(visitor.deadline));
+    CO_TRY(co_await channel.StartTls(tls, incoming.host, incoming.deadline));
+    CO_TRY_ASSIGN(payload, co_await channel.Read(incoming.deadline));
   }
   CO_TRY_ASSIGN(LoginRequest request, ParseLoginRequest(payload, greeting.capabilities));
   if (context.policy.require_tls && channel.tls() == nullptr) {
@@ -60,21 +60,21 @@ Task<Result<LoginRequest>> ReadRequest(const ServerContext& context, const Visit
   co_return request;
 }
 
-Task<Result<bool>> Authenticate(const ServerContext& context, const Visitor& visitor,
+Task<Result<bool>> Authenticate(const ServerContext& context, const IncomingClient& incoming,
                                 const Greeting& greeting, const LoginRequest& request,
                                 const Account& account) {
-  Channel& channel = visitor.channel;
+  Channel& channel = incoming.channel;
   ServerLogin login(account.verifier, greeting.nonce, channel.tls() != nullptr,
                     context.policy.password_key);
   ServerLogin::Step step = login.Start(request);
   while (step.verdict == Verdict::kPending) {
     channel.Write(*step.send);
     channel.Flush();
-    CO_TRY_ASSIGN(const Bytes payload, co_await channel.Read(visitor.deadline));
+    CO_TRY_ASSIGN(const Bytes payload, co_await channel.Read(incoming.deadline));
     step = login.OnPacket(payload);
   }
   // Connections that were opened before a block must not go on guessing.
-  CO_TRY(visitor.pass.CheckNotBlocked(context.runtime.scheduler.Now()));
+  CO_TRY(incoming.permit.CheckNotBlocked(context.runtime.scheduler.Now()));
   if (step.send) channel.Write(*step.send);
   if (step.verdict != Verdict::kCheckPassword) co_return step.verdict == Verdict::kAccepted;
 
@@ -88,21 +88,21 @@ Task<Result<bool>> Authenticate(const ServerContext& context, const Visitor& vis
 
 }  // namespace
 
-Task<Result<LoggedIn>> LogIn(ServerContext context, const Visitor& visitor) {
-  const Greeting greeting = NewGreeting(context, visitor.connection_id);
-  visitor.channel.Write(EncodeGreeting(greeting));
-  visitor.channel.Flush();
+Task<Result<LoggedIn>> LogIn(ServerContext context, const IncomingClient& incoming) {
+  const Greeting greeting = NewGreeting(context, incoming.connection_id);
+  incoming.channel.Write(EncodeGreeting(greeting));
+  incoming.channel.Flush();
   LoggedIn result;
-  CO_TRY_ASSIGN(result.request, co_await ReadRequest(context, visitor, greeting));
+  CO_TRY_ASSIGN(result.request, co_await ReadRequest(context, incoming, greeting));
   const LoginRequest& request = result.request;
   const Account account = context.policy.accounts->Find(request.user);
   CO_TRY_ASSIGN(const bool accepted,
-                co_await Authenticate(context, visitor, greeting, request, account));
-  visitor.pass.RecordLogin(accepted, context.runtime.scheduler.Now());
+                co_await Authenticate(context, incoming, greeting, request, account));
+  incoming.permit.RecordLogin(accepted, context.runtime.scheduler.Now());
   if (!accepted) {
     co_return Status::Server(er::kAccessDenied,
                              fmt::format("Access denied for user '{}'@'{}' (using password: {})",
-                                         request.user.substr(0, 128), visitor.host,
+                                         request.user.substr(0, 128), incoming.host,
                                          request.proof.empty() ? "NO" : "YES"));
   }
   result.pass_through = account.pass_through;

@@ -15,9 +15,10 @@ struct LoggedIn {
   bool is_admin = false;
 };
 
-struct Visitor {
+// A client that has been admitted, and has yet to log in.
+struct IncomingClient {
   Channel& channel;
-  Gate::Pass& pass;
+  ConnectionLimiter::Permit& permit;
   std::string host;
   std::uint32_t connection_id;
   Instant deadline;
@@ -25,6 +26,6 @@ struct Visitor {
 
 // Greets a client, starts TLS if it asks, and checks its password. The caller sends the verdict.
 // The context is a copy, so that one policy holds throughout even if another is loaded meanwhile.
-Task<Result<LoggedIn>> LogIn(ServerContext context, const Visitor& visitor);
+Task<Result<LoggedIn>> LogIn(ServerContext context, const IncomingClient& incoming);
 
 }  // namespace binrelay

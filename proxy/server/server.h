@@ -17,7 +17,7 @@ class Server {
 
   void Accept(std::unique_ptr<Transport> transport, const Address& peer);
 
-  // For later logins. Its gate must be the same.
+  // For later logins. Its limiter must be the same.
   void SetPolicy(AccessPolicy policy) { context_.policy = std::move(policy); }
 
  private:

@@ -3,14 +3,14 @@
 #include "protocol/wire/replies.h"
 #include "protocol/wire/server_errors.h"
 #include "proxy/dump/dump.h"
-#include "proxy/server/conversation.h"
+#include "proxy/server/command_phase.h"
 #include "proxy/server/login.h"
 
 namespace binrelay {
 namespace {
 
 // How long a client may take to read what is already queued, and the reason after it.
-constexpr Duration kFarewellTimeout = std::chrono::seconds(60);
+constexpr Duration kCloseTimeout = std::chrono::seconds(60);
 
 }  // namespace
 
@@ -39,10 +39,10 @@ Task<Status> Session::Run() {
   co_return co_await Close(reason);
 }
 
-// A dump lasts, so it begins only once the memory of the login and the conversation is freed.
+// A dump lasts, so it begins only once the memory of the login and the command phase is freed.
 Task<Status> Session::Serve() {
-  const Result<std::optional<DumpOrder>> order = co_await Converse();
-  if (!order.ok() || !*order) co_return order.status();
+  const Result<std::optional<DumpParameters>> params = co_await LogInAndRunCommands();
+  if (!params.ok() || !*params) co_return params.status();
   const Wakeups::Subscription subscription(context_.wakeups, channel_.signal());
   const RelayParts& relay = context_.relay;
   const DumpContext dump{context_.runtime.scheduler,
@@ -53,20 +53,21 @@ Task<Status> Session::Serve() {
                          relay.clients,
                          client_,
                          log_};
-  co_return co_await ServeDump(dump, **order);
+  co_return co_await ServeDump(dump, **params);
 }
 
-Task<Result<std::optional<DumpOrder>>> Session::Converse() {
+Task<Result<std::optional<DumpParameters>>> Session::LogInAndRunCommands() {
   const Instant now = context_.runtime.scheduler.Now();
-  Gate& gate = *context_.policy.gate;
-  CO_TRY_ASSIGN(pass_, gate.Admit(host_, now));
-  const Visitor visitor{channel_, *pass_, host_, client_.id(), now + gate.limits().login_timeout};
-  CO_TRY(co_await AwaitSource(now + gate.limits().login_timeout / 2));
+  ConnectionLimiter& limiter = *context_.policy.limiter;
+  CO_TRY_ASSIGN(permit_, limiter.Admit(host_, now));
+  const IncomingClient incoming{channel_, *permit_, host_, client_.id(),
+                                now + limiter.limits().login_timeout};
+  CO_TRY(co_await AwaitSource(now + limiter.limits().login_timeout / 2));
   greeted_ = true;
-  const Result<LoggedIn> login = co_await LogIn(context_, visitor);
+  const Result<LoggedIn> login = co_await LogIn(context_, incoming);
   CO_TRY(login.status());
-  Conversation conversation(context_, visitor, client_, *login, log_);
-  co_return co_await conversation.Run();
+  CommandPhase commands(context_, incoming, client_, *login, log_);
+  co_return co_await commands.Run();
 }
 
 // Until the relay has once reached its source, it does not know which server to greet as.
@@ -96,7 +97,7 @@ Task<Status> Session::Close(Status reason) {
     log_.Debug("closed: " + reason.ToString());
   }
   if (reason.code() != Status::Code::kIo) {
-    const Instant deadline = context_.runtime.scheduler.Now() + kFarewellTimeout;
+    const Instant deadline = context_.runtime.scheduler.Now() + kCloseTimeout;
     reason = co_await channel_.FlushFully(reason.ok() ? kNever : deadline);
   }
   on_closed_();

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "net/channel.h"
-#include "proxy/dump/order.h"
+#include "proxy/dump/parameters.h"
 #include "proxy/server/context.h"
 
 namespace binrelay {
@@ -24,7 +24,7 @@ class Session {
  private:
   Task<Status> Run();
   Task<Status> Serve();
-  Task<Result<std::optional<DumpOrder>>> Converse();
+  Task<Result<std::optional<DumpParameters>>> LogInAndRunCommands();
   Task<Status> AwaitSource(Instant deadline);
   Task<Status> Close(Status reason);
 
@@ -33,7 +33,7 @@ class Session {
   Log log_;
   Channel channel_;
   Clients::Entry client_;
-  std::unique_ptr<Gate::Pass> pass_;
+  std::unique_ptr<ConnectionLimiter::Permit> permit_;
   std::function<void()> on_closed_;
   bool greeted_ = false;
   bool closing_ = false;

@@ -8,13 +8,14 @@
 
 namespace binrelay {
 
-// Passes a doorbell on to any number of one loop's coroutines, for one wake-up of that loop.
-// A crowd of them is woken less often, so that each sends several commits with one system call.
+// Passes a Notifier's changes on to any number of one loop's coroutines, for one wake-up of that
+// loop. With many subscribers the wake-ups are throttled, so that each sends several commits with
+// one system call.
 class Wakeups {
  public:
   Wakeups(Notifier& notifier, Scheduler& scheduler);
 
-  // While it lives, each ring notifies `signal`.
+  // While it lives, each change notifies `signal`.
   class Subscription {
    public:
     Subscription(Wakeups& wakeups, Signal& signal);
@@ -28,13 +29,13 @@ class Wakeups {
   };
 
  private:
-  void OnRing();
+  void OnChange();
 
   Notifier& notifier_;
   Scheduler& scheduler_;
   std::list<Signal*> signals_;
-  Instant next_round_;
-  std::unique_ptr<Timer> late_round_;
+  Instant next_wakeup_;
+  std::unique_ptr<Timer> deferred_wakeup_;
   std::optional<Notifier::Listener> listener_;  // Only while there are signals.
 };
 

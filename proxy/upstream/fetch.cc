@@ -142,8 +142,8 @@ void Fetch::ReportLag(bool is_idle, bool has_grown) {
     // For an account that may not ask, this is the only sign of where the source is.
     if (member_.facts().position) return;
     Coordinates end = context_.store.view()->End();
-    reporter_.SetTip({scheduler.Now() - HeartbeatPeriod(context_.options), std::move(end.position),
-                      std::move(end.gtids)});
+    reporter_.SetSourceStatus({scheduler.Now() - HeartbeatPeriod(context_.options),
+                               std::move(end.position), std::move(end.gtids)});
   } else if (has_grown && commit) {
     reporter_.SetLag(std::max(Duration(0), now - *commit), now);
   } else if (!reporter_.link().lag &&

@@ -36,7 +36,7 @@ void LinkReporter::Failed(Link::State state, const Status& error) {
   link_.state = state;
   link_.error = error;
   link_.lag.reset();
-  link_.tip = nullptr;
+  link_.source_status = nullptr;
   Publish();
   mirror_.changed.Notify();
 }
@@ -65,8 +65,8 @@ void LinkReporter::NoteEnd(const std::optional<Position>& end) {
   Publish();
 }
 
-void LinkReporter::SetTip(SourceTip tip) {
-  link_.tip = std::make_shared<const SourceTip>(std::move(tip));
+void LinkReporter::SetSourceStatus(SourceStatus status) {
+  link_.source_status = std::make_shared<const SourceStatus>(std::move(status));
   Publish();
   mirror_.changed.Notify();
 }

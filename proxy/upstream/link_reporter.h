@@ -20,7 +20,7 @@ class LinkReporter {
   void SetLag(Duration lag, WallTime now);
   void SetSemiSync(Link::SemiSync semi_sync);
   void NoteEnd(const std::optional<Position>& end);
-  void SetTip(SourceTip tip);
+  void SetSourceStatus(SourceStatus status);
 
  private:
   void Publish() { mirror_.link.Set(std::make_shared<const Link>(link_)); }

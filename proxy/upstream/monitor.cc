@@ -34,7 +34,8 @@ Monitor::Monitor(const FollowContext& context, LinkReporter& reporter, const End
       had_semi_sync_plugin_(!facts.semi_sync_switch().empty()),
       interrupt_(std::move(interrupt)),
       wake_(context.runtime.scheduler),
-      tip_wanted_(context.mirror.tip_wanted, context.runtime.scheduler, [this] { LookSoon(); }),
+      status_wanted_(context.mirror.status_wanted, context.runtime.scheduler,
+                     [this] { LookSoon(); }),
       task_(Run()) {
   // First, so that whoever sees a view from this dump knows where "latest" is.
   reporter_.NoteEnd(facts.position);
@@ -91,7 +92,7 @@ Task<Status> Monitor::Look() {
     interrupt_(changed);
     co_return changed;
   }
-  reporter_.SetTip(
+  reporter_.SetSourceStatus(
       {facts.is_relay() ? asked - kRelayGrace : asked, facts.position, facts.executed});
   const GtidSet purged = PurgedFromThisEpoch(facts);
   if (facts.position && !purged_ && !context_.store.view()->End().gtids.Contains(purged)) {

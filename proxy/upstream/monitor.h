@@ -50,7 +50,7 @@ class Monitor {
   std::optional<Purged> purged_;  // Waits for the store to reach its position.
   bool look_soon_ = false;
   Signal wake_;
-  Notifier::Listener tip_wanted_;
+  Notifier::Listener status_wanted_;
   Task<Status> task_;
 };
 

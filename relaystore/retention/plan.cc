@@ -14,16 +14,16 @@ WallTime BeginningTime(const Segment& file) {
 }  // namespace
 
 void PlanRetention(const RetentionPolicy& policy, WallTime now, std::uint64_t free_bytes,
-                   std::vector<Cutback>& stores) {
+                   std::vector<PurgePlan>& stores) {
   std::uint64_t stored_bytes = 0;
-  for (const Cutback& store : stores) stored_bytes += store.view->DiskBytes();
-  const auto next_closed = [now](const Cutback& store) {
+  for (const PurgePlan& store : stores) stored_bytes += store.view->DiskBytes();
+  const auto next_closed = [now](const PurgePlan& store) {
     if (store.is_held) return WallTime::max();
     return store.files + 1 < store.view->size() ? ClosingTime(*store.view, store.files, now) : now;
   };
 
-  while (!std::ranges::all_of(stores, &Cutback::is_held)) {
-    Cutback& store = *std::ranges::min_element(stores, {}, next_closed);
+  while (!std::ranges::all_of(stores, &PurgePlan::is_held)) {
+    PurgePlan& store = *std::ranges::min_element(stores, {}, next_closed);
     const bool is_wanted = (policy.max_age && now - next_closed(store) > *policy.max_age) ||
                            stored_bytes > policy.max_bytes.value_or(UINT64_MAX) ||
                            free_bytes < policy.min_free_bytes.value_or(0);

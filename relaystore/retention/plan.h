@@ -17,7 +17,7 @@ struct RetentionPolicy {
 };
 
 // One store, as far as it is to be purged.
-struct Cutback {
+struct PurgePlan {
   std::shared_ptr<const StoreView> view;  // Not empty.
   Need need;
 
@@ -27,7 +27,7 @@ struct Cutback {
 
 // Fills in what is to go: the oldest files of all stores first, until the policy is met.
 void PlanRetention(const RetentionPolicy& policy, WallTime now, std::uint64_t free_bytes,
-                   std::vector<Cutback>& stores);
+                   std::vector<PurgePlan>& stores);
 
 // When the source stopped writing to `view[index]`, which must not be the last.
 WallTime ClosingTime(const StoreView& view, std::size_t index, WallTime now);

@@ -9,7 +9,7 @@ bool IsPurgedEnd(const StoreView& view, SegmentId id) {
   return std::ranges::any_of(*view.purged_ends, [id](const auto& end) { return end->id() == id; });
 }
 
-Status Bury(const StoreFolder& folder, SegmentId id) {
+Status WriteTombstone(const StoreFolder& folder, SegmentId id) {
   TRY(folder.fs().Open(folder.IndexPath(id), FileSystem::Mode::kWrite));  // In case it was lost.
   TRY(folder.fs().Rename(folder.IndexPath(id), folder.TombstonePath(id)));
   return folder.fs().SyncFolder(folder.SegmentsPath());
@@ -22,7 +22,7 @@ Status SweepPurged(const StoreFolder& folder, const StoreView& view) {
   TRY_ASSIGN(std::vector<SegmentId> dropped, folder.ListSegments());
   std::erase_if(dropped, [&](SegmentId id) { return id >= view[0]->id(); });
   for (const SegmentId id : dropped) {
-    if (id == dropped.back() || IsPurgedEnd(view, id)) TRY(Bury(folder, id));
+    if (id == dropped.back() || IsPurgedEnd(view, id)) TRY(WriteTombstone(folder, id));
   }
   return RemovePurged(folder, view);
 }

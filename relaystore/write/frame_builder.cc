@@ -14,7 +14,7 @@ void FrameBuilder::Resume(const Frame& open) {
   Reallocate(std::max(frame_bytes_, open.size()), open.events_in_memory());
   start_ = open.start;
   end_ = open.end;
-  tally_ = open.summary;
+  summary_ = open.summary;
 }
 
 Status FrameBuilder::Append(const Event& event) {
@@ -24,7 +24,7 @@ Status FrameBuilder::Append(const Event& event) {
   if (tracker_.inside()) return Status::Ok();
 
   if (role == TransactionTracker::Role::kEnds) {
-    tally_.Add(tracker_.transaction(), {segment_, end_});
+    summary_.Add(tracker_.transaction(), {segment_, end_});
     last_commit_ = tracker_.transaction().end_time;
   }
   const bool began_in_earlier_frame = end_ < start_;
@@ -48,7 +48,7 @@ void FrameBuilder::Finish() {
 std::shared_ptr<const Frame> FrameBuilder::OpenFrame() const {
   if (whole_bytes() == 0) return nullptr;
   return std::make_shared<const Frame>(
-      Frame{.start = start_, .end = end_, .summary = tally_, .memory = memory_});
+      Frame{.start = start_, .end = end_, .summary = summary_, .memory = memory_});
 }
 
 void FrameBuilder::MakeRoom(std::size_t event_bytes) {
@@ -63,7 +63,7 @@ void FrameBuilder::Cut(std::size_t bytes, Frame::Kind kind) {
   full_.push_back(std::make_shared<const Frame>(Frame{.start = start_,
                                                       .end = start_ + bytes,
                                                       .kind = kind,
-                                                      .summary = std::exchange(tally_, {}),
+                                                      .summary = std::exchange(summary_, {}),
                                                       .memory = memory_}));
   start_ += bytes;
   const Bytes rest(memory_.get() + bytes, size_ - bytes);

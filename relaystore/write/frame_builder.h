@@ -57,7 +57,7 @@ class FrameBuilder {
   std::shared_ptr<char[]> memory_;
   std::size_t capacity_ = 0;
   std::size_t size_ = 0;
-  TransactionSummary tally_;
+  TransactionSummary summary_;
 };
 
 }  // namespace binrelay

@@ -341,7 +341,8 @@ void FuzzServer(Bytes input) {
   Monologues peers(input);
   static const auto accounts =
       std::make_shared<Accounts>(std::vector<Account>{{"repl", Verifier::FromPassword(""), true}});
-  Server server({scheduler, peers}, relay, {accounts, std::make_shared<Gate>(Limits())}, Log());
+  Server server({scheduler, peers}, relay,
+                {accounts, std::make_shared<ConnectionLimiter>(Limits())}, Log());
   server.Accept(peers.Connect({}), {"client", 1});
   clock.RunFor(std::chrono::milliseconds(100));
 }

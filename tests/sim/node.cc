@@ -168,7 +168,7 @@ void Node::Boot() {
   audit_.OnView(*view_);
   const Account account{std::string(kUser), Verifier::FromPassword(kPassword)};
   AccessPolicy policy{std::make_shared<Accounts>(std::vector{account}),
-                      std::make_shared<Gate>(Limits())};
+                      std::make_shared<ConnectionLimiter>(Limits())};
   Server& server = process.server.emplace(runtime, process.relay->parts(), policy, Log());
   host_.Listen([&server](std::unique_ptr<Transport> transport) {
     server.Accept(std::move(transport), {"client", 1});

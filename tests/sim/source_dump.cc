@@ -37,7 +37,7 @@ SourceDump::SourceDump(Source& source, Source::Session& session, DumpRequest req
 Task<Status> SourceDump::Run() {
   Scheduler& scheduler = source_.stage_.scheduler;
   Channel& channel = session_.channel;
-  Enlist();
+  RegisterReader();
   CO_TRY(request_.gtids ? LocateByGtids(*request_.gtids) : LocateByPosition());
   BeginFile();
   // A relay asks by GTID only to learn the first file's name.
@@ -68,7 +68,7 @@ Task<Status> SourceDump::Run() {
 }
 
 // There is one relay, so any older dump is its own.
-void SourceDump::Enlist() {
+void SourceDump::RegisterReader() {
   if (!request_.blocks()) return;
   for (Source::Session& other : source_.sessions_) other.is_replaced = other.reading.has_value();
   source_.WakeDumps();

@@ -16,7 +16,7 @@ class SourceDump {
  private:
   Status LocateByPosition();
   Status LocateByGtids(const GtidSet& gtids);
-  void Enlist();
+  void RegisterReader();
   // Returns whether there is more.
   Result<bool> SendSome();
   Result<bool> NoticeReset() const;

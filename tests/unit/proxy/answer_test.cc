@@ -2,7 +2,7 @@
 
 #include "proxy/sql/answer.h"
 
-#include "proxy/server/gate.h"
+#include "proxy/server/connection_limiter.h"
 #include "proxy/sql/expression.h"
 #include "proxy/upstream/acceptance.h"
 #include "tests/unit/store/rig.h"
@@ -310,30 +310,31 @@ TEST(AnswerTest, KillEndsOnlyTheAccountsOwnConnections) {
 }
 
 TEST(GateTest, CountsConnectionsInAllAndByAddress) {
-  Gate gate({.max_connections = 3, .max_connections_per_address = 2});
+  ConnectionLimiter limiter({.max_connections = 3, .max_connections_per_address = 2});
   const Instant now(1h);
-  auto first = Must(gate.Admit("a", now));
-  const auto second = Must(gate.Admit("a", now));
-  EXPECT_EQ(gate.Admit("a", now).status().ToString(), "Too many connections from a (error 1040)");
-  const auto third = Must(gate.Admit("b", now + 1h));
-  EXPECT_EQ(gate.Admit("c", now + 2h).status().ToString(), "Too many connections (error 1040)");
+  auto first = Must(limiter.Admit("a", now));
+  const auto second = Must(limiter.Admit("a", now));
+  EXPECT_EQ(limiter.Admit("a", now).status().ToString(),
+            "Too many connections from a (error 1040)");
+  const auto third = Must(limiter.Admit("b", now + 1h));
+  EXPECT_EQ(limiter.Admit("c", now + 2h).status().ToString(), "Too many connections (error 1040)");
   first = nullptr;
-  Must(gate.Admit("a", now + 2h));
+  Must(limiter.Admit("a", now + 2h));
 }
 
 TEST(GateTest, BlocksAnAddressForAWhileAfterFailedLoginsInARow) {
-  Gate gate({.max_failed_logins = 2, .block_time = 60s});
+  ConnectionLimiter limiter({.max_failed_logins = 2, .block_time = 60s});
   const Instant now(1h);
-  auto early = Must(gate.Admit("a", now));
+  auto early = Must(limiter.Admit("a", now));
   for (const bool succeeded : {false, true, false, false}) {
-    Must(gate.Admit("a", now))->RecordLogin(succeeded, now);
+    Must(limiter.Admit("a", now))->RecordLogin(succeeded, now);
   }
   EXPECT_EQ(early->CheckNotBlocked(now).server_errno(), 1129);
   early = nullptr;
-  EXPECT_TRUE(Fails(gate.Admit("a", now + 50s), Status::Code::kServer, "again in 10 seconds"));
-  Must(gate.Admit("b", now + 50s));
-  Must(gate.Admit("a", now + 60s))->RecordLogin(false, now + 60s);
-  Must(gate.Admit("a", now + 60s));
+  EXPECT_TRUE(Fails(limiter.Admit("a", now + 50s), Status::Code::kServer, "again in 10 seconds"));
+  Must(limiter.Admit("b", now + 50s));
+  Must(limiter.Admit("a", now + 60s))->RecordLogin(false, now + 60s);
+  Must(limiter.Admit("a", now + 60s));
 }
 
 TEST(SettingTest, Addresses) {

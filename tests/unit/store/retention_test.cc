@@ -37,7 +37,7 @@ struct SixFiles : StoreRig {
   }
 
   WallTime Now() const { return ClosingTime(*store->view(), 4, WallTime::max()); }
-  Cutback NeedingFrom(std::uint64_t id) const { return {store->view(), {{id}, "a test"}}; }
+  PurgePlan NeedingFrom(std::uint64_t id) const { return {store->view(), {{id}, "a test"}}; }
 };
 
 TEST(PurgeTest, ACrashAtAnyStepOfAPurgeLeavesASoundStoreThatBeginsAtEitherPlace) {
@@ -71,7 +71,7 @@ TEST(PurgeTest, PurgingNeedsNoRoomAndNeverTakesTheOpenFile) {
   EXPECT_LT(rig.disk.used_bytes(), used);
   const StoreView view = Must(RecoverStore(rig.folder)).view;
   EXPECT_EQ(view.size(), 1U);
-  EXPECT_TRUE(view.Purged(view.NewestLineage()) == rig.TallyAt({{6}, kFirstEventPos}).gtids);
+  EXPECT_TRUE(view.Purged(view.NewestLineage()) == rig.SummaryAt({{6}, kFirstEventPos}).gtids);
 }
 
 TEST(PurgeTest, ADiskThatIsFullFromTheStartCanBeFreed) {

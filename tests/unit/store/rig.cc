@@ -106,7 +106,7 @@ Status StoreRig::Read(const Segment& segment, std::string& bytes) const {
   return Status::Ok();
 }
 
-TransactionSummary StoreRig::TallyAt(Place place) const {
+TransactionSummary StoreRig::SummaryAt(Place place) const {
   TransactionSummary summary;
   for (const GeneratedTransaction& transaction : source.transactions()) {
     if (EndOf(transaction) > place) break;
@@ -136,7 +136,7 @@ void StoreRig::ExpectPrefix(const StoreView& view) const {
     EXPECT_EQ(segment.name(), file.name);
     EXPECT_TRUE(view[i] == view.live ? file.bytes.starts_with(bytes) : file.bytes == bytes)
         << file.name << " differs";
-    EXPECT_TRUE(segment.after == TallyAt({segment.id(), segment.end}))
+    EXPECT_TRUE(segment.after == SummaryAt({segment.id(), segment.end}))
         << file.name << " is miscounted: " << segment.after.gtids.ToString();
   }
   for (const GeneratedTransaction& transaction : source.transactions()) {

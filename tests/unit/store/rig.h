@@ -39,7 +39,7 @@ class StoreRig {
   // What a fresh reader gets of a segment, from the magic up to the end or the first error.
   Status Read(const Segment& segment, std::string& bytes) const;
   // The source's own account of everything before `place`.
-  TransactionSummary TallyAt(Place place) const;
+  TransactionSummary SummaryAt(Place place) const;
   Place SourceEnd() const;
   // Checks that the view is a prefix of the source, ends between transactions and counts those.
   void ExpectPrefix(const StoreView& view) const;

@@ -37,7 +37,7 @@ struct Seeker : StoreRig {
     const Place place = expected != nullptr ? StartOf(*expected) : end;
     EXPECT_EQ(found.segment->id().value, place.segment.value);
     EXPECT_EQ(found.offset.value, place.offset.value);
-    EXPECT_TRUE(found.before == TallyAt(place));
+    EXPECT_TRUE(found.before == SummaryAt(place));
     EXPECT_EQ(found.is_first_in_file,
               std::ranges::none_of(source.transactions(), [place](const auto& other) {
                 return StartOf(other).segment == place.segment && other.start < place.offset;

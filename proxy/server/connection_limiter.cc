@@ -1,4 +1,4 @@
-#include "proxy/server/gate.h"
+#include "proxy/server/connection_limiter.h"
 
 #include <fmt/core.h>
 
@@ -6,27 +6,28 @@
 
 namespace binrelay {
 
-Gate::Pass::~Pass() {
-  const std::lock_guard lock(gate_.mutex_);
-  --gate_.connections_;
-  --gate_.hosts_.at(host_).connections;
+ConnectionLimiter::Permit::~Permit() {
+  const std::lock_guard lock(limiter_.mutex_);
+  --limiter_.connections_;
+  --limiter_.hosts_.at(host_).connections;
 }
 
-Status Gate::Pass::CheckNotBlocked(Instant now) const {
-  const std::lock_guard lock(gate_.mutex_);
-  return gate_.CheckNotBlocked(host_, gate_.hosts_.at(host_), now);
+Status ConnectionLimiter::Permit::CheckNotBlocked(Instant now) const {
+  const std::lock_guard lock(limiter_.mutex_);
+  return limiter_.CheckNotBlocked(host_, limiter_.hosts_.at(host_), now);
 }
 
-void Gate::Pass::RecordLogin(bool succeeded, Instant now) {
-  const std::lock_guard lock(gate_.mutex_);
-  Host& host = gate_.hosts_.at(host_);
+void ConnectionLimiter::Permit::RecordLogin(bool succeeded, Instant now) {
+  const std::lock_guard lock(limiter_.mutex_);
+  Host& host = limiter_.hosts_.at(host_);
   if (succeeded || now >= host.forget_failures_at) host.failures = 0;
   if (succeeded) return;
   ++host.failures;
-  host.forget_failures_at = now + gate_.limits_.block_time;
+  host.forget_failures_at = now + limiter_.limits_.block_time;
 }
 
-Result<std::unique_ptr<Gate::Pass>> Gate::Admit(const std::string& host, Instant now) {
+Result<std::unique_ptr<ConnectionLimiter::Permit>> ConnectionLimiter::Admit(const std::string& host,
+                                                                            Instant now) {
   const std::lock_guard lock(mutex_);
   if (now >= next_sweep_) ForgetIdleHosts(now);
   Host& entry = hosts_[host];
@@ -39,10 +40,11 @@ Result<std::unique_ptr<Gate::Pass>> Gate::Admit(const std::string& host, Instant
   }
   ++connections_;
   ++entry.connections;
-  return std::make_unique<Pass>(*this, host);
+  return std::make_unique<Permit>(*this, host);
 }
 
-Status Gate::CheckNotBlocked(const std::string& name, const Host& host, Instant now) const {
+Status ConnectionLimiter::CheckNotBlocked(const std::string& name, const Host& host,
+                                          Instant now) const {
   if (host.failures < limits_.max_failed_logins || now >= host.forget_failures_at) {
     return Status::Ok();
   }
@@ -52,7 +54,7 @@ Status Gate::CheckNotBlocked(const std::string& name, const Host& host, Instant 
                   name, Seconds(host.forget_failures_at - now)));
 }
 
-void Gate::ForgetIdleHosts(Instant now) {
+void ConnectionLimiter::ForgetIdleHosts(Instant now) {
   std::erase_if(hosts_, [now](const auto& entry) {
     return entry.second.connections == 0 && now >= entry.second.forget_failures_at;
   });

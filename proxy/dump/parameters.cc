@@ -1,4 +1,4 @@
-#include "proxy/dump/order.h"
+#include "proxy/dump/parameters.h"
 
 #include <algorithm>
 
@@ -22,46 +22,46 @@ Duration HeartbeatPeriod(const SqlSession& session) {
 }
 
 Status ReadMariaDbSettings(const SqlSession& session, const SourceProfile& profile,
-                           DumpOrder& order) {
-  if (order.request.gtids) return Status::Server(er::kUnknownCommand, "Unknown command");
+                           DumpParameters& params) {
+  if (params.request.gtids) return Status::Server(er::kUnknownCommand, "Unknown command");
   const std::uint64_t capability = Number(session, {"mariadb_slave_capability"}).value_or(0);
-  order.mariadb = {
+  params.mariadb = {
       static_cast<unsigned>(std::min<std::uint64_t>(capability, MariaDbClient::kUnderstandsAll)),
-      (order.request.flags & dump_flag::kAnnotateRows) != 0};
-  order.skips_marked_events = session.SystemVariable("skip_replication", profile) == "ON";
+      (params.request.flags & dump_flag::kAnnotateRows) != 0};
+  params.skips_marked_events = session.SystemVariable("skip_replication", profile) == "ON";
   if (session.UserVariable({"slave_until_gtid"})) {
-    return DumpOrder::Refusal(
+    return DumpParameters::Refusal(
         "binrelay cannot stop at UNTIL master_gtid_pos; use UNTIL master_log_file and "
         "master_log_pos, which binrelay locate gives for a GTID");
   }
   const std::optional<std::string> state = session.UserVariable({"slave_connect_state"});
   if (!state) return Status::Ok();
   Result<GtidSet> position = GtidSet::Parse(*state);
-  if (!position.ok()) return DumpOrder::Refusal(position.status().ToString());
-  order.request.gtids = *std::move(position);
-  order.request.from = {};
+  if (!position.ok()) return DumpParameters::Refusal(position.status().ToString());
+  params.request.gtids = *std::move(position);
+  params.request.from = {};
   return Status::Ok();
 }
 
 }  // namespace
 
-Result<DumpOrder> DumpOrder::From(DumpRequest request, const SqlSession& session,
-                                  const SourceProfile& profile) {
-  DumpOrder order{.request = std::move(request),
-                  .flavor = profile.flavor(),
-                  .wording = WordingOf(profile),
-                  .uuid = session.UserVariable({"replica_uuid", "slave_uuid"}).value_or(""),
-                  .heartbeat = HeartbeatPeriod(session),
-                  .epoch_token = Number(session, {kEpochVariable})};
+Result<DumpParameters> DumpParameters::From(DumpRequest request, const SqlSession& session,
+                                            const SourceProfile& profile) {
+  DumpParameters params{.request = std::move(request),
+                        .flavor = profile.flavor(),
+                        .wording = WordingOf(profile),
+                        .uuid = session.UserVariable({"replica_uuid", "slave_uuid"}).value_or(""),
+                        .heartbeat = HeartbeatPeriod(session),
+                        .epoch_token = Number(session, {kEpochVariable})};
   if (const auto name =
           session.UserVariable({"source_binlog_checksum", "master_binlog_checksum"})) {
-    order.wants_checksum = EqualsIgnoreCase(*name, "CRC32");
+    params.wants_checksum = EqualsIgnoreCase(*name, "CRC32");
   }
-  if (order.flavor == Flavor::kMariaDb) TRY(ReadMariaDbSettings(session, profile, order));
-  return order;
+  if (params.flavor == Flavor::kMariaDb) TRY(ReadMariaDbSettings(session, profile, params));
+  return params;
 }
 
-Status DumpOrder::Refusal(std::string text) {
+Status DumpParameters::Refusal(std::string text) {
   return Status::Server(er::kFatalReadingBinlog, std::move(text));
 }
 

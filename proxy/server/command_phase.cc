@@ -1,4 +1,4 @@
-#include "proxy/server/conversation.h"
+#include "proxy/server/command_phase.h"
 
 #include <fmt/core.h>
 
@@ -16,17 +16,17 @@ constexpr std::size_t kCommandLimit = std::size_t{64} << 20;
 
 }  // namespace
 
-Conversation::Conversation(const ServerContext& context, const Visitor& visitor,
+CommandPhase::CommandPhase(const ServerContext& context, const IncomingClient& incoming,
                            Clients::Entry& client, const LoggedIn& login, Log log)
     : context_(context),
-      channel_(visitor.channel),
+      channel_(incoming.channel),
       client_(client),
       login_(login.request),
       purger_(login.is_admin ? context.relay.purger : nullptr),
       log_(std::move(log)),
       session_{.connection_id = client.id(),
                .user = login_.user,
-               .host = visitor.host,
+               .host = incoming.host,
                .database = login_.database},
       pass_through_(context, login) {
   if (const TlsSession* tls = channel_.tls()) {
@@ -36,7 +36,7 @@ Conversation::Conversation(const ServerContext& context, const Visitor& visitor,
   ResetSession();
 }
 
-Task<Result<std::optional<DumpOrder>>> Conversation::Run() {
+Task<Result<std::optional<DumpParameters>>> CommandPhase::Run() {
   channel_.Write(OkPacket(StatusFlags()));
   channel_.StartCompression(login_.compression(), login_.zstd_level);
   channel_.set_payload_limit(kCommandLimit);
@@ -51,13 +51,13 @@ Task<Result<std::optional<DumpOrder>>> Conversation::Run() {
       pass_through_.Reset();
       co_return std::nullopt;
     }
-    if (kind == Command::kDump || kind == Command::kDumpGtid) co_return OrderDump(command);
+    if (kind == Command::kDump || kind == Command::kDumpGtid) co_return ReadDumpCommand(command);
     SetActivity(Activity::kQuery);
     CO_TRY(co_await Execute(command));
   }
 }
 
-Task<Status> Conversation::Execute(Bytes command) {
+Task<Status> CommandPhase::Execute(Bytes command) {
   switch (static_cast<Command>(command.front())) {
     case Command::kQuery:
       co_return co_await Query(std::string(command.substr(1)));
@@ -92,7 +92,7 @@ Task<Status> Conversation::Execute(Bytes command) {
   }
 }
 
-Task<Status> Conversation::Query(std::string sql) {
+Task<Status> CommandPhase::Query(std::string sql) {
   Scheduler& scheduler = context_.runtime.scheduler;
   std::function<Answer()> evaluate = [relay = context_.relay, purger = purger_, sql,
                                       now = scheduler.WallNow(), session = session_] {
@@ -118,7 +118,7 @@ Task<Status> Conversation::Query(std::string sql) {
   co_return co_await SendRows(answer);
 }
 
-Task<Status> Conversation::SendRows(const Answer& answer) {
+Task<Status> CommandPhase::SendRows(const Answer& answer) {
   const std::vector<std::string> payloads = EncodeResultSet(*answer.reply, StatusFlags());
   for (std::size_t i = 0; i + 1 < payloads.size(); ++i) channel_.Write(payloads[i]);
   using MoreRows = std::function<Result<std::vector<Row>>()>;
@@ -135,7 +135,7 @@ Task<Status> Conversation::SendRows(const Answer& answer) {
   co_return Status::Ok();
 }
 
-Task<Status> Conversation::UseDatabase(Bytes command) {
+Task<Status> CommandPhase::UseDatabase(Bytes command) {
   bool succeeded = true;
   if (pass_through_.is_open()) {
     CO_TRY_ASSIGN(succeeded, co_await pass_through_.Forward(command, channel_));
@@ -146,68 +146,68 @@ Task<Status> Conversation::UseDatabase(Bytes command) {
   co_return Status::Ok();
 }
 
-Task<Status> Conversation::Prepare(Bytes command) {
+Task<Status> CommandPhase::Prepare(Bytes command) {
   const SqlDialect dialect = session_.Dialect(*context_.relay.mirror.profile.Get());
   const Status allowed = CheckForwardable(command.substr(1), dialect);
   if (!allowed.ok()) co_return Reply(allowed);
   co_return co_await Forward(command);
 }
 
-Task<Status> Conversation::Forward(Bytes command) {
+Task<Status> CommandPhase::Forward(Bytes command) {
   const Status opened = co_await pass_through_.Open(session_.database);
   if (!opened.ok()) co_return Reply(opened);
   CO_TRY(co_await pass_through_.Forward(command, channel_));
   co_return Status::Ok();
 }
 
-Result<std::optional<DumpOrder>> Conversation::OrderDump(Bytes command) {
+Result<std::optional<DumpParameters>> CommandPhase::ReadDumpCommand(Bytes command) {
   TRY_ASSIGN(DumpRequest request, ParseDumpRequest(command));
-  TRY_ASSIGN(DumpOrder order,
-             DumpOrder::From(std::move(request), session_, *context_.relay.mirror.profile.Get()));
+  TRY_ASSIGN(DumpParameters params, DumpParameters::From(std::move(request), session_,
+                                                         *context_.relay.mirror.profile.Get()));
   pass_through_.Reset();
   SetActivity(Activity::kDump);
-  return std::optional(std::move(order));
+  return std::optional(std::move(params));
 }
 
-Status Conversation::Register(Bytes command) {
+Status CommandPhase::Register(Bytes command) {
   TRY_ASSIGN(Registration registration, ParseRegistration(command));
   client_.Update([&](ClientInfo& self) { self.registration = std::move(registration); });
   return Reply(Status::Ok());
 }
 
-Status Conversation::Kill(Bytes command) {
+Status CommandPhase::Kill(Bytes command) {
   ByteReader in(command.substr(1));
   const std::uint32_t id = in.U32();
   if (!in.ok()) return Status::Server(er::kMalformedPacket, "Malformed kill command");
   return Reply(KillConnection(context_.relay.clients, session_.user, id, false));
 }
 
-void Conversation::ResetSession() {
+void CommandPhase::ResetSession() {
   session_.user_variables.clear();
   session_.system_variables.clear();
   UseLoginCollation(login_.collation, *context_.relay.mirror.profile.Get(), session_);
   pass_through_.Reset();
 }
 
-void Conversation::SendStatistics() {
+void CommandPhase::SendStatistics() {
   const Duration uptime = context_.runtime.scheduler.WallNow() - context_.relay.info.started;
   channel_.Write(fmt::format("Uptime: {}  Threads: {}", uptime / std::chrono::seconds(1),
                              context_.relay.clients.List().size()));
 }
 
-Status Conversation::Reply(const Status& outcome) {
+Status CommandPhase::Reply(const Status& outcome) {
   channel_.Write(outcome.ok() ? OkPacket(StatusFlags()) : ErrPacket(outcome));
   return Status::Ok();
 }
 
-std::uint16_t Conversation::StatusFlags() const {
+std::uint16_t CommandPhase::StatusFlags() const {
   constexpr std::uint16_t kLasting = server_status::kInTransaction | server_status::kAutocommit |
                                      server_status::kNoBackslashEscapes;
   if (const auto source = pass_through_.status()) return *source & kLasting;
   return session_.StatusFlags(*context_.relay.mirror.profile.Get());
 }
 
-void Conversation::SetActivity(Activity activity) {
+void CommandPhase::SetActivity(Activity activity) {
   client_.Update([&](ClientInfo& self) {
     self.user = session_.user;
     self.database = session_.database;

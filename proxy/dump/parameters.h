@@ -12,7 +12,7 @@
 namespace binrelay {
 
 // All that a consumer asked for: its dump request, and the variables that it set before.
-struct DumpOrder {
+struct DumpParameters {
   DumpRequest request;  // A MariaDB consumer's GTID position is in `request.gtids` too.
   Flavor flavor = Flavor::kMySql;
   Wording wording = Wording::kNew;
@@ -24,8 +24,8 @@ struct DumpOrder {
   MariaDbClient mariadb;
   bool skips_marked_events = false;  // MariaDB's skip_replication.
 
-  static Result<DumpOrder> From(DumpRequest request, const SqlSession& session,
-                                const SourceProfile& profile);
+  static Result<DumpParameters> From(DumpRequest request, const SqlSession& session,
+                                     const SourceProfile& profile);
 
   // Error 1236, on which a replica stops. MySQL's own texts are given in the source's wording.
   Status MySqlRefusal(std::string text) const { return Refusal(Reword(std::move(text), wording)); }

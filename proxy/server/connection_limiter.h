@@ -19,30 +19,31 @@ struct Limits {
 };
 
 // Counts connections and failed logins, for all listeners. Thread-safe.
-class Gate {
+class ConnectionLimiter {
  public:
   // One admitted connection, which counts while this lives.
-  class Pass {
+  class Permit {
    public:
-    Pass(Gate& gate, std::string host) : gate_(gate), host_(std::move(host)) {}
-    Pass(const Pass&) = delete;
-    Pass& operator=(const Pass&) = delete;
-    ~Pass();
+    Permit(ConnectionLimiter& limiter, std::string host)
+        : limiter_(limiter), host_(std::move(host)) {}
+    Permit(const Permit&) = delete;
+    Permit& operator=(const Permit&) = delete;
+    ~Permit();
 
     // Fails if the address has been blocked since it was admitted.
     Status CheckNotBlocked(Instant now) const;
     void RecordLogin(bool succeeded, Instant now);
 
    private:
-    Gate& gate_;
+    ConnectionLimiter& limiter_;
     std::string host_;
   };
 
-  explicit Gate(const Limits& limits) : limits_(limits) {}
+  explicit ConnectionLimiter(const Limits& limits) : limits_(limits) {}
 
   const Limits& limits() const { return limits_; }
   // Fails with MySQL's error for too many connections or a blocked host.
-  Result<std::unique_ptr<Pass>> Admit(const std::string& host, Instant now);
+  Result<std::unique_ptr<Permit>> Admit(const std::string& host, Instant now);
 
  private:
   struct Host {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "protocol/wire/commands.h"
-#include "proxy/dump/order.h"
+#include "proxy/dump/parameters.h"
 #include "proxy/server/context.h"
 #include "proxy/server/login.h"
 #include "proxy/server/pass_through.h"
@@ -13,14 +13,14 @@
 namespace binrelay {
 
 // A logged-in client's commands, up to its goodbye or its request for a dump.
-class Conversation {
+class CommandPhase {
  public:
-  Conversation(const ServerContext& context, const Visitor& visitor, Clients::Entry& client,
+  CommandPhase(const ServerContext& context, const IncomingClient& incoming, Clients::Entry& client,
                const LoggedIn& login, Log log);
 
   // Starts by confirming the login, and gives nothing after a goodbye. A MySQL error that ends it
   // is for the caller to send.
-  Task<Result<std::optional<DumpOrder>>> Run();
+  Task<Result<std::optional<DumpParameters>>> Run();
 
  private:
   Task<Status> Execute(Bytes command);
@@ -29,13 +29,13 @@ class Conversation {
   Task<Status> Prepare(Bytes command);
   Task<Status> Forward(Bytes command);
   Task<Status> SendRows(const Answer& answer);
-  Result<std::optional<DumpOrder>> OrderDump(Bytes command);
+  Result<std::optional<DumpParameters>> ReadDumpCommand(Bytes command);
   Status Register(Bytes command);
   Status Kill(Bytes command);
   void ResetSession();
   void SendStatistics();
 
-  // Sends OK or the error. The conversation goes on either way.
+  // Sends OK or the error. The session goes on either way.
   Status Reply(const Status& outcome);
   std::uint16_t StatusFlags() const;
   void SetActivity(ClientInfo::Activity activity);

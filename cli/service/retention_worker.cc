@@ -1,18 +1,18 @@
-#include "cli/service/retainer.h"
+#include "cli/service/retention_worker.h"
 
 #include <fmt/format.h>
 #include <sys/statvfs.h>
 
 namespace binrelay {
 
-Retainer::Retainer(std::string data_dir, std::vector<Source> sources)
+RetentionWorker::RetentionWorker(std::string data_dir, std::vector<Source> sources)
     : data_dir_(std::move(data_dir)),
       sources_(std::move(sources)),
-      absences_(sources_.size(), {{SegmentId(), {"any reader from before the relay's start"}}}),
+      departures_(sources_.size(), {{SegmentId(), {"any reader from before the relay's start"}}}),
       statuses_(sources_.size()),
       thread_([this] { Run(); }) {}
 
-void Retainer::Stop() {
+void RetentionWorker::Stop() {
   if (!thread_.joinable()) return;
   {
     const std::lock_guard lock(mutex_);
@@ -22,18 +22,18 @@ void Retainer::Stop() {
   thread_.join();
 }
 
-void Retainer::SetPolicy(const RetentionPolicy& policy) {
+void RetentionWorker::SetPolicy(const RetentionPolicy& policy) {
   const std::lock_guard lock(mutex_);
   policy_ = policy;
   changed_.notify_one();
 }
 
-RetentionStatus Retainer::StatusOf(std::size_t source) const {
+RetentionStatus RetentionWorker::StatusOf(std::size_t source) const {
   const std::lock_guard lock(mutex_);
   return statuses_[source];
 }
 
-void Retainer::Run() {
+void RetentionWorker::Run() {
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     const RetentionPolicy policy = policy_;
@@ -45,10 +45,10 @@ void Retainer::Run() {
   }
 }
 
-std::vector<RetentionStatus> Retainer::Enforce(const RetentionPolicy& policy) {
+std::vector<RetentionStatus> RetentionWorker::Enforce(const RetentionPolicy& policy) {
   const std::uint64_t free_bytes = FreeBytes(data_dir_).value_or(UINT64_MAX / 2);
   const bool can_wait = free_bytes >= policy.min_free_bytes.value_or(0);
-  std::vector<Cutback> cutbacks;
+  std::vector<PurgePlan> plans;
   std::vector<std::size_t> owners;
   for (std::size_t i = 0; i < sources_.size(); ++i) {
     const Mirror& mirror = sources_[i].mirror;
@@ -56,43 +56,43 @@ std::vector<RetentionStatus> Retainer::Enforce(const RetentionPolicy& policy) {
     if (view->empty()) continue;
     // In this order, a reader that is just leaving is in one of the two.
     const Need present = mirror.holds.OldestNeed(*view);
-    const std::optional<Need> absent = OldestAbsentNeed(i, policy.reconnect_grace);
-    cutbacks.push_back(
-        {view, can_wait && absent && absent->from < present.from ? *absent : present});
+    const std::optional<Need> departed = OldestDepartedNeed(i, policy.reconnect_grace);
+    plans.push_back(
+        {view, can_wait && departed && departed->from < present.from ? *departed : present});
     owners.push_back(i);
   }
-  PlanRetention(policy, WallClockNow(), free_bytes, cutbacks);
+  PlanRetention(policy, WallClockNow(), free_bytes, plans);
   std::vector<RetentionStatus> statuses(sources_.size());
-  for (std::size_t i = 0; i < cutbacks.size(); ++i)
-    statuses[owners[i]] = CutBack(owners[i], cutbacks[i]);
+  for (std::size_t i = 0; i < plans.size(); ++i) statuses[owners[i]] = Purge(owners[i], plans[i]);
   return statuses;
 }
 
-std::optional<Need> Retainer::OldestAbsentNeed(std::size_t source, Duration grace) {
-  Absences& absences = absences_[source];
+std::optional<Need> RetentionWorker::OldestDepartedNeed(std::size_t source, Duration grace) {
+  Departures& departures = departures_[source];
   if (const auto ended = sources_[source].mirror.holds.TakeEnded())
-    absences[ended->from] = {ended->by};
+    departures[ended->from] = {ended->by};
   const auto oldest_awaited = std::chrono::steady_clock::now() - grace;
-  std::erase_if(absences, [&](const auto& entry) { return entry.second.since <= oldest_awaited; });
-  if (absences.empty()) return std::nullopt;
-  const auto& [from, absence] = *absences.begin();
-  return Need{from, absence.of + ", which may reconnect"};
+  std::erase_if(departures,
+                [&](const auto& entry) { return entry.second.since <= oldest_awaited; });
+  if (departures.empty()) return std::nullopt;
+  const auto& [from, departure] = *departures.begin();
+  return Need{from, departure.of + ", which may reconnect"};
 }
 
-RetentionStatus Retainer::CutBack(std::size_t source, const Cutback& cutback) const {
+RetentionStatus RetentionWorker::Purge(std::size_t source, const PurgePlan& plan) const {
   const auto& [mirror, purger, log] = sources_[source];
   const RetentionStatus last = StatusOf(source);
-  const Segment& first_kept = *(*cutback.view)[cutback.files];
+  const Segment& first_kept = *(*plan.view)[plan.files];
   RetentionStatus status;
-  if (cutback.files > 0 || !last.error.ok()) {
+  if (plan.files > 0 || !last.error.ok()) {
     status.error = purger.PurgeBefore(first_kept.id()).In("cannot purge");
   }
-  if (cutback.is_held) {
+  if (plan.is_held) {
     status.held = fmt::format("{} is past the retention limit, and kept for {}", first_kept.name(),
-                              cutback.need.by);
+                              plan.need.by);
   }
   if (!status.error.ok()) log.Error(status.error.ToString());
-  if (cutback.is_held && status.held != last.held) log.Warning(status.held);
+  if (plan.is_held && status.held != last.held) log.Warning(status.held);
   return status;
 }
 

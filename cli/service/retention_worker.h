@@ -18,7 +18,7 @@ struct RetentionStatus {
 
 // Keeps the sources of one data folder within the retention policy, on a thread of its own. Their
 // loops must run until it is stopped.
-class Retainer {
+class RetentionWorker {
  public:
   struct Source {
     Mirror& mirror;
@@ -26,8 +26,8 @@ class Retainer {
     Log log;
   };
 
-  Retainer(std::string data_dir, std::vector<Source> sources);
-  ~Retainer() { Stop(); }
+  RetentionWorker(std::string data_dir, std::vector<Source> sources);
+  ~RetentionWorker() { Stop(); }
 
   void Stop();
 
@@ -36,20 +36,21 @@ class Retainer {
   RetentionStatus StatusOf(std::size_t source) const;
 
  private:
-  struct Absence {
+  // A reader that has left, and may reconnect.
+  struct Departure {
     std::string of;
     std::chrono::steady_clock::time_point since = std::chrono::steady_clock::now();
   };
-  using Absences = std::map<SegmentId, Absence>;  // By the oldest file that each needed.
+  using Departures = std::map<SegmentId, Departure>;  // By the oldest file that each needed.
 
   void Run();
   std::vector<RetentionStatus> Enforce(const RetentionPolicy& policy);
-  std::optional<Need> OldestAbsentNeed(std::size_t source, Duration grace);
-  RetentionStatus CutBack(std::size_t source, const Cutback& cutback) const;
+  std::optional<Need> OldestDepartedNeed(std::size_t source, Duration grace);
+  RetentionStatus Purge(std::size_t source, const PurgePlan& plan) const;
 
   const std::string data_dir_;
   const std::vector<Source> sources_;
-  std::vector<Absences> absences_;
+  std::vector<Departures> departures_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
