@@ -102,6 +102,8 @@ void Store::Forget(SegmentId first_kept) {
   if (view_->empty() || (*view_)[0]->id() >= first_kept) return;
   tail_.Forget(first_kept);
   SetView();
+  // Recovery starts from the journal's file.
+  BINRELAY_ASSERT(view_->IndexOf(journals_segment_).has_value());
 }
 
 void Store::Observe(std::function<void()> on_view, std::function<void()> on_commit) {
@@ -151,6 +153,8 @@ void Store::Finish(const Attempt& attempt) {
   tail_.Absorb(attempt.commit, attempt.result);
   const Status& outcome = attempt.result.status;
   if (outcome.ok()) {
+    // What was acknowledged as durable stays so.
+    BINRELAY_ASSERT(durable_place_ <= attempt.end);
     if (!failure_.ok()) log_.Info("the disk accepts writes again");
     committed_version_ = attempt.version;
     durable_place_ = attempt.end;
@@ -169,6 +173,8 @@ void Store::Finish(const Attempt& attempt) {
 void Store::SetView() {
   StoreView view = tail_.View();
   view.durable = durable_;
+  // Readers may have been sent all of the last view, so the store only grows at its end.
+  BINRELAY_ASSERT(view_ == nullptr || view_->empty() || view_->EndPlace() <= view.EndPlace());
   view_ = std::make_shared<const StoreView>(std::move(view));
   on_view_();
 }

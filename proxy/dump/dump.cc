@@ -147,6 +147,8 @@ class Sender {
       CO_TRY(co_await Flush(has_more));
       if (has_more) co_await context_.channel.signal().Yield();
     }
+    // The consumer's position is the source's, so every byte has been sent or knowingly skipped.
+    BINRELAY_ASSERT(writer_.position().offset == cursor_.offset());
     co_return Status::Ok();
   }
 

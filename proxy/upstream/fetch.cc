@@ -46,6 +46,9 @@ Task<Status> Fetch::Run() {
   options.report_as = context_.info.listen;
   options.heartbeat = HeartbeatPeriod(context_.options);
   options.semi_sync = mode_ == Mode::kSemiSync;
+  // Under semi-sync, the request acknowledges all that is stored of its file.
+  BINRELAY_ASSERT(!options.semi_sync || !plan_.overlap ||
+                  context_.store.view()->EndPlace() <= context_.store.durable());
   CO_TRY_ASSIGN(connection_, co_await member_.StartDump(options));
   const Status outcome = co_await Receive();
   monitor_.reset();

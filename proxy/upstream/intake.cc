@@ -70,6 +70,7 @@ Status Intake::OnEvent(const Event& event, FilePos end) {
     if (BelongsInHead(event.type())) return CollectHead(event);
     TRY(BeginFile());
   }
+  BINRELAY_ASSERT(proven_);  // One history: nothing is appended without proof.
   const Status appended = tail_.Append(event);
   if (appended.ok()) return appended;
   return appended.In(fmt::format("at {}:{}", file_, end.value - event.size()));

@@ -8,8 +8,10 @@ Cursor::Cursor(std::shared_ptr<StoreReader> reader, std::shared_ptr<const StoreV
                Place start)
     : reader_(std::move(reader)),
       view_(std::move(view)),
-      index_(*view_->IndexOf(start.segment)),
-      offset_(start.offset) {}
+      index_(view_->IndexOf(start.segment).value_or(view_->size())),
+      offset_(start.offset) {
+  BINRELAY_ASSERT(index_ < view_->size());  // Or a file that was held has been purged.
+}
 
 Status Cursor::Refresh(std::shared_ptr<const StoreView> view) {
   const std::optional<std::size_t> index = view->IndexOf(segment().id());

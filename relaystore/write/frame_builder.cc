@@ -20,6 +20,7 @@ void FrameBuilder::Resume(const Frame& open) {
 Status FrameBuilder::Append(const Event& event) {
   TRY_ASSIGN(const auto role, tracker_.OnEvent(event));
   if (size_ + event.size() > capacity_) MakeRoom(event.size());
+  BINRELAY_ASSERT(size_ + event.size() <= capacity_);
   size_ += event.bytes().copy(memory_.get() + size_, event.size());
   if (tracker_.inside()) return Status::Ok();
 
@@ -60,6 +61,8 @@ void FrameBuilder::MakeRoom(std::size_t event_bytes) {
 
 // Makes a frame of the first `bytes`, and moves the rest to a new open frame.
 void FrameBuilder::Cut(std::size_t bytes, Frame::Kind kind) {
+  // Views end where whole frames do, and that must be between transactions.
+  BINRELAY_ASSERT(kind != Frame::Kind::kWhole || start_ + bytes == end_);
   full_.push_back(std::make_shared<const Frame>(Frame{.start = start_,
                                                       .end = start_ + bytes,
                                                       .kind = kind,

@@ -36,6 +36,7 @@ Status Tail::BeginFile(const Epoch& epoch, std::string name, std::string head) {
     closing.end = builder_->next_offset();
     ReplaceOlder(closing);
     header.id = closing.id().next();
+    BINRELAY_ASSERT(epoch == closing.epoch() || epoch.number == closing.epoch().number + 1);
     if (epoch.start == Epoch::Start::kGap && epoch.number != closing.epoch().number) {
       header.before.latest_time = closing.after.latest_time;
       unlogged_ = {};
