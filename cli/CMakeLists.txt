@@ -44,7 +44,17 @@ string(REPLACE "<script src=\"status.js\">" "<script>${js}" html "${html}")
 file(CONFIGURE OUTPUT status_page.inc CONTENT "R\"page(@html@)page\"\n" @ONLY)
 set_source_files_properties(monitor/pages.cc PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 
-add_executable(binrelay main.cc)
+add_executable(binrelay crash_trace.cc main.cc)
 target_link_libraries(binrelay PRIVATE binrelay_cli)
+if(BINRELAY_SANITIZERS)
+  # They print a trace of their own.
+elseif(BACKTRACE_LIBRARY AND BACKTRACE_INCLUDE_DIR)
+  # That folder may also hold GCC's stddef.h, which must not hide Clang's.
+  set_source_files_properties(crash_trace.cc PROPERTIES
+    COMPILE_OPTIONS "-DBINRELAY_CRASH_TRACE;-idirafter;${BACKTRACE_INCLUDE_DIR}")
+  target_link_libraries(binrelay PRIVATE ${BACKTRACE_LIBRARY})
+else()
+  message(WARNING "libbacktrace was not found, so a crash of binrelay will print no trace")
+endif()
 binrelay_strict(binrelay)
 set_target_properties(binrelay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -5,6 +5,7 @@
 #include "cli/command_line.h"
 #include "cli/commands/output.h"
 #include "cli/config/url.h"
+#include "cli/crash_trace.h"
 
 namespace binrelay {
 namespace {
@@ -33,6 +34,7 @@ Status Run(std::span<char*> arguments) {
 }  // namespace binrelay
 
 int main(int argc, char** argv) {
+  binrelay::PrintTraceOnCrash();
   const binrelay::Status outcome = binrelay::Run({argv + 1, argv + argc});
   if (outcome.ok()) return 0;
   binrelay::PrintError(outcome.ToString());

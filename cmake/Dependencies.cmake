@@ -14,3 +14,8 @@ pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+
+# Debian and Ubuntu ship libbacktrace inside GCC's own folder.
+find_library(BACKTRACE_LIBRARY backtrace HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
+cmake_path(GET BACKTRACE_LIBRARY PARENT_PATH backtrace_folder)
+find_path(BACKTRACE_INCLUDE_DIR backtrace.h HINTS ${backtrace_folder}/include)

@@ -1,15 +1,33 @@
 #include "net/tcp_transport.h"
 
+#include <sys/prctl.h>
 #include <unistd.h>
 #include <uv.h>
 
+#include <array>
+
 #include "base/c_handle.h"
+#include "base/thread_name.h"
 
 namespace binrelay {
 namespace {
 
 constexpr std::size_t kMaxUnreceivedBytes = std::size_t{256} << 10;
 constexpr unsigned kKeepAliveSeconds = 60;
+
+// libuv starts its own threads at the first lookup, and they inherit the caller's name.
+int StartLookup(Loop& loop, uv_getaddrinfo_t& lookup, uv_getaddrinfo_cb done,
+                const Address& address) {
+  addrinfo hints{};
+  hints.ai_socktype = SOCK_STREAM;
+  std::array<char, 16> own_name{};
+  prctl(PR_GET_NAME, own_name.data());
+  NameThisThread("resolver");
+  const int error = uv_getaddrinfo(loop.uv(), &lookup, done, address.host.c_str(),
+                                   std::to_string(address.port).c_str(), &hints);
+  NameThisThread(own_name.data());
+  return error;
+}
 
 // libuv's callbacks can come after the transport is gone. So each object that libuv holds is on
 // the heap, is freed by its last callback, and has a `data` pointer that the transport clears.
@@ -27,12 +45,9 @@ class TcpTransport final : public Transport {
   }
 
   void Connect(const Address& address) {
-    addrinfo hints{};
-    hints.ai_socktype = SOCK_STREAM;
     auto lookup = std::make_unique<uv_getaddrinfo_t>();
     lookup->data = this;
-    const int error = uv_getaddrinfo(loop_.uv(), lookup.get(), OnLookup, address.host.c_str(),
-                                     std::to_string(address.port).c_str(), &hints);
+    const int error = StartLookup(loop_, *lookup, OnLookup, address);
     if (error != 0) return Fail("cannot look up the host", error);
     lookup_ = lookup.release();
   }

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "base/thread_name.h"
+
 namespace binrelay {
 
 WorkerPool::WorkerPool(std::size_t threads, Priority priority) {
@@ -27,6 +29,7 @@ void WorkerPool::Submit(std::function<void()> job) {
 
 void WorkerPool::Work(Priority priority) {
   constexpr int kNiceness = 5;
+  NameThisThread(priority == Priority::kBackground ? "read-worker" : "io-worker");
   if (priority == Priority::kBackground)
     std::ignore = nice(kNiceness);  // On Linux, of this thread.
   while (true) {

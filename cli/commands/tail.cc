@@ -3,6 +3,7 @@
 
 #include "apply/history/change_printer.h"
 #include "apply/stream/read_changes.h"
+#include "base/thread_name.h"
 #include "cli/commands/scratch_relay.h"
 #include "cli/commands/stored_source.h"
 #include "cli/signals.h"
@@ -13,6 +14,7 @@ namespace {
 // The main thread may be stuck writing to a pipe, so another one cleans up.
 void CleanUpWhenStopped(sigset_t signals, std::string folder) {
   std::thread([signals, folder = std::move(folder)] {
+    NameThisThread("clean-up");
     int received = 0;
     sigwait(&signals, &received);
     RemoveScratchFolder(folder);

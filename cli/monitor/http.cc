@@ -4,6 +4,8 @@
 
 #include <cerrno>
 
+#include "base/thread_name.h"
+
 namespace binrelay {
 namespace {
 
@@ -64,7 +66,10 @@ Result<std::unique_ptr<HttpServer>> HttpServer::Start(const Address& address,
     });
   }
   TRY(http->Bind(address));
-  http->thread_ = std::thread([&server] { server.listen_after_bind(); });
+  http->thread_ = std::thread([&server] {
+    NameThisThread("http");  // The threads of its pool inherit the name.
+    server.listen_after_bind();
+  });
   while (!server.is_running()) std::this_thread::yield();  // Until then, stop() would be ignored.
   return http;
 }

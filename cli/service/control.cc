@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <array>
+#include "base/thread_name.h"
 
 namespace binrelay {
 namespace {
@@ -91,6 +92,7 @@ Result<std::string> Answer(int socket, Applier& applier) {
 
 // Ends when the listener is shut down.
 void Serve(int listener, Applier& applier) {
+  NameThisThread("control");
   while (true) {
     const Descriptor client(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
     if (client.get() < 0 && errno == EINVAL) return;

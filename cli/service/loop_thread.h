@@ -1,7 +1,10 @@
 #pragma once
 
+#include <string>
 #include <thread>
+#include <utility>
 
+#include "base/thread_name.h"
 #include "net/loop.h"
 
 namespace binrelay {
@@ -15,8 +18,11 @@ class LoopThread {
 
   Loop& loop() { return loop_; }
 
-  void Start() {
-    thread_ = std::thread([this] { loop_.Run(); });
+  void Start(std::string name) {
+    thread_ = std::thread([this, name = std::move(name)] {
+      NameThisThread(name);
+      loop_.Run();
+    });
   }
 
   void Stop() {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <sys/statvfs.h>
 
+#include "base/thread_name.h"
+
 namespace binrelay {
 
 RetentionWorker::RetentionWorker(std::string data_dir, std::vector<Source> sources)
@@ -34,6 +36,7 @@ RetentionStatus RetentionWorker::StatusOf(std::size_t source) const {
 }
 
 void RetentionWorker::Run() {
+  NameThisThread("retention");
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     const RetentionPolicy policy = policy_;

@@ -62,7 +62,9 @@ Result<std::unique_ptr<Service>> Service::Start(const Config& config, const Log&
     log.Info("listening for replicas on " + ingest.relay->info().listen.ToString());
   }
   log.Info("the status is at http://" + service->http_->address().ToString() + "/");
-  for (Ingest& ingest : service->ingests_) ingest.thread.Start();
+  for (Ingest& ingest : service->ingests_) {
+    ingest.thread.Start("follow-" + ingest.relay->info().name);
+  }
   service->serving_->Start();
   service->retention_->SetPolicy(config.retention);
   return service;

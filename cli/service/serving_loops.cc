@@ -36,7 +36,7 @@ void ServingLoops::Serve(std::unique_ptr<Listener> listener, const RelayParts& r
 }
 
 void ServingLoops::Start() {
-  for (LoopThread& thread : threads_) thread.Start();
+  for (std::size_t i = 0; i < threads_.size(); ++i) threads_[i].Start("serve-" + std::to_string(i));
 }
 
 void ServingLoops::SetPolicies(const std::vector<AccessPolicy>& policies) {
