@@ -111,6 +111,14 @@ std::string CollationWithId(std::uint16_t id) {
   return suffix.empty() ? "" : fmt::format("{}_{}", charset, suffix);
 }
 
+std::string CollationWithId(std::uint16_t id, ServerVersion server) {
+  std::string name = CollationWithId(id);
+  if (server.is_mariadb() && id > 100 && id < 255 && name.ends_with("_croatian_ci")) {
+    name.insert(name.size() - 2, "mysql561_");
+  }
+  return name;
+}
+
 std::string DefaultCollationOf(std::string_view charset, ServerVersion server) {
   for (const std::uint16_t id : kDefaultIds) {
     if (CharsetOfCollation(id) == charset) return CollationWithId(id);
@@ -132,7 +140,8 @@ CollationTraits CollationTraits::Of(std::string_view collation) {
     traits.is_binary = traits.is_binary || word == "bin";
     traits.counts_accents = traits.counts_accents || word == "as";
     traits.counts_trailing_spaces = traits.counts_trailing_spaces || IsAmong(word, "nopad 0900");
-    if (word.empty() || IsAmong(word, "general unicode 520 uca1400 0900 nopad ai as ci bin ks"))
+    if (word.empty() ||
+        IsAmong(word, "general unicode 520 mysql561 uca1400 0900 nopad ai as ci bin ks"))
       continue;
     if (word != "cs" || (is_code && others.empty())) others.emplace_back(word);
   }

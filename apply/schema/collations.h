@@ -16,6 +16,8 @@ std::string_view CharsetOf(std::string_view collation);
 
 // Empty for an id that no known server has.
 std::string CollationWithId(std::uint16_t id);
+// The same by that server's name for it, where MariaDB's differs from MySQL's.
+std::string CollationWithId(std::uint16_t id, ServerVersion server);
 std::string DefaultCollationOf(std::string_view charset, ServerVersion server);
 std::string BinaryCollationOf(std::string_view charset);
 

@@ -1,6 +1,8 @@
 #include "apply/schema/expression.h"
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "apply/schema/names.h"
 #include "apply/schema/sql_text.h"
@@ -12,8 +14,7 @@ namespace {
 // An operand comes after these.
 constexpr std::string_view kOperatorWords =
     "AND OR XOR NOT IS IN LIKE RLIKE REGEXP BETWEEN DIV MOD CASE WHEN THEN ELSE INTERVAL BINARY "
-    "FROM "
-    "FOR LEADING TRAILING BOTH DISTINCT";
+    "FROM FOR LEADING TRAILING BOTH DISTINCT";
 // These are operators only after an operand.
 constexpr std::string_view kInfixWords = "ESCAPE SOUNDS MEMBER OF";
 constexpr std::string_view kWordsWithoutBrackets =
@@ -109,10 +110,10 @@ void Expression::Bind(const std::function<const std::string*(std::string_view)>&
 
 std::vector<std::string> Expression::Columns() const {
   std::vector<std::string> columns;
+  std::set<std::string_view> seen;
   for (const Term& term : terms) {
-    const bool is_new =
-        term.kind == Term::Kind::kName && std::ranges::count(columns, term.text) == 0;
-    if (is_new) columns.push_back(term.text);
+    if (term.kind == Term::Kind::kName && seen.insert(term.text).second)
+      columns.push_back(term.text);
   }
   return columns;
 }

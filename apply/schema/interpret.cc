@@ -1,7 +1,13 @@
 #include "apply/schema/interpret.h"
 
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
 #include "apply/schema/collations.h"
 #include "apply/schema/names.h"
+#include "apply/schema/reasons.h"
 #include "apply/schema/rules/builder.h"
 #include "base/text.h"
 
@@ -31,6 +37,9 @@ class Interpreter {
     if (kind == kCreateDatabase || kind == kAlterDatabase) DefineDatabase(objects[0].name.schema);
     if (kind == kDropDatabase) DropDatabase(objects[0].name.schema);
     if (kind == kCreateTable) Create(objects[0].name);
+    // CREATE OR REPLACE TABLE ... SELECT, logged as a statement.
+    if (kind == kRows && syntax_.or_replace && !objects.empty())
+      Forget(FindOrUnknown(objects[0].name));
     if (kind == kAlterTable || kind == kCreateIndex || kind == kDropIndex) Alter(objects[0].name);
     if (kind == kCreateView || kind == kAlterView) {
       Record({Find(objects[0].name), Share({objects[0].name, Table::Kind::kView, true})});
@@ -58,8 +67,15 @@ class Interpreter {
   void Record(TableChange change) {
     if (change.before) changed_[change.before->name] = nullptr;
     if (change.after) changed_[change.after->name] = change.after;
+    if (change.after && children_) NoteParents(*change.after);
     change_.tables.push_back(std::move(change));
   }
+
+  static Table AsUnknown(Table table) {
+    table.is_known = false;
+    return table;
+  }
+  void Forget(const TablePointer& table) { Record({table, Share(AsUnknown(*table)), {}, true}); }
 
   std::string DatabaseCollation(const std::string& name) const {
     const std::string* const collation = catalogue_.CollationOf(name);
@@ -72,10 +88,12 @@ class Interpreter {
     if (creates && is_there && syntax_.is_conditional) return;
     if (creates && syntax_.or_replace) DropDatabase(name);
     const CharsetClause& clause = syntax_.default_charset;
-    const std::string inherited = creates || clause.charset == "default"
-                                      ? CollationWithId(statement_.event.server_collation)
-                                      : DatabaseCollation(name);
-    change_.database = {name, ResolveCollation(clause, inherited, statement_.event, server_)};
+    const std::string current = creates ? "" : DatabaseCollation(name);
+    const bool is_known = creates || !current.empty() || !clause.charset.empty();
+    const std::string of_server =
+        is_known ? CollationWithId(statement_.event.server_collation, server_) : "";
+    change_.database = {
+        name, ResolveDefaultCollation(clause, current, of_server, statement_.event, server_)};
     if (!syntax_.opaque.empty())
       change_.doubt = Status::NotFound("binrelay does not know the clause " + syntax_.opaque[0]);
   }
@@ -92,6 +110,7 @@ class Interpreter {
   void Create(const TableName& name) {
     if (syntax_.is_conditional && Find(name)) return;
     if (syntax_.or_replace) Record({FindOrUnknown(name)});
+    if (statement_.event.error != 0) return;  // It got as far as the drop.
     if (syntax_.is_sequence) return Record({nullptr, Share({name, Table::Kind::kSequence, true})});
     if (syntax_.like) return Record({nullptr, Share(Like(*FindOrUnknown(*syntax_.like), name))});
     const Table nothing{.name = name, .is_known = true, .engine = rules_.default_engine};
@@ -107,8 +126,8 @@ class Interpreter {
     table.foreign_keys.clear();
     table.options.erase("DATA DIRECTORY");
     table.options.erase("INDEX DIRECTORY");
-    for (Index& index : table.indexes) index.is_implicit = false;
-    if (server_.is_mariadb()) return table;
+
+    if (server_.is_mariadb()) return *Build(table).after;  // It hashes only the keys that need it.
     std::ranges::sort(table.checks, {}, [](const Check& check) { return FoldCase(check.name); });
     for (std::size_t i = 0; i < table.checks.size(); ++i) {
       table.checks[i].name = name.table + "_chk_" + std::to_string(i + 1);
@@ -121,18 +140,38 @@ class Interpreter {
   }
 
   TableChange Build(const Table& before) {
-    TableBuilder builder{
-        statement_, syntax_, server_, before, [this](const TableName& name) { return Find(name); },
-        before};
-    const Status built = BuildTable(builder, DatabaseCollation(before.name.schema));
+    TableBuilder builder{statement_,
+                         syntax_,
+                         server_,
+                         before,
+                         [this](const TableName& name) { return Find(name); },
+                         [this](const std::string& name) { return DatabaseCollation(name); },
+                         before};
+    const Status built = BuildTable(builder);
     change_.doubt = before.is_known ? built : Unknown(before.name);
-    if (change_.doubt.ok())
+    if (syntax_.new_name && syntax_.new_name != before.name && !server_.IsMySql(80000) &&
+        builder.MayCopy()) {
+      DoubtForeignKeys(builder.table);
+    }
+    if (change_.doubt.ok()) {
       return {nullptr, Share(std::move(builder.table)), std::move(builder.origins)};
-    Table lost = before;
-    lost.is_known = false;
+    }
+    Table lost = AsUnknown(before);
     lost.engine = builder.table.engine;
     lost.has_lacked_rollback = builder.table.has_lacked_rollback;
     return {nullptr, Share(std::move(lost))};
+  }
+
+  // A server that both copies and renames a table leaves the foreign keys with the old name.
+  void DoubtForeignKeys(const Table& table) {
+    const std::vector<TablePointer> children = ChildrenOf(table.name);
+    if (children.empty() && table.foreign_keys.empty()) return;
+    change_.doubt = {kDdlOutcomeUnknown, "an ALTER TABLE that both changes and renames " +
+                                             table.name.ToString() +
+                                             " may lose the foreign keys from and to it"};
+    for (const TablePointer& child : children) {
+      if (child->name != table.name) lost_children_.push_back(child->name);
+    }
   }
 
   void Alter(const TableName& name) {
@@ -152,6 +191,7 @@ class Interpreter {
     if (syntax_.new_name) change.after = Share(Renamed(*change.after, *syntax_.new_name, server_));
     Record(change);
     UpdateChildren(change);
+    for (const TableName& child : lost_children_) Forget(FindOrUnknown(child));
     // What an opaque clause does to another table is not known either.
     for (const NamedObject& other : statement_.objects) {
       if (change_.doubt.ok() || other.name == name || other.name == change.after->name) continue;
@@ -163,7 +203,14 @@ class Interpreter {
   void Drop(const TableName& name, bool is_view) {
     const TablePointer table = FindOrUnknown(name);
     const bool is_other_kind = table->is_known && (table->kind == Table::Kind::kView) != is_view;
-    if (!is_other_kind || !syntax_.is_conditional) Record({table});
+    if (is_other_kind && syntax_.is_conditional) return;
+    // MySQL 5.7 logs all the names even if a foreign key has kept some of the tables.
+    constexpr std::uint16_t kNoSuchTable = 1051;
+    const std::uint16_t error = statement_.event.error;
+    if (error == 0 || error == kNoSuchTable || server_.is_mariadb()) return Record({table});
+    change_.doubt = {kDdlOutcomeUnknown,
+                     "it failed on the source after it had dropped some tables"};
+    Forget(table);
   }
 
   void Rename(const TableName& from, const TableName& to) {
@@ -174,16 +221,23 @@ class Interpreter {
     UpdateChildren(change);
   }
 
-  // Foreign keys follow their parent and its columns when those are renamed.
+  // Foreign keys follow their parent and its columns when those are renamed. The clauses tell, so
+  // the parent need not be known.
   void UpdateChildren(const TableChange& parent) {
     std::map<std::string, std::string> new_names;
-    for (std::size_t i = 0; i < parent.origins.size(); ++i) {
-      const std::string& now = parent.after->columns[i].name;
-      if (!parent.origins[i]) continue;
-      const std::string& was = parent.before->columns[*parent.origins[i]].name;
-      if (was != now) new_names[FoldCase(was)] = now;
+    for (const ColumnClause& clause : syntax_.columns) {
+      if (clause.replaces.empty() || clause.replaces == clause.column.name) continue;
+      new_names[FoldCase(clause.replaces)] = clause.column.name;
+    }
+    for (const ColumnTweak& tweak : syntax_.column_tweaks) {
+      if (tweak.new_name) new_names[FoldCase(tweak.name)] = *tweak.new_name;
     }
     if (new_names.empty() && parent.before->name == parent.after->name) return;
+    // Outside MySQL 8 it is InnoDB that does this, and only for what can be a parent.
+    const Table& was = *parent.before;
+    const bool can_be_parent =
+        !was.is_known || (was.engine == "innodb" && was.partitioning.empty());
+    if (!can_be_parent && !server_.IsMySql(80000)) return;
     for (const TablePointer& child : ChildrenOf(parent.before->name)) {
       if (child == parent.after) continue;
       Table updated = *child;
@@ -199,16 +253,25 @@ class Interpreter {
     }
   }
 
-  std::vector<TablePointer> ChildrenOf(const TableName& parent) const {
-    std::vector<TablePointer> children;
-    const auto is_child = [&parent](const TablePointer& table) {
-      return table && std::ranges::count(table->foreign_keys, parent, &ForeignKey::parent) > 0;
-    };
-    for (const auto& [name, table] : catalogue_.tables()) {
-      if (is_child(table) && !changed_.contains(name)) children.push_back(table);
+  void NoteParents(const Table& child) {
+    for (const ForeignKey& key : child.foreign_keys) (*children_)[key.parent].insert(child.name);
+  }
+
+  // The catalogue is searched once, however many tables a statement renames.
+  std::vector<TablePointer> ChildrenOf(const TableName& parent) {
+    if (!children_) {
+      children_.emplace();
+      for (const auto& [name, table] : catalogue_.tables()) NoteParents(*table);
+      for (const auto& [name, table] : changed_) {
+        if (table) NoteParents(*table);
+      }
     }
-    for (const auto& [name, table] : changed_) {
-      if (is_child(table)) children.push_back(table);
+    std::vector<TablePointer> children;
+    for (const TableName& name : (*children_)[parent]) {
+      const TablePointer table = Find(name);
+      if (table && std::ranges::count(table->foreign_keys, parent, &ForeignKey::parent) > 0) {
+        children.push_back(table);
+      }
     }
     return children;
   }
@@ -219,6 +282,9 @@ class Interpreter {
   const ServerRules& rules_;
   ServerVersion server_;
   std::map<TableName, TablePointer> changed_;
+  // By parent. Some may have stopped being its children.
+  std::optional<std::map<TableName, std::set<TableName>>> children_;
+  std::vector<TableName> lost_children_;
   SchemaChange change_;
 };
 

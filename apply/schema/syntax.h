@@ -24,6 +24,7 @@ struct CharsetClause {
   std::string charset;
   std::string collation;
   bool is_binary = false;  // The attribute BINARY.
+  bool charset_is_last = false;
 
   bool empty() const { return charset.empty() && collation.empty() && !is_binary; }
 };
@@ -56,6 +57,7 @@ struct KeyClause {
   std::string constraint_name;
   std::string of_column;  // If it is an attribute of that column.
   bool is_conditional = false;
+  bool says_match = false;  // Such as MATCH SIMPLE.
 };
 
 // RENAME INDEX, ALTER INDEX, or ALTER CHECK.
@@ -116,7 +118,9 @@ struct ViewSyntax {
 struct Syntax {
   bool or_replace = false;
   bool is_conditional = false;
-  bool ignores_errors = false;  // ALTER IGNORE
+  bool ignores_errors = false;    // ALTER IGNORE
+  bool asks_for_copy = false;     // ALGORITHM = COPY, or ORDER BY.
+  bool asks_for_rebuild = false;  // FORCE
   bool is_sequence = false;
   // Clauses that the parser does not know. With any, the rest is incomplete.
   std::vector<std::string> opaque;

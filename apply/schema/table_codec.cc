@@ -52,6 +52,16 @@ bool IsWellFormed(const Index& index) {
          index.kind <= Index::Kind::kSpatial;
 }
 
+bool IsWellFormed(const Table& table) {
+  const auto has_default = [](const Column& column) {
+    return column.initial.kind >= Default::Kind::kNone &&
+           column.initial.kind <= Default::Kind::kExpression;
+  };
+  return table.kind >= Table::Kind::kTable && table.kind <= Table::Kind::kSequence &&
+         std::ranges::all_of(table.columns, has_default) &&
+         std::ranges::all_of(table.indexes, [](const Index& index) { return IsWellFormed(index); });
+}
+
 }  // namespace
 
 std::string EncodeTable(const Table& table) {
@@ -62,11 +72,12 @@ std::string EncodeTable(const Table& table) {
 
 Result<Table> DecodeTable(Bytes stored) {
   ByteReader in(stored);
-  if (in.Varint() > kTableFormat)
+  const std::uint64_t format = in.Varint();
+  if (format > kTableFormat)
     return Status::Invalid("it was written by a later version of binrelay");
   Table table;
   RecordCodec<TableLayout>::Get(in, table);
-  if (in.finished() && std::ranges::all_of(table.indexes, IsWellFormed)) return table;
+  if (format == kTableFormat && in.finished() && IsWellFormed(table)) return table;
   return Status::Corrupt("its stored definition is malformed");
 }
 

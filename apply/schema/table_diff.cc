@@ -1,6 +1,8 @@
 #include "apply/schema/table_diff.h"
 
+#include <algorithm>
 #include <map>
+#include <set>
 
 #include "apply/schema/names.h"
 
@@ -46,11 +48,19 @@ template <class Element>
 void DiffByName(const std::vector<Element>& before, const std::vector<Element>& renamed,
                 const std::vector<Element>& after, std::vector<const Element*>& dropped,
                 std::vector<const Element*>& added) {
+  std::map<std::string_view, const Element*> named;
+  for (const Element& element : after) named[element.name] = &element;
+  std::set<const Element*> kept;
   for (std::size_t i = 0; i < before.size(); ++i) {
-    if (std::ranges::count(after, renamed[i]) == 0) dropped.push_back(&before[i]);
+    const auto found = named.find(renamed[i].name);
+    if (found != named.end() && *found->second == renamed[i]) {
+      kept.insert(found->second);
+    } else {
+      dropped.push_back(&before[i]);
+    }
   }
   for (const Element& element : after) {
-    if (std::ranges::count(renamed, element) == 0) added.push_back(&element);
+    if (!kept.contains(&element)) added.push_back(&element);
   }
 }
 
@@ -110,11 +120,14 @@ TableDiff TableDiff::Between(const Table& before, const Table& after,
 }
 
 ColumnOrigins OriginsByName(const Table& before, const Table& after) {
+  std::map<std::string, std::size_t> positions;
+  for (std::size_t i = 0; i < before.columns.size(); ++i) {
+    positions[FoldCase(before.columns[i].name)] = i;
+  }
   ColumnOrigins origins;
   for (const Column& column : after.columns) {
-    const Column* const was = FindNamed(before.columns, column.name);
-    origins.push_back(was == nullptr ? std::nullopt
-                                     : std::optional<std::size_t>(was - before.columns.data()));
+    const auto found = positions.find(FoldCase(column.name));
+    origins.push_back(found == positions.end() ? std::nullopt : std::optional(found->second));
   }
   return origins;
 }

@@ -16,6 +16,8 @@ bool IsNameChar(char c) {
 
 bool IsQuote(char c) { return c == '\'' || c == '"' || c == '`'; }
 
+bool IsSemicolon(const Token& token) { return token.kind == Kind::kSymbol && token.text == ";"; }
+
 std::string Unescape(char c) {
   constexpr std::string_view kLetters = "0bnrtZ";
   constexpr std::string_view kMeanings("\0\b\n\r\t\x1a", 6);
@@ -165,6 +167,8 @@ class Lexer {
 Tokens::Tokens(std::string_view sql, const SqlDialect& dialect, std::size_t limit) : sql_(sql) {
   Lexer lexer(sql, dialect);
   for (Token token = lexer.Next(); token.kind != Kind::kEnd; token = lexer.Next()) {
+    // A run of semicolons is one, so that AtEnd() never looks far.
+    if (!tokens_.empty() && IsSemicolon(token) && IsSemicolon(tokens_.back())) continue;
     if (tokens_.size() == limit) token.kind = Kind::kUnreadable;
     tokens_.push_back(std::move(token));
     if (tokens_.back().kind == Kind::kUnreadable) break;
@@ -182,20 +186,18 @@ const Token& Tokens::Next() {
   return token;
 }
 
-bool Tokens::AtEnd() const {
-  std::size_t ahead = 0;
-  while (Peek(ahead).kind == Kind::kSymbol && Peek(ahead).text == ";") ++ahead;
-  return Peek(ahead).kind == Kind::kEnd;
-}
+bool Tokens::AtEnd() const { return Peek(IsSemicolon(Peek()) ? 1 : 0).kind == Kind::kEnd; }
 
 std::size_t Tokens::Match(std::string_view phrase) const {
-  std::size_t count = 0;
-  for (const std::string_view word : Split(phrase, ' ')) {
-    const Token& token = Peek(count++);
+  for (std::size_t count = 0;; ++count) {
+    const Token& token = Peek(count);
+    const std::size_t size = token.text.size();
     const bool is_bare = token.kind == Kind::kWord || token.kind == Kind::kSymbol;
-    if (!is_bare || !EqualsIgnoreCase(token.text, word)) return 0;
+    const bool ends_alike = size == phrase.size() || (size < phrase.size() && phrase[size] == ' ');
+    if (!is_bare || !ends_alike || !EqualsIgnoreCase(token.text, phrase.substr(0, size))) return 0;
+    if (size == phrase.size()) return count + 1;
+    phrase.remove_prefix(size + 1);
   }
-  return count;
 }
 
 bool Tokens::Accept(std::string_view phrase) {

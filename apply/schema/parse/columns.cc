@@ -69,18 +69,19 @@ class ColumnReader {
     const bool is_for_key = is_primary_ && Contains(ToLower(hints), "clustered");
     if (!is_for_key) column_.hints = hints;
     const auto add = [&](Index::Kind kind) -> KeyClause& {
-      return keys.emplace_back(
-          KeyClause{.index = {.kind = kind, .parts = {{column_.name}}}, .of_column = column_.name});
+      return keys.emplace_back(KeyClause{.index = {.kind = kind, .parts = {{column_.name}}},
+                                         .of_column = column_.name,
+                                         .is_conditional = clause_.is_conditional});
     };
     if (is_primary_) add(Index::Kind::kPrimary).index.hints = is_for_key ? hints : "";
     if (is_unique_ && (!is_primary_ || in_.statement().flavor == Flavor::kMySql)) {
       add(Index::Kind::kUnique);
     }
-    if (!reference_) return;
+    if (!reference_.foreign_key) return;
     KeyClause& key = add(Index::Kind::kPlain);
-    key.foreign_key = reference_;
+    key.foreign_key = reference_.foreign_key;
     key.foreign_key->columns = {column_.name};
-    key.constraint_name = reference_name_;
+    key.constraint_name = reference_.constraint_name;
   }
 
  private:
@@ -131,9 +132,10 @@ class ColumnReader {
     if (in_.Accept("CHECK")) {
       in_.syntax().checks.push_back({ReadCheck(in_), column_.name});
       in_.syntax().checks.back().check.name = name;
+      column_.check = in_.syntax().checks.back().check.condition;
     } else if (in_.Accept("REFERENCES")) {
-      reference_ = ReadReferences(in_);
-      reference_name_ = name;
+      ReadReferences(in_, reference_);
+      reference_.constraint_name = name;
     } else {
       if (is_named) in_.Fail();
       return false;
@@ -168,8 +170,7 @@ class ColumnReader {
   Column& column_;
   bool is_primary_ = false;
   bool is_unique_ = false;
-  std::optional<ForeignKey> reference_;
-  std::string reference_name_;
+  KeyClause reference_;
 };
 
 }  // namespace

@@ -22,7 +22,7 @@ void ReadKeyOrConstraint(Reader& in);
 void ReadKeyBody(Reader& in, Index& index);
 void SkipIndexType(Reader& in);
 // All after REFERENCES, and all after CHECK.
-ForeignKey ReadReferences(Reader& in);
+void ReadReferences(Reader& in, KeyClause& clause);
 Check ReadCheck(Reader& in);
 
 // options.cc

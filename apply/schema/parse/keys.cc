@@ -4,6 +4,8 @@
 namespace binrelay::schema {
 namespace {
 
+constexpr std::size_t kMostKeyParts = 64;  // MySQL allows 16, and MariaDB 32.
+
 KeyPart ReadKeyPart(Reader& in) {
   KeyPart part;
   if (in.Sees("(")) {
@@ -91,7 +93,7 @@ void ReadKeyOrConstraint(Reader& in) {
   ReadKeyBody(in, key.index);
   if (is_foreign) {
     in.Expect("REFERENCES");
-    key.foreign_key = ReadReferences(in);
+    ReadReferences(in, key);
     for (const KeyPart& part : key.index.parts) key.foreign_key->columns.push_back(part.column);
   }
   key.index.hints = in.HintsSince(start);
@@ -102,7 +104,7 @@ void ReadKeyBody(Reader& in, Index& index) {
   in.Expect("(");
   do {
     index.parts.push_back(ReadKeyPart(in));
-  } while (in.Accept(","));
+  } while (index.parts.size() < kMostKeyParts && in.Accept(","));
   in.Expect(")");
   in.Accept("NOWAIT");
   if (in.Accept("WAIT")) in.Number();
@@ -116,19 +118,21 @@ void SkipIndexType(Reader& in) {
 }
 
 // A parent without a schema is in the child's.
-ForeignKey ReadReferences(Reader& in) {
+void ReadReferences(Reader& in, KeyClause& clause) {
   const NamedObject parent = in.Table(in.statement().objects.front().name.schema);
   in.syntax().references.push_back({parent});
-  ForeignKey key{.parent = parent.name};
+  ForeignKey& key = clause.foreign_key.emplace(ForeignKey{.parent = parent.name});
   if (in.Sees("(")) key.parent_columns = in.NamesInBrackets();
-  if (in.Accept("MATCH")) in.Name();
+  if (key.parent_columns.size() > kMostKeyParts) in.Fail();
+  clause.says_match = in.Accept("MATCH");
+  if (clause.says_match) in.Name();
   while (true) {
     if (in.Accept("ON DELETE")) {
       key.on_delete = ReadAction(in);
     } else if (in.Accept("ON UPDATE")) {
       key.on_update = ReadAction(in);
     } else {
-      return key;
+      return;
     }
   }
 }

@@ -150,13 +150,17 @@ class AlterReader {
       in_.Fail();
     } else if (!in_.AcceptOneOf({"ALGORITHM", "LOCK"}).empty()) {
       in_.Accept("=");
+      syntax_.asks_for_copy = syntax_.asks_for_copy || in_.Sees("COPY");
       in_.Next();
+    } else if (in_.Accept("FORCE")) {
+      syntax_.asks_for_rebuild = true;
     } else if (in_.Accept("ORDER BY")) {
+      syntax_.asks_for_copy = true;
       do {
         in_.ColumnName();
         in_.AcceptOneOf({"ASC", "DESC"});
       } while (in_.Accept(",") && !in_.SeesOneOf("ADD DROP CHANGE ALTER RENAME"));
-    } else if (in_.AcceptOneOf({"FORCE", "ENABLE KEYS", "DISABLE KEYS", "WITH VALIDATION",
+    } else if (in_.AcceptOneOf({"ENABLE KEYS", "DISABLE KEYS", "WITH VALIDATION",
                                 "WITHOUT VALIDATION", "UPGRADE PARTITIONING"})
                    .empty()) {
       while (AcceptTableOption(in_)) {

@@ -1,4 +1,6 @@
 #include <array>
+#include <bitset>
+#include <utility>
 
 #include "apply/schema/collations.h"
 #include "apply/schema/names.h"
@@ -43,11 +45,25 @@ std::string ReadTypeName(Reader& in) {
   return ToLower(in.Name());
 }
 
-// Bytes in hex are in the column's character set, which is not known yet. Most agree on ASCII.
+std::optional<std::string> FromBits(std::string bits) {
+  if (bits.find_first_not_of("01") != std::string::npos) return std::nullopt;
+  bits.insert(0, (8 - bits.size() % 8) % 8, '0');
+  std::string bytes;
+  for (std::size_t at = 0; at < bits.size(); at += 8) {
+    bytes += static_cast<char>(std::bitset<8>(bits, at, 8).to_ulong());
+  }
+  return bytes;
+}
+
+// Bytes in hex or bits are in the column's character set, which is not known yet. Most agree on
+// ASCII.
 std::string ReadMember(Reader& in) {
   if (in.Peek().kind == Token::Kind::kString) return in.String();
-  const std::string digits = in.Accept("X") ? in.String() : in.Name();
-  const auto bytes = FromHex(digits.starts_with("0x") ? digits.substr(2) : digits);
+  const std::string_view base = in.AcceptOneOf({"X", "B"});
+  const std::string text = base.empty() ? in.Name() : "0" + ToLower(base) + in.String();
+  const auto bytes = text.starts_with("0x")   ? FromHex(text.substr(2))
+                     : text.starts_with("0b") ? FromBits(text.substr(2))
+                                              : std::nullopt;
   if (!bytes || !IsAscii(*bytes)) in.Fail();
   return bytes.value_or("");
 }
@@ -118,6 +134,7 @@ bool AcceptCharset(Reader& in, CharsetClause& clause) {
   if (keyword.empty()) return false;
   in.Accept("=");
   (keyword == "COLLATE" ? clause.collation : clause.charset) = CanonicalCollation(in.Name());
+  clause.charset_is_last = keyword != "COLLATE";
   return true;
 }
 

@@ -1,5 +1,6 @@
 #include <map>
 #include <set>
+#include <utility>
 
 #include "apply/schema/names.h"
 #include "apply/schema/parse/grammar.h"
@@ -17,7 +18,15 @@ constexpr std::string_view kWordsAfterTable =
 class QueryReader {
  public:
   QueryReader(Reader& in, const std::vector<Token>& tokens, std::size_t first_mark)
-      : in_(in), tokens_(tokens), first_mark_(first_mark) {}
+      : in_(in), tokens_(tokens), first_mark_(first_mark) {
+    std::vector<std::size_t> open;
+    for (std::size_t at = 0; at < tokens_.size(); ++at) {
+      if (Has(at, "(")) open.push_back(at);
+      if (!Has(at, ")") || open.empty()) continue;
+      closing_[open.back()] = at;
+      open.pop_back();
+    }
+  }
 
   void Run() {
     for (std::size_t at = 0; at < tokens_.size();) at = Step(at);
@@ -64,11 +73,8 @@ class QueryReader {
   }
 
   std::size_t AfterBrackets(std::size_t at) const {
-    int depth = 0;
-    do {
-      depth += (Has(at, "(") ? 1 : 0) - (Has(at, ")") ? 1 : 0);
-    } while (++at < tokens_.size() && depth > 0);
-    return at;
+    const auto found = closing_.find(at);
+    return found == closing_.end() ? tokens_.size() : found->second + 1;
   }
 
   NamedObject TableAt(std::size_t at, std::size_t parts) {
@@ -134,6 +140,7 @@ class QueryReader {
   Reader& in_;
   const std::vector<Token>& tokens_;
   std::size_t first_mark_;
+  std::map<std::size_t, std::size_t> closing_;  // For each opening bracket.
   std::vector<Level> levels_ = {{}};
   bool expects_table_ = false;
   std::set<std::string> common_;

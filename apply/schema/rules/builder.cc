@@ -4,6 +4,7 @@
 
 #include "apply/schema/collations.h"
 #include "apply/schema/names.h"
+#include "apply/schema/reasons.h"
 #include "base/text.h"
 
 namespace binrelay::schema {
@@ -11,16 +12,18 @@ namespace {
 
 // Without NO_ENGINE_SUBSTITUTION a server takes the name of an engine that it lacks for none.
 void SetEngine(TableBuilder& builder, const std::string& written) {
-  constexpr std::string_view kEnginesOfMySql =
-      "innodb myisam memory csv archive blackhole mrg_myisam federated ndb ndbcluster rocksdb "
-      "tokudb";
+  constexpr std::string_view kCommonEngines =
+      "innodb myisam memory csv archive blackhole mrg_myisam federated rocksdb tokudb";
+  const std::string_view own_engines =
+      builder.server.is_mariadb() ? "aria s3 spider connect columnstore sphinx mroonga oqgraph"
+                                  : "ndb ndbcluster";
   std::string engine = ToLower(written);
   if (engine == "heap") engine = "memory";
   if (engine == "innobase") engine = "innodb";
   if (engine == "merge") engine = "mrg_myisam";
   if (engine == "maria") engine = "aria";
-  if (builder.server.is_mariadb() || builder.has_mode(sql_mode::kNoEngineSubstitution) ||
-      IsAmong(engine, kEnginesOfMySql)) {
+  if (builder.has_mode(sql_mode::kNoEngineSubstitution) || IsAmong(engine, kCommonEngines) ||
+      IsAmong(engine, own_engines)) {
     builder.table.engine = engine;
   }
 }
@@ -45,33 +48,109 @@ void SetOptions(TableBuilder& builder) {
   if (!builder.syntax.hints.empty()) table.hints = builder.syntax.hints;
 }
 
-Status SetCollation(TableBuilder& builder, const std::string& of_database) {
-  const Syntax& syntax = builder.syntax;
+// For CONVERT TO CHARACTER SET DEFAULT, MySQL goes by the session's database and not the table's.
+Status SetConvertedCollation(TableBuilder& builder) {
+  const StatementEvent& session = builder.statement.event;
+  const bool is_of_session =
+      !builder.server.is_mariadb() && builder.syntax.convert_to->charset == "default";
+  const std::string inherited =
+      builder.collation_of_database(is_of_session ? session.database : builder.table.name.schema);
+  builder.converted_collation =
+      ResolveCollation(*builder.syntax.convert_to, inherited, session, builder.server);
+  if (!CharsetOf(builder.converted_collation).empty()) return Status::Ok();
+  return {kDdlOutcomeUnknown, "the character set that DEFAULT stands for is not known"};
+}
+
+Status SetCollation(TableBuilder& builder) {
+  const CharsetClause& clause = builder.syntax.default_charset;
   std::string& collation = builder.table.collation;
-  const CharsetClause& clause = syntax.default_charset.empty() && syntax.convert_to
-                                    ? *syntax.convert_to
-                                    : syntax.default_charset;
-  const bool is_of_database = collation.empty() || clause.charset == "default";
-  collation = ResolveCollation(clause, is_of_database ? of_database : collation,
-                               builder.statement.event, builder.server);
+  if (builder.syntax.convert_to) {
+    TRY(SetConvertedCollation(builder));
+    collation = builder.converted_collation;
+  }
+  collation = ResolveDefaultCollation(clause, collation,
+                                      builder.collation_of_database(builder.table.name.schema),
+                                      builder.statement.event, builder.server);
   if (!CharsetOf(collation).empty()) return Status::Ok();
   return Status::NotFound("the default collation of its database is not known");
+}
+
+// MariaDB then leaves the definition alone, even the keys that it hashes only on request.
+bool ConditionsLeaveNothing(const TableBuilder& builder) {
+  const Syntax& syntax = builder.syntax;
+  const auto are_conditional = [](const auto&... lists) {
+    return (std::ranges::all_of(lists, [](const auto& each) { return each.is_conditional; }) &&
+            ...);
+  };
+  if (!builder.server.is_mariadb() || builder.statement.kind == StatementKind::kCreateTable ||
+      syntax.asks_for_copy || syntax.asks_for_rebuild || !syntax.options.empty() ||
+      !are_conditional(syntax.columns, syntax.column_tweaks, syntax.keys, syntax.key_tweaks,
+                       syntax.checks, syntax.drops)) {
+    return false;
+  }
+  Table same = builder.table;
+  for (Index& index : same.indexes) {
+    const Index* const old = FindNamed(builder.before.indexes, index.name);
+    index.is_hashed = old != nullptr && old->is_hashed;
+  }
+  return same == builder.before;
 }
 
 }  // namespace
 
 bool TableBuilder::Drops(DropClause::What what, std::string_view name) const {
-  return std::ranges::any_of(syntax.drops, [&](const DropClause& drop) {
-    return drop.what == what && SameName(drop.name, name);
-  });
+  return drops.contains({what, FoldCase(name)});
+}
+
+bool TableBuilder::Redefines() const {
+  return statement.kind == StatementKind::kCreateTable || syntax.asks_for_copy ||
+         syntax.asks_for_rebuild || syntax.convert_to || syntax.partitioning ||
+         !syntax.default_charset.empty() || !syntax.columns.empty() ||
+         !syntax.column_tweaks.empty() || !syntax.keys.empty() || !syntax.key_tweaks.empty() ||
+         !syntax.checks.empty() || !syntax.drops.empty() ||
+         (!syntax.options.empty() && !syntax.partition_change);
+}
+
+bool TableBuilder::MayCopy() const {
+  const auto drop_may = [](const DropClause& drop) {
+    return drop.what == DropClause::What::kColumn || SameName(drop.name, "PRIMARY");
+  };
+  const auto key_may = [this](const KeyClause& key) {
+    return key.foreign_key ? statement.event.checks_foreign_keys
+                           : key.index.kind != Index::Kind::kPlain;
+  };
+  const bool is_hard_to_alter = std::ranges::any_of(before.indexes, &Index::is_hashed) ||
+                                std::ranges::any_of(before.columns, &Column::is_generated);
+  return Redefines() &&
+         (is_hard_to_alter || syntax.asks_for_copy || syntax.asks_for_rebuild ||
+          syntax.ignores_errors || syntax.convert_to || syntax.partitioning ||
+          !syntax.columns.empty() || !syntax.checks.empty() || !syntax.options.empty() ||
+          std::ranges::any_of(syntax.drops, drop_may) || std::ranges::any_of(syntax.keys, key_may));
+}
+
+const Column* TableBuilder::FindColumn(std::string_view name) const {
+  const auto found = positions.find(FoldCase(name));
+  return found == positions.end() ? nullptr : &table.columns[found->second];
 }
 
 std::string TableBuilder::NameNow(std::string_view column) const {
-  for (std::size_t i = 0; i < origins.size(); ++i) {
-    if (origins[i] && SameName(before.columns[*origins[i]].name, column))
-      return table.columns[i].name;
-  }
-  return "";
+  const auto found = new_positions.find(FoldCase(column));
+  return found == new_positions.end() ? "" : table.columns[found->second].name;
+}
+
+void TableBuilder::Bind(Expression& expression) const {
+  expression.Bind([this](std::string_view name) {
+    const Column* const column = FindColumn(name);
+    return column == nullptr ? nullptr : &column->name;
+  });
+}
+
+void TableBuilder::Rebind(Expression& expression) const {
+  expression.RenameColumns([this](const std::string& name) {
+    const std::string now = NameNow(name);
+    const Column* const column = FindColumn(now.empty() ? name : now);
+    return column == nullptr ? name : column->name;
+  });
 }
 
 Status Mismatch(std::string_view what, std::string_view name) {
@@ -86,32 +165,44 @@ std::string ResolveCollation(const CharsetClause& clause, const std::string& inh
   // MariaDB's newer collations may leave out their character set.
   if (clause.collation.starts_with("uca1400")) return charset + "_" + clause.collation;
   if (!clause.collation.empty() && clause.collation != "default") return clause.collation;
+  if (clause.is_binary && !names_charset && inherited.ends_with("_nopad_bin")) return inherited;
   if (clause.is_binary) return BinaryCollationOf(charset);
-  if (!names_charset && clause.collation.empty()) return inherited;
+  // In MariaDB, CHARACTER SET DEFAULT does not bring the collation along.
+  const bool inherits = clause.charset.empty() || (!names_charset && !server.IsMariaDb(100900));
+  if (inherited.empty() ? !names_charset : inherits && clause.collation.empty()) return inherited;
   if (charset == "utf8mb4" && session.utf8mb4_default_collation) {
     return CollationWithId(*session.utf8mb4_default_collation);
   }
   return DefaultCollationOf(charset, server);
 }
 
-Status BuildTable(TableBuilder& builder, const std::string& database_collation) {
+std::string ResolveDefaultCollation(CharsetClause clause, const std::string& current,
+                                    const std::string& inherited, const StatementEvent& session,
+                                    ServerVersion server) {
+  // In MySQL 5.7 each of the two clauses undoes the other.
+  if (!server.is_mariadb() && !server.IsMySql(80000)) {
+    if (clause.charset_is_last) clause.collation.clear();
+    if (clause.collation == "default") clause = {"default"};
+  }
+  const bool inherits = current.empty() || clause.charset == "default";
+  return ResolveCollation(clause, inherits ? inherited : current, session, server);
+}
+
+Status BuildTable(TableBuilder& builder) {
   SetOptions(builder);
   if (!builder.syntax.opaque.empty()) {
     return Status::NotFound("binrelay does not know the clause " + builder.syntax.opaque.front());
   }
-  TRY(SetCollation(builder, database_collation));
+  TRY(SetCollation(builder));
+  for (const DropClause& drop : builder.syntax.drops) {
+    builder.drops.emplace(drop.what, FoldCase(drop.name));
+  }
   for (const auto step :
        {BuildColumns, BuildIndexes, BuildForeignKeys, BuildChecks, BuildPartitions}) {
     TRY(step(builder));
   }
+  if (ConditionsLeaveNothing(builder)) builder.table = builder.before;
   return Status::Ok();
-}
-
-void BindToColumns(Expression& expression, const Table& table) {
-  expression.Bind([&table](std::string_view name) {
-    const Column* const column = FindNamed(table.columns, name);
-    return column == nullptr ? nullptr : &column->name;
-  });
 }
 
 }  // namespace binrelay::schema

@@ -1,5 +1,10 @@
+#include <list>
+#include <map>
+#include <utility>
+
 #include "apply/schema/collations.h"
 #include "apply/schema/names.h"
+#include "apply/schema/reasons.h"
 #include "apply/schema/rules/builder.h"
 #include "base/text.h"
 #include "protocol/rows/charset.h"
@@ -25,31 +30,49 @@ void SetColumnCollation(Column& column, const std::string& collation, std::uint6
   type.name.replace(type.name.size() - 4, 4, type.name.ends_with("char") ? "binary" : "blob");
 }
 
+// CONVERT TO leaves the bytes of an ENUM's members as they are, so they may become other text.
+Status CheckMembersSurvive(const Column& column, std::string_view charset) {
+  const std::string_view old = CharsetOf(column.collation);
+  const bool reads_alike =
+      old == charset || old == "binary" || (old == "utf8mb3" && charset == "utf8mb4");
+  const bool is_ascii = !IsWideCharset(old) && !IsWideCharset(charset) &&
+                        std::ranges::all_of(column.type.members, IsAscii);
+  if (column.type.members.empty() || reads_alike || is_ascii) return Status::Ok();
+  return {kDdlOutcomeUnknown,
+          "CONVERT TO may have garbled the members of the column " + column.name};
+}
+
 class ColumnBuilder {
  public:
   explicit ColumnBuilder(TableBuilder& builder)
       : builder_(builder),
         syntax_(builder.syntax),
         before_(builder.before),
-        server_(builder.server) {}
+        server_(builder.server),
+        old_names_(FoldedNames(before_.columns)) {}
 
   Status Run() {
-    TRY(CheckNamesExist());
-    for (std::size_t i = 0; i < before_.columns.size(); ++i) KeepOrReplace(i);
+    TRY(SortClauses());
+    for (std::size_t i = 0; i < before_.columns.size(); ++i) TRY(KeepOrReplace(i));
     for (const ColumnClause& clause : syntax_.columns) TRY(Place(clause));
     for (Slot& slot : slots_) {
-      if (!slot.origin) Tweak(slot.column);
+      if (slot.clause != nullptr) Tweak(slot.column);
     }
-    FillInTimestamps();
+    if (builder_.Redefines() && !syntax_.like) FillInDefaults();
     std::vector<Column>& columns = builder_.table.columns;
     columns.clear();
     for (Slot& slot : slots_) {
-      if (FindNamed(columns, slot.column.name)) return Mismatch("column", slot.column.name);
+      if (!builder_.positions.emplace(FoldCase(slot.column.name), columns.size()).second) {
+        return Mismatch("column", slot.column.name);
+      }
+      if (slot.origin) {
+        builder_.new_positions[FoldCase(before_.columns[*slot.origin].name)] = columns.size();
+      }
       columns.push_back(std::move(slot.column));
       builder_.origins.push_back(slot.origin);
     }
-    for (std::size_t i = 0; i < columns.size(); ++i)
-      BindExpressions(columns[i], slots_[i].clause != nullptr);
+    auto column = columns.begin();
+    for (const Slot& slot : slots_) BindExpressions(*column++, slot.clause != nullptr);
     return Status::Ok();
   }
 
@@ -59,89 +82,109 @@ class ColumnBuilder {
     std::optional<std::size_t> origin;
     const ColumnClause* clause = nullptr;  // If the statement defines it.
   };
+  using Slots = std::list<Slot>;
 
-  Status CheckNamesExist() const {
-    const auto has = [this](const std::string& name) {
-      const auto adds_it = [&](const ColumnClause& clause) {
-        return SameName(clause.column.name, name);
-      };
-      return FindNamed(before_.columns, name) || std::ranges::any_of(syntax_.columns, adds_it);
-    };
+  // By the column that each is about, which must be there.
+  Status SortClauses() {
+    std::set<std::string> names = old_names_;
+    for (const ColumnClause& clause : syntax_.columns) {
+      names.insert(FoldCase(clause.column.name));
+      if (!clause.replaces.empty()) replacements_.emplace(FoldCase(clause.replaces), &clause);
+    }
     for (const DropClause& drop : syntax_.drops) {
-      const bool is_column = drop.what == DropClause::What::kColumn;
-      if (is_column && !drop.is_conditional && !has(drop.name))
-        return Mismatch("column", drop.name);
+      const bool is_needed = drop.what == DropClause::What::kColumn && !drop.is_conditional;
+      if (is_needed && !names.contains(FoldCase(drop.name))) return Mismatch("column", drop.name);
     }
     for (const ColumnTweak& tweak : syntax_.column_tweaks) {
-      if (!tweak.is_conditional && !has(tweak.name)) return Mismatch("column", tweak.name);
+      const std::string name = FoldCase(tweak.name);
+      if (!tweak.is_conditional && !names.contains(name)) return Mismatch("column", tweak.name);
+      tweaks_.emplace(name, &tweak);
     }
     return Status::Ok();
   }
 
-  void KeepOrReplace(std::size_t index) {
-    Column column = before_.columns[index];
-    if (builder_.Drops(DropClause::What::kColumn, column.name)) return;
-    for (const ColumnClause& clause : syntax_.columns) {
-      if (SameName(clause.replaces, column.name))
-        return slots_.push_back({Define(clause), index, &clause});
-    }
-    if (syntax_.convert_to && column.type.has_collation() && column.collation != "binary") {
-      const std::uint64_t characters =
-          column.type.capacity() / MaxBytesPerCharacter(CharsetOf(column.collation));
-      SetColumnCollation(column, ConvertedCollation(), characters);
-    }
-    Tweak(column);
-    slots_.push_back({std::move(column), index});
+  Slots::iterator Append(Slot slot) {
+    const auto added = slots_.insert(slots_.end(), std::move(slot));
+    by_name_.emplace(FoldCase(added->column.name), added);
+    if (added->clause != nullptr) by_clause_[added->clause] = added;
+    return added;
   }
 
-  void Tweak(Column& column) const {
-    const std::string name = column.name;
-    for (const ColumnTweak& tweak : syntax_.column_tweaks) {
-      if (!SameName(tweak.name, name)) continue;
+  Slots::iterator Named(const std::string& name) {
+    const auto found = by_name_.find(FoldCase(name));
+    return found == by_name_.end() ? slots_.end() : found->second;
+  }
+
+  Status KeepOrReplace(std::size_t index) {
+    Column column = before_.columns[index];
+    if (builder_.Drops(DropClause::What::kColumn, column.name)) return Status::Ok();
+    if (const auto found = replacements_.find(FoldCase(column.name));
+        found != replacements_.end()) {
+      Append({Define(*found->second), index, found->second});
+      return Status::Ok();
+    }
+    if (syntax_.convert_to && column.type.has_collation() && column.collation != "binary") {
+      TRY(CheckMembersSurvive(column, CharsetOf(builder_.converted_collation)));
+      const std::uint64_t characters =
+          column.type.capacity() / MaxBytesPerCharacter(CharsetOf(column.collation));
+      SetColumnCollation(column, builder_.converted_collation, characters);
+    }
+    Tweak(column);
+    Append({std::move(column), index});
+    return Status::Ok();
+  }
+
+  // Each is used once, so that it does not reach a new column of the same name.
+  void Tweak(Column& column) {
+    const auto [first, last] = tweaks_.equal_range(FoldCase(column.name));
+    for (auto at = first; at != last; at = tweaks_.erase(at)) {
+      const ColumnTweak& tweak = *at->second;
       column.name = tweak.new_name.value_or(column.name);
       column.is_invisible = tweak.is_invisible.value_or(column.is_invisible);
-      if (tweak.initial) SetDefault(column, *tweak.initial);
+      if (!tweak.initial) continue;
+      // MariaDB forgets ON UPDATE along with the default.
+      column.updates_itself = column.updates_itself && !server_.is_mariadb();
+      SetDefault(column, *tweak.initial, DefaultClause::kAlterColumn, builder_);
     }
   }
 
   // Columns are placed in the order of their clauses, and AFTER goes by the new names.
   Status Place(const ColumnClause& clause) {
-    const auto named = [this](const std::string& name) {
-      return std::ranges::find_if(
-          slots_, [&](const Slot& slot) { return SameName(slot.column.name, name); });
-    };
-    auto slot = std::ranges::find(slots_, &clause, &Slot::clause);
-    if (slot == slots_.end()) {
-      const bool adds = clause.replaces.empty();
-      // The condition is about the table as it was.
-      const bool is_there = FindNamed(before_.columns, clause.column.name) ||
-                            named(clause.column.name) != slots_.end();
-      if (clause.is_conditional && (!adds || is_there)) {
-        builder_.skipped_columns.push_back(clause.column.name);
-        return Status::Ok();
-      }
-      if (!adds) {  // MariaDB can change a column that the same statement adds.
-        const auto added = named(clause.replaces);
+    if (!by_clause_.contains(&clause)) {
+      if (IsSkipped(clause)) return Status::Ok();
+      if (!clause.replaces.empty()) {  // MariaDB can change a column that the statement adds.
+        const auto added = Named(clause.replaces);
         if (added == slots_.end() || added->origin) return Mismatch("column", clause.replaces);
+        by_name_.erase(FoldCase(clause.replaces));
         slots_.erase(added);
       }
-      slot = slots_.insert(slots_.end(), {Define(clause), std::nullopt, &clause});
+      Append({Define(clause), std::nullopt, &clause});
     }
     if (!clause.after) return Status::Ok();
-    Slot moved = std::move(*slot);
-    slots_.erase(slot);
-    const auto previous = named(*clause.after);
-    if (!clause.after->empty() && previous == slots_.end())
+    const auto previous = Named(*clause.after);
+    if (!clause.after->empty() && previous == slots_.end()) {
       return Mismatch("column", *clause.after);
-    slots_.insert(clause.after->empty() ? slots_.begin() : previous + 1, std::move(moved));
+    }
+    slots_.splice(clause.after->empty() ? slots_.begin() : std::next(previous), slots_,
+                  by_clause_.at(&clause));
     return Status::Ok();
+  }
+
+  // The condition is about the table as it was.
+  bool IsSkipped(const ColumnClause& clause) {
+    if (!clause.is_conditional) return false;
+    return !clause.replaces.empty() || old_names_.contains(FoldCase(clause.column.name)) ||
+           Named(clause.column.name) != slots_.end();
   }
 
   Column Define(const ColumnClause& clause) const {
     Column column = clause.column;
     std::string collation = ResolveCollation(clause.charset, builder_.table.collation,
                                              builder_.statement.event, server_);
-    if (syntax_.convert_to && collation != "binary") collation = ConvertedCollation();
+    if (syntax_.convert_to && collation != "binary") {
+      collation = ResolveCollation({.is_binary = clause.charset.is_binary},
+                                   builder_.converted_collation, builder_.statement.event, server_);
+    }
     if (server_.is_mariadb() && column.type.name == "json") {
       column.type.name = "longtext";
       collation = "utf8mb4_bin";
@@ -150,65 +193,50 @@ class ColumnBuilder {
                             {Term::Kind::kName, column.name},
                             {Term::Kind::kSymbol, ")"}};
     }
-    for (const CheckClause& check : syntax_.checks) {
-      if (server_.is_mariadb() && SameName(check.of_column, column.name))
-        column.check = check.check.condition;
+    if (!server_.is_mariadb()) {
+      column.check = {};
+    } else if (!clause.column.check.empty()) {
+      column.check = clause.column.check;
+    }
+    if (column.type.capacity() > 0 && column.type.length == 0 && server_.IsMySql(80000)) {
+      column.type.FitTo(0);
     }
     SetColumnCollation(column, collation, column.type.length.value_or(0));
     for (std::string& member : column.type.members) {
       if (collation != "binary") member.erase(member.find_last_not_of(' ') + 1);
     }
     column.nullable = clause.nullable.value_or(!IsImplicitTimestamp(column));
-    SetDefault(column, clause.column.initial);
+    SetDefault(column, clause.column.initial, DefaultClause::kDefinition, builder_);
     return column;
   }
 
-  void SetDefault(Column& column, Default initial) const {
-    using enum Default::Kind;
-    const std::vector<Term>& terms = initial.value.terms;
-    if (initial.kind == kNow) {
-      const bool has_fewer_digits = terms.size() == 4 && terms[2].text != "0" &&
-                                    ParseUnsigned(terms[2].text) < column.type.scale.value_or(0);
-      const bool fits = IsAmong(column.type.name, "datetime timestamp") && !has_fewer_digits;
-      initial = fits ? Default{kNow} : Default{kExpression, initial.value};
-    } else if (initial.kind == kLiteral) {
-      const bool is_null = server_.is_mariadb() &&
-                           builder_.has_mode(sql_mode::kEmptyStringIsNull) &&
-                           terms.back().text.empty();
-      // Outside strict mode MySQL drops it, with a warning.
-      if (is_null || (!server_.is_mariadb() && column.type.is_large())) initial = {};
-    }
-    column.initial = column.auto_increment ? Default() : std::move(initial);
-  }
-
-  std::string ConvertedCollation() const {
-    if (syntax_.default_charset.empty()) return builder_.table.collation;
-    return ResolveCollation(*syntax_.convert_to, builder_.table.collation, builder_.statement.event,
-                            server_);
-  }
-
   bool IsImplicitTimestamp(const Column& column) const {
+    const bool is_mysql57 = !server_.is_mariadb() && !server_.IsMySql(80000);
     return !builder_.statement.event.explicit_defaults_for_timestamp.value_or(true) &&
-           column.type.name == "timestamp" && !column.is_generated();
+           column.type.name == "timestamp" && (!column.is_generated() || is_mysql57);
   }
 
   // Without explicit_defaults_for_timestamp the first TIMESTAMP follows the clock, and others are
-  // zero.
-  void FillInTimestamps() {
+  // zero. MariaDB also gives a default to what has only ON UPDATE, or is compressed.
+  void FillInDefaults() {
+    const auto literal = [](std::string text) {
+      return Default{Default::Kind::kLiteral, {{{Term::Kind::kString, std::move(text)}}}};
+    };
     bool is_first = true;
     for (Slot& slot : slots_) {
       Column& column = slot.column;
-      if (column.type.name != "timestamp") continue;
-      const bool was_first = std::exchange(is_first, false);
-      if (!IsImplicitTimestamp(column) || column.nullable ||
-          column.initial.kind != Default::Kind::kNone)
-        continue;
-      if (was_first && !column.updates_itself) {
-        column.initial.kind = Default::Kind::kNow;
+      const bool was_first = column.type.name == "timestamp" && std::exchange(is_first, false);
+      const bool is_defined = slot.clause != nullptr;
+      if (column.nullable || column.initial.kind != Default::Kind::kNone) continue;
+      if (column.is_generated() || (server_.is_mariadb() && syntax_.columns.empty())) continue;
+      if (IsImplicitTimestamp(column) && was_first && !column.updates_itself) {
+        if (is_defined || server_.is_mariadb()) column.initial.kind = Default::Kind::kNow;
         column.updates_itself = true;
-      } else if (slot.clause != nullptr) {
-        column.initial = {Default::Kind::kLiteral,
-                          {{{Term::Kind::kString, "0000-00-00 00:00:00"}}}};
+      } else if (is_defined &&
+                 (IsImplicitTimestamp(column) || (server_.is_mariadb() && column.updates_itself))) {
+        column.initial = literal("0000-00-00 00:00:00");
+      } else if (is_defined && column.is_compressed) {
+        column.initial = literal("");
       }
     }
   }
@@ -218,13 +246,7 @@ class ColumnBuilder {
     for (Expression* expression : {&column.initial.value, &column.generation, &column.check}) {
       if (expression == &column.initial.value && column.initial.kind != Default::Kind::kExpression)
         continue;
-      if (!is_new) {
-        expression->RenameColumns([this](const std::string& name) {
-          const std::string now = builder_.NameNow(name);
-          return now.empty() ? name : now;
-        });
-      }
-      BindToColumns(*expression, builder_.table);
+      is_new ? builder_.Bind(*expression) : builder_.Rebind(*expression);
     }
   }
 
@@ -232,7 +254,13 @@ class ColumnBuilder {
   const Syntax& syntax_;
   const Table& before_;
   ServerVersion server_;
-  std::vector<Slot> slots_;
+  Slots slots_;
+  // Names are in lower case.
+  std::set<std::string> old_names_;
+  std::map<std::string, const ColumnClause*> replacements_;
+  std::multimap<std::string, const ColumnTweak*> tweaks_;
+  std::map<std::string, Slots::iterator> by_name_;
+  std::map<const ColumnClause*, Slots::iterator> by_clause_;
 };
 
 }  // namespace

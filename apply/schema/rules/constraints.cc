@@ -1,5 +1,9 @@
 
+#include <algorithm>
+#include <utility>
+
 #include "apply/schema/names.h"
+#include "apply/schema/reasons.h"
 #include "apply/schema/rules/builder.h"
 #include "base/text.h"
 
@@ -45,43 +49,74 @@ Status FindParentColumns(ForeignKey& key, const TableBuilder& builder) {
   return Status::Ok();
 }
 
+// Outside MySQL 8, InnoDB reads a foreign key in one way when it makes or copies a table, and in
+// another when it alters one in place.
+Result<ForeignKey> AsUnderstood(const KeyClause& clause, bool may_copy,
+                                const TableBuilder& builder) {
+  const ServerVersion server = builder.server;
+  ForeignKey copied = *clause.foreign_key;
+  copied.name = clause.constraint_name;
+  if (server.IsMySql(80016)) return copied;
+  ForeignKey in_place = copied;
+  if (!clause.index.name.empty() && (server.is_mariadb() || copied.name.empty())) {
+    in_place.name = clause.index.name;
+  }
+  if (server.IsMySql(80000)) return in_place;
+  if (server.is_mariadb() && copied.name.empty()) copied.name = clause.index.name;
+  if (clause.says_match && !server.IsMariaDb(100500)) copied.on_delete = copied.on_update = "";
+
+  const bool copies = builder.statement.kind == StatementKind::kCreateTable ||
+                      builder.statement.event.checks_foreign_keys || builder.syntax.asks_for_copy;
+  if (copies || copied == in_place) return copied;
+  if (!may_copy) return in_place;
+  return Status(kDdlOutcomeUnknown,
+                "a new foreign key depends on whether the server copied the table");
+}
+
 Status CheckConstraintsExist(const TableBuilder& builder) {
   using enum DropClause::What;
   const Table& before = builder.before;
   const bool keeps_foreign_keys = IsAmong(before.engine, "innodb ndb ndbcluster");
+  const bool may_be_ignored = builder.server.is_mariadb() && builder.MayCopy();
+  const std::set<std::string> foreign_keys = FoldedNames(before.foreign_keys);
+  const std::set<std::string> checks = FoldedNames(before.checks);
   for (const DropClause& drop : builder.syntax.drops) {
-    const bool is_foreign = FindNamed(before.foreign_keys, drop.name) != nullptr;
-    const bool is_check = FindNamed(before.checks, drop.name) != nullptr;
+    const bool is_foreign = foreign_keys.contains(FoldCase(drop.name));
+    const bool is_check = checks.contains(FoldCase(drop.name));
     const bool is_found = drop.what == kForeignKey ? is_foreign || !keeps_foreign_keys
                           : drop.what == kCheck    ? is_check
                           : drop.what == kConstraint
                               ? is_foreign || is_check || FindNamed(before.indexes, drop.name)
                               : true;
     if (!is_found && !drop.is_conditional) return Mismatch("constraint", drop.name);
+    if (drop.what == kConstraint && is_foreign && may_be_ignored) {
+      return {kDdlOutcomeUnknown, "MariaDB keeps the foreign key " + drop.name +
+                                      " in spite of DROP CONSTRAINT if it copies the table"};
+    }
   }
   return Status::Ok();
 }
 
-// One that is about a single column goes with it.
+// When columns are dropped, so is a check that is about no other.
 void KeepChecks(TableBuilder& builder) {
+  const auto is_dropped = [&builder](const std::string& column) {
+    return builder.Drops(DropClause::What::kColumn, column);
+  };
+  const bool drops_any = std::ranges::any_of(builder.before.columns, is_dropped, &Column::name);
   std::vector<Check>& checks = builder.table.checks;
-  std::erase_if(checks, [&builder](const Check& check) {
-    const std::vector<std::string> columns = check.condition.Columns();
+  std::erase_if(checks, [&](const Check& check) {
     return builder.Drops(DropClause::What::kCheck, check.name) ||
            builder.Drops(DropClause::What::kConstraint, check.name) ||
-           (!columns.empty() && std::ranges::all_of(columns, [&builder](const std::string& column) {
-             return builder.Drops(DropClause::What::kColumn, column);
-           }));
+           (drops_any && std::ranges::all_of(check.condition.Columns(), is_dropped));
   });
+  std::map<std::string, bool> enforced;
+  for (const KeyTweak& tweak : builder.syntax.key_tweaks) {
+    if (tweak.is_enforced) enforced[FoldCase(tweak.name)] = *tweak.is_enforced;
+  }
   for (Check& check : checks) {
-    check.condition.RenameColumns([&builder](const std::string& name) {
-      const std::string now = builder.NameNow(name);
-      return now.empty() ? name : now;
-    });
-    for (const KeyTweak& tweak : builder.syntax.key_tweaks) {
-      if (tweak.is_enforced && SameName(tweak.name, check.name))
-        check.is_enforced = *tweak.is_enforced;
-    }
+    builder.Rebind(check.condition);
+    const auto found = enforced.find(FoldCase(check.name));
+    if (found != enforced.end()) check.is_enforced = found->second;
   }
 }
 
@@ -91,10 +126,11 @@ void KeepChecks(TableBuilder& builder) {
 Status BuildForeignKeys(TableBuilder& builder) {
   TRY(CheckConstraintsExist(builder));
   Table& table = builder.table;
-  std::erase_if(table.foreign_keys, [&builder](const ForeignKey& key) {
+  const std::set<std::string> checks = FoldedNames(builder.before.checks);
+  std::erase_if(table.foreign_keys, [&](const ForeignKey& key) {
     return builder.Drops(DropClause::What::kForeignKey, key.name) ||
            (builder.Drops(DropClause::What::kConstraint, key.name) &&
-            !FindNamed(builder.before.checks, key.name));
+            !checks.contains(FoldCase(key.name)));
   });
   for (ForeignKey& key : table.foreign_keys) {
     FollowRenames(key.columns, builder);
@@ -102,15 +138,17 @@ Status BuildForeignKeys(TableBuilder& builder) {
   }
   const std::string stem = table.name.table + "_ibfk_";
   std::uint64_t number = HighestNumber(builder.before.foreign_keys, stem);
-  for (const KeyClause& clause : builder.syntax.keys) {
-    if (!clause.foreign_key || !TakesEffect(clause, builder)) continue;
-    if (!IsAmong(table.engine, "innodb ndb ndbcluster")) continue;
-    ForeignKey key = *clause.foreign_key;
-    key.name = clause.constraint_name;
-    if (key.name.empty() && builder.server.is_mariadb()) key.name = clause.index.name;
+  if (!IsAmong(table.engine, "innodb ndb ndbcluster")) return Status::Ok();
+  std::set<std::string> names = FoldedNames(table.foreign_keys);
+  const bool may_copy = builder.MayCopy();
+  for (const KeyClause* clause : EffectiveKeys(builder)) {
+    if (!clause->foreign_key) continue;
+    TRY_ASSIGN(ForeignKey key, AsUnderstood(*clause, may_copy, builder));
     if (key.name.empty()) key.name = stem + std::to_string(++number);
-    if (FindNamed(table.foreign_keys, key.name)) return Mismatch("constraint", key.name);
-    Respell(key.columns, table);
+    if (!names.insert(FoldCase(key.name)).second) return Mismatch("constraint", key.name);
+    for (std::string& name : key.columns) {
+      if (const Column* column = builder.FindColumn(name)) name = column->name;
+    }
     TRY(FindParentColumns(key, builder));
     table.foreign_keys.push_back(std::move(key));
   }
@@ -125,19 +163,20 @@ Status BuildChecks(TableBuilder& builder) {
   std::vector<Check>& checks = builder.table.checks;
   const std::string stem = is_mariadb ? "CONSTRAINT_" : builder.table.name.table + "_chk_";
   std::uint64_t number = is_mariadb ? 0 : HighestNumber(checks, stem);
+  std::set<std::string> names = FoldedNames(checks);
   for (const CheckClause& clause : builder.syntax.checks) {
     if (is_mariadb && !clause.of_column.empty()) continue;
-    if (!clause.check.name.empty() && FindNamed(checks, clause.check.name)) {
+    if (!clause.check.name.empty() && !names.insert(FoldCase(clause.check.name)).second) {
       if (clause.is_conditional) continue;
       return Mismatch("constraint", clause.check.name);
     }
     checks.push_back(clause.check);
-    BindToColumns(checks.back().condition, builder.table);
+    builder.Bind(checks.back().condition);
   }
   for (Check& check : checks) {
     while (check.name.empty()) {
       std::string name = stem + std::to_string(++number);
-      if (!FindNamed(checks, name)) check.name = std::move(name);
+      if (names.insert(FoldCase(name)).second) check.name = std::move(name);
     }
   }
   return Status::Ok();

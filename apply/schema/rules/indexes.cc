@@ -1,5 +1,10 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+#include <tuple>
+#include <utility>
+
 #include "apply/schema/collations.h"
 #include "apply/schema/names.h"
 #include "apply/schema/rules/builder.h"
@@ -9,11 +14,36 @@ namespace binrelay::schema {
 namespace {
 
 // Whether the parts of `shorter` are the first of `longer`.
-bool LeadsKey(const Index& shorter, const Index& longer) {
-  const auto same = [](const KeyPart& a, const KeyPart& b) {
-    return !a.column.empty() && SameName(a.column, b.column) && a.prefix == b.prefix;
+bool LeadsKey(const Index& shorter, const Index& longer, ServerVersion server) {
+  const auto same = [server](const KeyPart& a, const KeyPart& b) {
+    return !a.column.empty() && SameName(a.column, b.column) && a.prefix == b.prefix &&
+           (server.is_mariadb() || a.is_descending == b.is_descending);
   };
   return std::ranges::mismatch(shorter.parts, longer.parts, same).in1 == shorter.parts.end();
+}
+
+// How much of a key a whole value takes: characters of a string, and otherwise bytes.
+std::uint32_t KeyLengthOf(const Column& column) {
+  constexpr std::array<std::string_view, 8> kTypesOfSize = {"tinyint year",
+                                                            "smallint",
+                                                            "mediumint date time",
+                                                            "int float timestamp inet4",
+                                                            "datetime",
+                                                            "",
+                                                            "",
+                                                            "bigint double"};
+  const DataType& type = column.type;
+  const std::uint32_t length = type.length.value_or(0), scale = type.scale.value_or(0);
+  const auto packed = [](std::uint32_t digits) { return digits / 9 * 4 + (digits % 9 + 1) / 2; };
+  if (type.name == "decimal") return packed(length - scale) + packed(scale);
+  if (type.name == "bit") return (length + 7) / 8;
+  if (IsAmong(type.name, "uuid inet6")) return 16;
+  if (!type.members.empty()) return 1 / MaxBytesPerCharacter(CharsetOf(column.collation));
+  for (std::uint32_t size = 1; size <= kTypesOfSize.size(); ++size) {
+    if (!IsAmong(type.name, kTypesOfSize[size - 1])) continue;
+    return size + (type.family() == DataType::Family::kTemporal ? (scale + 1) / 2 : 0);
+  }
+  return length;
 }
 
 class IndexBuilder {
@@ -27,22 +57,43 @@ class IndexBuilder {
     TRY(CheckNamesExist());
     table_.indexes.clear();
     for (const Index& index : builder_.before.indexes) Keep(index);
-    for (const KeyClause& key : builder_.syntax.keys) TRY(Add(key));
-    DropNeedless();
+    for (const KeyClause* key : EffectiveKeys(builder_)) TRY(Add(*key));
+    TRY(DropNeedless());
+    for (Index& index : table_.indexes) {
+      if (index.name.empty() && index.is_functional()) {
+        index.name = MakeUpName("functional_index", table_.indexes);
+      }
+    }
     std::vector<Index> named;
     for (Index& index : table_.indexes) {
-      if (index.name.empty()) index.name = MakeUpName(index, named);
+      if (index.name.empty()) index.name = MakeUpName(index.parts.front().column, named);
       if (FindNamed(named, index.name)) return Mismatch("key", index.name);
       for (const KeyPart& part : index.parts) {
-        if (index.kind == kPrimary) FindNamed(table_.columns, part.column)->nullable = false;
+        if (index.kind != kPrimary) break;
+        if (builder_.FindColumn(part.column) == nullptr) return Mismatch("key", index.name);
+        table_.columns[builder_.positions.at(FoldCase(part.column))].nullable = false;
       }
       named.push_back(std::move(index));
     }
     table_.indexes = std::move(named);
+    std::ranges::stable_sort(table_.indexes, {}, [this](const Index& each) { return Rank(each); });
     return Status::Ok();
   }
 
  private:
+  // A server sorts the keys. Without a primary key, InnoDB keeps the rows by the first.
+  int Rank(const Index& index) const {
+    if (!index.is_unique()) return index.kind == kFullText ? 7 : 6;
+    if (index.kind == kPrimary || index.is_hashed) return index.is_hashed ? 5 : 0;
+    bool is_nullable = false, has_prefix = false;
+    for (const KeyPart& part : index.parts) {
+      const Column* const column = builder_.FindColumn(part.column);
+      is_nullable = is_nullable || column == nullptr || column->nullable;
+      has_prefix = has_prefix || part.prefix > 0;
+    }
+    return (is_nullable ? 3 : 1) + (has_prefix ? 1 : 0);
+  }
+
   Status CheckNamesExist() const {
     const std::vector<Index>& indexes = builder_.before.indexes;
     for (const DropClause& drop : builder_.syntax.drops) {
@@ -64,7 +115,9 @@ class IndexBuilder {
             !FindNamed(before.checks, index.name) && !FindNamed(before.foreign_keys, index.name));
   }
 
-  // A key loses a dropped column, unless a new one takes its name.
+  // A key loses a dropped column, unless a new one takes its name. Of that it then has as much as
+  // it
+  // had of the old one.
   void Keep(Index index) {
     if (IsDropped(index)) return;
     const std::string name = index.name;
@@ -77,13 +130,18 @@ class IndexBuilder {
     std::vector<KeyPart> parts;
     for (KeyPart& part : index.parts) {
       const std::string now = builder_.NameNow(part.column);
-      const Column* const column = FindNamed(table_.columns, now.empty() ? part.column : now);
+      const Column* const column = builder_.FindColumn(now.empty() ? part.column : now);
       if (!part.column.empty() && (column == nullptr || (now.empty() && !IsNew(*column)))) continue;
+      if (column != nullptr && now.empty() && part.prefix == 0) {
+        const Column* const old = FindNamed(builder_.before.columns, part.column);
+        if (old != nullptr) part.prefix = KeyLengthOf(*old);
+      }
       if (column != nullptr) part.column = column->name;
+      builder_.Rebind(part.expression);
       parts.push_back(std::move(part));
     }
     index.parts = std::move(parts);
-    index.is_hashed = false;
+    index.is_hashed = index.is_hashed && !builder_.Redefines();
     FitParts(index);
     if (!index.parts.empty()) table_.indexes.push_back(std::move(index));
   }
@@ -93,17 +151,16 @@ class IndexBuilder {
   }
 
   Status Add(const KeyClause& key) {
-    if (!TakesEffect(key, builder_)) return Status::Ok();
     Index index = key.index;
     index.is_implicit = key.foreign_key.has_value();
     const bool takes_constraint_name = index.name.empty() || index.is_implicit;
     if (!key.constraint_name.empty() && takes_constraint_name) index.name = key.constraint_name;
     if (index.kind == kPrimary) index.name = "PRIMARY";
     for (KeyPart& part : index.parts) {
-      BindToColumns(part.expression, table_);
+      builder_.Bind(part.expression);
       part.is_descending =
           part.is_descending && (server_.IsMySql(80000) || server_.IsMariaDb(100800));
-      const Column* const column = FindNamed(table_.columns, part.column);
+      const Column* const column = builder_.FindColumn(part.column);
       if (column != nullptr) part.column = column->name;
       if (column == nullptr && (!part.column.empty() || index.kind == kPrimary))
         return Mismatch("column", part.column);
@@ -113,61 +170,87 @@ class IndexBuilder {
     return Status::Ok();
   }
 
-  // A prefix that is the whole value is none. A plain key that is too long is cut, and MariaDB
-  // hashes a unique one.
+  // MariaDB hashes a unique key that is too long. To MySQL, a key on a shape is a spatial one.
   void FitParts(Index& index) const {
-    const std::uint64_t most_bytes = LacksRollback(table_.engine) ? 1000 : 3072;
     std::uint64_t total_bytes = 0;
     for (KeyPart& part : index.parts) {
-      const Column* const column = FindNamed(table_.columns, part.column);
+      const Column* const column = builder_.FindColumn(part.column);
       if (column == nullptr) continue;
-      const DataType& type = column->type;
-      const bool is_string =
-          type.family() == DataType::Family::kText || type.family() == DataType::Family::kBytes;
-      const bool takes_prefix =
-          (is_string || type.family() == DataType::Family::kSpatial) && index.kind < kFullText;
-      if (!takes_prefix || (type.length && part.prefix >= *type.length)) part.prefix = 0;
-      if (!takes_prefix || !is_string) continue;
-      const std::uint64_t width = MaxBytesPerCharacter(CharsetOf(column->collation));
-      const std::uint64_t bytes =
-          (part.prefix > 0 ? part.prefix : type.length.value_or(UINT32_MAX)) * width;
-      if (bytes > most_bytes && index.kind == kPlain) {
-        part.prefix = static_cast<std::uint32_t>(
-            std::min(most_bytes, type.is_large() ? type.capacity() : most_bytes) / width);
+      if (column->type.family() == DataType::Family::kSpatial && index.kind == kPlain &&
+          part.prefix == 0 && !server_.is_mariadb() &&
+          (column->type.name != "point" || server_.IsMySql(80000))) {
+        index.kind = kSpatial;
       }
-      total_bytes += bytes;
+      total_bytes += FitPart(part, *column, index.kind);
     }
     index.is_hashed = server_.IsMariaDb(100400) && index.kind == kUnique &&
-                      table_.engine != "memory" && (index.is_hashed || total_bytes > most_bytes);
+                      table_.engine != "memory" &&
+                      (index.is_hashed || total_bytes > MostKeyBytes());
+  }
+
+  std::uint64_t MostKeyBytes() const {
+    return table_.engine == "aria" ? 2300 : table_.engine == "myisam" ? 1000 : 3072;
+  }
+
+  // A prefix that is the whole value is none, and a plain key that is too long is cut. Returns the
+  // bytes of a string.
+  std::uint64_t FitPart(KeyPart& part, const Column& column, Index::Kind kind) const {
+    constexpr std::uint64_t kPointBytes = 25;
+    const DataType& type = column.type;
+    const bool is_string =
+        type.family() == DataType::Family::kText || type.family() == DataType::Family::kBytes;
+    const bool takes_prefix =
+        (is_string || type.family() == DataType::Family::kSpatial) && kind < kFullText;
+    if (!takes_prefix || (type.length && part.prefix >= *type.length)) part.prefix = 0;
+    if (!takes_prefix) return 0;
+    const std::uint64_t width = MaxBytesPerCharacter(CharsetOf(column.collation));
+    const std::uint64_t whole =
+        type.name == "point" ? kPointBytes : type.length.value_or(UINT32_MAX);
+    const std::uint64_t asked = part.prefix > 0 ? part.prefix : whole;
+    std::uint64_t length = asked;
+    if (type.capacity() > 0 && (part.prefix > 0 || kind == kPlain)) {
+      length = std::min(length, type.capacity() / (server_.is_mariadb() ? 1 : width));
+    }
+    const bool is_compact = table_.engine == "innodb" && table_.options.contains("ROW_FORMAT") &&
+                            IsAmong(table_.options.at("ROW_FORMAT"), "COMPACT REDUNDANT");
+    if (kind == kPlain) {
+      length =
+          std::min(length, (is_compact && !server_.is_mariadb() ? 767 : MostKeyBytes()) / width);
+    }
+    if (length < asked || type.name == "point") part.prefix = static_cast<std::uint32_t>(length);
+    return length * width;
   }
 
   // An index that was made for a foreign key gives way to any other that can serve it. Of two equal
   // ones that were both so made, the later stays.
-  void DropNeedless() {
+  Status DropNeedless() {
+    constexpr std::size_t kMostKeys = 255;  // No server can be built for more.
     std::vector<Index> kept;
     for (Index& index : table_.indexes) {
-      const auto overlaps = [&index](const Index& earlier) {
+      const auto overlaps = [&](const Index& earlier) {
         if (index.kind >= kFullText || earlier.kind >= kFullText) return false;
-        return (index.is_implicit && LeadsKey(index, earlier)) ||
-               (earlier.is_implicit && LeadsKey(earlier, index));
+        return (index.is_implicit && LeadsKey(index, earlier, server_)) ||
+               (earlier.is_implicit && LeadsKey(earlier, index, server_));
       };
       const auto rival = std::ranges::find_if(kept, overlaps);
       if (rival != kept.end()) {
-        if (!rival->is_implicit || !LeadsKey(*rival, index)) continue;
+        if (!rival->is_implicit || !LeadsKey(*rival, index, server_)) continue;
         kept.erase(rival);
       }
+      if (kept.size() == kMostKeys) return Mismatch("key", index.name);
       kept.push_back(std::move(index));
     }
     table_.indexes = std::move(kept);
+    return Status::Ok();
   }
 
-  static std::string MakeUpName(const Index& index, const std::vector<Index>& earlier) {
-    constexpr std::size_t kLongestStem = 60;
-    const std::string& column = index.parts.front().column;
-    const std::string stem = column.empty() ? "functional_index" : column;
+  // Before a number, the stem is cut by bytes.
+  static std::string MakeUpName(const std::string& stem, const std::vector<Index>& others) {
+    constexpr std::size_t kLongestStem = 30;
+    const std::set<std::string> taken = FoldedNames(others);
     std::string name = stem;
-    for (int number = 2; FindNamed(earlier, name) || SameName(name, "PRIMARY"); ++number) {
-      name = fmt::format("{}_{}", IsAscii(stem) ? stem.substr(0, kLongestStem) : stem, number);
+    for (int number = 2; taken.contains(FoldCase(name)) || SameName(name, "PRIMARY"); ++number) {
+      name = fmt::format("{}_{}", stem.substr(0, kLongestStem), number);
     }
     return name;
   }
@@ -177,28 +260,31 @@ class IndexBuilder {
   ServerVersion server_;
 };
 
+// The name that IF NOT EXISTS is about.
+std::string NameInCondition(const KeyClause& key) {
+  if (key.index.kind == Index::Kind::kPrimary) return "primary";
+  const std::string& given = key.index.name.empty() ? key.constraint_name : key.index.name;
+  return FoldCase(given.empty() ? key.index.parts.front().column : given);
+}
+
 }  // namespace
 
-// The condition of a key without a name is about the name that it would get.
-bool TakesEffect(const KeyClause& key, const TableBuilder& builder) {
-  if (!key.of_column.empty()) {
-    if (std::ranges::count(builder.skipped_columns, key.of_column) > 0) return false;
-    return !key.foreign_key || builder.server.IsMySql(90000) || builder.server.IsMariaDb(100500);
+// A condition is about the table as it was, whatever the statement drops, and the earlier clauses.
+std::vector<const KeyClause*> EffectiveKeys(const TableBuilder& builder) {
+  const bool knows_references = builder.server.IsMySql(90000) || builder.server.IsMariaDb(100500);
+  const std::set<std::string> indexes = FoldedNames(builder.before.indexes);
+  const std::set<std::string> foreign_keys = FoldedNames(builder.before.foreign_keys);
+  std::set<std::tuple<bool, Index::Kind, std::string>> earlier;
+  std::vector<const KeyClause*> keys;
+  for (const KeyClause& key : builder.syntax.keys) {
+    const bool is_foreign = key.foreign_key.has_value();
+    if (is_foreign && !key.of_column.empty() && !knows_references) continue;
+    const std::string name = NameInCondition(key);
+    const bool is_new = earlier.emplace(is_foreign, key.index.kind, name).second &&
+                        !(is_foreign ? foreign_keys : indexes).contains(name);
+    if (is_new || !key.is_conditional) keys.push_back(&key);
   }
-  if (!key.is_conditional) return true;
-  const Table& before = builder.before;
-  const std::string& given =
-      key.index.name.empty() || (key.foreign_key && !key.constraint_name.empty())
-          ? key.constraint_name
-          : key.index.name;
-  const std::string name = key.index.kind == Index::Kind::kPrimary ? "PRIMARY"
-                           : given.empty()                         ? key.index.parts.front().column
-                                                                   : given;
-  if (key.foreign_key) {
-    return !FindNamed(before.foreign_keys, name) ||
-           builder.Drops(DropClause::What::kForeignKey, name);
-  }
-  return !FindNamed(before.indexes, name) || builder.Drops(DropClause::What::kIndex, name);
+  return keys;
 }
 
 Status BuildIndexes(TableBuilder& builder) { return IndexBuilder(builder).Run(); }

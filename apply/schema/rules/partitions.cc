@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <utility>
+
 #include "apply/schema/names.h"
 #include "apply/schema/rules/builder.h"
 
@@ -14,14 +17,16 @@ void AddNumberedPartitions(std::vector<Partition>& partitions, std::size_t count
 
 Status ChangePartitions(std::vector<Partition>& partitions, const PartitionClause& clause) {
   using enum PartitionClause::Verb;
-  const auto is_named = [&clause](const Partition& partition) {
-    return std::ranges::any_of(clause.names,
-                               [&](const auto& name) { return SameName(name, partition.name); });
+  std::set<std::string> names;
+  for (const std::string& name : clause.names) names.insert(FoldCase(name));
+  const auto is_named = [&names](const Partition& partition) {
+    return names.contains(FoldCase(partition.name));
   };
   const auto first = std::ranges::find_if(partitions, is_named) - partitions.begin();
   if (clause.verb == kAdd) {
+    const std::set<std::string> present = FoldedNames(partitions);
     const auto is_there = [&](const Partition& added) {
-      return FindNamed(partitions, added.name) != nullptr;
+      return present.contains(FoldCase(added.name));
     };
     if (clause.is_conditional && std::ranges::any_of(clause.definitions, is_there))
       return Status::Ok();
@@ -32,13 +37,26 @@ Status ChangePartitions(std::vector<Partition>& partitions, const PartitionClaus
       return Mismatch("number of partitions", std::to_string(clause.count));
     partitions.resize(partitions.size() - clause.count);
   } else if (clause.verb == kDrop || clause.verb == kReorganize) {
-    if (std::erase_if(partitions, is_named) != clause.names.size() && !clause.is_conditional) {
+    if (std::erase_if(partitions, is_named) != names.size() && !clause.is_conditional) {
       return Mismatch("partition", clause.names.front());
     }
     partitions.insert(partitions.begin() + first, clause.definitions.begin(),
                       clause.definitions.end());
   }
   return Status::Ok();
+}
+
+// If some have names of their own, a definition must name all.
+void NameSubpartitions(std::vector<Partition>& partitions, const std::vector<Partition>& before) {
+  std::size_t count = before.empty() ? 0 : before.front().subpartitions.size();
+  for (const Partition& each : partitions) count = std::max(count, each.subpartitions.size());
+  if (count * partitions.size() > kMostPartitions) return;
+  for (Partition& partition : partitions) {
+    std::vector<std::string>& names = partition.subpartitions;
+    while (names.size() < count) {
+      names.push_back(partition.name + "sp" + std::to_string(names.size()));
+    }
+  }
 }
 
 }  // namespace
@@ -53,15 +71,15 @@ Status BuildPartitions(TableBuilder& builder) {
     }
   }
   for (PartitionScheme* scheme : {&partitioning.scheme, &partitioning.subscheme}) {
-    if (!builder.syntax.partitioning) {
-      scheme->arguments.RenameColumns(
-          [&builder](const std::string& name) { return builder.NameNow(name); });
-    }
-    BindToColumns(scheme->arguments, builder.table);
+    // Only MariaDB's follow a renamed column.
+    const bool follows = builder.server.is_mariadb() && !builder.syntax.partitioning;
+    follows ? builder.Rebind(scheme->arguments) : builder.Bind(scheme->arguments);
   }
   if (!builder.syntax.partition_change) return Status::Ok();
   if (partitioning.empty()) return Mismatch("partitioning of", builder.table.name.ToString());
-  return ChangePartitions(partitioning.partitions, *builder.syntax.partition_change);
+  TRY(ChangePartitions(partitioning.partitions, *builder.syntax.partition_change));
+  NameSubpartitions(partitioning.partitions, builder.before.partitioning.partitions);
+  return Status::Ok();
 }
 
 }  // namespace binrelay::schema
