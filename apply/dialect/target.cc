@@ -1,51 +1,54 @@
 #include "apply/dialect/target.h"
 
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "apply/schema/sql_text.h"
+
 namespace binrelay {
-namespace {
-
-SessionSettings CommonSettings() {
-  return {{"autocommit", "ON"},
-          {"character_set_client", "utf8mb4"},
-          {"character_set_results", "utf8mb4"},
-          {"collation_connection", "utf8mb4_bin"},
-          {"foreign_key_checks", "ON"},
-          {"max_execution_time", "0"},
-          {"max_statement_time", "0"},
-          {"sql_auto_is_null", "OFF"},
-          {"sql_mode", std::string(kStrictMode)},
-          {"sql_require_primary_key", "OFF"},
-          {"sql_safe_updates", "OFF"},
-          {"time_zone", "+00:00"},
-          {"unique_checks", "ON"},
-          {"wait_timeout", "30"}};
-}
-
-}  // namespace
 
 Result<std::unique_ptr<Target>> Target::Open(Waiter& waiter, const Endpoint& endpoint,
                                              const std::string& applier) {
   auto target = std::make_unique<Target>(waiter, endpoint);
-  TRY_ASSIGN(target->control_, ServerSession::Open(waiter, endpoint));
-  ServerFacts& facts = target->facts_;
-  TRY_ASSIGN(facts, ServerFacts::Read(target->control()));
+  TRY_ASSIGN(PinnedSession pinned, PinnedSession::Open(waiter, endpoint));
+  target->control_ = std::move(pinned.session);
+  ServerFacts& facts = target->facts_ = std::move(pinned.facts);
+  TRY(facts.ReadCollations(target->control()));
   TRY_ASSIGN(target->dialect_, DetectDialect(target->control(), facts, applier));
 
-  SessionSettings settings = target->dialect().Settings();
-  settings.merge(CommonSettings());
-  target->set_up_ = SetStatement(settings, facts);
-  if (!target->set_up_.empty()) TRY(target->control().Execute(target->set_up_).In(target->set_up_));
-  for (const auto& [name, value] : settings) {
-    if (facts.variables.contains(name)) facts.variables[name] = value;
-  }
+  target->settings_ = target->dialect().Settings();
+  target->settings_.try_emplace("sql_require_primary_key", "OFF");
+  TRY(SetVariables(target->control(), target->settings_, facts));
   return target;
 }
 
 // If an error ends a transaction, the statements that were sent behind it must not commit.
 Result<std::unique_ptr<ServerSession>> Target::OpenWriter() {
-  TRY_ASSIGN(auto session, ServerSession::Open(waiter_, endpoint_));
-  if (!set_up_.empty()) TRY(session->Execute(set_up_));
-  TRY(session->Execute("SET autocommit = 0"));
-  return session;
+  SessionSettings settings = settings_;
+  settings["autocommit"] = "OFF";
+  TRY_ASSIGN(PinnedSession pinned, PinnedSession::Open(waiter_, endpoint_, std::move(settings)));
+  return std::move(pinned.session);
+}
+
+// A server reads some of these when it opens a table, so they are set for good and not for a row.
+Status Target::Imitate(const SourceDefaults& source) {
+  for (const auto& [name, value] : source.others) {
+    const Status set = SetVariables(control(), {{name, value}}, facts_);
+    if (set.ok()) settings_[name] = value;
+    // A target may lack a locale. That matters only to a generated column, which is checked.
+    if (set.code() != Status::Code::kServer) TRY(set);
+  }
+  source_zone_ = source.time_zone;
+  if (source_zone_ == "SYSTEM" && source.system_time_zone != facts_.Get("system_time_zone")) {
+    source_zone_.clear();
+  }
+  if (source_zone_.empty() || IsFixedOffset(source_zone_)) return Status::Ok();
+  const Result<ResultSet> known = control().Query(fmt::format(
+      "SELECT CONVERT_TZ('2020-01-01 00:00:00', '+00:00', {}) AS there", Quoted(source_zone_)));
+  if (known.status().code() != Status::Code::kServer) TRY(known.status());
+  if (!known.ok() || known->Text(0, "there").empty()) source_zone_.clear();
+  return Status::Ok();
 }
 
 ErrorClass Target::Classify(const Status& error) const {

@@ -1,14 +1,10 @@
 #pragma once
 
 #include "apply/dialect/dialect.h"
+#include "apply/server/pinned_session.h"
+#include "apply/server/source_defaults.h"
 
 namespace binrelay {
-
-// The sql_mode for rows. Whatever the source stored is accepted, and nothing is cut to fit.
-inline constexpr std::string_view kLenientMode =
-    "NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION";
-inline constexpr std::string_view kStrictMode =
-    "NO_AUTO_VALUE_ON_ZERO,STRICT_ALL_TABLES,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION";
 
 // A server to write to: what it is, and a first session on it.
 class Target {
@@ -27,6 +23,12 @@ class Target {
   // A further session, which commits only when told to.
   Result<std::unique_ptr<ServerSession>> OpenWriter();
 
+  // Makes the control session, and writers that are opened later, compute values as the source
+  // does.
+  Status Imitate(const SourceDefaults& source);
+  // The source's time zone, under a name that the target knows. Empty if there is none.
+  const std::string& source_zone() const { return source_zone_; }
+
   // For an error of any code.
   ErrorClass Classify(const Status& error) const;
 
@@ -36,7 +38,8 @@ class Target {
   std::unique_ptr<ServerSession> control_;
   ServerFacts facts_;
   std::unique_ptr<Dialect> dialect_;
-  std::string set_up_;
+  SessionSettings settings_;  // Besides those of any pinned session.
+  std::string source_zone_;
 };
 
 }  // namespace binrelay

@@ -9,24 +9,32 @@ namespace binrelay {
 
 Result<ServerFacts> ServerFacts::Read(ServerSession& session) {
   ServerFacts facts;
-  TRY_ASSIGN(const ResultSet variables, session.Query("SHOW SESSION VARIABLES"));
-  for (std::size_t row = 0; row < variables.rows.size(); ++row) {
-    facts.variables[ToLower(variables.Text(row, "Variable_name"))] = variables.Text(row, "Value");
-  }
-  // MariaDB lists its newer collations, which belong to several character sets, only here.
-  Result<ResultSet> collations =
-      session.Query(facts.is_mariadb() ? "SELECT id AS Id, full_collation_name AS Collation FROM "
-                                         "information_schema.collation_character_set_applicability"
-                                       : "SHOW COLLATION");
-  if (collations.status().code() == Status::Code::kServer) {
-    collations = session.Query("SHOW COLLATION");
-  }
-  if (!collations.ok()) return collations.status();
-  for (std::size_t row = 0; row < collations->rows.size(); ++row) {
-    const std::uint64_t id = ParseUnsigned(collations->Text(row, "Id")).value_or(0);
-    facts.collations[static_cast<std::uint16_t>(id)] = collations->Text(row, "Collation");
-  }
+  TRY(facts.ReadVariables(session, "SHOW SESSION VARIABLES"));
+  TRY(facts.ReadCollations(session));
   return facts;
+}
+
+Status ServerFacts::ReadVariables(ServerSession& session, std::string_view show) {
+  TRY_ASSIGN(const ResultSet shown, session.Query(show));
+  for (std::size_t row = 0; row < shown.rows.size(); ++row) {
+    variables[ToLower(shown.Text(row, "Variable_name"))] = shown.Text(row, "Value");
+  }
+  return Status::Ok();
+}
+
+Status ServerFacts::ReadCollations(ServerSession& session) {
+  // MariaDB lists its newer collations, which belong to several character sets, only here.
+  Result<ResultSet> shown =
+      session.Query(is_mariadb() ? "SELECT id AS Id, full_collation_name AS Collation FROM "
+                                   "information_schema.collation_character_set_applicability"
+                                 : "SHOW COLLATION");
+  if (shown.status().code() == Status::Code::kServer) shown = session.Query("SHOW COLLATION");
+  TRY(shown.status());
+  for (std::size_t row = 0; row < shown->rows.size(); ++row) {
+    const std::uint64_t id = ParseUnsigned(shown->Text(row, "Id")).value_or(0);
+    collations[static_cast<std::uint16_t>(id)] = shown->Text(row, "Collation");
+  }
+  return Status::Ok();
 }
 
 std::string_view ServerFacts::Get(std::string_view variable) const {
@@ -47,7 +55,7 @@ std::string SetStatement(const SessionSettings& wanted, const ServerFacts& facts
     if (!facts.variables.contains(name) || EqualsIgnoreCase(facts.Get(name), value)) continue;
     const bool is_number =
         !value.empty() && std::ranges::all_of(value, [](char c) { return IsDigit(c) || c == '.'; });
-    assignments.push_back(name + " = " + (is_number ? value : Quoted(value)));
+    assignments.push_back(name + " = " + (is_number || value == "DEFAULT" ? value : Quoted(value)));
   }
   return assignments.empty() ? "" : "SET SESSION " + Join(assignments, ", ");
 }

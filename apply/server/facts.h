@@ -7,12 +7,15 @@
 
 namespace binrelay {
 
-// What a target says of itself.
+// What a server says of itself.
 struct ServerFacts {
   std::map<std::string, std::string, std::less<>> variables;  // The session's, as they are shown.
   std::map<std::uint16_t, std::string> collations;            // By id.
 
   static Result<ServerFacts> Read(ServerSession& session);
+  // Its two halves. `show` is a form of SHOW VARIABLES.
+  Status ReadVariables(ServerSession& session, std::string_view show);
+  Status ReadCollations(ServerSession& session);
 
   // Empty if there is no such variable.
   std::string_view Get(std::string_view variable) const;

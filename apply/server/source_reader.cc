@@ -2,23 +2,19 @@
 
 #include "apply/schema/sql_text.h"
 #include "apply/server/own_table.h"
+#include "apply/server/pinned_session.h"
 #include "base/text.h"
 
 namespace binrelay {
 
 Result<SourceReader> SourceReader::Open(Waiter& waiter, const Endpoint& endpoint) {
-  TRY_ASSIGN(std::unique_ptr<ServerSession> session, ServerSession::Open(waiter, endpoint));
-  TRY(session->Execute(
-      "SET SESSION character_set_client = 'utf8mb4', collation_connection = 'utf8mb4_bin', "
-      "character_set_results = NULL, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', "
-      "autocommit = 1, wait_timeout = 86400, net_write_timeout = 3600"));
-  // Only some servers have these.
-  for (const char* setting : {"max_execution_time = 0", "max_statement_time = 0",
-                              "show_gipk_in_create_table_and_information_schema = ON"}) {
-    const Status outcome = session->Execute(std::string("SET SESSION ") + setting);
-    if (outcome.code() != Status::Code::kServer) TRY(outcome.In("setting up a session"));
-  }
-  return SourceReader(std::move(session));
+  // A reader waits while the target takes its rows.
+  TRY_ASSIGN(PinnedSession pinned, PinnedSession::Open(waiter, endpoint,
+                                                       {{"net_write_timeout", "3600"},
+                                                        {"sql_mode", "ALLOW_INVALID_DATES"},
+                                                        {"wait_timeout", "86400"}}));
+  TRY(pinned.session->Execute("SET SESSION character_set_results = NULL"));
+  return SourceReader(std::move(pinned.session));
 }
 
 Result<std::vector<SourceObject>> SourceReader::ListObjects() {

@@ -7,9 +7,17 @@
 #include "apply/schema/sql_text.h"
 #include "apply/server/session.h"
 #include "base/text.h"
+#include "protocol/sql/lexer.h"
 
 namespace binrelay {
 namespace {
+
+// The word after the mark.
+std::string MarkedIn(const std::string& comment, std::string_view mark) {
+  const std::size_t at = comment.rfind(mark);
+  if (at == std::string::npos) return "";
+  return std::string(Split(std::string_view(comment).substr(at + mark.size()), ' ').front());
+}
 
 TargetColumn ReadColumn(const ResultSet& shown, std::size_t row) {
   const std::string declared = ToLower(shown.Text(row, "Type"));
@@ -32,9 +40,8 @@ TargetColumn ReadColumn(const ResultSet& shown, std::size_t row) {
   if (Contains(extra, "stored generated")) column.generated = TargetColumn::Generated::kStored;
   if (Contains(extra, "virtual generated")) column.generated = TargetColumn::Generated::kVirtual;
   const std::string comment = shown.Text(row, "Comment");
-  if (const std::size_t mark = comment.rfind(kCharsetMark); mark != std::string::npos) {
-    column.marked_charset = comment.substr(mark + kCharsetMark.size());
-  }
+  column.marked_charset = MarkedIn(comment, kCharsetMark);
+  column.marked_type = MarkedIn(comment, kTypeMark);
   return column;
 }
 
@@ -49,6 +56,48 @@ void AddIndexes(const ResultSet& shown, TargetTable& table) {
     }
     table.unique_keys.back().parts.push_back(
         {column, ParseUnsigned(shown.Text(row, "Sub_part")).value_or(0)});
+  }
+}
+
+// Takes the brackets that come next, and returns them with all that is in them.
+std::string TakeBrackets(Tokens& tokens) {
+  const std::size_t mark = tokens.mark();
+  int depth = 0;
+  do {
+    depth += (tokens.Sees("(") ? 1 : 0) - (tokens.Sees(")") ? 1 : 0);
+    tokens.Next();
+  } while (depth > 0 && !tokens.AtEnd());
+  return std::string(tokens.TextSince(mark));
+}
+
+// `parts` is an index's list, such as (`a`(10),(`b` + 1)).
+void AddIndexExpressions(const std::string& parts, TargetTable& table) {
+  for (Tokens tokens(parts, {}, SIZE_MAX); !tokens.AtEnd();) {
+    const bool starts_part = tokens.Sees("( (") || tokens.Sees(", (");
+    tokens.Next();
+    if (starts_part) table.index_expressions.push_back(TakeBrackets(tokens));
+  }
+}
+
+// They come from SHOW CREATE TABLE, since information_schema garbles their quotes.
+void AddExpressions(const std::string& definition, TargetTable& table) {
+  Tokens tokens(definition, {}, SIZE_MAX);
+  while (!tokens.AtEnd() && !tokens.Sees("(")) tokens.Next();
+  while (tokens.Accept("(") || tokens.Accept(",")) {
+    const bool is_index = tokens.Sees("KEY") || tokens.Sees("UNIQUE");
+    const std::optional<std::size_t> column = tokens.Peek().kind == Token::Kind::kQuotedName
+                                                  ? table.Find(tokens.Peek().text)
+                                                  : std::nullopt;
+    while (!tokens.AtEnd() && !tokens.Sees(",") && !tokens.Sees(")")) {
+      const bool is_expression = column && tokens.Accept("GENERATED ALWAYS AS");
+      if (!tokens.Sees("(")) {
+        tokens.Next();
+        continue;
+      }
+      std::string brackets = TakeBrackets(tokens);
+      if (is_index) AddIndexExpressions(brackets, table);
+      if (is_expression) table.columns[*column].expression = std::move(brackets);
+    }
   }
 }
 
@@ -115,6 +164,15 @@ Result<TargetTable> TargetTable::Describe(ServerSession& session, const TableNam
   }
   TRY_ASSIGN(const ResultSet indexes, session.Query("SHOW INDEX FROM " + QuoteName(name)));
   AddIndexes(indexes, table);
+  bool has_expressions = std::ranges::any_of(table.columns, [](const TargetColumn& column) {
+    return column.generated != TargetColumn::Generated::kNo;
+  });
+  for (std::size_t row = 0; row < indexes.rows.size(); ++row) {
+    has_expressions = has_expressions || !indexes.Text(row, "Expression").empty();
+  }
+  if (!has_expressions) return table;
+  TRY_ASSIGN(const ResultSet shown, session.Query("SHOW CREATE TABLE " + QuoteName(name)));
+  AddExpressions(shown.Text(0, "Create Table"), table);
   return table;
 }
 

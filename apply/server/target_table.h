@@ -33,6 +33,8 @@ struct TargetColumn {
   bool is_indexed = false;
   Generated generated = Generated::kNo;
   std::string marked_charset;  // The source's, if the column's comment gives it.
+  std::string marked_type;     // Likewise.
+  std::string expression;      // If it is generated.
 
   // "binary" unless it holds text.
   std::string charset() const;
@@ -58,6 +60,7 @@ struct TargetTable {
   std::vector<UniqueKey> unique_keys;  // The primary key comes first.
   std::size_t hidden_hashes = 0;       // Columns that MariaDB keeps for long unique keys.
   bool is_sequence = false;
+  std::vector<std::string> index_expressions;  // Of functional indexes.
 
   // Fails for a table to which rows cannot be applied exactly once.
   static Result<TargetTable> Read(ServerSession& session, const TableName& name);

@@ -23,7 +23,8 @@ class InitialCopy {
 
   virtual ~InitialCopy() = default;
 
-  // Before the checkpoint is taken over, and so outside a transaction.
+  // Before the checkpoint is taken over, and so outside a transaction. It also has the target
+  // imitate the source's sessions, for the copy and for the changes after it.
   virtual Status Prepare(const Context& context) const = 0;
   // Inside the transaction that makes the first checkpoint, if a snapshot is wanted.
   virtual Status Begin(const Context& context) const = 0;

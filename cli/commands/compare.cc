@@ -33,7 +33,7 @@ Status RunDiff(ConfigArguments arguments) {
       summary.unsettled == 0 ? "" : fmt::format("; rows that kept changing: {}", summary.unsettled);
   PrintLine(fmt::format("tables: {}; rows: {}; differences: {}{}", summary.tables, summary.rows,
                         summary.differences, unsettled));
-  return summary.differences == 0 ? Status::Ok() : Status::Diverged("the target differs");
+  return summary.differences == 0 ? Status::Ok() : Status(kTargetDiffers, "the target differs");
 }
 
 Status RunCutover(ConfigArguments arguments, const std::string& patience) {

@@ -32,11 +32,19 @@ class ProgressBar {
   std::optional<std::uint64_t> shown_;
 };
 
+// A load needs no source, but asks one that it is given for its time zone.
+std::unique_ptr<Migration> NewMigration(const Config& config, ConfigArguments arguments) {
+  if (config.sources.front().url.empty()) return config.NewMigration();
+  arguments.needs_source_url = true;
+  const Result<Config> with_source = LoadConfig(arguments);
+  return (with_source.ok() ? *with_source : config).NewMigration();
+}
+
 }  // namespace
 
 Status RunLoad(ConfigArguments config_arguments, const LoadArguments& arguments) {
-  config_arguments.needs_source_url = false;
   config_arguments.needs_target = true;
+  config_arguments.needs_source_url = false;
   TRY_ASSIGN(const Config config, LoadConfig(config_arguments));
   if (config.sources.size() > 1) {
     return Status::Invalid(
@@ -46,7 +54,8 @@ Status RunLoad(ConfigArguments config_arguments, const LoadArguments& arguments)
   const LoadOptions options{
       arguments.dump, arguments.format, config.ApplierOptionsFor(config.sources.front()),
       [&bar](std::uint64_t done, std::uint64_t total) { bar->Show(done, total); }};
-  TRY_ASSIGN(const std::string place, LoadDump(options, *config.NewMigration(), config.NewLog()));
+  TRY_ASSIGN(const std::string place,
+             LoadDump(options, *NewMigration(config, config_arguments), config.NewLog()));
   bar.reset();
   PrintLine(fmt::format("the dump is loaded; the applier '{}' goes on from {}",
                         options.applier.name, place));

@@ -66,8 +66,35 @@ Status CheckHolds(const TargetColumn& target, const ColumnInfo& source) {
   if (IsOfKindFor(target.type, source.type) && keeps_digits) return Status::Ok();
   const std::string digits =
       source.scale == 0 ? "" : fmt::format(" with {} digits after the point", source.scale);
-  return Status::Diverged(fmt::format("the target's column {} is {}, and the source's is {}{}",
-                                      target.name, target.declared, types.front(), digits));
+  return Status(kColumnTypeDiffers,
+                fmt::format("the target's column {} is {}, and the source's is {}{}", target.name,
+                            target.declared, types.front(), digits));
+}
+
+// The binlog does not tell MariaDB's types from BINARY or from each other, and without metadata not
+// even from CHAR. So only a mark can say that bytes are to become text.
+Result<std::optional<MariaDbType>> TypeKeptAsText(const TargetColumn& target,
+                                                  const ColumnInfo& source) {
+  if (source.type != ColumnType::kString || target.collation.empty()) return std::nullopt;
+  const std::optional<MariaDbType> marked = MariaDbType::Named(target.marked_type);
+  if (marked && marked->bytes == source.size) return marked;
+
+  const unsigned width = target.type.ends_with("char") ? target.scale : 0;
+  const bool has_their_width =
+      source.size == 4 ? width == 15
+                       : source.size == 16 && (width == 36 || width == 39 || width == 45);
+  const bool is_suspect = source.collation ? CharsetOfCollation(*source.collation) == "binary" &&
+                                                 (source.size == 4 || source.size == 16)
+                                           : has_their_width && target.marked_charset.empty();
+  if (!is_suspect) return std::nullopt;
+  const std::string types = source.size == 4 ? "inet4" : fmt::format("uuid or {}inet6", kTypeMark);
+  return Status(
+      kTypeMarkMissing,
+      fmt::format("the target's column {} is {}, and the binlog does not say what the source's {} "
+                  "bytes stand for. If MariaDB has such a type there, end the comment of the "
+                  "target's column with {}{}. If the source has CHAR, end it with {} and its "
+                  "character set. For BINARY, make the target's column binary too",
+                  target.name, target.declared, source.size, kTypeMark, types, kCharsetMark));
 }
 
 std::string CharsetOfValues(const ColumnInfo& source, const TargetColumn& target,
@@ -121,6 +148,7 @@ bool IsOfKindFor(std::string_view declared, ColumnType type) {
 }
 
 bool BoundColumn::IsNarrower() const {
+  if (as_text) return target->type.ends_with("char") && target->scale < as_text->longest_text;
   if (IsString(source->type)) return IsNarrowerString(*this);
   if (source->type == ColumnType::kBit) return (target->scale + 7) / 8 < source->size;
   if (source->type == ColumnType::kDecimal) {
@@ -143,16 +171,19 @@ Result<std::vector<BoundColumn>> BindColumns(const TableMap& source, const Targe
     const std::size_t index = from.name.empty() ? field : target.Find(from.name).value_or(SIZE_MAX);
     if (index >= target.columns.size()) {
       if (source.columns.size() - field <= target.hidden_hashes) break;
-      return Status::Diverged(from.name.empty()
-                                  ? fmt::format("the source has {} columns, and the target only {}",
-                                                source.columns.size(), target.columns.size())
-                                  : "the target lacks the column " + from.name);
+      return Status(kColumnMissing,
+                    from.name.empty()
+                        ? fmt::format("the source has {} columns, and the target only {}",
+                                      source.columns.size(), target.columns.size())
+                        : "the target lacks the column " + from.name);
     }
     const TargetColumn& to = target.columns[index];
     TRY(CheckHolds(to, from));
     columns.push_back({field, &from, &to, QuoteName(to.name),
                        from.is_unsigned.value_or(to.is_unsigned), CharsetOfValues(from, to, traits),
                        traits});
+    TRY_ASSIGN(columns.back().as_text, TypeKeptAsText(to, from));
+    if (columns.back().as_text) columns.back().charset = "ascii";
   }
   return columns;
 }

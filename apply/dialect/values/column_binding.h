@@ -1,9 +1,14 @@
 #pragma once
 
 #include "apply/dialect/dialect.h"
+#include "apply/dialect/values/mariadb_types.h"
 #include "apply/server/target_table.h"
 
 namespace binrelay {
+
+inline constexpr Status::Reason kColumnMissing = StopReason("column_missing");
+inline constexpr Status::Reason kColumnTypeDiffers = StopReason("column_type_differs");
+inline constexpr Status::Reason kTypeMarkMissing = StopReason("type_mark_missing");
 
 // In place of a source column's name. No real one ends in a space.
 inline constexpr std::string_view kColumnToLeaveOut = " ";
@@ -18,6 +23,8 @@ struct BoundColumn {
   bool is_unsigned = false;
   std::string charset;
   ValueTraits traits;
+  std::optional<MariaDbType> as_text;  // The source's type, if the target keeps it as text.
+  bool is_in_any_zone = false;         // Whether a TIMESTAMP must not count on a session in UTC.
 
   bool is_writable() const { return target->generated == TargetColumn::Generated::kNo; }
   // Whether the source's column can have values for which the target's has no room.

@@ -36,6 +36,12 @@ Status AppendValue(const BoundColumn& column, Bytes bytes, std::string& out) {
     AppendInteger(SignedLittleEndian(bytes), out);
   } else if (IsInteger(type) || type == kEnum || type == kSet) {
     AppendInteger(LittleEndian(bytes), out);
+  } else if (column.as_text) {
+    AppendQuoted(column.as_text->Text(bytes), out);
+  } else if (column.is_in_any_zone) {
+    std::string utc = "'";
+    AppendTemporal(bytes, source, utc);
+    out += InSessionZone(utc + "'", "+00:00");
   } else if (IsString(type) && column.charset != "binary") {
     return AppendText(bytes, column.charset, column.traits, out);
   } else if (IsTemporal(type)) {
@@ -81,6 +87,12 @@ Status AppendText(Bytes bytes, const std::string& charset, ValueTraits traits, s
     out += fmt::format("_{} X'{}'", IsUtf8Charset(charset) ? "utf8mb4" : charset, ToHex(bytes));
   }
   return Status::Ok();
+}
+
+// The zero value is the same everywhere, and CONVERT_TZ() would make it NULL.
+std::string InSessionZone(const std::string& timestamp, const std::string& zone) {
+  if (timestamp == "NULL" || timestamp.starts_with("'0000")) return timestamp;
+  return fmt::format("CONVERT_TZ({},{},@@time_zone)", timestamp, Quoted(zone));
 }
 
 Status AppendLiteral(const BoundColumn& column, const Field& field, std::string& out) {

@@ -11,6 +11,9 @@ namespace binrelay {
 // under the name of its character set.
 Status AppendText(Bytes bytes, const std::string& charset, ValueTraits traits, std::string& out);
 
+// The literal of a TIMESTAMP in `zone`, as SQL that gives the same instant in the session's zone.
+std::string InSessionZone(const std::string& timestamp, const std::string& zone);
+
 // For a field that is not absent. Edits of a document become an expression on their column.
 Status AppendLiteral(const BoundColumn& column, const Field& field, std::string& out);
 

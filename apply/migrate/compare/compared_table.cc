@@ -55,6 +55,7 @@ ComparedTable::ComparedTable(ServerSession& session, const TargetTable& table,
     pieces.push_back(fmt::format(
         fmt::runtime(is_short ? "IFNULL({}, 'N')" : "IFNULL(SHA2({}, 256), 'N')"), values.back()));
   }
+  if (columns.empty()) values = pieces = {"''"};  // Then only the number of rows can differ.
   values_ = Join(values, ", ");
   identity_ = digest_ = "SHA2(CONCAT_WS(',', " + Join(pieces, ", ") + "), 256)";
   for (const std::string& name : key) {
@@ -100,11 +101,13 @@ std::string ComparedTable::PartCondition(std::uint64_t part, std::uint64_t count
                      part);
 }
 
-// An ENUM sorts by its number and compares by its text, so its ranges would leave rows out.
+// An ENUM sorts by its number and compares by its text, so its ranges would leave rows out. MariaDB
+// sorts its UUIDs and addresses otherwise than their text.
 Result<std::optional<std::string>> ComparedTable::EndOfChunk(const std::string& condition) const {
   std::optional<std::string> end;
   if (key_.empty() || key_[0].type == "enum" || key_[0].type == "set" || key_[0].is_floating())
     return end;
+  if (!key_[0].marked_type.empty()) return end;
   const std::string rest = fmt::format("{} ORDER BY {} LIMIT 1 OFFSET {}", condition,
                                        QuoteName(key_[0].name), kRowsInChunk);
   TRY(Select(ValueOf(key_[0]), rest, [&](const Row& row) {

@@ -55,7 +55,8 @@ Status CutOver(Sides& sides, Duration patience,
   TRY_ASSIGN(const Sides::Ends later, sides.ReadEnds());
   for (const auto& [name, end] : later) {
     if (end == ends.at(name)) continue;
-    return Status::Diverged(
+    return Status(
+        kSourceStillWritten,
         fmt::format("the source {} has gone on to {}. Stop its writers, and run this again", name,
                     end.position.ToString()));
   }

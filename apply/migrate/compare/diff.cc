@@ -29,6 +29,11 @@ std::string Shown(const Cell& value) {
   return IsValidUtf8(*value) ? Quoted(start) + more : "X'" + ToHex(start) + "'" + more;
 }
 
+// It holds nothing that could differ.
+bool IsVirtual(const TargetColumn& column) {
+  return column.generated == TargetColumn::Generated::kVirtual;
+}
+
 // Finds the suspects chunk by chunk, and then looks at those again.
 class TableDiff {
  public:
@@ -69,10 +74,10 @@ class TableDiff {
           tables, [&](const TargetTable& table) { return table.Find(name).has_value(); });
     };
     for (const TargetColumn& column : tables.front().columns) {
-      if (!all_have(column.name) || column.generated != TargetColumn::Generated::kNo) continue;
-      if (!target->Find(column.name))
-        return Tell("the target lacks the column " + column.name), false;
-      columns_.push_back(column.name);
+      if (!all_have(column.name) || IsVirtual(column)) continue;
+      const std::optional<std::size_t> there = target->Find(column.name);
+      if (!there) return Tell("the target lacks the column " + column.name), false;
+      if (!IsVirtual(target->columns[*there])) columns_.push_back(column.name);
     }
     for (const TargetColumn* column : target->Key()) key_.push_back(column->name);
     if (!std::ranges::all_of(key_, all_have)) key_.clear();

@@ -4,6 +4,8 @@
 
 namespace binrelay {
 
+inline constexpr Status::Reason kTargetDiffers = StopReason("target_differs");
+
 struct DiffSummary {
   std::uint64_t tables = 0;
   std::uint64_t rows = 0;  // On the sources.

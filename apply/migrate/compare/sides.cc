@@ -51,10 +51,9 @@ Status Sides::AwaitApplied(const Ends& ends, Duration patience) {
   for (const auto& [name, end] : ends) {
     std::optional<Progress> last;
     for (Instant moved_at = waiter.loop().Now();;) {
-      TRY_ASSIGN(const auto import,
-                 ImportLedger(target_->control(), name).Read(ImportLedger::kWhole));
+      TRY_ASSIGN(const auto import, ImportLedger(target_->control(), name).ReadImport());
       TRY_ASSIGN(std::optional<Progress> progress, Checkpoint(*target_, name).Peek());
-      if (import && !import->is_done) progress.reset();
+      if (import && import->phase != ImportRecord::Phase::kDone) progress.reset();
       if (progress && HasReached(progress->mark, end)) break;
       const Instant now = waiter.loop().Now();
       if (std::exchange(last, progress) != progress) moved_at = now;

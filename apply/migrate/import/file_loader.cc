@@ -1,5 +1,7 @@
 #include "apply/migrate/import/file_loader.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "apply/schema/sql_text.h"
@@ -27,12 +29,11 @@ Status FileLoader::LoadRest(const DumpFolder::DataFile& file) {
   if (!writer_) {
     TRY_ASSIGN(target_,
                Target::Open(waiter_, options.applier.target.endpoint, options.applier.name));
+    TRY(target_->Imitate(context_.defaults));
     TRY_ASSIGN(writer_, BulkWriter::Open(*target_));
   }
-  const std::string item = "file " + file.file;
-  TRY_ASSIGN(const std::optional<ImportLedger::Entry> entry, Ledger().Read(item));
-  if (!entry) TRY(Ledger().Write(item, {}));
-  if (entry && entry->is_done) {
+  TRY_ASSIGN(const FileRecord record, Ledger().OpenFile(file.file));
+  if (record.is_done) {
     context_.bytes_read += file.bytes;
     return Status::Ok();
   }
@@ -44,10 +45,10 @@ Status FileLoader::LoadRest(const DumpFolder::DataFile& file) {
              InputFile::Open(fs, options.dump + "/" + file.file, &context_.bytes_read));
   const auto rows = file.is_csv ? ReadCsvRows(*input, options.format, table)
                                 : ReadSqlRows(*input, options.format);
-  return CopyRows(*rows, table, item, entry ? entry->rows : 0);
+  return CopyRows(*rows, table, file.file, record.rows);
 }
 
-Status FileLoader::CopyRows(DumpRows& rows, const TargetTable& table, const std::string& item,
+Status FileLoader::CopyRows(DumpRows& rows, const TargetTable& table, const std::string& file,
                             std::uint64_t done) {
   std::optional<RowInserter> inserter;
   std::vector<Datum> row;
@@ -56,7 +57,7 @@ Status FileLoader::CopyRows(DumpRows& rows, const TargetTable& table, const std:
     if (has_row && ++count <= done) continue;
     if (has_row && !inserter) {
       TRY_ASSIGN(inserter, InserterFor(rows.heading(), table));
-      TRY(writer_->Commit({SetTimeZone(rows.heading(), table)}));
+      TRY(SetTimeZone(ZoneOf(rows.heading(), table), table, *inserter));
     }
     if (const Status added = has_row ? inserter->Add(row) : Status::Ok(); !added.ok()) {
       return added.In("row " + std::to_string(count));
@@ -64,7 +65,7 @@ Status FileLoader::CopyRows(DumpRows& rows, const TargetTable& table, const std:
     if (has_row && !inserter->is_full()) continue;
 
     std::vector<SqlStatement> batch = inserter ? inserter->Take() : std::vector<SqlStatement>();
-    batch.push_back(Ledger().Advance(item, std::exchange(done, count), count, !has_row));
+    batch.push_back(Ledger().AdvanceFile(file, std::exchange(done, count), {count, !has_row}));
     TRY(writer_->Commit(std::move(batch)));
     if (!has_row) return writer_->Finish();
   }
@@ -87,7 +88,7 @@ Result<RowInserter> FileLoader::InserterFor(const DumpRows::Heading& heading,
 }
 
 // Dumpling does not say in which zone it wrote a TIMESTAMP.
-SqlStatement FileLoader::SetTimeZone(const DumpRows::Heading& heading, const TargetTable& table) {
+std::string FileLoader::ZoneOf(const DumpRows::Heading& heading, const TargetTable& table) {
   std::string zone =
       heading.time_zone.empty() ? context_.options.applier.source_time_zone : heading.time_zone;
   const bool matters = std::ranges::count(table.columns, "timestamp", &TargetColumn::type) > 0;
@@ -96,7 +97,23 @@ SqlStatement FileLoader::SetTimeZone(const DumpRows::Heading& heading, const Tar
         "the dump names no time zone, so its TIMESTAMPs are read as UTC; if they "
         "are not, start again with --time-zone");
   }
-  return {"SET SESSION time_zone = " + Quoted(zone.empty() ? "+00:00" : zone)};
+  return zone.empty() ? "+00:00" : zone;
+}
+
+// The dump's zone is set in any case, since that fails if the target does not know it.
+Status FileLoader::SetTimeZone(const std::string& zone, const TargetTable& table,
+                               RowInserter& inserter) {
+  inserter.HeedGeneratedColumns(*target_, zone);
+  std::vector<SqlStatement> statements = {{"SET SESSION time_zone = " + Quoted(zone)}};
+  if (inserter.depends_on_zone()) statements.push_back({"SET SESSION time_zone = '+00:00'"});
+  if (inserter.depends_on_zone() && !context_.knows_source &&
+      !context_.has_warned_of_defaults.exchange(true)) {
+    context_.log.Warning(fmt::format(
+        "{} computes values from a TIMESTAMP, and with no source to ask, that is done in the time "
+        "zone {}. If the source has another, start again with its URL in --config",
+        table.name.ToString(), context_.defaults.time_zone));
+  }
+  return writer_->Commit(std::move(statements));
 }
 
 }  // namespace binrelay

@@ -12,8 +12,11 @@ struct LoadContext {
   const LoadOptions& options;
   const Rules& rules;
   Log log;
+  SourceDefaults defaults;
+  bool knows_source = false;  // Otherwise `defaults` are the target's own.
   std::atomic<std::uint64_t> bytes_read = 0;
   std::atomic<bool> has_warned_of_zone = false;
+  std::atomic<bool> has_warned_of_defaults = false;
 };
 
 // One worker of a load. Each batch of rows commits with the count of its file's rows that are done.
@@ -26,10 +29,11 @@ class FileLoader {
 
  private:
   Status LoadRest(const DumpFolder::DataFile& file);
-  Status CopyRows(DumpRows& rows, const TargetTable& table, const std::string& item,
+  Status CopyRows(DumpRows& rows, const TargetTable& table, const std::string& file,
                   std::uint64_t done);
   Result<RowInserter> InserterFor(const DumpRows::Heading& heading, const TargetTable& table) const;
-  SqlStatement SetTimeZone(const DumpRows::Heading& heading, const TargetTable& table);
+  std::string ZoneOf(const DumpRows::Heading& heading, const TargetTable& table);
+  Status SetTimeZone(const std::string& zone, const TargetTable& table, RowInserter& inserter);
   ImportLedger Ledger() { return {target_->control(), context_.options.applier.name}; }
 
   LoadContext& context_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "apply/migrate/import/reasons.h"
 #include "apply/schema/sql_text.h"
 #include "apply/server/own_table.h"
 
@@ -32,9 +33,9 @@ Result<std::set<TableName>> Importer::FindGhosts(const std::set<TableName>& tabl
     if (!owner || !tables.contains(*owner) || !rules_.Includes(table) || !rules_.MayShare(*owner))
       continue;
     if (IsGhostCopy(table)) {
-      return Status::Diverged(
-          table.ToString() +
-          " belongs to an online schema change of a shard; let that finish, or drop or exclude it");
+      return Status(kOnlineChangeRunning, table.ToString() +
+                                              " belongs to an online schema change of a shard; let "
+                                              "that finish, or drop or exclude it");
     }
     ghosts.insert(table);
   }
@@ -43,8 +44,8 @@ Result<std::set<TableName>> Importer::FindGhosts(const std::set<TableName>& tabl
 
 Status Importer::Claim(const TableName& table) {
   const TableName destination = rules_.Destination(table);
-  const std::string item = "table " + QuoteName(destination);
-  TRY_ASSIGN(bool is_ours, ledger_.AnyoneHas(item));
+  TRY_ASSIGN(const std::set<std::string> claimants, ledger_.ClaimantsOf(destination));
+  bool is_ours = !claimants.empty();
   if (ShardDirectory* directory = schema_.directory(); directory != nullptr && !is_ours) {
     TRY_ASSIGN(const std::optional<Membership> found, directory->Find(table));
     is_ours =
@@ -52,11 +53,24 @@ Status Importer::Claim(const TableName& table) {
   }
   TRY_ASSIGN(const bool has_rows, HasRows(target_.control(), destination));
   if (has_rows && !is_ours) {
-    return Status::Diverged(fmt::format(
-        "the target's table {} has rows that binrelay did not load; empty it, or exclude {}",
-        destination.ToString(), table.ToString()));
+    return Status(
+        kTableNotEmpty,
+        fmt::format(
+            "the target's table {} has rows that binrelay did not load; empty it, or exclude {}",
+            destination.ToString(), table.ToString()));
   }
-  return ledger_.Write(item, {});
+  return ledger_.Claim(destination);
+}
+
+Status Importer::CheckNotInOtherCopy(const std::set<TableName>& destinations) {
+  TRY_ASSIGN(const auto tables, ledger_.TablesInOtherCopies());
+  for (const auto& [table, owner] : tables) {
+    if (!destinations.contains(table)) continue;
+    return {kTableInOtherCopy,
+            fmt::format("the snapshot of '{}' is filling {}, and has to finish first", owner,
+                        table.ToString())};
+  }
+  return Status::Ok();
 }
 
 Status Importer::CreateViews(std::vector<Statement> views) {
@@ -67,7 +81,7 @@ Status Importer::CreateViews(std::vector<Statement> views) {
       Status outcome = schema_.Import(view);
       if (outcome.ok()) continue;
       if (target_.Classify(outcome) == ErrorClass::kRetryable) return outcome;
-      // A view that lacks another one is not where the error_class starts.
+      // A view that lacks another one is not where the trouble starts.
       if (first_error.ok() || IsMissing(first_error)) first_error = outcome;
       failed.push_back(std::move(view));
     }

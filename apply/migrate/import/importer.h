@@ -26,6 +26,8 @@ class Importer {
   Result<std::set<TableName>> FindGhosts(const std::set<TableName>& tables) const;
   // Fails if the table's destination has rows that did not come through binrelay.
   Status Claim(const TableName& table);
+  // Fails with kTableInOtherCopy while another name's snapshot may have to empty one of the tables.
+  Status CheckNotInOtherCopy(const std::set<TableName>& destinations);
   // In whatever order they come: one that fails is tried again once another has been made.
   Status CreateViews(std::vector<Statement> views);
   // Adds the names of the shards to an error about a duplicate key.

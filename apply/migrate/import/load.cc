@@ -7,7 +7,9 @@
 #include "apply/migrate/import/dump_folder.h"
 #include "apply/migrate/import/file_loader.h"
 #include "apply/migrate/import/importer.h"
+#include "apply/migrate/import/reasons.h"
 #include "apply/migrate/import/worker_group.h"
+#include "apply/server/source_reader.h"
 #include "relaystore/posix_file_system.h"
 
 namespace binrelay {
@@ -36,6 +38,7 @@ class Loader {
   Loader(const LoadOptions& options, Migration& migration, Log log, DumpFolder dump, Target& target)
       : options_(options),
         rules_(migration.rules),
+        sources_(migration.sources),
         log_(std::move(log)),
         dump_(std::move(dump)),
         target_(target),
@@ -48,8 +51,7 @@ class Loader {
 
   Status Run(const Bookmark& mark) {
     TRY(LeaveOutGhosts());
-    const std::string identity = fmt::format("dump {:016x}", dump_.digest);
-    TRY_ASSIGN(const bool is_done, Begin(mark, identity));
+    TRY_ASSIGN(const bool is_done, Begin(mark));
     if (is_done) return Status::Ok();
     WarnOfWhatIsLeftOut();
     TRY(CreateTables());
@@ -58,27 +60,28 @@ class Loader {
     views.reserve(dump_.views.size());
     for (const DumpFolder::Definition& view : dump_.views) views.push_back(view.statement);
     TRY(importer_.CreateViews(std::move(views)));
-    return ledger_.Write(ImportLedger::kWhole, {.is_done = true, .note = identity});
+    return ledger_.Write(ImportRecord{ImportRecord::Phase::kDone, dump_.digest});
   }
 
  private:
   // Returns whether this dump is loaded already.
-  Result<bool> Begin(const Bookmark& mark, const std::string& identity) {
+  Result<bool> Begin(const Bookmark& mark) {
     TRY(ledger_.CreateIfMissing());
     const auto first = [&]() -> Result<Progress> {
-      TRY(ledger_.StartAnew(identity));
+      TRY(ledger_.StartAnew({ImportRecord::Phase::kLoading, dump_.digest}));
       return Progress{mark};
     };
     TRY(checkpoint_.TakeOver(1, first).status());
-    TRY_ASSIGN(const auto whole, ledger_.Read(ImportLedger::kWhole));
-    if (!whole || whole->note != identity) {
-      return Status::Diverged(fmt::format(
-          "the target has a checkpoint named '{}' that does not come from this dump. Give another "
-          "--name, or empty the target and drop its database binrelay",
-          options_.applier.name));
+    TRY_ASSIGN(const auto whole, ledger_.ReadImport());
+    if (!whole || whole->dump != dump_.digest) {
+      return Status(kOtherImport,
+                    fmt::format("the target has a checkpoint named '{}' that does not come from "
+                                "this dump. Give another "
+                                "--name, or empty the target and drop its database binrelay",
+                                options_.applier.name));
     }
     TRY(schema_.Open());
-    return whole->is_done;
+    return whole->phase == ImportRecord::Phase::kDone;
   }
 
   Status LeaveOutGhosts() {
@@ -114,9 +117,29 @@ class Loader {
     for (const auto& each : dump_.tables)
       filled.emplace(each.statement.objects.front().name, each.file);
     for (const DumpFolder::DataFile& file : dump_.data) filled[file.table] = file.file;
+    std::set<TableName> destinations;
     for (const auto& [table, file] : filled) {
-      if (importer_.WantsRowsOf(table)) TRY(importer_.Claim(table).In(file));
+      if (!importer_.WantsRowsOf(table)) continue;
+      TRY(importer_.Claim(table).In(file));
+      destinations.insert(rules_.Destination(table));
     }
+    return importer_.CheckNotInOtherCopy(destinations);
+  }
+
+  // A dump has no values of generated columns, nor the settings under which the source computes
+  // them.
+  Status ReadDefaults(LoadContext& context) {
+    const std::string& zone = options_.applier.source_time_zone;
+    if (const auto source = sources_.find(options_.applier.name); source != sources_.end()) {
+      Result<SourceReader> reader = SourceReader::Open(target_.waiter(), source->second);
+      Result<SourceDefaults> defaults =
+          reader.ok() ? SourceDefaults::Read(reader->session(), zone) : reader.status();
+      context.knows_source = defaults.ok();
+      if (defaults.ok()) context.defaults = *std::move(defaults);
+    }
+    if (context.knows_source) return Status::Ok();
+    TRY_ASSIGN(context.defaults, SourceDefaults::Read(target_.control(), ""));
+    if (!zone.empty()) context.defaults.time_zone = zone == "UTC" ? "+00:00" : zone;
     return Status::Ok();
   }
 
@@ -128,6 +151,7 @@ class Loader {
     for (const DumpFolder::DataFile& file : files) total += file.bytes;
 
     LoadContext context{options_, rules_, log_};
+    TRY(ReadDefaults(context));
     std::atomic<std::size_t> next = 0;
     std::atomic<const DumpFolder::DataFile*> culprit = nullptr;
     WorkerGroup workers(std::min(options_.applier.target.workers, files.size()));
@@ -149,6 +173,7 @@ class Loader {
 
   const LoadOptions& options_;
   const Rules& rules_;
+  const std::map<std::string, Endpoint>& sources_;
   Log log_;
   DumpFolder dump_;
   Target& target_;

@@ -12,21 +12,23 @@ ImportLedger LedgerOf(const InitialCopy::Context& context) {
 }  // namespace
 
 Status PendingImport::Prepare(const Context& context) const {
+  TRY(context.target.Imitate(
+      SourceDefaults::From(context.feed.source_variable, context.options.source_time_zone)));
   return context.options.target.takes_snapshot ? LedgerOf(context).CreateIfMissing() : Status::Ok();
 }
 
 Status PendingImport::Begin(const Context& context) const {
-  return LedgerOf(context).StartAnew(Snapshot::kCopying);
+  return LedgerOf(context).StartAnew({ImportRecord::Phase::kCopying});
 }
 
 Result<bool> PendingImport::Finish(const Context& context) const {
-  TRY_ASSIGN(const auto import, LedgerOf(context).Read(ImportLedger::kWhole));
-  if (!import || import->is_done) return false;
-  if (import->note != Snapshot::kCopying && import->note != Snapshot::kMoving) {
+  TRY_ASSIGN(const auto import, LedgerOf(context).ReadImport());
+  if (!import || import->phase == ImportRecord::Phase::kDone) return false;
+  if (import->phase == ImportRecord::Phase::kLoading) {
     return Status(kLoadUnfinished, "waiting for binrelay load to finish");
   }
   context.hold.MoveTo(SegmentId());
-  TRY(Snapshot(context).Run(import->note).In("the snapshot"));
+  TRY(Snapshot(context).Run(import->phase).In("the snapshot"));
   return true;
 }
 

@@ -1,10 +1,9 @@
 #pragma once
 
+#include "apply/migrate/import/reasons.h"
 #include "apply/sync/initial_copy.h"
 
 namespace binrelay {
-
-inline constexpr Status::Reason kLoadUnfinished = WaitReason("load_unfinished");
 
 // The import that the target's ledger records for an applier.
 class PendingImport final : public InitialCopy {

@@ -2,28 +2,20 @@
 
 #include <fmt/core.h>
 
+#include "apply/migrate/import/reasons.h"
 #include "apply/migrate/import/snapshot_check.h"
+#include "apply/migrate/import/snapshot_undo.h"
+#include "apply/migrate/import/staged_rows.h"
 #include "apply/schema/sql_text.h"
 #include "apply/server/own_table.h"
-#include "base/checksum.h"
 
 namespace binrelay {
 namespace {
 
-// The ledger has an item for each table that is being copied, whose note lists its columns.
-constexpr std::string_view kCopied = "copy ";
-
-std::string Encoded(const TableName& table) { return table.schema + '\0' + table.table; }
-
-TableName Decoded(const std::string& text) {
-  return {text.substr(0, text.find('\0')), text.substr(text.find('\0') + 1)};
-}
-
-std::string MadeItem(const TableName& destination) { return "made " + QuoteName(destination); }
-
 Status CheckHasSnapshots(const SourceObject& table) {
   if (IsTransactionalEngine(table.engine)) return Status::Ok();
-  return Status::Diverged(
+  return Status(
+      kEngineHasNoSnapshots,
       fmt::format("its engine {} has no snapshots; exclude it, or make it InnoDB", table.engine));
 }
 
@@ -45,36 +37,23 @@ Snapshot::Snapshot(Context context)
       ledger_(context_.target.control(), context_.options.name),
       importer_(context_.target, context_.schema, rules_, ledger_) {}
 
-Status Snapshot::Run(std::string_view note) {
+Status Snapshot::Run(ImportRecord::Phase phase) {
+  using Phase = ImportRecord::Phase;
   context_.reporter.Copying(context_.target.dialect().Name(), 0);
-  if (note == kCopying) {
-    TRY(UndoEarlierCopy());
+  if (phase == Phase::kCopying) {
+    TRY(UndoSnapshot(context_, ledger_));
     TRY(Copy());
+    TRY(ledger_.Write(ImportRecord{Phase::kCopied}));
   }
-  TRY(MoveSharedRows());
-  return ledger_.Write(ImportLedger::kWhole, {.is_done = true, .note = "snapshot"});
-}
-
-Status Snapshot::UndoEarlierCopy() {
-  ServerSession& session = context_.target.control();
-  TRY_ASSIGN(const auto copied, ledger_.ReadAll(kCopied));
-  for (const auto& [encoded, entry] : copied) {
-    const TableName table = Decoded(encoded);
-    const TableName destination = rules_.Destination(table);
-    TRY(session.Execute("DROP TABLE IF EXISTS " + QuoteName(StageOf(table))));
-    TRY_ASSIGN(const bool was_made, ledger_.AnyoneHas(MadeItem(destination)));
-    if (was_made) {
-      TRY_ASSIGN(const Statement drop,
-                 ImportedStatement("DROP TABLE " + QuoteName(table), "", Flavor::kMySql));
-      TRY(context_.schema.Import(drop));
-    } else if (!rules_.MayShare(table) && !entry.note.empty()) {
-      TRY_ASSIGN(const auto writer, context_.target.OpenWriter());
-      TRY(writer->Execute("SET SESSION foreign_key_checks = 0"));
-      TRY(writer->Query("TRUNCATE TABLE " + QuoteName(destination), kEndlessPatience).status());
-    }
-    TRY(ledger_.Remove(std::string(kCopied) + encoded));
+  if (phase != Phase::kMoving) {
+    const Status can_move = CheckCanMove();
+    // The cure is on a source, so the rows have to be read again.
+    if (can_move.Is(kCopyCollides)) TRY(ledger_.Write(ImportRecord{Phase::kCopying}));
+    TRY(can_move);
+    TRY(ledger_.Write(ImportRecord{Phase::kMoving}));
   }
-  return Status::Ok();
+  TRY(MoveStagedRows());
+  return ledger_.Write(ImportRecord{Phase::kDone});
 }
 
 Status Snapshot::Copy() {
@@ -85,6 +64,9 @@ Status Snapshot::Copy() {
   TRY_ASSIGN(SourceReader observer, SourceReader::Open(context_.target.waiter(), source_));
   TRY_ASSIGN(const std::vector<Statement> definitions, ReadDefinitions(observer));
   TRY_ASSIGN(const Bookmark defined, observer.ReadEnd());
+  TRY_ASSIGN(defaults_,
+             SourceDefaults::Read(observer.session(), context_.options.source_time_zone));
+  TRY(context_.target.Imitate(defaults_));
 
   std::vector<Statement> views;
   for (const Statement& create : definitions) {
@@ -101,8 +83,7 @@ Status Snapshot::Copy() {
 
   // Until the ledger says so too, this checkpoint counts for nothing.
   context_.checkpoint.NextBatch();
-  TRY(context_.target.control().Execute(context_.checkpoint.Save(0, {moment}).sql));
-  return ledger_.Write(ImportLedger::kWhole, {.note = std::string(kMoving)});
+  return context_.target.control().Execute(context_.checkpoint.Save(0, {moment}).sql);
 }
 
 // Commits wait only while each reader begins its transaction. Asking for the lock makes them wait
@@ -149,68 +130,122 @@ Result<std::vector<Statement>> Snapshot::ReadDefinitions(SourceReader& reader) {
 Status Snapshot::PrepareTable(const Statement& create, SourceReader& reader) {
   ServerSession& session = context_.target.control();
   const TableName& name = create.objects.front().name;
-  const TableName destination = rules_.Destination(name);
-  const std::string item = std::string(kCopied) + Encoded(name);
-  TRY_ASSIGN(const ObjectKind present, KindOf(session, destination));
-  if (present == ObjectKind::kNone) TRY(ledger_.Write(MadeItem(destination), {}));
-  TRY(ledger_.Write(item, {}));
-  TRY(context_.schema.Import(create));
+  CopyRecord record{name, rules_.Destination(name)};
+  TRY(ledger_.Write(record));
+  TRY(CreateTable(create));
   if (!importer_.WantsRowsOf(name)) return Status::Ok();
   TRY(importer_.Claim(name));
 
   const Result<TargetTable> source = TargetTable::Describe(reader.session(), name);
   TRY(AsSourceError(source.status()));
-  TableCopy& copy = tables_.emplace_back(TableCopy{*source, {}, destination});
-  TRY_ASSIGN(copy.target, TargetTable::Read(session, destination));
-  TRY(ledger_.Write(item, {.note = copy.ColumnList()}));
-  if (rules_.MayShare(name)) {
-    copy.into = StageOf(name);
-    TRY(session.Execute(
-        fmt::format("CREATE TABLE {} LIKE {}", QuoteName(copy.into), QuoteName(destination))));
+  TableCopy& copy = tables_.emplace_back(TableCopy{*source, {}, record.destination});
+  TRY_ASSIGN(copy.target, TargetTable::Read(session, record.destination));
+  record.columns = copy.ColumnList();
+  TRY_ASSIGN(const bool is_staged, NeedsStage(record));
+  record.method = is_staged ? CopyRecord::Method::kStaged : CopyRecord::Method::kDirect;
+  if (is_staged) copy.into = record.stage = ledger_.StageFor(record.destination, record.columns);
+  TRY(ledger_.Write(record));
+  if (is_staged) {
+    TRY(session.Execute(fmt::format("CREATE TABLE IF NOT EXISTS {} LIKE {}", QuoteName(copy.into),
+                                    QuoteName(record.destination))));
+  } else {
+    copy.count_rows = [this, name](std::int64_t rows) { return ledger_.CountRows(name, rows); };
   }
   TRY_ASSIGN(const auto conditions, DivideTable(reader, copy.source, estimates_[name]));
   for (const std::string& condition : conditions) parts_.push_back({&copy, condition});
   return Status::Ok();
 }
 
+Status Snapshot::CreateTable(const Statement& create) {
+  ServerSession& session = context_.target.control();
+  const TableName destination = rules_.Destination(create.objects.front().name);
+  TRY_ASSIGN(const ObjectKind present, KindOf(session, destination));
+  if (present != ObjectKind::kNone) return context_.schema.Import(create);
+
+  TRY(ledger_.WriteMade(destination, ""));
+  Status created = context_.schema.Import(create);
+  if (!created.ok() && context_.target.Classify(created) == ErrorClass::kRetryable) return created;
+  // After a failure the user may make the table by hand.
+  TRY_ASSIGN(const std::string digest, DigestOfDefinition(session, destination));
+  TRY(digest.empty() ? ledger_.ForgetTable(destination) : ledger_.WriteMade(destination, digest));
+  return created;
+}
+
+// Rows go straight to their table only if there is no sign that anyone else writes to it.
+Result<bool> Snapshot::NeedsStage(const CopyRecord& record) {
+  if (rules_.MayShare(record.table)) return true;
+  TRY_ASSIGN(const bool has_rows, HasRows(context_.target.control(), record.destination));
+  TRY_ASSIGN(const std::set<std::string> claimants, ledger_.ClaimantsOf(record.destination));
+  if (has_rows || claimants.size() > 1) return true;
+  TRY_ASSIGN(const std::vector<MadeTable> makers, ledger_.MakersOf(record.destination));
+  if (makers.size() == 1 && makers.front().owner == ledger_.owner()) return false;
+  TRY_ASSIGN(const std::set<std::string> owners, ledger_.ReadOwners());
+  return owners.size() > 1;
+}
+
 Status Snapshot::CopyParts(WorkerGroup& workers, std::vector<SourceReader>& readers) {
   std::atomic<std::size_t> next = 0;
   std::atomic<std::uint64_t> rows = 0;
+  std::atomic<const TableCopy*> culprit = nullptr;
   const auto work = [&](std::size_t worker) {
     const ApplierOptions& options = context_.options;
     TRY_ASSIGN(const auto target,
                Target::Open(workers.waiter(worker), options.target.endpoint, options.name));
+    TRY(target->Imitate(defaults_));
     TRY_ASSIGN(BulkWriter writer, BulkWriter::Open(*target));
     for (std::size_t i = next++; i < parts_.size(); i = next++) {
       const auto& [table, condition] = parts_[i];
-      const Status copied = CopyRows(readers[worker], *table, condition,
-                                     target->dialect().value_traits(), writer, rows);
+      const Status copied = CopyRows(readers[worker], *table, condition, writer, rows);
+      if (copied.server_errno() == kDuplicateKey) culprit = table;
       TRY(AsSourceError(copied).In("table " + table->source.name.ToString()));
     }
     return readers[worker].session().Execute("COMMIT");
   };
   const auto tick = [&] { context_.reporter.Copying(context_.target.dialect().Name(), rows); };
-  return workers.Run(context_.target.waiter(), work, tick);
+  const Status outcome = workers.Run(context_.target.waiter(), work, tick);
+  return culprit == nullptr ? outcome : ExplainCollision(outcome, culprit.load()->source.name);
 }
 
-Status Snapshot::MoveSharedRows() {
-  ServerSession& session = context_.target.control();
-  TRY_ASSIGN(const auto copied, ledger_.ReadAll(kCopied));
-  for (const auto& [encoded, entry] : copied) {
-    const TableName table = Decoded(encoded);
-    TRY_ASSIGN(const ObjectKind stage, KindOf(session, StageOf(table)));
-    if (stage == ObjectKind::kNone) continue;
-    const Status moved =
-        MoveRows(context_.target, StageOf(table), rules_.Destination(table), entry.note);
-    TRY(importer_.Explain(moved, table).In("table " + table.ToString()));
-    TRY(session.Execute("DROP TABLE " + QuoteName(StageOf(table))));
+// One record for each staging table that is there.
+Result<std::vector<CopyRecord>> Snapshot::ReadStaged() {
+  TRY_ASSIGN(auto stages, ObjectsIn(context_.target.control(), std::string(kOwnDatabase)));
+  TRY_ASSIGN(std::vector<CopyRecord> copies, ledger_.ReadCopies(rules_));
+  std::vector<CopyRecord> staged;
+  for (CopyRecord& copy : copies) {
+    if (stages.erase(copy.stage) > 0) staged.push_back(std::move(copy));
+  }
+  return staged;
+}
+
+Status Snapshot::CheckCanMove() {
+  TRY_ASSIGN(const std::vector<CopyRecord> staged, ReadStaged());
+  std::set<TableName> destinations;
+  for (const CopyRecord& copy : staged) destinations.insert(copy.destination);
+  TRY(importer_.CheckNotInOtherCopy(destinations));
+  for (const CopyRecord& copy : staged) {
+    const Status checked = CheckKeysAreFree(context_.target.control(), copy);
+    TRY(ExplainCollision(checked, copy.table).In("table " + copy.table.ToString()));
   }
   return Status::Ok();
 }
 
-TableName Snapshot::StageOf(const TableName& table) const {
-  return {std::string(kOwnDatabase),
-          fmt::format("stage_{:016x}", Xxh3(context_.options.name + '\0' + Encoded(table)))};
+Status Snapshot::MoveStagedRows() {
+  TRY_ASSIGN(const std::vector<CopyRecord> staged, ReadStaged());
+  for (const CopyRecord& copy : staged) {
+    Status moved = ExplainCollision(
+        MoveRows(context_.target, context_.options.target.endpoint, copy), copy.table);
+    if (moved.Is(kCopyCollides)) {
+      moved = moved.Then("The rows that are yet to be moved are in " + copy.stage.ToString());
+    }
+    TRY(moved.In("table " + copy.table.ToString()));
+    TRY(context_.target.control().Execute("DROP TABLE " + QuoteName(copy.stage)));
+  }
+  return Status::Ok();
+}
+
+Status Snapshot::ExplainCollision(const Status& error, const TableName& table) {
+  if (error.server_errno() != kDuplicateKey) return error;
+  return {kCopyCollides, importer_.Explain(error, table).ToString()};
 }
 
 }  // namespace binrelay

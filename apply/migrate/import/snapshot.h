@@ -11,18 +11,14 @@ namespace binrelay {
 // Copies a source as it is at one moment, and leaves the checkpoint at that moment.
 //
 // That moment cannot be had again, so a copy that is cut short is undone and made anew. To keep
-// that possible, rows for a table that other shards fill too go to a table of their own, and are
-// moved only when the whole copy is there. From then on nothing depends on the source.
+// that possible, rows for a table that others may fill too go to a staging table, and are moved
+// only when the whole copy is there. From then on nothing depends on the source.
 class Snapshot {
  public:
-  // The notes of the ledger's item for the whole.
-  static constexpr std::string_view kCopying = "snapshot: copying", kMoving = "snapshot: moving";
-
   using Context = InitialCopy::Context;
 
   explicit Snapshot(Context context);
-  // Goes on from the stage that `note` names.
-  Status Run(std::string_view note);
+  Status Run(ImportRecord::Phase phase);
 
  private:
   struct Part {
@@ -31,19 +27,23 @@ class Snapshot {
   };
 
   Status Copy();
-  Status UndoEarlierCopy();
   Result<Bookmark> Freeze(WorkerGroup& workers, std::vector<SourceReader>& readers);
   Result<std::vector<Statement>> ReadDefinitions(SourceReader& reader);
   Status PrepareTable(const Statement& create, SourceReader& reader);
+  Status CreateTable(const Statement& create);
+  Result<bool> NeedsStage(const CopyRecord& record);
   Status CopyParts(WorkerGroup& workers, std::vector<SourceReader>& readers);
-  Status MoveSharedRows();
-  TableName StageOf(const TableName& table) const;
+  Result<std::vector<CopyRecord>> ReadStaged();
+  Status CheckCanMove();
+  Status MoveStagedRows();
+  Status ExplainCollision(const Status& error, const TableName& table);
 
   Context context_;
   const Rules& rules_;
   const Endpoint& source_;
   ImportLedger ledger_;
   Importer importer_;
+  SourceDefaults defaults_;
   std::map<TableName, std::uint64_t> estimates_;
   std::deque<TableCopy> tables_;
   std::vector<Part> parts_;

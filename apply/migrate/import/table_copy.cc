@@ -11,8 +11,32 @@
 namespace binrelay {
 namespace {
 
-bool IsCopied(const TargetColumn& column) {
-  return column.generated == TargetColumn::Generated::kNo;
+// The target may keep a generated column as a plain one, and need not have it at all.
+bool IsWritten(const TargetColumn& column, const TargetTable& target) {
+  const std::optional<std::size_t> there = target.Find(column.name);
+  return (there ? target.columns[*there] : column).generated == TargetColumn::Generated::kNo;
+}
+
+// A stored column's value is read so that the target's can be held against it.
+bool IsRead(const TargetColumn& column, const TargetTable& target) {
+  return IsWritten(column, target) ||
+         (column.generated != TargetColumn::Generated::kVirtual && target.Find(column.name));
+}
+
+// The reader's session is in UTC, and would compute other values than the source's users see.
+Status CheckReadsAlike(const TargetColumn& column, const TargetTable& source) {
+  const auto is_timestamp = [&source](std::size_t i) {
+    return source.columns[i].type == "timestamp";
+  };
+  if (column.generated != TargetColumn::Generated::kVirtual ||
+      std::ranges::none_of(InputsOf(column.expression, source), is_timestamp)) {
+    return Status::Ok();
+  }
+  return {
+      kGeneratedValueDiffers,
+      fmt::format("the source's virtual column {} depends on the time zone of whoever reads it; "
+                  "make it virtual on the target too",
+                  column.name)};
 }
 
 bool IsReadAsNumber(const TargetColumn& column) {
@@ -38,7 +62,7 @@ std::optional<long double> ParseNumber(const std::string& text) {
 std::string TableCopy::ColumnList() const {
   std::vector<std::string> names;
   for (const TargetColumn& column : source.columns) {
-    if (IsCopied(column)) names.push_back(QuoteName(column.name));
+    if (IsWritten(column, target)) names.push_back(QuoteName(column.name));
   }
   return Join(names, ",");
 }
@@ -67,59 +91,48 @@ Result<std::vector<std::string>> DivideTable(SourceReader& reader, const TargetT
   return conditions;
 }
 
-Status CopyRows(SourceReader& reader, const TableCopy& copy, const std::string& condition,
-                ValueTraits traits, BulkWriter& writer, std::atomic<std::uint64_t>& copied_rows) {
+Status ReadAsInserts(SourceReader& reader, const TableCopy& copy, const std::string& condition,
+                     Target& target, const InsertSink& sink) {
   std::vector<std::string> selections;
   std::vector<RowInserter::Source> sources;
   std::vector<Datum::Kind> kinds;
   for (const TargetColumn& column : copy.source.columns) {
-    if (!IsCopied(column)) continue;
+    if (!IsRead(column, copy.target)) continue;
+    TRY(CheckReadsAlike(column, copy.source));
     selections.push_back(Selection(column));
     sources.push_back({column.name, column.charset()});
     kinds.push_back(IsReadAsNumber(column) ? Datum::Kind::kNumber : Datum::Kind::kText);
   }
-  TRY_ASSIGN(RowInserter inserter, RowInserter::Make(copy.target, copy.into, sources, traits));
+  if (selections.empty()) selections.emplace_back("1");
+  TRY_ASSIGN(RowInserter inserter,
+             RowInserter::Make(copy.target, copy.into, sources, target.dialect().value_traits()));
+  inserter.HeedGeneratedColumns(target);
 
   std::vector<Datum> values(kinds.size());
+  std::uint64_t rows = 0;
   const auto insert = [&](Row& row) {
     for (std::size_t i = 0; i < values.size(); ++i) {
       values[i] = row[i] ? Datum{kinds[i], *std::move(row[i])} : Datum();
     }
-    ++copied_rows;
+    ++rows;
     TRY(inserter.Add(values));
-    return inserter.is_full() ? writer.Commit(inserter.Take()) : Status::Ok();
+    return inserter.is_full() ? sink(inserter.Take(), std::exchange(rows, 0)) : Status::Ok();
   };
   TRY(reader.session().ForEachRow(fmt::format("SELECT {} FROM {} WHERE {}", Join(selections, ","),
                                               QuoteName(copy.source.name), condition),
                                   insert));
-  TRY(writer.Commit(inserter.Take()));
-  return writer.Finish();
+  return rows == 0 ? Status::Ok() : sink(inserter.Take(), rows);
 }
 
-// Without a key nothing names a part, so such a table moves whole.
-Status MoveRows(Target& target, const TableName& from, const TableName& to,
-                const std::string& columns) {
-  TRY_ASSIGN(const TargetTable table, TargetTable::Describe(target.control(), from));
-  std::vector<std::string> key;
-  for (const TargetColumn* column : table.Key()) key.push_back(QuoteName(column->name));
-  const std::string part =
-      QuoteName(from) + (key.empty() ? "" : " ORDER BY " + Join(key, ",") + " LIMIT 10000");
-
-  TRY_ASSIGN(const auto session, target.OpenWriter());
-  TRY(session->Execute(
-      fmt::format("SET SESSION foreign_key_checks = 0, sql_mode = '{}'", kLenientMode)));
-  while (true) {
-    for (const std::string& sql : target.dialect().Begin(false)) TRY(session->Execute(sql));
-    TRY_ASSIGN(const ResultSet inserted,
-               session->Query(fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM {2}",
-                                          QuoteName(to), columns, part),
-                              kEndlessPatience));
-    TRY_ASSIGN(const ResultSet deleted, session->Query("DELETE FROM " + part, kEndlessPatience));
-    // An earlier session's commit came between the two.
-    if (inserted.affected_rows != deleted.affected_rows) return Status::Io("rows moved meanwhile");
-    TRY(session->Execute("COMMIT"));
-    if (deleted.affected_rows == 0) return Status::Ok();
-  }
+Status CopyRows(SourceReader& reader, const TableCopy& copy, const std::string& condition,
+                BulkWriter& writer, std::atomic<std::uint64_t>& copied_rows) {
+  const auto commit = [&](std::vector<SqlStatement> statements, std::uint64_t rows) {
+    if (copy.count_rows) statements.push_back(copy.count_rows(static_cast<std::int64_t>(rows)));
+    copied_rows += rows;
+    return writer.Commit(std::move(statements));
+  };
+  TRY(ReadAsInserts(reader, copy, condition, writer.target(), commit));
+  return writer.Finish();
 }
 
 }  // namespace binrelay

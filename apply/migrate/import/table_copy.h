@@ -3,6 +3,7 @@
 // Copying a source's rows, bit for bit, through SQL.
 
 #include <atomic>
+#include <functional>
 
 #include "apply/migrate/import/row_inserter.h"
 #include "apply/server/source_reader.h"
@@ -13,8 +14,10 @@ struct TableCopy {
   TargetTable source;
   TargetTable target;
   TableName into;  // The target's table, or one like it.
+  // If set, gives a statement for each transaction, which has that many rows.
+  std::function<SqlStatement(std::int64_t rows)> count_rows;
 
-  // The quoted names of the columns that are copied.
+  // The quoted names of the columns that are written.
   std::string ColumnList() const;
 };
 
@@ -23,12 +26,12 @@ struct TableCopy {
 Result<std::vector<std::string>> DivideTable(SourceReader& reader, const TargetTable& table,
                                              std::uint64_t estimated_rows);
 
-Status CopyRows(SourceReader& reader, const TableCopy& copy, const std::string& condition,
-                ValueTraits traits, BulkWriter& writer, std::atomic<std::uint64_t>& copied_rows);
+// Passes on the statements for a transaction's worth of rows at a time.
+using InsertSink = std::function<Status(std::vector<SqlStatement> statements, std::uint64_t rows)>;
+Status ReadAsInserts(SourceReader& reader, const TableCopy& copy, const std::string& condition,
+                     Target& target, const InsertSink& sink);
 
-// Moves all rows from one table of the target to another, a part in each transaction, so that it
-// can be stopped at any point and run again.
-Status MoveRows(Target& target, const TableName& from, const TableName& to,
-                const std::string& columns);
+Status CopyRows(SourceReader& reader, const TableCopy& copy, const std::string& condition,
+                BulkWriter& writer, std::atomic<std::uint64_t>& copied_rows);
 
 }  // namespace binrelay

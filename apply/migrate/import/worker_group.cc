@@ -1,7 +1,10 @@
 #include "apply/migrate/import/worker_group.h"
 
 #include <mutex>
+#include <string>
 #include <thread>
+
+#include "base/thread_name.h"
 
 namespace binrelay {
 
@@ -22,6 +25,7 @@ Status WorkerGroup::Run(Waiter& leader, const std::function<Status(std::size_t)>
   threads.reserve(size());
   for (std::size_t worker = 0; worker < size(); ++worker) {
     threads.emplace_back([&, worker] {
+      NameThisThread("import " + std::to_string(worker));
       report(work(worker));
       --running;
       leader.loop().Post([] {});

@@ -43,7 +43,7 @@ class Coalescer {
       if (group.writes.empty()) continue;
       const Write& first = *group.writes.front();
       if (std::exchange(mode, first.mode) != first.mode) statements.push_back(SetMode(mode));
-      statements.push_back(first.table->Combine(group.writes));
+      first.table->AppendStatements(group.writes, statements);
     }
     if (mode != RowMode()) statements.push_back(SetMode({}));
     return statements;
@@ -118,6 +118,7 @@ class Coalescer {
     const bool restores_row = write.after_digest == earlier->before_digest;
     if (write.form == Form::kUpdate && leaves_row && earlier->after_digest != 0 && !restores_row) {
       earlier->text = std::move(write.text);
+      earlier->match = std::move(write.match);
       earlier->changed |= write.changed;
       return true;
     }

@@ -100,6 +100,7 @@ ConflictKeys::Equality ConflictKeys::EqualityOf(const BoundColumn& column) {
   // Zero has two forms.
   if (type == ColumnType::kFloat || type == ColumnType::kDouble) return Equality::kNothingKnown;
   if (!IsString(type)) return Equality::kBytes;
+  if (column.as_text) return Equality::kBytesUnpadded;
   if (IsWideCharset(column.charset) || column.target->type == "json")
     return Equality::kNothingKnown;
   const std::string& collation = column.target->collation;

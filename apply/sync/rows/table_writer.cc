@@ -71,19 +71,21 @@ std::size_t BytesIn(const RowImage& image) {
 Result<std::unique_ptr<TableWriter>> TableWriter::Make(std::shared_ptr<const TableMap> source,
                                                        std::shared_ptr<const TargetTable> target,
                                                        const std::vector<ForeignKey>& foreign_keys,
-                                                       ValueTraits traits) {
+                                                       ValueTraits traits,
+                                                       std::string source_zone) {
   TRY_ASSIGN(std::vector<BoundColumn> columns, BindColumns(*source, *target, traits));
   return std::make_unique<TableWriter>(std::move(source), std::move(target), std::move(columns),
-                                       foreign_keys);
+                                       foreign_keys, std::move(source_zone));
 }
 
 TableWriter::TableWriter(std::shared_ptr<const TableMap> source,
                          std::shared_ptr<const TargetTable> target,
                          std::vector<BoundColumn> columns,
-                         const std::vector<ForeignKey>& foreign_keys)
+                         const std::vector<ForeignKey>& foreign_keys, std::string source_zone)
     : source_(std::move(source)),
       target_(std::move(target)),
       quoted_name_(QuoteName(target_->name)),
+      generated_(*target_, std::move(source_zone)),
       columns_(std::move(columns)),
       identity_(FindIdentity(*target_, columns_)),
       keys_(*target_, columns_, identity_, foreign_keys),
@@ -94,7 +96,8 @@ TableWriter::TableWriter(std::shared_ptr<const TableMap> source,
     key_columns_.push_back(KeyColumn(identity_->parts[i], *target_, columns_));
   }
   std::vector<std::string> names;
-  for (const BoundColumn& column : columns_) {
+  for (BoundColumn& column : columns_) {
+    column.is_in_any_zone = generated_.depend_on_zone() && column.target->type == "timestamp";
     if (!column.is_writable()) continue;
     writable_.push_back(&column);
     names.push_back(column.quoted_name);
@@ -108,6 +111,72 @@ Result<Write> TableWriter::Prepare(const RowChange& change, bool alone) {
   Write write{.table = this,
               .mode = {change.checks_foreign_keys, may_cut_ || !NeedsLeniency(change.after)},
               .claims = keys_.Of(change.op, change.before, change.after)};
+  if (generated_.empty() || (change.op == RowOp::kDelete && !generated_.are_indexed_by_zone())) {
+    TRY(PrepareRow(change, alone, write));
+    return write;
+  }
+
+  doubts_usual_zone_ = doubts_usual_zone_ || alone;
+  TRY_ASSIGN(const GeneratedColumns::Change literals, LiteralsOf(change));
+  TRY(generated_.CheckCanCompute(literals));
+  if (NeedsOwnZone(change, literals)) {
+    write.own_zone =
+        std::make_shared<const GeneratedColumns::Bracket>(generated_.InZoneThatFits(literals));
+    write.own_zone_bytes = write.own_zone->before.front().sql.size();
+  } else if (change.op != RowOp::kDelete) {
+    write.match = generated_.MatchOf(literals.after);
+  }
+  TRY(PrepareRow(change, alone || write.own_zone != nullptr, write));
+  return write;
+}
+
+// Otherwise the row is written in the usual zone, together with others, and checked afterwards.
+bool TableWriter::NeedsOwnZone(const RowChange& change,
+                               const GeneratedColumns::Change& literals) const {
+  if (!generated_.depend_on_zone()) return false;
+  if (doubts_usual_zone_ || !generated_.has_fixed_zone()) return true;
+  return change.op != RowOp::kDelete &&
+         (!literals.where.empty() || generated_.MatchOf(literals.after).empty());
+}
+
+// What an update's image leaves out stays as it is. A virtual column is computed for the image of
+// an insert, and need not be for any other.
+Result<GeneratedColumns::Change> TableWriter::LiteralsOf(const RowChange& change) const {
+  const std::vector<TargetColumn>& columns = target_->columns;
+  RowLiterals before(columns.size()), after(columns.size());
+  const bool is_insert = change.op == RowOp::kInsert;
+  bool reads_row = false;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (!generated_.Reads(i) || (!is_insert && columns[i].generated == Generated::kVirtual))
+      continue;
+    const auto column = std::ranges::find(columns_, &columns[i], &BoundColumn::target);
+    const auto is_logged = [&](const RowImage& image) {
+      return column != columns_.end() && !image.empty() &&
+             image[column->field].state != State::kAbsent;
+    };
+    if (is_logged(change.before)) {
+      TRY(AppendLiteral(*column, change.before[column->field], before[i]));
+    } else if (!is_insert && (column != columns_.end() || columns[i].generated == Generated::kNo)) {
+      before[i] = QuoteName(columns[i].name);
+      reads_row = true;
+    }
+    if (is_logged(change.after)) {
+      TRY(AppendLiteral(*column, change.after[column->field], after[i]));
+      reads_row = reads_row || change.after[column->field].state == State::kJsonEdits;
+    } else {
+      after[i] = before[i];
+    }
+  }
+  GeneratedColumns::Change literals;
+  if (!is_insert) literals.before = std::move(before);
+  if (change.op != RowOp::kDelete) literals.after = std::move(after);
+  if (Write scratch; reads_row) {
+    TRY_ASSIGN(literals.where, WhereClause(change.before, scratch));
+  }
+  return literals;
+}
+
+Status TableWriter::PrepareRow(const RowChange& change, bool alone, Write& write) {
   alone = alone || write.claims.may_cascade || target_->is_sequence;
   if (change.op == RowOp::kDelete) {
     TRY(PrepareDelete(change.before, alone, write));
@@ -120,7 +189,7 @@ Result<Write> TableWriter::Prepare(const RowChange& change, bool alone) {
     write.text = Combine(std::array{&write}).sql;
     write.form = Form::kAlone;
   }
-  return write;
+  return Status::Ok();
 }
 
 Status TableWriter::PrepareInsert(const RowImage& after, Write& write) {
@@ -175,7 +244,7 @@ Status TableWriter::PrepareLoneUpdate(const RowImage& before, const RowImage& af
     if (!is_kept) TRY(AppendLiteral(*column, field, sql));
   }
   TRY_ASSIGN(const std::string where, WhereClause(before, write));
-  sql += where;
+  sql += generated_.Recomputation() + where;
   return Status::Ok();
 }
 
@@ -189,6 +258,27 @@ Status TableWriter::PrepareDelete(const RowImage& before, bool alone, Write& wri
   write.before_digest = DigestOf(before);
   TRY_ASSIGN(write.key, KeyOf(before));
   return Status::Ok();
+}
+
+void TableWriter::AppendStatements(std::span<const Write* const> writes,
+                                   std::vector<SqlStatement>& out) const {
+  if (generated_.empty()) return out.push_back(Combine(writes));
+  const Write& first = *writes.front();
+  const GeneratedColumns::Bracket bracket =
+      first.own_zone ? *first.own_zone : generated_.InUsualZone();
+  out.insert(out.end(), bracket.before.begin(), bracket.before.end());
+  out.push_back(Combine(writes));
+
+  // Of several updates of a row, the last one counts.
+  std::vector<std::string> matches;
+  std::set<std::string_view> keys;
+  for (std::size_t i = writes.size(); i-- > 0;) {
+    const Write& write = *writes[i];
+    const bool is_last = write.form != Form::kUpdate || keys.insert(write.key).second;
+    if (is_last && !write.match.empty()) matches.push_back(write.match);
+  }
+  if (!matches.empty()) out.push_back(generated_.Verify(matches));
+  out.insert(out.end(), bracket.after.begin(), bracket.after.end());
 }
 
 SqlStatement TableWriter::Combine(std::span<const Write* const> writes) const {
@@ -283,10 +373,22 @@ Result<std::string> TableWriter::WhereClause(const RowImage& image, Write& write
   for (const BoundColumn& column : columns_) {
     const Field& field = image[column.field];
     if (field.state == State::kAbsent || column.target->generated == Generated::kVirtual) continue;
+    // MariaDB computes such a value anew for the image, in the zone of the session that deletes.
+    if (generated_.depend_on_zone() && !column.is_writable()) {
+      TRY(AppendExactMatch(column, field, order += order.empty() ? " ORDER BY (" : ", ("));
+      order += ") IS TRUE DESC";
+      continue;
+    }
     TRY(AppendExactMatch(column, field, where += where.empty() ? " WHERE " : " AND "));
     PreferSignOfZero(column, field, order);
   }
-  if (where.empty()) return Status::Diverged("the source logged nothing to find the row by");
+  // In a table that stores nothing, all rows are the same.
+  const bool stores_nothing = std::ranges::all_of(columns_, [](const BoundColumn& column) {
+    return column.target->generated == Generated::kVirtual;
+  });
+  if (where.empty() && !stores_nothing) {
+    return Status::Diverged("the source logged nothing to find the row by");
+  }
   return where + order + " LIMIT 1";
 }
 

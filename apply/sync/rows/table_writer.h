@@ -14,9 +14,11 @@ class TableWriter {
   static Result<std::unique_ptr<TableWriter>> Make(std::shared_ptr<const TableMap> source,
                                                    std::shared_ptr<const TargetTable> target,
                                                    const std::vector<ForeignKey>& foreign_keys,
-                                                   ValueTraits traits);
+                                                   ValueTraits traits,
+                                                   std::string source_zone = {});
   TableWriter(std::shared_ptr<const TableMap> source, std::shared_ptr<const TargetTable> target,
-              std::vector<BoundColumn> columns, const std::vector<ForeignKey>& foreign_keys);
+              std::vector<BoundColumn> columns, const std::vector<ForeignKey>& foreign_keys,
+              std::string source_zone);
 
   const TableName& name() const { return target_->name; }
 
@@ -26,10 +28,15 @@ class TableWriter {
   // Whether a delete and then an insert of one key are the same as an update.
   bool folds_freely() const { return keys_.rows_are_independent() && coalesces_updates_; }
 
-  // One statement for writes of this table that have the same form, mode and columns.
-  SqlStatement Combine(std::span<const Write* const> writes) const;
+  // For writes of this table that have the same form, mode and columns: one statement, and whatever
+  // its generated columns need around that.
+  void AppendStatements(std::span<const Write* const> writes, std::vector<SqlStatement>& out) const;
 
  private:
+  SqlStatement Combine(std::span<const Write* const> writes) const;
+  bool NeedsOwnZone(const RowChange& change, const GeneratedColumns::Change& literals) const;
+  Result<GeneratedColumns::Change> LiteralsOf(const RowChange& change) const;
+  Status PrepareRow(const RowChange& change, bool alone, Write& write);
   Status PrepareInsert(const RowImage& after, Write& write);
   Status PrepareUpdate(const RowImage& before, const RowImage& after, bool alone, Write& write);
   Status PrepareDelete(const RowImage& before, bool alone, Write& write) const;
@@ -50,6 +57,7 @@ class TableWriter {
   std::shared_ptr<const TableMap> source_;
   std::shared_ptr<const TargetTable> target_;
   std::string quoted_name_;
+  GeneratedColumns generated_;
   std::vector<BoundColumn> columns_;
   const UniqueKey* identity_;
   std::vector<const BoundColumn*> key_columns_;
@@ -58,6 +66,8 @@ class TableWriter {
   bool is_always_lenient_;
   bool may_cut_;  // Then only strict mode is safe.
   bool coalesces_updates_;
+  // Set once a batch has failed, which may be because sessions of the source use other zones.
+  bool doubts_usual_zone_ = false;
   std::string all_columns_;
   std::set<std::string> partial_columns_;
 };

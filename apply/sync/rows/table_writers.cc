@@ -55,7 +55,7 @@ Result<std::unique_ptr<TableWriter>> TableWriters::MakeWriter(const Layout& sour
     table = std::make_shared<const TargetTable>(std::move(read));
   }
   return TableWriter::Make(std::move(placed), table, *foreign_keys_,
-                           target_.dialect().value_traits());
+                           target_.dialect().value_traits(), target_.source_zone());
 }
 
 }  // namespace binrelay

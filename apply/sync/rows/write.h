@@ -1,7 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
+#include "apply/dialect/values/generated_columns.h"
 #include "apply/sync/rows/conflict_keys.h"
 
 namespace binrelay {
@@ -40,12 +42,17 @@ struct Write {
   std::string text;
   Claims claims;
 
+  // Only for a table with generated columns: see GeneratedColumns.
+  std::string match;
+  std::shared_ptr<const GeneratedColumns::Bracket> own_zone;  // Then it is alone.
+  std::size_t own_zone_bytes = 0;
+
   // For finding the net effect of several changes. The digests are 0 unless the image is whole.
   ColumnMask changed = 0;
   std::uint64_t before_digest = 0;
   std::uint64_t after_digest = 0;
 
-  std::size_t size() const { return key.size() + text.size(); }
+  std::size_t size() const { return key.size() + text.size() + match.size() + own_zone_bytes; }
 };
 
 }  // namespace binrelay
