@@ -209,6 +209,7 @@ Result<std::vector<ForeignKey>> ReadForeignKeys(ServerSession& session) {
     const auto text = [&](std::string_view column) { return ToLower(parts.Text(row, column)); };
     if (text("n") == "1" || keys.empty()) {
       keys.push_back({{text("cs"), text("ct")}, {text("ps"), text("pt")}});
+      keys.back().child_as_named = {parts.Text(row, "cs"), parts.Text(row, "ct")};
     }
     keys.back().child_columns.push_back(text("cc"));
     // An older TiDB gives the first of the parent's columns for each. No name means not known.

@@ -87,6 +87,7 @@ struct ForeignKey {
   TableName parent;
   std::vector<std::string> child_columns;
   std::vector<std::string> parent_columns;
+  TableName child_as_named;  // In its own case.
 };
 
 // All that the target has. Names are in lower case, since a server may ignore case.

@@ -180,6 +180,7 @@ std::vector<std::size_t> GeneratedColumns::KeyOf(const RowLiterals& row) const {
 std::string GeneratedColumns::Fits(const Change& change, const std::string& zone) const {
   std::vector<std::string> conditions;
   const bool is_usual = zone == UsualZone();
+  if (change.needs_usual_zone && !is_usual) conditions.emplace_back("binrelay_rank=0");
   for (const RowLiterals* row : {&change.before, &change.after}) {
     if (row->empty()) continue;
     const ExpressionText here{*table_, *row, zone}, usual{*table_, *row, UsualZone()};
@@ -250,7 +251,8 @@ std::string GeneratedColumns::ChooseZone(const Change& change) const {
           ? ""
           : fmt::format(",(SELECT {} FROM {}{}) r", Join(read, ","), quoted_name_, change.where);
   const std::string score = fmt::format("IF({},IF({},2,{:d}),0)", IsExact(change, "binrelay_zone"),
-                                        Fits(change, "binrelay_zone"), !are_indexed_by_zone());
+                                        Fits(change, "binrelay_zone"),
+                                        !are_indexed_by_zone() && !change.needs_usual_zone);
   return fmt::format(
       "SET @binrelay_zone = (SELECT CONCAT({0},binrelay_zone) FROM ({1}) z{2} ORDER BY {0} "
       "DESC,binrelay_rank LIMIT 1)",
@@ -258,7 +260,8 @@ std::string GeneratedColumns::ChooseZone(const Change& change) const {
 }
 
 bool GeneratedColumns::LacksSourceValue(const Change& change) const {
-  return are_indexed_by_zone() || std::ranges::any_of(zoned_stored_, [&change](std::size_t i) {
+  return are_indexed_by_zone() || change.needs_usual_zone ||
+         std::ranges::any_of(zoned_stored_, [&change](std::size_t i) {
            return !change.after.empty() && !IsGivenValue(change.after[i]);
          });
 }

@@ -30,6 +30,7 @@ class GeneratedColumns {
     RowLiterals before;  // Empty for an insert.
     RowLiterals after;   // Empty for a delete.
     std::string where;   // A clause that finds the row, if any literal is a column's name.
+    bool needs_usual_zone = false;
   };
 
   // Statements for around a write.

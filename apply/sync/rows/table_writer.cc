@@ -71,21 +71,21 @@ std::size_t BytesIn(const RowImage& image) {
 Result<std::unique_ptr<TableWriter>> TableWriter::Make(std::shared_ptr<const TableMap> source,
                                                        std::shared_ptr<const TargetTable> target,
                                                        const std::vector<ForeignKey>& foreign_keys,
-                                                       ValueTraits traits,
-                                                       std::string source_zone) {
+                                                       ValueTraits traits, ZoneNeeds zone) {
   TRY_ASSIGN(std::vector<BoundColumn> columns, BindColumns(*source, *target, traits));
   return std::make_unique<TableWriter>(std::move(source), std::move(target), std::move(columns),
-                                       foreign_keys, std::move(source_zone));
+                                       foreign_keys, std::move(zone));
 }
 
 TableWriter::TableWriter(std::shared_ptr<const TableMap> source,
                          std::shared_ptr<const TargetTable> target,
                          std::vector<BoundColumn> columns,
-                         const std::vector<ForeignKey>& foreign_keys, std::string source_zone)
+                         const std::vector<ForeignKey>& foreign_keys, ZoneNeeds zone)
     : source_(std::move(source)),
       target_(std::move(target)),
       quoted_name_(QuoteName(target_->name)),
-      generated_(*target_, std::move(source_zone)),
+      generated_(*target_, std::move(zone.source_zone)),
+      cascades_to_zoned_index_(zone.cascades_to_index),
       columns_(std::move(columns)),
       identity_(FindIdentity(*target_, columns_)),
       keys_(*target_, columns_, identity_, foreign_keys),
@@ -97,7 +97,8 @@ TableWriter::TableWriter(std::shared_ptr<const TableMap> source,
   }
   std::vector<std::string> names;
   for (BoundColumn& column : columns_) {
-    column.is_in_any_zone = generated_.depend_on_zone() && column.target->type == "timestamp";
+    column.is_in_any_zone = (generated_.depend_on_zone() || cascades_to_zoned_index_) &&
+                            column.target->type == "timestamp";
     if (!column.is_writable()) continue;
     writable_.push_back(&column);
     names.push_back(column.quoted_name);
@@ -111,15 +112,19 @@ Result<Write> TableWriter::Prepare(const RowChange& change, bool alone) {
   Write write{.table = this,
               .mode = {change.checks_foreign_keys, may_cut_ || !NeedsLeniency(change.after)},
               .claims = keys_.Of(change.op, change.before, change.after)};
-  if (generated_.empty() || (change.op == RowOp::kDelete && !generated_.are_indexed_by_zone())) {
+  const bool needs_usual_zone = cascades_to_zoned_index_ && write.claims.may_cascade;
+  const bool computes =
+      change.op == RowOp::kDelete ? generated_.are_indexed_by_zone() : !generated_.empty();
+  if (!computes && !needs_usual_zone) {
     TRY(PrepareRow(change, alone, write));
     return write;
   }
 
   doubts_usual_zone_ = doubts_usual_zone_ || alone;
-  TRY_ASSIGN(const GeneratedColumns::Change literals, LiteralsOf(change));
+  TRY_ASSIGN(GeneratedColumns::Change literals, LiteralsOf(change));
+  literals.needs_usual_zone = needs_usual_zone;
   TRY(generated_.CheckCanCompute(literals));
-  if (NeedsOwnZone(change, literals)) {
+  if (needs_usual_zone || NeedsOwnZone(change, literals)) {
     write.own_zone =
         std::make_shared<const GeneratedColumns::Bracket>(generated_.InZoneThatFits(literals));
     write.own_zone_bytes = write.own_zone->before.front().sql.size();
@@ -262,10 +267,12 @@ Status TableWriter::PrepareDelete(const RowImage& before, bool alone, Write& wri
 
 void TableWriter::AppendStatements(std::span<const Write* const> writes,
                                    std::vector<SqlStatement>& out) const {
-  if (generated_.empty()) return out.push_back(Combine(writes));
   const Write& first = *writes.front();
-  const GeneratedColumns::Bracket bracket =
-      first.own_zone ? *first.own_zone : generated_.InUsualZone();
+  if (generated_.empty() && !first.own_zone) return out.push_back(Combine(writes));
+  // A zone with daylight saving is only for rows that are known to be exact in it.
+  GeneratedColumns::Bracket bracket;
+  if (first.own_zone) bracket = *first.own_zone;
+  if (!first.own_zone && generated_.has_fixed_zone()) bracket = generated_.InUsualZone();
   out.insert(out.end(), bracket.before.begin(), bracket.before.end());
   out.push_back(Combine(writes));
 

@@ -8,17 +8,21 @@
 
 namespace binrelay {
 
+struct ZoneNeeds {
+  std::string source_zone;         // See Target::source_zone().
+  bool cascades_to_index = false;  // See ZonedCascades.
+};
+
 // Writes the SQL for the rows of one table, as long as neither side's definition changes.
 class TableWriter {
  public:
   static Result<std::unique_ptr<TableWriter>> Make(std::shared_ptr<const TableMap> source,
                                                    std::shared_ptr<const TargetTable> target,
                                                    const std::vector<ForeignKey>& foreign_keys,
-                                                   ValueTraits traits,
-                                                   std::string source_zone = {});
+                                                   ValueTraits traits, ZoneNeeds zone = {});
   TableWriter(std::shared_ptr<const TableMap> source, std::shared_ptr<const TargetTable> target,
               std::vector<BoundColumn> columns, const std::vector<ForeignKey>& foreign_keys,
-              std::string source_zone);
+              ZoneNeeds zone);
 
   const TableName& name() const { return target_->name; }
 
@@ -58,6 +62,7 @@ class TableWriter {
   std::shared_ptr<const TargetTable> target_;
   std::string quoted_name_;
   GeneratedColumns generated_;
+  bool cascades_to_zoned_index_;
   std::vector<BoundColumn> columns_;
   const UniqueKey* identity_;
   std::vector<const BoundColumn*> key_columns_;

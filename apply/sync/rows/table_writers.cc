@@ -47,6 +47,7 @@ Result<std::unique_ptr<TableWriter>> TableWriters::MakeWriter(const Layout& sour
   if (placed == nullptr) return nullptr;
   if (!foreign_keys_) {
     TRY_ASSIGN(foreign_keys_, ReadForeignKeys(target_.control()));
+    zoned_cascades_ = {};
   }
   const TableName destination = rules_.Destination(source->name);
   std::shared_ptr<const TargetTable>& table = tables_[destination];
@@ -54,8 +55,9 @@ Result<std::unique_ptr<TableWriter>> TableWriters::MakeWriter(const Layout& sour
     TRY_ASSIGN(TargetTable read, TargetTable::Read(target_.control(), destination));
     table = std::make_shared<const TargetTable>(std::move(read));
   }
+  TRY_ASSIGN(const bool cascades, zoned_cascades_.StartAt(destination, *foreign_keys_, target_));
   return TableWriter::Make(std::move(placed), table, *foreign_keys_,
-                           target_.dialect().value_traits(), target_.source_zone());
+                           target_.dialect().value_traits(), {target_.source_zone(), cascades});
 }
 
 }  // namespace binrelay

@@ -5,6 +5,7 @@
 #include "apply/dialect/target.h"
 #include "apply/sync/route/rules.h"
 #include "apply/sync/rows/table_writer.h"
+#include "apply/sync/rows/zoned_cascades.h"
 
 namespace binrelay {
 
@@ -35,6 +36,7 @@ class TableWriters {
   Placer place_;
   std::map<TableName, std::shared_ptr<const TargetTable>> tables_;
   std::optional<std::vector<ForeignKey>> foreign_keys_;
+  ZonedCascades zoned_cascades_;
   std::unordered_map<Layout, std::unique_ptr<TableWriter>> writers_;
 };
 

@@ -211,6 +211,28 @@ TEST_F(GeneratedColumnsTest, IndexesOfVirtualColumnsAreThoseOfTheSourcesZone) {
   }
 }
 
+TEST_F(GeneratedColumnsTest, ACascadeKeepsSuchAnIndexWhole) {
+  for (const char* zone : {"+08:00", kSeasonalZone}) {
+    SCOPED_TRACE(zone);
+    servers().Reset();
+    SetZone(zone);
+    OnSource({"CREATE TABLE top (id INT PRIMARY KEY, at TIMESTAMP NULL)",
+              "CREATE TABLE middle (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES top (id) ON "
+              "DELETE CASCADE)",
+              "CREATE TABLE Leaf (id INT PRIMARY KEY, at TIMESTAMP NULL, h INT AS (HOUR(at)), KEY "
+              "(h), FOREIGN KEY (id) REFERENCES middle (id) ON DELETE CASCADE)",
+              "INSERT INTO top VALUES (1, '2024-03-02 01:00'), (2, '2024-07-02 01:00')",
+              "INSERT INTO middle VALUES (1), (2)", "INSERT INTO Leaf (id, at) SELECT * FROM top",
+              "DELETE FROM top WHERE id = 1"});
+    EXPECT_TRUE(Migration(servers()).Converges());
+    EXPECT_EQ(
+        OnTarget("SELECT GROUP_CONCAT(id, '=', h) FROM brt.Leaf FORCE INDEX (h) WHERE h >= 0"),
+        "2=1");
+    EXPECT_THAT(servers().target.server().Log(),
+                testing::Not(HasSubstr("was not found on update")));
+  }
+}
+
 TEST_F(GeneratedColumnsTest, AnIndexThatASessionOfAnotherZoneHasWrittenStopsTheApplier) {
   OnSource({"CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP NULL, h INT AS (HOUR(at)), KEY (h))",
             "SET time_zone = '+01:00'", "INSERT INTO t (id, at) VALUES (1, '2024-03-02 01:00')"});
