@@ -100,10 +100,11 @@ std::string GeneratedColumns::MatchOf(const RowLiterals& row) const {
   for (const std::size_t i : KeyOf(row)) {
     const TargetColumn& column = table_->columns[i];
     const std::string name = QuoteName(column.name);
-    key.push_back(column.type == "bit"
-                      ? fmt::format("{}=CAST(CONV(HEX({}),16,10) AS UNSIGNED)", name, row[i])
-                  : column.type == "set" ? SameValue(column, name, row[i])
-                                         : name + "=" + row[i]);
+    const std::string value = column.type == "bit"
+                                  ? fmt::format("CAST(CONV(HEX({}),16,10) AS UNSIGNED)", row[i])
+                                  : row[i];
+    key.push_back(column.type == "set" ? SameValue(column, name, value)
+                                       : fmt::format("{}={}", name, value));
   }
   return key.empty() || values.empty() ? "" : AllOf(key) + " AND " + AllOf(values);
 }

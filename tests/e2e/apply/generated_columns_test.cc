@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tests/e2e/apply/rig.h"
+#include "tests/e2e/apply/small_dump.h"
 
 namespace binrelay::harness {
 namespace {
@@ -130,6 +131,9 @@ class GeneratedTest : public SharedTest<Pair> {
       OnEachTable(fmt::format("INSERT INTO {{}} (id) VALUES ({})", id));
     }
     OnEachTable("UPDATE {} SET n = id");
+    OnSource({"SET timestamp = 1729992660"});
+    OnEachTable("INSERT INTO {} (id) VALUES (3)");
+    OnEachTable("DELETE FROM {} WHERE id = 3");
     OnSource({"UPDATE span SET till = '2024-12-02 12:00' WHERE UNIX_TIMESTAMP(at) = 1729992600"});
   }
 };
@@ -275,17 +279,25 @@ TEST_F(GeneratedColumnsTest, AValueThatTheTargetCannotComputeStopsUntilItsColumn
   }
 }
 
+TEST_F(GeneratedColumnsTest, AZoneThatTheTargetLacksStopsOnlyWhatNeedsIt) {
+  OnSource({"SET sql_log_bin = 0",
+            "REPLACE INTO mysql.time_zone_name VALUES ('Test/Unknown', 9000)",
+            "SET sql_log_bin = 1", "SET GLOBAL time_zone = 'Test/Unknown'"});
+  OnSource({"CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP NULL, day DATE AS (DATE(at)) STORED)",
+            "CREATE TABLE indexed (at TIMESTAMP NULL, h INT AS (HOUR(at)), KEY (h))",
+            "INSERT INTO t (id, at) VALUES (1, '2024-03-02 01:00')",
+            "INSERT INTO indexed (at) VALUES ('2024-03-02 01:00')"});
+  Migration migration(servers());
+  EXPECT_THAT(migration.WaitUntilStopped(), HasSubstr("load the target's time zone tables"));
+  EXPECT_EQ(OnTarget("SELECT day FROM brt.t"), "2024-03-02");
+}
+
 TEST_F(GeneratedColumnsTest, ALoadComputesInTheSourcesZone) {
-  const TempDir dump;
-  WriteFile(dump / "metadata",
-            "SHOW MASTER STATUS:\n\tLog: binlog.000001\n\tPos: 4\n\nFinished dump at: 2024\n");
-  WriteFile(dump / "brt-schema-create.sql", "CREATE DATABASE brt;\n");
-  WriteFile(dump / "brt.t-schema.sql",
-            "CREATE TABLE t (at TIMESTAMP NULL, there DATETIME AS (at) STORED);\n");
   std::string rows = "('2024-10-27 00:30:00'),('2024-10-27 01:30:00')";
   for (int i = 0; i < 150; ++i) rows += ",('2024-03-01 17:00:00')";
-  WriteFile(dump / "brt.t.000000000.sql",
-            "/*!40103 SET TIME_ZONE='+00:00' */;\nINSERT INTO t (at) VALUES " + rows + ";\n");
+  const SmallDump dump(
+      "brt", "t", "at TIMESTAMP NULL, there DATETIME AS (at) STORED",
+      "/*!40103 SET TIME_ZONE='+00:00' */;\nINSERT INTO t (at) VALUES " + rows + ";\n");
   const auto load = [&](const Arguments& flags) {
     servers().target.Clear();
     CheckedOutput(RunBinrelay(

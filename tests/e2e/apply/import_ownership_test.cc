@@ -8,6 +8,7 @@
 #include <string>
 
 #include "tests/e2e/apply/rig.h"
+#include "tests/e2e/apply/small_dump.h"
 #include "tests/harness/os/wait.h"
 
 namespace binrelay::harness {
@@ -88,12 +89,7 @@ class ImportOwnershipTest : public SharedTest<TwoSources> {
   }
 
   static Outcome LoadAsA() {
-    const TempDir dump;
-    WriteFile(dump / "metadata",
-              "SHOW MASTER STATUS:\n\tLog: binlog.000001\n\tPos: 4\n\nFinished dump at: 2024\n");
-    WriteFile(dump / "brt-schema-create.sql", "CREATE DATABASE brt;\n");
-    WriteFile(dump / "brt.o-schema.sql", "CREATE TABLE o (id INT PRIMARY KEY);\n");
-    WriteFile(dump / "brt.o.000000000.sql", "INSERT INTO o VALUES (1),(2);\n");
+    const SmallDump dump("brt", "o", "id INT PRIMARY KEY", "INSERT INTO o VALUES (1),(2);\n");
     return RunBinrelay(
         {"load", "--dump", dump.path(), "--target", target().root().Url(), "--name", "a"});
   }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "tests/e2e/apply/rig.h"
+#include "tests/e2e/apply/small_dump.h"
 
 namespace binrelay::harness {
 namespace {
@@ -93,14 +94,10 @@ TEST_F(MariaDbTypesTest, TheBinlogAndASnapshotGiveTheTextThatMariaDbPrints) {
 }
 
 TEST_F(MariaDbTypesTest, ALoadTakesTheTextAsItIs) {
-  const TempDir dump;
-  WriteFile(dump / "metadata",
-            "SHOW MASTER STATUS:\n\tLog: binlog.000001\n\tPos: 4\n\nFinished dump at: 2024\n");
-  WriteFile(dump / "brt-schema-create.sql", "CREATE DATABASE brt;\n");
-  WriteFile(dump / "brt.t-schema.sql", "CREATE TABLE t (u uuid, six inet6, four inet4);\n");
-  WriteFile(dump / "brt.t.00000.sql",
-            "/*!40101 SET NAMES binary*/;\nINSERT INTO t VALUES "
-            "(\"123e4567-e89b-12d3-a456-426655440000\",\"2001:db8::ff00:4\",\"1.2.3.4\");\n");
+  const SmallDump dump(
+      "brt", "t", "u uuid, six inet6, four inet4",
+      "/*!40101 SET NAMES binary*/;\nINSERT INTO t VALUES "
+      "(\"123e4567-e89b-12d3-a456-426655440000\",\"2001:db8::ff00:4\",\"1.2.3.4\");\n");
   CheckedOutput(
       RunBinrelay({"load", "--dump", dump.path(), "--target", world().target.root().Url()}));
   EXPECT_EQ(target().Value("SELECT CONCAT_WS(' ', u, six, four) FROM brt.t"),

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tests/e2e/apply/rig.h"
+#include "tests/e2e/apply/small_dump.h"
 
 namespace binrelay::harness {
 namespace {
@@ -80,12 +81,7 @@ TEST_P(PinnedSessionsTest, EveryCommandSeesEveryRow) {
   target.Execute("DELETE FROM brt.t WHERE id IN (500, 900)");
   EXPECT_THAT(run("diff").out, HasSubstr("differences: 2"));
 
-  const TempDir dump;
-  WriteFile(dump / "metadata",
-            "SHOW MASTER STATUS:\n\tLog: binlog.000001\n\tPos: 4\n\nFinished dump at: 2024\n");
-  WriteFile(dump / "loaded-schema-create.sql", "CREATE DATABASE loaded;\n");
-  WriteFile(dump / "loaded.t-schema.sql", "CREATE TABLE t (a INT, b INT);\n");
-  WriteFile(dump / "loaded.t.000000000.sql", "INSERT INTO t VALUES (1,2),(3,4);\n");
+  const SmallDump dump("loaded", "t", "a INT, b INT", "INSERT INTO t VALUES (1,2),(3,4);\n");
   CheckedOutput(RunBinrelay({"load", "--dump", dump.path(), "--target", to, "--name", "dump"}));
   EXPECT_EQ(target.Value("SELECT SUM(a + b) FROM loaded.t"), "10");
 }
