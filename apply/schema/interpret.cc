@@ -94,8 +94,10 @@ class Interpreter {
         is_known ? CollationWithId(statement_.event.server_collation, server_) : "";
     change_.database = {
         name, ResolveDefaultCollation(clause, current, of_server, statement_.event, server_)};
-    if (!syntax_.opaque.empty())
-      change_.doubt = Status::NotFound("binrelay does not know the clause " + syntax_.opaque[0]);
+    if (syntax_.opaque.empty()) return;
+    change_.doubt = UnknownClause(syntax_);
+    const std::string unread = ToLower(syntax_.opaque[0]);
+    if (Contains(unread, "char") || Contains(unread, "collate")) change_.database->collation = "";
   }
 
   void DropDatabase(const std::string& name) {
@@ -122,11 +124,16 @@ class Interpreter {
   // The copy has no foreign keys, and MySQL numbers its checks anew.
   Table Like(Table table, const TableName& name) {
     if (!table.is_known) change_.doubt = Unknown(table.name);
+    if (!syntax_.opaque.empty()) change_.doubt = UnknownClause(syntax_);
+    table.is_known = change_.doubt.ok();
+    table.has_lacked_rollback =
+        table.is_known ? LacksRollback(table.engine) : table.has_lacked_rollback;
     table.name = name;
     table.foreign_keys.clear();
     table.options.erase("DATA DIRECTORY");
     table.options.erase("INDEX DIRECTORY");
 
+    if (!table.has_definition()) return table;
     if (server_.is_mariadb()) return *Build(table).after;  // It hashes only the keys that need it.
     std::ranges::sort(table.checks, {}, [](const Check& check) { return FoldCase(check.name); });
     for (std::size_t i = 0; i < table.checks.size(); ++i) {

@@ -67,7 +67,8 @@ std::string ColumnSql(const Column& column, Flavor flavor) {
   if (column.srid) sql += fmt::format(" SRID {}", *column.srid);
   if (column.initial.kind != Default::Kind::kNone) sql += " DEFAULT " + DefaultSql(column);
   if (column.updates_itself) sql += " ON UPDATE " + NowSql(column);
-  if (column.auto_increment) sql += " AUTO_INCREMENT";
+  // It brings NOT NULL along, which only a later NULL undoes.
+  if (column.auto_increment) sql += column.nullable ? " AUTO_INCREMENT NULL" : " AUTO_INCREMENT";
   if (column.is_invisible) sql += " INVISIBLE";
   sql += AfterSpace(column.hints) + CommentSql(column.comment);
   return column.check.empty() ? sql : sql + " CHECK (" + column.check.Sql() + ")";
@@ -81,7 +82,7 @@ std::string IndexSql(const Index& index, Flavor flavor) {
   std::string sql = kWords[static_cast<std::size_t>(index.kind)];
   if (index.kind != Index::Kind::kPrimary) sql += " " + QuoteName(index.name);
   sql += " (" + Join(parts, ", ") + ")";
-  if (index.is_hashed) sql += " USING HASH";
+  if (index.is_hashed || (index.asks_for_hash && flavor == Flavor::kMariaDb)) sql += " USING HASH";
   if (!index.parser.empty()) sql += " WITH PARSER " + QuoteName(index.parser);
   sql += AfterSpace(index.hints) + CommentSql(index.comment);
   if (index.is_invisible) sql += flavor == Flavor::kMariaDb ? " IGNORED" : " INVISIBLE";

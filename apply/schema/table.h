@@ -72,6 +72,9 @@ struct Index {
   std::string parser;
   std::string comment;
   std::string hints;
+  // In MariaDB, USING HASH on any other key. InnoDB ignores it, but no foreign key relies on the
+  // key.
+  bool asks_for_hash = false;
 
   bool is_unique() const { return kind == Kind::kPrimary || kind == Kind::kUnique; }
   bool is_functional() const;

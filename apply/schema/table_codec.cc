@@ -27,7 +27,7 @@ struct TableLayout {
   }
   static auto Of(Is<Index> auto& x) {
     return std::tie(x.name, x.kind, x.parts, x.is_invisible, x.is_implicit, x.is_hashed, x.parser,
-                    x.comment, x.hints);
+                    x.comment, x.hints, x.asks_for_hash);
   }
   static auto Of(Is<ForeignKey> auto& x) {
     return std::tie(x.name, x.columns, x.parent, x.parent_columns, x.on_delete, x.on_update);

@@ -182,7 +182,12 @@ Default ReadDefault(Reader& in) {
   Default initial{Default::Kind::kLiteral};
   if (AcceptLiteral(in, initial.value)) return initial;
   initial.kind = in.SeesOneOf(kNowWords) ? Default::Kind::kNow : Default::Kind::kExpression;
-  if (!IsName(in.Peek()) || in.SeesOneOf("NEXT PREVIOUS")) in.Fail();
+  if (!IsName(in.Peek())) in.Fail();
+  if (in.Sees("NEXT VALUE FOR") || in.Sees("PREVIOUS VALUE FOR")) {
+    for (int words = 0; words < 3; ++words) in.AppendTerm(initial.value);
+    const bool has_schema = in.Peek(1).text == ".";
+    for (int terms = has_schema ? 2 : 0; terms > 0; --terms) in.AppendTerm(initial.value);
+  }
   in.AppendTerm(initial.value);
   if (in.Sees("(")) in.AppendBrackets(initial.value);
   return initial;

@@ -158,6 +158,10 @@ Status Mismatch(std::string_view what, std::string_view name) {
       fmt::format("the {} {} does not fit the table as binrelay knows it", what, name));
 }
 
+Status UnknownClause(const Syntax& syntax) {
+  return Status::NotFound("binrelay does not know the clause " + syntax.opaque.front());
+}
+
 std::string ResolveCollation(const CharsetClause& clause, const std::string& inherited,
                              const StatementEvent& session, ServerVersion server) {
   const bool names_charset = !clause.charset.empty() && clause.charset != "default";
@@ -190,9 +194,7 @@ std::string ResolveDefaultCollation(CharsetClause clause, const std::string& cur
 
 Status BuildTable(TableBuilder& builder) {
   SetOptions(builder);
-  if (!builder.syntax.opaque.empty()) {
-    return Status::NotFound("binrelay does not know the clause " + builder.syntax.opaque.front());
-  }
+  if (!builder.syntax.opaque.empty()) return UnknownClause(builder.syntax);
   TRY(SetCollation(builder));
   for (const DropClause& drop : builder.syntax.drops) {
     builder.drops.emplace(drop.what, FoldCase(drop.name));

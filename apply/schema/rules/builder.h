@@ -69,6 +69,9 @@ std::set<std::string> FoldedNames(const Elements& elements) {
 // For a statement that names what the model lacks, or makes what it has.
 Status Mismatch(std::string_view what, std::string_view name);
 
+// For a statement with opaque clauses.
+Status UnknownClause(const Syntax& syntax);
+
 // `inherited` is the table's, the database's or the server's.
 std::string ResolveCollation(const CharsetClause& clause, const std::string& inherited,
                              const StatementEvent& session, ServerVersion server);
@@ -89,6 +92,9 @@ Status BuildTable(TableBuilder& builder);
 
 // The clauses that the server acts on. Others it only parses.
 std::vector<const KeyClause*> EffectiveKeys(const TableBuilder& builder);
+
+inline constexpr std::string_view kZeroTime = "0000-00-00 00:00:00";
+Default StringDefault(std::string_view text);
 
 enum class DefaultClause { kDefinition, kAlterColumn };
 void SetDefault(Column& column, Default initial, DefaultClause clause, const TableBuilder& builder);

@@ -218,25 +218,25 @@ class ColumnBuilder {
 
   // Without explicit_defaults_for_timestamp the first TIMESTAMP follows the clock, and others are
   // zero. MariaDB also gives a default to what has only ON UPDATE, or is compressed.
+  //
+  // Whether that also befalls a TIMESTAMP that the statement leaves alone is not always logged. No
+  // row depends on it, so the column then stays as it is.
   void FillInDefaults() {
-    const auto literal = [](std::string text) {
-      return Default{Default::Kind::kLiteral, {{{Term::Kind::kString, std::move(text)}}}};
-    };
     bool is_first = true;
     for (Slot& slot : slots_) {
       Column& column = slot.column;
       const bool was_first = column.type.name == "timestamp" && std::exchange(is_first, false);
       const bool is_defined = slot.clause != nullptr;
       if (column.nullable || column.initial.kind != Default::Kind::kNone) continue;
-      if (column.is_generated() || (server_.is_mariadb() && syntax_.columns.empty())) continue;
+      if (column.is_generated() || (server_.is_mariadb() && !is_defined)) continue;
       if (IsImplicitTimestamp(column) && was_first && !column.updates_itself) {
-        if (is_defined || server_.is_mariadb()) column.initial.kind = Default::Kind::kNow;
+        if (is_defined) column.initial.kind = Default::Kind::kNow;
         column.updates_itself = true;
       } else if (is_defined &&
                  (IsImplicitTimestamp(column) || (server_.is_mariadb() && column.updates_itself))) {
-        column.initial = literal("0000-00-00 00:00:00");
-      } else if (is_defined && column.is_compressed) {
-        column.initial = literal("");
+        column.initial = StringDefault(kZeroTime);
+      } else if (column.is_compressed) {
+        column.initial = StringDefault("");
       }
     }
   }

@@ -58,7 +58,7 @@ Result<ForeignKey> AsUnderstood(const KeyClause& clause, bool may_copy,
   copied.name = clause.constraint_name;
   if (server.IsMySql(80016)) return copied;
   ForeignKey in_place = copied;
-  if (!clause.index.name.empty() && (server.is_mariadb() || copied.name.empty())) {
+  if (!clause.index.name.empty() && (!server.IsMySql(80000) || copied.name.empty())) {
     in_place.name = clause.index.name;
   }
   if (server.IsMySql(80000)) return in_place;
@@ -97,17 +97,27 @@ Status CheckConstraintsExist(const TableBuilder& builder) {
   return Status::Ok();
 }
 
-// When columns are dropped, so is a check that is about no other.
+// When columns are dropped, so is a check that is about no other. MySQL 8.0 keeps one that is about
+// none at all.
 void KeepChecks(TableBuilder& builder) {
   const auto is_dropped = [&builder](const std::string& column) {
     return builder.Drops(DropClause::What::kColumn, column);
   };
-  const bool drops_any = std::ranges::any_of(builder.before.columns, is_dropped, &Column::name);
+  // A functional key has hidden columns.
+  const auto takes_columns = [&builder](const Index& index) {
+    return index.is_functional() && (builder.Drops(DropClause::What::kIndex, index.name) ||
+                                     builder.Drops(DropClause::What::kConstraint, index.name));
+  };
+  const bool drops_any = std::ranges::any_of(builder.before.columns, is_dropped, &Column::name) ||
+                         std::ranges::any_of(builder.before.indexes, takes_columns);
+  const bool drops_constants =
+      drops_any && (builder.server.is_mariadb() || builder.server.IsMySql(80100));
   std::vector<Check>& checks = builder.table.checks;
   std::erase_if(checks, [&](const Check& check) {
+    const std::vector<std::string> columns = check.condition.Columns();
     return builder.Drops(DropClause::What::kCheck, check.name) ||
            builder.Drops(DropClause::What::kConstraint, check.name) ||
-           (drops_any && std::ranges::all_of(check.condition.Columns(), is_dropped));
+           (columns.empty() ? drops_constants : std::ranges::all_of(columns, is_dropped));
   });
   std::map<std::string, bool> enforced;
   for (const KeyTweak& tweak : builder.syntax.key_tweaks) {

@@ -59,6 +59,10 @@ Default Simplified(Default initial, bool is_mariadb) {
 
 }  // namespace
 
+Default StringDefault(std::string_view text) {
+  return {Default::Kind::kLiteral, {{{Term::Kind::kString, std::string(text)}}}};
+}
+
 void SetDefault(Column& column, Default initial, DefaultClause clause,
                 const TableBuilder& builder) {
   using enum Default::Kind;

@@ -22,6 +22,10 @@ bool LeadsKey(const Index& shorter, const Index& longer, ServerVersion server) {
   return std::ranges::mismatch(shorter.parts, longer.parts, same).in1 == shorter.parts.end();
 }
 
+bool CanServeForeignKey(const Index& index) {
+  return index.kind < Index::Kind::kFullText && !index.asks_for_hash && !index.is_hashed;
+}
+
 // How much of a key a whole value takes: characters of a string, and otherwise bytes.
 std::uint32_t KeyLengthOf(const Column& column) {
   constexpr std::array<std::string_view, 8> kTypesOfSize = {"tinyint year",
@@ -71,7 +75,7 @@ class IndexBuilder {
       for (const KeyPart& part : index.parts) {
         if (index.kind != kPrimary) break;
         if (builder_.FindColumn(part.column) == nullptr) return Mismatch("key", index.name);
-        table_.columns[builder_.positions.at(FoldCase(part.column))].nullable = false;
+        ForbidNull(table_.columns[builder_.positions.at(FoldCase(part.column))]);
       }
       named.push_back(std::move(index));
     }
@@ -81,6 +85,14 @@ class IndexBuilder {
   }
 
  private:
+  void ForbidNull(Column& column) const {
+    const bool lacks_default = column.initial.kind == Default::Kind::kNone;
+    if (std::exchange(column.nullable, false) && lacks_default && column.updates_itself &&
+        server_.is_mariadb()) {
+      column.initial = StringDefault(kZeroTime);
+    }
+  }
+
   // A server sorts the keys. Without a primary key, InnoDB keeps the rows by the first.
   int Rank(const Index& index) const {
     if (!index.is_unique()) return index.kind == kFullText ? 7 : 6;
@@ -107,11 +119,18 @@ class IndexBuilder {
     return Status::Ok();
   }
 
-  // DROP CONSTRAINT takes a unique key only if no other constraint has the name.
+  // DROP CONSTRAINT takes a unique key only if no other constraint has the name. With IF EXISTS,
+  // MariaDB overlooks one that is hashed.
   bool IsDropped(const Index& index) const {
     const Table& before = builder_.before;
+    const auto overlooks = [&index](const DropClause& drop) {
+      return drop.is_conditional && drop.what == DropClause::What::kConstraint &&
+             SameName(drop.name, index.name);
+    };
+    const bool is_seen = !index.is_hashed || std::ranges::none_of(builder_.syntax.drops, overlooks);
     return builder_.Drops(DropClause::What::kIndex, index.name) ||
-           (index.is_unique() && builder_.Drops(DropClause::What::kConstraint, index.name) &&
+           (index.is_unique() && is_seen &&
+            builder_.Drops(DropClause::What::kConstraint, index.name) &&
             !FindNamed(before.checks, index.name) && !FindNamed(before.foreign_keys, index.name));
   }
 
@@ -159,13 +178,15 @@ class IndexBuilder {
     for (KeyPart& part : index.parts) {
       builder_.Bind(part.expression);
       part.is_descending =
-          part.is_descending && (server_.IsMySql(80000) || server_.IsMariaDb(100800));
+          part.is_descending &&
+          (server_.IsMySql(80000) || (server_.IsMariaDb(100800) && !key.index.is_hashed));
       const Column* const column = builder_.FindColumn(part.column);
       if (column != nullptr) part.column = column->name;
       if (column == nullptr && (!part.column.empty() || index.kind == kPrimary))
         return Mismatch("column", part.column);
     }
     FitParts(index);
+    index.asks_for_hash = server_.is_mariadb() && key.index.is_hashed && !index.is_hashed;
     table_.indexes.push_back(std::move(index));
     return Status::Ok();
   }
@@ -227,8 +248,13 @@ class IndexBuilder {
     constexpr std::size_t kMostKeys = 255;  // No server can be built for more.
     std::vector<Index> kept;
     for (Index& index : table_.indexes) {
+      // SHOW CREATE TABLE does not tell which were so made. One that gives up its name was.
+      if (Index* const namesake = FindNamed(kept, index.name);
+          namesake && !index.name.empty() && !index.is_implicit) {
+        namesake->is_implicit = namesake->is_implicit || namesake->kind == kPlain;
+      }
       const auto overlaps = [&](const Index& earlier) {
-        if (index.kind >= kFullText || earlier.kind >= kFullText) return false;
+        if (!CanServeForeignKey(index) || !CanServeForeignKey(earlier)) return false;
         return (index.is_implicit && LeadsKey(index, earlier, server_)) ||
                (earlier.is_implicit && LeadsKey(earlier, index, server_));
       };
@@ -244,13 +270,22 @@ class IndexBuilder {
     return Status::Ok();
   }
 
-  // Before a number, the stem is cut by bytes.
-  static std::string MakeUpName(const std::string& stem, const std::vector<Index>& others) {
-    constexpr std::size_t kLongestStem = 30;
+  // What is left of a long name when it gets a number.
+  std::string Shortened(const std::string& name) const {
+    if (server_.is_mariadb()) return name;
+    std::size_t bytes = server_.IsMySql(90000) ? 60 : 30;
+    // MySQL 9 counts characters.
+    for (std::size_t at = 0; server_.IsMySql(90000) && at <= bytes && at < name.size(); ++at) {
+      if ((static_cast<unsigned char>(name[at]) & 0xc0) == 0x80) ++bytes;
+    }
+    return name.substr(0, bytes);
+  }
+
+  std::string MakeUpName(const std::string& stem, const std::vector<Index>& others) const {
     const std::set<std::string> taken = FoldedNames(others);
     std::string name = stem;
     for (int number = 2; taken.contains(FoldCase(name)) || SameName(name, "PRIMARY"); ++number) {
-      name = fmt::format("{}_{}", stem.substr(0, kLongestStem), number);
+      name = fmt::format("{}_{}", Shortened(stem), number);
     }
     return name;
   }
