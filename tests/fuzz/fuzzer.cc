@@ -19,8 +19,8 @@ constexpr Bytes kMark = "-8<-";
 
 std::vector<FuzzTarget> AllTargets() {
   std::vector<FuzzTarget> all;
-  for (const auto& group :
-       {WireTargets(), BinlogTargets(), RowTargets(), StoreTargets(), MigrationTargets()}) {
+  for (const auto& group : {WireTargets(), BinlogTargets(), RowTargets(), StoreTargets(),
+                            MigrationTargets(), SchemaTargets()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
   return all;

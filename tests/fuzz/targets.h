@@ -23,6 +23,7 @@ std::vector<FuzzTarget> BinlogTargets();
 std::vector<FuzzTarget> RowTargets();
 std::vector<FuzzTarget> StoreTargets();
 std::vector<FuzzTarget> MigrationTargets();
+std::vector<FuzzTarget> SchemaTargets();
 
 // Aborts, which a fuzzer reports, unless a property holds.
 void Require(bool holds, std::source_location where = std::source_location::current());

@@ -9,3 +9,4 @@ binrelay_library(binrelay_support
     volatile_file.cc
   PUBLIC binrelay_relaystore
   PRIVATE PkgConfig::zstd ZLIB::ZLIB)
+add_subdirectory(ddl)

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "apply/schema/interpret.h"
+#include "tests/harness/mysql/server.h"
+
+namespace binrelay::test {
+
+// A real server, and the model that follows its binlog. Each check returns what is wrong, in words.
+class FollowedServer {
+ public:
+  explicit FollowedServer(harness::Series series, bool folds_names = false);
+
+  const schema::ServerRules& rules() const { return rules_; }
+  const schema::Catalogue& catalogue() const { return catalogue_; }
+  harness::Client& observer() { return observer_; }
+
+  // Drops the databases, and opens a new session for Run().
+  void Reset();
+  // Returns the server's error, if it refuses. The model follows whatever is logged.
+  harness::SqlError Run(const std::string& sql);
+  // What that statement did in the model.
+  const schema::SchemaChange& change() const { return change_; }
+
+  std::string CompareWithInformationSchema(const std::vector<std::string>& databases);
+  // Makes a copy from what the model prints, and compares the server's two tables.
+  std::string CompareWithPrintedCopy(const schema::Table& table);
+  std::string CompareWithShowCreate(const schema::Table& table);
+  // Logs a row. Nothing if the table takes none that has only defaults.
+  std::optional<std::string> CompareWithTableMap(const schema::Table& table);
+
+ private:
+  void ReadBinlog();
+  void Follow(const Event& event);
+  Flavor flavor() const { return rules_.version.flavor; }
+
+  harness::Server server_;
+  harness::Client observer_;  // It logs nothing.
+  std::optional<harness::Client> session_;
+  schema::ServerRules rules_;
+  std::string binlog_;
+  std::uint64_t binlog_read_ = 0;
+  schema::Catalogue catalogue_;
+  schema::SchemaChange change_;
+  std::optional<TableMap> last_table_map_;
+};
+
+}  // namespace binrelay::test

@@ -1,0 +1,3 @@
+binrelay_library(binrelay_ddl_generator
+  SOURCES ddl_generator.cc expander.cc grammar.cc vocabulary.cc
+  PUBLIC binrelay_schema)
