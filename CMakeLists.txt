@@ -12,12 +12,15 @@ endif()
 
 option(BINRELAY_TESTS "Build the tests" ON)
 option(BINRELAY_BENCHMARKS "Build the benchmarks" ON)
+option(BINRELAY_UNITY "Compile the libraries in batches of files, which makes a full build faster" OFF)
 set(BINRELAY_SANITIZERS "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
 
 include(cmake/Toolchain.cmake)
+include(cmake/Unity.cmake)
 include(cmake/Dependencies.cmake)
 
 binrelay_precompile(standard_headers)
+target_compile_options(standard_headers PRIVATE ${BINRELAY_UNITY_OPTIONS})
 set(BINRELAY_PRECOMPILED standard_headers)
 
 add_subdirectory(base)

@@ -1,3 +1,10 @@
+# Nothing here runs for each event, and its header-only libraries are slow to optimise.
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  add_compile_options(-O1)
+  binrelay_precompile(cli_headers)
+  set(BINRELAY_PRECOMPILED cli_headers)
+endif()
+
 binrelay_library(binrelay_cli
   SOURCES
     command_line.cc

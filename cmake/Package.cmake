@@ -2,7 +2,8 @@
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The binrelay project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "MySQL binlog relay")
-set(CPACK_STRIP_FILES ON)
+set(CPACK_BINRELAY_STRIP ${CMAKE_STRIP})
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/StripPackage.cmake)
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
@@ -22,7 +23,7 @@ set(CPACK_DEBIAN_DEV_PACKAGE_NAME libbinrelay-dev)
 set(CPACK_DEBIAN_DEV_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_DEV_DESCRIPTION "A C++ library that reads the changes in a relay's data folder.")
 set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS
-    "pkg-config, libfmt-dev, libisal-dev, libspdlog-dev, libssl-dev, libuv1-dev, libxxhash-dev, libzstd-dev, zlib1g-dev")
+    "pkg-config, libfmt-dev, libisal-dev, libspdlog-dev, libssl-dev, libxxhash-dev, libzstd-dev, zlib1g-dev")
 
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)

@@ -5,7 +5,6 @@ foreach(dependency Threads PkgConfig OpenSSL ZLIB fmt spdlog)
   find_dependency(${dependency})
 endforeach()
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
-pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
