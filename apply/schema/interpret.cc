@@ -188,6 +188,9 @@ class Interpreter {
       return;
     }
     if (syntax_.is_sequence) return;
+    // This is logged even if there is no such table.
+    const std::optional<PartitionClause>& partitions = syntax_.partition_change;
+    if (!before && partitions && partitions->verb == PartitionClause::Verb::kMaintain) return;
     TableChange change{FindOrUnknown(name)};
     if (change.before->kind == Table::Kind::kTable) {
       change = Build(*change.before);

@@ -144,7 +144,9 @@ std::string TableBodySql(const Table& table, Flavor flavor, const std::string& m
   if (!table.engine.empty())
     sql += " ENGINE = " + (table.engine == "innodb" ? "InnoDB" : QuoteName(table.engine));
   sql += " " + CollationSql(table.collation);
-  for (const auto& [name, value] : table.options) sql += fmt::format(" {} = {}", name, value);
+  for (const auto& [name, value] : table.options) {
+    sql += fmt::format(" {} {}{}", name, name == "STORAGE" ? "" : "= ", value);
+  }
   sql += AfterSpace(more_options) + AfterSpace(table.hints);
   return table.partitioning.empty() ? sql : sql + " " + PartitioningSql(table.partitioning);
 }

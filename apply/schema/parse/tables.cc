@@ -142,6 +142,8 @@ class AlterReader {
   void ReadOtherClause() {
     if (in_.Accept("CONVERT TO")) {
       syntax_.convert_to.emplace();
+      if (in_.statement().flavor == Flavor::kMySql)
+        syntax_.default_charset = {};  // The later one counts.
       while (AcceptCharset(in_, *syntax_.convert_to)) {
       }
     } else if (in_.Accept("CONVERT")) {  // MariaDB turns a partition into a table, or the reverse.

@@ -76,6 +76,7 @@ void ReadTypeArguments(Reader& in, DataType& type) {
     } while (in.Accept(","));
   } else {
     type.length = in.Number();
+    if (in.Accept(".") && !in.Sees(")")) in.Number();  // A server drops the fraction.
     if (in.Accept(",")) type.scale = in.Number();
   }
   in.Expect(")");

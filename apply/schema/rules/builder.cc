@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "apply/schema/collations.h"
 #include "apply/schema/names.h"
 #include "apply/schema/reasons.h"
@@ -112,8 +114,9 @@ bool TableBuilder::Redefines() const {
 }
 
 bool TableBuilder::MayCopy() const {
-  const auto drop_may = [](const DropClause& drop) {
-    return drop.what == DropClause::What::kColumn || SameName(drop.name, "PRIMARY");
+  const auto drop_may = [this](const DropClause& drop) {
+    const Index* const index = FindNamed(before.indexes, drop.name);
+    return drop.what == DropClause::What::kColumn || (index != nullptr && index->is_unique());
   };
   const auto key_may = [this](const KeyClause& key) {
     return key.foreign_key ? statement.event.checks_foreign_keys

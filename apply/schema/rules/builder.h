@@ -93,6 +93,11 @@ Status BuildTable(TableBuilder& builder);
 // The clauses that the server acts on. Others it only parses.
 std::vector<const KeyClause*> EffectiveKeys(const TableBuilder& builder);
 
+// How much of a key a whole value takes: characters of a string, and otherwise bytes.
+std::uint32_t KeyLengthOf(const Column& column);
+// Gives the key the prefixes, and the kind, that its columns and the engine lead to.
+void FitParts(Index& index, const TableBuilder& builder);
+
 inline constexpr std::string_view kZeroTime = "0000-00-00 00:00:00";
 Default StringDefault(std::string_view text);
 

@@ -142,8 +142,9 @@ class ColumnBuilder {
       column.name = tweak.new_name.value_or(column.name);
       column.is_invisible = tweak.is_invisible.value_or(column.is_invisible);
       if (!tweak.initial) continue;
-      // MariaDB forgets ON UPDATE along with the default.
-      column.updates_itself = column.updates_itself && !server_.is_mariadb();
+      // MariaDB forgets ON UPDATE along with a default of CURRENT_TIMESTAMP.
+      if (server_.is_mariadb() && column.initial.kind == Default::Kind::kNow)
+        column.updates_itself = false;
       SetDefault(column, *tweak.initial, DefaultClause::kAlterColumn, builder_);
     }
   }

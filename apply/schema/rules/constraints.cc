@@ -57,6 +57,9 @@ Result<ForeignKey> AsUnderstood(const KeyClause& clause, bool may_copy,
   ForeignKey copied = *clause.foreign_key;
   copied.name = clause.constraint_name;
   if (server.IsMySql(80016)) return copied;
+  for (std::string* action : {&copied.on_delete, &copied.on_update}) {
+    if (server.is_mariadb() && *action == "SET DEFAULT") action->clear();
+  }
   ForeignKey in_place = copied;
   if (!clause.index.name.empty() && (!server.IsMySql(80000) || copied.name.empty())) {
     in_place.name = clause.index.name;
@@ -147,7 +150,12 @@ Status BuildForeignKeys(TableBuilder& builder) {
     if (key.parent == table.name) FollowRenames(key.parent_columns, builder);
   }
   const std::string stem = table.name.table + "_ibfk_";
-  std::uint64_t number = HighestNumber(builder.before.foreign_keys, stem);
+  // MySQL 5.7 overlooks the earlier ones if the table's file has another name than the table.
+  const bool counts_on = builder.server.is_mariadb() || builder.server.IsMySql(80000) ||
+                         std::ranges::all_of(table.name.table, [](char c) {
+                           return IsLetter(c) || IsDigit(c) || c == '_';
+                         });
+  std::uint64_t number = counts_on ? HighestNumber(builder.before.foreign_keys, stem) : 0;
   if (!IsAmong(table.engine, "innodb ndb ndbcluster")) return Status::Ok();
   std::set<std::string> names = FoldedNames(table.foreign_keys);
   const bool may_copy = builder.MayCopy();

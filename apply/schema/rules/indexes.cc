@@ -1,14 +1,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
-#include "apply/schema/collations.h"
 #include "apply/schema/names.h"
 #include "apply/schema/rules/builder.h"
-#include "protocol/rows/charset.h"
 
 namespace binrelay::schema {
 namespace {
@@ -24,30 +23,6 @@ bool LeadsKey(const Index& shorter, const Index& longer, ServerVersion server) {
 
 bool CanServeForeignKey(const Index& index) {
   return index.kind < Index::Kind::kFullText && !index.asks_for_hash && !index.is_hashed;
-}
-
-// How much of a key a whole value takes: characters of a string, and otherwise bytes.
-std::uint32_t KeyLengthOf(const Column& column) {
-  constexpr std::array<std::string_view, 8> kTypesOfSize = {"tinyint year",
-                                                            "smallint",
-                                                            "mediumint date time",
-                                                            "int float timestamp inet4",
-                                                            "datetime",
-                                                            "",
-                                                            "",
-                                                            "bigint double"};
-  const DataType& type = column.type;
-  const std::uint32_t length = type.length.value_or(0), scale = type.scale.value_or(0);
-  const auto packed = [](std::uint32_t digits) { return digits / 9 * 4 + (digits % 9 + 1) / 2; };
-  if (type.name == "decimal") return packed(length - scale) + packed(scale);
-  if (type.name == "bit") return (length + 7) / 8;
-  if (IsAmong(type.name, "uuid inet6")) return 16;
-  if (!type.members.empty()) return 1 / MaxBytesPerCharacter(CharsetOf(column.collation));
-  for (std::uint32_t size = 1; size <= kTypesOfSize.size(); ++size) {
-    if (!IsAmong(type.name, kTypesOfSize[size - 1])) continue;
-    return size + (type.family() == DataType::Family::kTemporal ? (scale + 1) / 2 : 0);
-  }
-  return length;
 }
 
 class IndexBuilder {
@@ -79,8 +54,13 @@ class IndexBuilder {
       }
       named.push_back(std::move(index));
     }
-    table_.indexes = std::move(named);
-    std::ranges::stable_sort(table_.indexes, {}, [this](const Index& each) { return Rank(each); });
+    std::multimap<int, Index> ranked;
+    for (Index& index : named) {
+      const int rank = Rank(index);
+      ranked.emplace(rank, std::move(index));
+    }
+    table_.indexes.clear();
+    for (auto& [rank, index] : ranked) table_.indexes.push_back(std::move(index));
     return Status::Ok();
   }
 
@@ -161,7 +141,7 @@ class IndexBuilder {
     }
     index.parts = std::move(parts);
     index.is_hashed = index.is_hashed && !builder_.Redefines();
-    FitParts(index);
+    FitParts(index, builder_);
     if (!index.parts.empty()) table_.indexes.push_back(std::move(index));
   }
 
@@ -185,61 +165,10 @@ class IndexBuilder {
       if (column == nullptr && (!part.column.empty() || index.kind == kPrimary))
         return Mismatch("column", part.column);
     }
-    FitParts(index);
+    FitParts(index, builder_);
     index.asks_for_hash = server_.is_mariadb() && key.index.is_hashed && !index.is_hashed;
     table_.indexes.push_back(std::move(index));
     return Status::Ok();
-  }
-
-  // MariaDB hashes a unique key that is too long. To MySQL, a key on a shape is a spatial one.
-  void FitParts(Index& index) const {
-    std::uint64_t total_bytes = 0;
-    for (KeyPart& part : index.parts) {
-      const Column* const column = builder_.FindColumn(part.column);
-      if (column == nullptr) continue;
-      if (column->type.family() == DataType::Family::kSpatial && index.kind == kPlain &&
-          part.prefix == 0 && !server_.is_mariadb() &&
-          (column->type.name != "point" || server_.IsMySql(80000))) {
-        index.kind = kSpatial;
-      }
-      total_bytes += FitPart(part, *column, index.kind);
-    }
-    index.is_hashed = server_.IsMariaDb(100400) && index.kind == kUnique &&
-                      table_.engine != "memory" &&
-                      (index.is_hashed || total_bytes > MostKeyBytes());
-  }
-
-  std::uint64_t MostKeyBytes() const {
-    return table_.engine == "aria" ? 2300 : table_.engine == "myisam" ? 1000 : 3072;
-  }
-
-  // A prefix that is the whole value is none, and a plain key that is too long is cut. Returns the
-  // bytes of a string.
-  std::uint64_t FitPart(KeyPart& part, const Column& column, Index::Kind kind) const {
-    constexpr std::uint64_t kPointBytes = 25;
-    const DataType& type = column.type;
-    const bool is_string =
-        type.family() == DataType::Family::kText || type.family() == DataType::Family::kBytes;
-    const bool takes_prefix =
-        (is_string || type.family() == DataType::Family::kSpatial) && kind < kFullText;
-    if (!takes_prefix || (type.length && part.prefix >= *type.length)) part.prefix = 0;
-    if (!takes_prefix) return 0;
-    const std::uint64_t width = MaxBytesPerCharacter(CharsetOf(column.collation));
-    const std::uint64_t whole =
-        type.name == "point" ? kPointBytes : type.length.value_or(UINT32_MAX);
-    const std::uint64_t asked = part.prefix > 0 ? part.prefix : whole;
-    std::uint64_t length = asked;
-    if (type.capacity() > 0 && (part.prefix > 0 || kind == kPlain)) {
-      length = std::min(length, type.capacity() / (server_.is_mariadb() ? 1 : width));
-    }
-    const bool is_compact = table_.engine == "innodb" && table_.options.contains("ROW_FORMAT") &&
-                            IsAmong(table_.options.at("ROW_FORMAT"), "COMPACT REDUNDANT");
-    if (kind == kPlain) {
-      length =
-          std::min(length, (is_compact && !server_.is_mariadb() ? 767 : MostKeyBytes()) / width);
-    }
-    if (length < asked || type.name == "point") part.prefix = static_cast<std::uint32_t>(length);
-    return length * width;
   }
 
   // An index that was made for a foreign key gives way to any other that can serve it. Of two equal

@@ -40,11 +40,11 @@ FollowedServer::FollowedServer(harness::Series series, bool folds_names)
 }
 
 void FollowedServer::Reset() {
+  session_.emplace(server_.root());
   for (const auto& [name, collation] : catalogue_.databases()) {
     observer_.Execute("DROP DATABASE IF EXISTS " + QuoteName(name));
   }
   catalogue_ = {};
-  session_.emplace(server_.root());
 }
 
 harness::SqlError FollowedServer::Run(const std::string& sql) {

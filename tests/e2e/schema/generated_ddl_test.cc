@@ -23,6 +23,13 @@ namespace {
 
 using harness::Series;
 
+// Outside MySQL 8, an ALTER that fails at its last step can lose foreign keys, and a CREATE OR
+// REPLACE DATABASE that meets one has dropped some tables.
+bool MayChangeUnlogged(const harness::SqlError& error) {
+  constexpr unsigned kErrorOnRename = 1025, kRowIsReferenced = 1451;
+  return error.number() == kErrorOnRename || error.number() == kRowIsReferenced;
+}
+
 class GeneratedRun {
  public:
   explicit GeneratedRun(FollowedServer& server)
@@ -57,9 +64,7 @@ class GeneratedRun {
       if (std::getenv("BINRELAY_SEED") != nullptr) {
         fmt::print("{}; -- error {}\n", Printable(sql), error.number());
       }
-      // An ALTER that fails at its last step can lose foreign keys, and is not logged.
-      constexpr unsigned kErrorOnRename = 1025;
-      if (error.number() == kErrorOnRename) return;
+      if (MayChangeUnlogged(error)) return;
       if (error.number() != 0 && server_.change().tables.empty()) continue;
       ++accepted_;
       if (StartsWithIgnoreCase(sql, "SET")) session += sql + "; ";

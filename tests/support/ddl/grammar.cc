@@ -89,7 +89,8 @@ text_type: CHAR | CHAR(10) | CHARACTER(255) | VARCHAR(10) | VARCHAR(40) | VARCHA
   | {VARCHAR(800)|VARCHAR(4000)|VARCHAR(20000)|VARCHAR(70000)|CHAR(0)|?M VARCHAR(50) COMPRESSED}
 text_value: '' | 'x' | $string | 'a' 'b' | _latin1'z' | N'n' | X'41' | 12 | NULL | _utf8mb4 0x42
   | ?NG (CONCAT('a', 'b')) | ?N ('p') | ?NG ('1' ^|^| '0')
-string: 'it''s' | 'a\\b' | 'é^ ü' | '/*^ -^ */' | 'a,b)' | '"' | 'c'
+# MySQL 5.7 can garble a backslash in a definition with each ALTER.
+string: 'it''s' | ?n 'a\\b' | 'é^ ü' | '/*^ -^ */' | 'a,b)' | '"' | 'c'
 large: {TINYTEXT|TEXT|MEDIUMTEXT|LONGTEXT|TEXT(60)|TEXT(100)|TEXT(20000)|LONG|LONG VARCHAR|TEXT(0)}
     [$column_charset] $large_attributes
   | {TINYBLOB|BLOB|MEDIUMBLOB|LONGBLOB|BLOB(255)|BLOB(70000)|LONG VARBINARY|?M BLOB COMPRESSED}
@@ -108,8 +109,9 @@ other: {BIT|BIT(9)|BIT(64)} [DEFAULT {b'1'|0|0b1}] $attributes
   | TIME[(2)] [DEFAULT '-1:02:03'] $attributes
   | {BINARY|BINARY(8)|VARBINARY(30)|CHAR(4) BYTE} [DEFAULT {'a'|0xff|x'00'|''}] $attributes
   | ?M {UUID|INET6|INET4} $attributes | ?9 VECTOR[(3)]
-members: {ENUM|SET}('a', {'b^ '|'it''s'|'é'|0x62|x'63'|'a\\b'|b'1100010'|'^ c'} [, 'Z'])
+members: {ENUM|SET}('a', {'b^ '|'it''s'|0x62|x'63'|?n 'a\\b'|b'1100010'|'^ c'} [, 'Z'])
     [$column_charset] [DEFAULT 'a'] $attributes
+  | {ENUM|SET}('a', {'b'|'é'}) CHARSET {latin1|utf8mb4} $attributes
 shape: {GEOMETRY|POINT|LINESTRING|POLYGON|MULTIPOINT|MULTILINESTRING|MULTIPOLYGON|GEOMETRYCOLLECTION
     |?8 GEOMCOLLECTION} [?M REF_SYSTEM_ID = 4326] {NOT NULL|NOT NULL|} [?8 SRID 4326]
 generated: $new_other_column {INT|BIGINT} [GENERATED ALWAYS] AS ($int_expression) $storage
@@ -233,6 +235,7 @@ std::string FeaturesOf(const DdlRepertoire& repertoire) {
   for (const auto& [letter, is_on] : {
            std::pair{'m', server.is_mariadb()},
            {'y', !server.is_mariadb()},
+           {'n', is_new(server)},
            {'e', server.IsMySql(80023)},
            {'M', server.is_mariadb() && target.is_mariadb()},
            {'Y', !server.is_mariadb() && !target.is_mariadb()},

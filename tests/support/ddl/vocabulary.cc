@@ -151,6 +151,8 @@ TableName Vocabulary::NewTable() {
   do {
     name.schema = dice_.OneIn(3) ? dice_.Pick(databases) : databases.front();
     name.table = dice_.Pick(kTableNames);
+    // MySQL 5.7 can lose the foreign keys of a table whose name is not ASCII.
+    if (name.table == "Übel" && repertoire_.server.number < 80000) name.table = "Ubel";
   } while (catalogue_->Find({AsStored(name.schema), AsStored(name.table)}) && !dice_.OneIn(8));
   return name;
 }
