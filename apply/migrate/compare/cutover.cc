@@ -46,15 +46,23 @@ Status CutOver(Sides& sides, Duration patience,
   for (const auto& [name, end] : ends) {
     say(fmt::format("the target has all of {} up to {}", name, end.position.ToString()));
   }
+  // An applier that leads back to a source must not take the new counters there.
+  OriginMarker origin(sides.target(), "binrelay cutover");
+  TRY_ASSIGN(std::string sources, sides.ReadOriginNames());
+  origin.SetSource(std::move(sources));
+  TRY(origin.Open());
+  TRY(origin.BeginDdl(sides.target().control()));
   for (const auto& [name, shards] : sides.tables()) {
     const auto next = RaiseCounter(sides.target().control(), name, shards);
     TRY(next.status().In("table " + name.ToString()));
     if (*next) say(fmt::format("the next id of {} is {}", name.ToString(), **next));
   }
+  TRY(origin.EndDdl(sides.target().control()));
 
   TRY_ASSIGN(const Sides::Ends later, sides.ReadEnds());
   for (const auto& [name, end] : later) {
-    if (end == ends.at(name)) continue;
+    TRY_ASSIGN(const bool has_stayed, sides.Covers(name, ends.at(name), end));
+    if (has_stayed) continue;
     return Status(
         kSourceStillWritten,
         fmt::format("the source {} has gone on to {}. Stop its writers, and run this again", name,

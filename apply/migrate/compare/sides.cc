@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "apply/migrate/import/ledger.h"
+#include "apply/sync/origin/bookkeeping.h"
+#include "base/text.h"
 
 namespace binrelay {
 
@@ -37,6 +41,21 @@ Result<Sides::Ends> Sides::ReadEnds() {
   return ends;
 }
 
+Result<bool> Sides::Covers(const std::string& source, const Bookmark& mark, const Bookmark& end) {
+  if (HasReached(mark, end)) return true;
+  ServerSession& session = std::ranges::find(sources_, source, &Source::name)->reader.session();
+  return IsOnlyBookkeeping(session, mark.position, end.position);
+}
+
+Result<std::string> Sides::ReadOriginNames() {
+  std::vector<std::string> names;
+  for (Source& source : sources_) {
+    TRY_ASSIGN(const ServerFacts facts, ServerFacts::Read(source.reader.session()));
+    names.push_back(OriginName(facts));
+  }
+  return Join(names, ",");
+}
+
 Status Sides::CheckHasCheckpoints() {
   for (const Source& source : sources_) {
     TRY_ASSIGN(const std::optional<Progress> progress, Checkpoint(*target_, source.name).Peek());
@@ -54,7 +73,8 @@ Status Sides::AwaitApplied(const Ends& ends, Duration patience) {
       TRY_ASSIGN(const auto import, ImportLedger(target_->control(), name).ReadImport());
       TRY_ASSIGN(std::optional<Progress> progress, Checkpoint(*target_, name).Peek());
       if (import && import->phase != ImportRecord::Phase::kDone) progress.reset();
-      if (progress && HasReached(progress->mark, end)) break;
+      TRY_ASSIGN(const bool is_covered, progress ? Covers(name, progress->mark, end) : false);
+      if (is_covered) break;
       const Instant now = waiter.loop().Now();
       if (std::exchange(last, progress) != progress) moved_at = now;
       if (now - moved_at >= patience) {

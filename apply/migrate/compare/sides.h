@@ -30,6 +30,10 @@ class Sides {
   const std::map<TableName, std::vector<Shard>>& tables() const { return tables_; }
 
   Result<Ends> ReadEnds();
+  // Whether a target that has all of a source up to `mark` has all its changes up to `end`.
+  Result<bool> Covers(const std::string& source, const Bookmark& mark, const Bookmark& end);
+  // The sources' names in an origin path.
+  Result<std::string> ReadOriginNames();
   Status CheckHasCheckpoints();
   // Waits until the target has all up to `ends`. Fails with Code::kNotFound once a checkpoint that
   // is behind has not moved for `patience`.

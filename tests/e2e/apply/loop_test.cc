@@ -54,6 +54,37 @@ struct TwoWay {
   Migration back;
 };
 
+Outcome Compare(const std::string& command, TargetServer& source, TargetServer& target,
+                const Arguments& flags = {}) {
+  return RunBinrelay(Concat({command, "--source", source.server().endpoint().Url(), "--target",
+                             target.root().Url(), "--name", target.checkpoint()},
+                            flags));
+}
+
+// Each binlog ends with the other applier's last save, which no checkpoint covers.
+void ExpectCutoverToFinish(TwoWay& pair) {
+  pair.a.Execute("CREATE TABLE brt.ids (id INT PRIMARY KEY AUTO_INCREMENT) AUTO_INCREMENT = 50");
+  pair.Rest();
+  EXPECT_THAT(CheckedOutput(Compare("cutover", pair.a, pair.b)), testing::HasSubstr("is 50"));
+  pair.Rest();
+  EXPECT_THAT(CheckedOutput(Compare("cutover", pair.b, pair.a)), testing::HasSubstr("is 50"));
+  pair.Rest();
+
+  pair.forth.Stop();
+  pair.a.Execute("INSERT INTO brt.ids VALUES (1)");
+  EXPECT_THAT(Compare("cutover", pair.a, pair.b, {"--patience", "100ms"}).err,
+              testing::HasSubstr("stays at"));
+  pair.forth.Start();
+  pair.Rest();
+
+  pair.back.Stop();
+  pair.b.Execute("SET sql_log_bin = 0");
+  pair.b.Execute("DELETE FROM brt.ids");
+  EXPECT_THAT(Compare("diff", pair.a, pair.b).out,
+              testing::AllOf(testing::HasSubstr("differences: 1\n"),
+                             testing::Not(testing::HasSubstr("on their way"))));
+}
+
 struct LoopSetting {
   std::string name;
   Series series;
@@ -114,6 +145,7 @@ TEST_P(TwoWaySettingsTest, RowsAndDdlCrossOnce) {
   EXPECT_EQ(pair.back.Status().applier.skipped["from the target"], 12U);
   EXPECT_EQ(pair.forth.Status().applier.skipped["from the target"], 5U);
   EXPECT_TRUE(pair.forth.NeverFellBack());
+  ExpectCutoverToFinish(pair);
 }
 
 struct ThreeServers {
