@@ -30,7 +30,7 @@ Status FileLoader::LoadRest(const DumpFolder::DataFile& file) {
     TRY_ASSIGN(target_,
                Target::Open(waiter_, options.applier.target.endpoint, options.applier.name));
     TRY(target_->Imitate(context_.defaults));
-    TRY_ASSIGN(writer_, BulkWriter::Open(*target_));
+    TRY_ASSIGN(writer_, BulkWriter::Open(*target_, context_.origin));
   }
   TRY_ASSIGN(const FileRecord record, Ledger().OpenFile(file.file));
   if (record.is_done) {

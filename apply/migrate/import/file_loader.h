@@ -11,6 +11,7 @@ namespace binrelay {
 struct LoadContext {
   const LoadOptions& options;
   const Rules& rules;
+  const OriginMarker& origin;
   Log log;
   SourceDefaults defaults;
   bool knows_source = false;  // Otherwise `defaults` are the target's own.

@@ -51,6 +51,7 @@ class Loader {
 
   Status Run(const Bookmark& mark) {
     TRY(LeaveOutGhosts());
+    NameSource();
     TRY_ASSIGN(const bool is_done, Begin(mark));
     if (is_done) return Status::Ok();
     WarnOfWhatIsLeftOut();
@@ -82,6 +83,20 @@ class Loader {
     }
     TRY(schema_.Open());
     return whole->phase == ImportRecord::Phase::kDone;
+  }
+
+  // A dump does not say which server it is of, so only the source can.
+  void NameSource() {
+    const auto source = sources_.find(options_.applier.name);
+    if (source == sources_.end()) return;
+    const auto session = ServerSession::Open(target_.waiter(), source->second);
+    const Result<ServerFacts> facts =
+        session.ok() ? ServerFacts::Read(**session) : session.status();
+    if (facts.ok()) return checkpoint_.origin().SetSource(OriginName(*facts));
+    log_.Warning(
+        "an applier back to the source must start after this load, since the source "
+        "could not be asked for its name: " +
+        facts.status().ToString());
   }
 
   Status LeaveOutGhosts() {
@@ -150,7 +165,7 @@ class Loader {
     std::uint64_t total = 0;
     for (const DumpFolder::DataFile& file : files) total += file.bytes;
 
-    LoadContext context{options_, rules_, log_};
+    LoadContext context{options_, rules_, checkpoint_.origin(), log_};
     TRY(ReadDefaults(context));
     std::atomic<std::size_t> next = 0;
     std::atomic<const DumpFolder::DataFile*> culprit = nullptr;

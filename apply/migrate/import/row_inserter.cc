@@ -195,16 +195,17 @@ Status RowInserter::AppendValue(const Slot& slot, const Datum& datum, std::strin
   return Status::Ok();
 }
 
-Result<BulkWriter> BulkWriter::Open(Target& target) {
+Result<BulkWriter> BulkWriter::Open(Target& target, const OriginMarker& origin) {
   TRY_ASSIGN(std::unique_ptr<ServerSession> session, target.OpenWriter());
   TRY(session->Execute("SET SESSION foreign_key_checks = 0"));
-  return BulkWriter(target, std::move(session));
+  return BulkWriter(target, origin, std::move(session));
 }
 
 Status BulkWriter::Commit(std::vector<SqlStatement> statements) {
   if (statements.empty()) return Status::Ok();
   std::vector<SqlStatement> batch;
   for (std::string& sql : target_->dialect().Begin(true)) batch.push_back({std::move(sql)});
+  origin_->MarkRows(batch);
   std::ranges::move(statements, std::back_inserter(batch));
   TRY(Finish());
   session_->StartStatements(std::move(batch), true);

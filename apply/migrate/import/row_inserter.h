@@ -3,6 +3,7 @@
 #include "apply/dialect/target.h"
 #include "apply/dialect/values/generated_columns.h"
 #include "apply/server/target_table.h"
+#include "apply/sync/origin/origin_marker.h"
 
 namespace binrelay {
 
@@ -85,7 +86,8 @@ class RowInserter {
 // since rows come in any order.
 class BulkWriter {
  public:
-  static Result<BulkWriter> Open(Target& target);
+  // `origin` must outlive it.
+  static Result<BulkWriter> Open(Target& target, const OriginMarker& origin);
 
   // Each waits for the batch before, and returns its error.
   Status Commit(std::vector<SqlStatement> statements);
@@ -93,10 +95,11 @@ class BulkWriter {
   Target& target() { return *target_; }
 
  private:
-  BulkWriter(Target& target, std::unique_ptr<ServerSession> session)
-      : target_(&target), session_(std::move(session)) {}
+  BulkWriter(Target& target, const OriginMarker& origin, std::unique_ptr<ServerSession> session)
+      : target_(&target), origin_(&origin), session_(std::move(session)) {}
 
   Target* target_;
+  const OriginMarker* origin_;
   std::unique_ptr<ServerSession> session_;
 };
 

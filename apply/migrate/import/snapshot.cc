@@ -192,7 +192,7 @@ Status Snapshot::CopyParts(WorkerGroup& workers, std::vector<SourceReader>& read
     TRY_ASSIGN(const auto target,
                Target::Open(workers.waiter(worker), options.target.endpoint, options.name));
     TRY(target->Imitate(defaults_));
-    TRY_ASSIGN(BulkWriter writer, BulkWriter::Open(*target));
+    TRY_ASSIGN(BulkWriter writer, BulkWriter::Open(*target, context_.checkpoint.origin()));
     for (std::size_t i = next++; i < parts_.size(); i = next++) {
       const auto& [table, condition] = parts_[i];
       const Status copied = CopyRows(readers[worker], *table, condition, writer, rows);
@@ -232,8 +232,9 @@ Status Snapshot::CheckCanMove() {
 Status Snapshot::MoveStagedRows() {
   TRY_ASSIGN(const std::vector<CopyRecord> staged, ReadStaged());
   for (const CopyRecord& copy : staged) {
-    Status moved = ExplainCollision(
-        MoveRows(context_.target, context_.options.target.endpoint, copy), copy.table);
+    Status moved = ExplainCollision(MoveRows(context_.target, context_.options.target.endpoint,
+                                             context_.checkpoint.origin(), copy),
+                                    copy.table);
     if (moved.Is(kCopyCollides)) {
       moved = moved.Then("The rows that are yet to be moved are in " + copy.stage.ToString());
     }

@@ -68,12 +68,17 @@ class SnapshotUndo {
                  writer.Query("SELECT COUNT(*) AS n FROM " + table, kEndlessPatience));
       if (ParseUnsigned(count.Text(0, "n")) != copy.rows) return Mixed(copy);
     }
-    return writer.Query("TRUNCATE TABLE " + table, kEndlessPatience).status();
+    const OriginMarker& origin = context_.checkpoint.origin();
+    TRY(origin.BeginDdl(writer));
+    TRY(writer.Query("TRUNCATE TABLE " + table, kEndlessPatience).status());
+    TRY(origin.EndDdl(writer));
+    return writer.Execute("COMMIT");
   }
 
   // Another name's applier may add a row at any time, so the rows are counted as they are deleted.
   Status DeleteAll(ServerSession& writer, const CopyRecord& copy) {
     for (const std::string& sql : context_.target.dialect().Begin(false)) TRY(writer.Execute(sql));
+    TRY(context_.checkpoint.origin().MarkRows(writer));
     TRY_ASSIGN(const ResultSet deleted,
                writer.Query("DELETE FROM " + QuoteName(copy.destination), kEndlessPatience));
     if (deleted.affected_rows != copy.rows) {

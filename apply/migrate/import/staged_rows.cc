@@ -67,7 +67,8 @@ Status CheckKeysAreFree(ServerSession& session, const CopyRecord& copy) {
 }
 
 // Without a key nothing names a part, so such a table moves whole.
-Status MoveRows(Target& target, const Endpoint& endpoint, const CopyRecord& copy) {
+Status MoveRows(Target& target, const Endpoint& endpoint, const OriginMarker& origin,
+                const CopyRecord& copy) {
   TableCopy tables{.into = copy.destination};
   TRY_ASSIGN(tables.source, TargetTable::Describe(target.control(), copy.stage));
   TRY_ASSIGN(tables.target, TargetTable::Describe(target.control(), copy.destination));
@@ -92,6 +93,7 @@ Status MoveRows(Target& target, const Endpoint& endpoint, const CopyRecord& copy
   };
   while (true) {
     for (const std::string& sql : target.dialect().Begin(false)) TRY(session->Execute(sql));
+    TRY(origin.MarkRows(*session));
     TRY_ASSIGN(const std::uint64_t inserted, insert());
     TRY_ASSIGN(const ResultSet deleted, session->Query("DELETE FROM " + from, kEndlessPatience));
     // An earlier session's commit came between the two.

@@ -4,6 +4,7 @@
 
 #include "apply/dialect/target.h"
 #include "apply/migrate/import/ledger.h"
+#include "apply/sync/origin/origin_marker.h"
 
 namespace binrelay {
 
@@ -11,6 +12,7 @@ namespace binrelay {
 Status CheckKeysAreFree(ServerSession& session, const CopyRecord& copy);
 
 // Moves a part in each transaction, so that it can be stopped at any point and run again.
-Status MoveRows(Target& target, const Endpoint& endpoint, const CopyRecord& copy);
+Status MoveRows(Target& target, const Endpoint& endpoint, const OriginMarker& origin,
+                const CopyRecord& copy);
 
 }  // namespace binrelay

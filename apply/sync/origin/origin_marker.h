@@ -46,6 +46,8 @@ class OriginMarker {
   // Appends the statement that marks the rows after it in its transaction. `upstream` is their path
   // before the source. Any thread may call it.
   void MarkRows(std::vector<SqlStatement>& transaction, std::string_view upstream = {}) const;
+  // The same, at once, in the transaction that `session` has begun.
+  Status MarkRows(ServerSession& session) const { return MarkSession(session, false); }
 
   // DDL commits alone, so it is known by its connection: all that `session` runs between these two
   // calls is marked, with the path last given to SetDdlUpstream().

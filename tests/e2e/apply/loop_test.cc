@@ -272,6 +272,39 @@ TEST_F(LoopTest, ThePartsOfASplitTransactionStay) {
   EXPECT_TRUE(SameUserTables(a(), b()));
 }
 
+TEST_F(LoopTest, ASnapshotGoesOnDownAChainAndNotBack) {
+  RunAll(a().sql(),
+         {"CREATE DATABASE brt", "CREATE TABLE brt.t (a INT)", "INSERT INTO brt.t VALUES (1), (2)",
+          "CREATE VIEW brt.v AS SELECT a FROM brt.t"});
+  Migration ab(a().server(), b(), {.flags = {"--snapshot"}, .source_url = a().root().Url()});
+  ab.WaitUntilApplied();
+  Migration ba(b().server(), a());
+  Migration bc(b().server(), c());
+  AwaitRest({&ab, &ba, &bc}, {&a(), &b(), &c()});
+  EXPECT_EQ(RowsOf(a()), "1,2");
+  EXPECT_EQ(RowsOf(c(), "brt.v"), "1,2");
+}
+
+TEST_F(LoopTest, ALoadDoesNotGoBack) {
+  const TempDir dump;
+  WriteFile(dump / "metadata",
+            "Started dump at: 2024-01-01 00:00:00\nSHOW MASTER STATUS:\n\tLog: binlog.000001\n"
+            "\tPos: 4\n\tGTID:\n\nFinished dump at: 2024-01-01 00:00:01\n");
+  WriteFile(dump / "brt-schema-create.sql", "CREATE DATABASE `brt`;\n");
+  WriteFile(dump / "brt.t-schema.sql", "CREATE TABLE `t` (`a` int);\n");
+  WriteFile(dump / "brt.t.00000.sql", "INSERT INTO `t` VALUES (1),(2);\n");
+  RunAll(a().sql(), {"CREATE DATABASE brt", "CREATE TABLE brt.t (a INT)",
+                     "INSERT INTO brt.t VALUES (1), (2)"});
+  const TempDir folder;
+  WriteFile(folder / "binrelay.toml", fmt::format("[[source]]\nurl = '{}'\n[target]\nurl = '{}'\n",
+                                                  a().root().Url(), b().root().Url()));
+  CheckedOutput(RunBinrelay({"load", "--dump", dump.path(), "--config", folder / "binrelay.toml"}));
+  EXPECT_EQ(RowsOf(b()), "1,2");
+  Migration back(b().server(), a());
+  back.WaitUntilApplied();
+  EXPECT_EQ(RowsOf(a()), "1,2");
+}
+
 TEST_F(LoopTest, AnApplierThatWritesNoMarksIsKnownByItsCheckpoint) {
   TwoWay pair(a(), b());
   pair.forth.Stop();
