@@ -6,6 +6,8 @@
 //   struct Layout {
 //     static auto Of(Is<Point> auto& point) { return std::tie(point.x, point.y); }
 //   };
+//
+// For a type that it stores in its own way, the layout has Put() and Get() instead.
 
 #include <map>
 #include <optional>
@@ -27,7 +29,9 @@ class RecordCodec {
  public:
   template <class T>
   static void Put(const T& value, ByteWriter& out) {
-    if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+    if constexpr (requires(T& own, ByteReader& in) { Layout::Get(in, own); }) {
+      Layout::Put(value, out);
+    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
       out.Varint(static_cast<std::uint64_t>(value));
     } else if constexpr (std::is_same_v<T, std::string>) {
       out.VarBytes(value);
@@ -45,7 +49,9 @@ class RecordCodec {
   // Malformed input fails the reader.
   template <class T>
   static void Get(ByteReader& in, T& value) {
-    if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+    if constexpr (requires { Layout::Get(in, value); }) {
+      Layout::Get(in, value);
+    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
       value = static_cast<T>(in.Varint());
     } else if constexpr (std::is_same_v<T, std::string>) {
       value = in.VarBytes();

@@ -2,6 +2,8 @@
 
 // All in which targets differ.
 
+#include "apply/dialect/plan/plan.h"
+#include "apply/dialect/plan/traits.h"
 #include "apply/schema/statement.h"
 #include "apply/server/facts.h"
 #include "apply/server/own_table.h"
@@ -14,12 +16,6 @@ enum class ErrorClass {
   kRetryable,  // Connect again, read the checkpoint, and go on from there.
   kTooLarge,   // The same, with a smaller transaction.
   kPermanent,  // A person.
-};
-
-// One source statement as the target can run it.
-struct Translation {
-  std::vector<std::string> steps;  // Run in order, each exactly once.
-  std::vector<std::string> notes;  // What was changed, for the log.
 };
 
 // One step, made ready to be found again after a crash.
@@ -56,11 +52,11 @@ class Dialect {
   // session has it.
   virtual Result<bool> Lock(ServerSession& session, const std::string& name) const = 0;
 
-  // Depends on nothing but the statement and the target's version, so that after a crash the steps
-  // are the same. Fails where meaning would be lost.
-  virtual Result<Translation> Translate(const Statement& statement) const = 0;
-  // Changes the settings of the source's session to those under which the steps are to run.
-  virtual void Adapt(const Statement& /*statement*/, SessionSettings& /*settings*/) const {}
+  virtual const DdlTraits& ddl_traits() const = 0;
+  // Fails where rows would differ, or could not be held.
+  virtual Result<DdlPlan> PlanFor(const PlanRequest& request) const = 0;
+  // Changes the settings of a plan's session to those that the target takes.
+  virtual void Adapt(SessionSettings& /*settings*/) const {}
   // `sql` is a step of `statement`, or an operator's replacement for one. It will run under
   // `settings`.
   virtual Result<DdlIntent> Intend(ServerSession& session, const Statement& statement,

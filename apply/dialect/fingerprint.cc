@@ -1,6 +1,9 @@
 #include "apply/dialect/fingerprint.h"
 
+#include <algorithm>
+
 #include "apply/schema/sql_text.h"
+#include "apply/schema/syntax.h"
 #include "apply/server/own_table.h"
 #include "base/text.h"
 
@@ -8,22 +11,21 @@ namespace binrelay {
 namespace {
 
 // A column can take the place of another only if it gets a new name.
-bool RenamesColumn(Tokens& tokens) {
-  if (tokens.Accept("RENAME COLUMN")) return true;
-  if (!tokens.Accept("CHANGE")) return false;
-  tokens.Accept("COLUMN");
-  tokens.Accept("IF EXISTS");
-  return !EqualsIgnoreCase(tokens.Peek().text, tokens.Peek(1).text);
-}
-
 bool MayOnlyMoveData(const Statement& statement) {
+  const schema::Syntax& syntax = *statement.syntax;
   if (statement.kind != StatementKind::kAlterTable) return false;
-  int renames = 0;
-  bool adds = false;
-  for (Tokens tokens = statement.Lex(); !tokens.AtEnd(); tokens.Next()) {
-    if (tokens.Sees("EXCHANGE PARTITION")) return true;
-    adds = adds || tokens.Sees("ADD");
-    renames += RenamesColumn(tokens) ? 1 : 0;
+  if (syntax.partition_change &&
+      syntax.partition_change->verb == schema::PartitionClause::Verb::kExchange)
+    return true;
+  auto renames = std::ranges::count_if(
+      syntax.column_tweaks, [](const auto& tweak) { return tweak.new_name.has_value(); });
+  const auto stands_alone = [](const auto& clause) { return clause.of_column.empty(); };
+  bool adds = std::ranges::any_of(syntax.keys, stands_alone) ||
+              std::ranges::any_of(syntax.checks, stands_alone);
+  for (const schema::ColumnClause& clause : syntax.columns) {
+    adds = adds || clause.replaces.empty();
+    renames +=
+        clause.replaces.empty() || EqualsIgnoreCase(clause.replaces, clause.column.name) ? 0 : 1;
   }
   return renames > 1 || (renames == 1 && adds);
 }

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "apply/dialect/edits.h"
 #include "apply/dialect/fingerprint.h"
+#include "apply/dialect/plan/planner.h"
 #include "apply/schema/sql_text.h"
 #include "base/checksum.h"
 #include "base/crypto.h"
@@ -48,7 +48,8 @@ Result<bool> TakeNamedLock(ServerSession& session, const std::string& name) {
 }
 
 MySqlDialect::MySqlDialect(const ServerFacts& facts, const std::string& applier)
-    : version_(facts.Get("version")),
+    : ddl_traits_(DdlTraits::Of(facts)),
+      version_(facts.Get("version")),
       is_mariadb_(facts.is_mariadb()),
       logs_statements_(facts.Get("log_bin") == "ON" && facts.Get("binlog_format") == "STATEMENT"),
       not_swapped_{std::string(kOwnDatabase), fmt::format("before_swap_{:016x}", Xxh3(applier))},
@@ -59,6 +60,7 @@ std::string MySqlDialect::Name() const { return is_mariadb_ ? version_ : "MySQL 
 SessionSettings MySqlDialect::Settings() const {
   return {{"default_storage_engine", "InnoDB"},
           {"completion_type", "NO_CHAIN"},
+          {"restrict_fk_on_non_standard_key", "OFF"},
           {"show_gipk_in_create_table_and_information_schema", "ON"},
           {"sql_generate_invisible_primary_key", "OFF"}};
 }
@@ -83,15 +85,16 @@ Result<bool> MySqlDialect::Lock(ServerSession& session, const std::string& name)
   return TakeNamedLock(session, name);
 }
 
-Result<Translation> MySqlDialect::Translate(const Statement& statement) const {
-  StatementEdits edits(statement);
-  MakeCommonEdits(edits);
-  if (IsSwap(statement)) {
-    const std::size_t end = statement.objects.back().end;
-    edits.Replace(end, end,
-                  fmt::format(", {} TO {}", QuoteName(not_swapped_), QuoteName(swapped_)));
-  }
-  return Translation{.steps = {edits.Text()}, .notes = edits.notes()};
+// The marker goes before any comment that ends the statement.
+Result<DdlPlan> MySqlDialect::PlanFor(const PlanRequest& request) const {
+  TRY_ASSIGN(DdlPlan plan, PlanStatement(request, ddl_traits_, PlanMySqlAlter));
+  if (!IsSwap(request.statement) || plan.steps.empty()) return plan;
+  std::string& sql = plan.steps.front().sql;
+  TRY_ASSIGN(const Statement rename,
+             (Statement{plan.session, request.statement.flavor}.WithText(sql)));
+  sql.insert(rename.objects.back().end,
+             fmt::format(", {} TO {}", QuoteName(not_swapped_), QuoteName(swapped_)));
+  return plan;
 }
 
 Result<DdlIntent> MySqlDialect::Intend(ServerSession& session, const Statement& statement,

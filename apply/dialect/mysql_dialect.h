@@ -15,7 +15,8 @@ class MySqlDialect final : public Dialect {
   ValueTraits value_traits() const override;
   ErrorClass Classify(const Status& error) const override;
   Result<bool> Lock(ServerSession& session, const std::string& name) const override;
-  Result<Translation> Translate(const Statement& statement) const override;
+  const DdlTraits& ddl_traits() const override { return ddl_traits_; }
+  Result<DdlPlan> PlanFor(const PlanRequest& request) const override;
   Result<DdlIntent> Intend(ServerSession& session, const Statement& statement,
                            const SessionSettings& settings, std::string sql) const override;
   Result<bool> DidRun(ServerSession& session, const Statement& statement,
@@ -24,6 +25,7 @@ class MySqlDialect final : public Dialect {
  private:
   Result<std::string> Fingerprint(ServerSession& session, const Statement& statement) const;
 
+  DdlTraits ddl_traits_;
   std::string version_;
   bool is_mariadb_;
   bool logs_statements_;

@@ -18,20 +18,23 @@ constexpr auto kModeNames = std::to_array<std::string_view>({
     "NO_AUTO_VALUE_ON_ZERO", "NO_BACKSLASH_ESCAPES", "STRICT_TRANS_TABLES", "STRICT_ALL_TABLES",
     "NO_ZERO_IN_DATE", "NO_ZERO_DATE", "ALLOW_INVALID_DATES", "ERROR_FOR_DIVISION_BY_ZERO", "", "",
     "HIGH_NOT_PRECEDENCE", "NO_ENGINE_SUBSTITUTION", "PAD_CHAR_TO_FULL_LENGTH",
-    "TIME_TRUNCATE_FRACTIONAL",
 });
 // clang-format on
 
-std::string SqlModeFor(const Statement& statement, const ServerFacts& target) {
+// By default MySQL rounds a fraction of a second, and MariaDB cuts it off.
+std::string SqlModeFor(const Statement& statement, const DdlTraits& target) {
   const std::uint64_t bits = statement.event.sql_mode;
   const bool from_mariadb = statement.flavor == Flavor::kMariaDb;
   if (from_mariadb && target.is_mariadb()) return std::to_string(bits);
-  // The last bit is MySQL's alone.
-  const std::size_t shared = kModeNames.size() - (from_mariadb || target.is_mariadb() ? 1 : 0);
   std::vector<std::string> names;
-  for (std::size_t bit = 0; bit < shared; ++bit) {
+  for (std::size_t bit = 0; bit < kModeNames.size(); ++bit) {
     if ((bits >> bit & 1) != 0 && !kModeNames[bit].empty()) names.emplace_back(kModeNames[bit]);
   }
+  const bool cuts = from_mariadb ? (bits & sql_mode::kTimeRoundFractional) == 0
+                                 : (bits & sql_mode::kTimeTruncateFractional) != 0;
+  if (!cuts && target.version.IsMariaDb(100400)) names.emplace_back("TIME_ROUND_FRACTIONAL");
+  if (cuts && !target.is_mariadb() && target.can_cut_fractions)
+    names.emplace_back("TIME_TRUNCATE_FRACTIONAL");
   return Join(names, ",");
 }
 
@@ -68,7 +71,7 @@ const char* OnOrOff(bool on) { return on ? "ON" : "OFF"; }
 }  // namespace
 
 Result<SessionSettings> SettingsFor(const Statement& statement, const ServerFacts& target,
-                                    const SourceZone& zone) {
+                                    const DdlTraits& traits, const SourceZone& zone) {
   constexpr std::uint16_t kGeneralCi = 45;  // The default for utf8mb4 before MySQL 8.
   const StatementEvent& event = statement.event;
   const auto microseconds = event.time.time_since_epoch().count();
@@ -82,11 +85,10 @@ Result<SessionSettings> SettingsFor(const Statement& statement, const ServerFact
       {"default_collation_for_utf8mb4",
        CollationFor(event.utf8mb4_default_collation.value_or(kGeneralCi), target)},
       {"foreign_key_checks", OnOrOff(event.checks_foreign_keys)},
-      {"sql_mode", SqlModeFor(statement, target)},
+      {"sql_mode", SqlModeFor(statement, traits)},
       {"timestamp", fmt::format("{}.{:06}", microseconds / 1'000'000, microseconds % 1'000'000)}};
-  if (event.time_names_locale != 0) {
-    settings["lc_time_names"] = std::to_string(event.time_names_locale);
-  }
+  settings["lc_time_names"] =
+      event.time_names_locale == 0 ? "en_US" : std::to_string(event.time_names_locale);
   if (event.explicit_defaults_for_timestamp) {
     settings["explicit_defaults_for_timestamp"] = OnOrOff(*event.explicit_defaults_for_timestamp);
   }

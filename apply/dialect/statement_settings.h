@@ -1,5 +1,6 @@
 #pragma once
 
+#include "apply/dialect/plan/traits.h"
 #include "apply/schema/statement.h"
 #include "apply/server/facts.h"
 
@@ -13,6 +14,6 @@ struct SourceZone {
 
 // The session that a statement ran in on the source, as far as the target can have it.
 Result<SessionSettings> SettingsFor(const Statement& statement, const ServerFacts& target,
-                                    const SourceZone& zone);
+                                    const DdlTraits& traits, const SourceZone& zone);
 
 }  // namespace binrelay

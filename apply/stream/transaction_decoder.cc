@@ -6,7 +6,9 @@
 
 #include "apply/stream/reasons.h"
 #include "base/text.h"
+#include "protocol/binlog/control_events.h"
 #include "protocol/binlog/transaction_events.h"
+#include "protocol/wire/server_version.h"
 
 namespace binrelay {
 namespace {
@@ -61,7 +63,8 @@ Status ChangeHandler::OnRowsAsStatement(const Statement& statement) {
 
 Result<bool> TransactionDecoder::Decode(const StoredEvents& from, FilePos end,
                                         ChangeHandler& handler) {
-  flavor_ = from.cursor().segment().epoch().origin.flavor;
+  file_ = from.cursor().segment().header.get();
+  flavor_ = file_->epoch.origin.flavor;
   has_ddl_ = has_savepoint_ = false;
   undone_.clear();
   if (tables_.size() > kMaxKnownTables) tables_.clear();
@@ -117,6 +120,9 @@ Status TransactionDecoder::OnStatement(const Event& event, ChangeHandler& handle
 
   TRY_ASSIGN(StatementEvent parsed, ParseStatementEvent(event, flavor_ == Flavor::kMariaDb));
   if (parsed.is_tentative) return Status::Ok();
+  TRY_ASSIGN(const FormatDescription format,
+             ParseFormatDescription(Event(file_->format_description(), true)));
+  parsed.server_version = VersionNumber(format.server_version);
   TRY_ASSIGN(const Statement statement, Statement::Parse(std::move(parsed), flavor_));
   if (statement.kind == StatementKind::kRows) return handler.OnRowsAsStatement(statement);
   has_ddl_ = true;

@@ -31,6 +31,7 @@ class TransactionDecoder {
   Status FindUndone(UnpackedEvents events);
   bool IsUndone(std::uint64_t number);
 
+  const SegmentHeader* file_ = nullptr;  // While Decode() runs.
   Flavor flavor_ = Flavor::kMySql;
   bool has_ddl_ = false;
   bool has_savepoint_ = false;

@@ -51,7 +51,8 @@ Failure Attempt::Run() {
     }
   } else if (present_) {
     failure.at = present_->transaction();
-    failure.can_replace = is_in_statement_;
+    failure.can_replace = running_.has_value();
+    failure.is_at_ddl = running_ && *running_ != StatementKind::kRows;
   }
   if (pipeline_) context_.reporter.SetOldestPending(pipeline_->oldest_time());
   failure.was_applying = pipeline_.has_value();
@@ -68,11 +69,9 @@ Status Attempt::Open() {
 
   checkpoint_.emplace(*target_, options.name);
   NameSource(context_.feed.view.Get()->live->epoch().origin);
-  const auto zone = [this] {
-    return SourceZone{context_.options.source_time_zone,
-                      context_.feed.source_variable("system_time_zone")};
-  };
-  schema_.emplace(*target_, *checkpoint_, context_.migration, options.name, zone, context_.log);
+  schema_.emplace(*target_, *checkpoint_, context_.migration, options.name,
+                  SourceSettings{options.source_time_zone, context_.feed.source_variable},
+                  context_.log);
   TRY_ASSIGN(Progress stored, TakeOver());
   context_.hold.MoveTo(SegmentId());
   const auto view = context_.feed.view.Get();
@@ -87,10 +86,8 @@ Status Attempt::Open() {
   stream_->Watch(std::string(kOwnDatabase),
                  origins_.emplace(target_->facts(), stored.ddl_sessions));
   HoldFrom(stream_->bookmark());
-  const auto place = [this](const TableWriters::Layout& layout) -> Result<TableWriters::Layout> {
-    return schema_->directory() == nullptr ? layout : schema_->directory()->Place(layout);
-  };
-  writers_.emplace(*target_, context_.migration.rules, place);
+  writers_.emplace(*target_, schema_->rules(),
+                   [this](const TableWriters::Layout& layout) { return schema_->Place(layout); });
   const auto on_reach = [this](const Pipeline::Reach& reach) {
     if (pipeline_->has_committed()) context_.reporter.Advancing();
     HoldFrom(reach.saved);
@@ -209,7 +206,7 @@ Status Attempt::Idle() {
 Status Attempt::GiveWay() {
   TRY(pipeline_->Drain());
   writers_->ForgetAll();
-  return schema_->lock().Take();
+  return schema_->lock().LockShared();
 }
 
 Result<bool> Attempt::OnBegin(const SourceTransaction& transaction) {
@@ -219,16 +216,18 @@ Result<bool> Attempt::OnBegin(const SourceTransaction& transaction) {
   const bool is_new = pipeline_->Begin(present_.emplace(transaction, checkpoint_->unfinished()));
   if (is_first_pending) context_.reporter.SetOldestPending(transaction.time);
   const Decision* const decision = DecisionHere();
-  if (decision == nullptr || decision->kind != Decision::Kind::kSkip) return is_new;
+  is_skipped_ = decision != nullptr && decision->kind == Decision::Kind::kSkip;
+  if (!is_skipped_) return is_new;
   context_.log.Warning("skipping the transaction at " + transaction.ToString());
   Skip("by operator");
-  return false;
+  return context_.decided->is_at_ddl;  // The source has run it, so the model must follow.
 }
 
 Status Attempt::OnRow(const RowChange& change) {
   TRY(PollNowAndThen());
   const TableName& table = change.table->name;
-  const Rules& rules = context_.migration.rules;
+  const Rules& rules = schema_->rules();
+  if (is_skipped_) return Status::Ok();
   if (table.schema == kOwnDatabase) {
     if (!origins_->TakeMark(change)) Skip("system schema");
   } else if (origins_->is_from_target()) {
@@ -256,31 +255,37 @@ Status Attempt::AddRow(const RowChange& change) {
 }
 
 Status Attempt::OnDdl(const Statement& statement) {
-  if (statement.kind != StatementKind::kUnknown) return RunStatement(statement, Status::Ok());
-  return RunStatement(
+  if (statement.kind != StatementKind::kUnknown) return OnStatement(statement, Status::Ok());
+  return OnStatement(
       statement,
       Status(kUnknownStatement, "binrelay does not know what this does: " + statement.Excerpt()));
 }
 
 Status Attempt::OnRowsAsStatement(const Statement& statement) {
-  return RunStatement(statement, ChangeHandler::OnRowsAsStatement(statement));
+  return OnStatement(statement, ChangeHandler::OnRowsAsStatement(statement));
 }
 
 Status Attempt::OnSynced(const Position& /*position*/, const GtidSet& /*gtids*/, bool /*force*/) {
   if (!present_) return Status::Ok();  // A file has ended.
-  const Status outcome =
-      origins_->is_bookkeeping() ? pipeline_->EndBookkeeping() : pipeline_->End();
+  const Status outcome = origins_->is_bookkeeping() ? pipeline_->EndBookkeeping()
+                                                    : pipeline_->End(schema_->TakeUnsaved());
   present_.reset();
   return outcome;
 }
 
+Status Attempt::OnStatement(const Statement& logged, const Status& refusal) {
+  const Result<Statement> statement = schema_->Understand(logged);
+  if (is_skipped_ && !statement.ok()) return Status::Ok();
+  TRY(statement.status());
+  if (is_skipped_) return PassStatement(*statement, false);
+  TRY_ASSIGN(const auto unwanted, origins_->is_from_target() ? SchemaChanges::Omission(kFromTarget)
+                                                             : schema_->ReasonToSkip(*statement));
+  if (!unwanted) return RunStatement(*statement, refusal);
+  Skip(*unwanted);
+  return PassStatement(*statement, !origins_->is_from_target());
+}
+
 Status Attempt::RunStatement(const Statement& statement, const Status& refusal) {
-  if (origins_->is_from_target()) return PassStatementFromTarget(statement);
-  TRY_ASSIGN(const auto unwanted, schema_->ReasonToSkip(statement));
-  if (unwanted) {
-    Skip(*unwanted);
-    return Status::Ok();
-  }
   if (pipeline_->has_rows_of_present()) {
     if (!refusal.ok()) return refusal;
     return Status(kDdlAfterRows, "DDL follows rows in one transaction: " + statement.Excerpt());
@@ -296,18 +301,23 @@ Status Attempt::RunStatement(const Statement& statement, const Status& refusal) 
   }
   writers_->Forget(statement);
   checkpoint_->origin().SetDdlUpstream(origins_->upstream());
-  is_in_statement_ = true;
+  running_ = statement.kind;
   TRY_ASSIGN(const auto left_out,
              schema_->Apply(statement, *present_, std::move(replacement), refusal));
   if (left_out) Skip(*left_out);
-  is_in_statement_ = false;
+  running_.reset();
   return Status::Ok();
 }
 
-// The target has run it, so what is known of the target's tables is out of date.
-Status Attempt::PassStatementFromTarget(const Statement& statement) {
-  Skip(kFromTarget);
-  if (pipeline_->has_rows_of_present()) return Status::Ok();
+// The writers know the table from the model and from the target, and either may have changed.
+Status Attempt::PassStatement(const Statement& statement, bool is_target_untouched) {
+  if (statement.kind >= StatementKind::kTablespace) return Status::Ok();
+  TRY(schema_->Follow(statement, is_target_untouched));
+  const auto is_included = [this](const NamedObject& object) {
+    return schema_->rules().Includes(object.name);
+  };
+  if (pipeline_->has_rows_of_present() || std::ranges::none_of(statement.objects, is_included))
+    return Status::Ok();
   TRY(pipeline_->Send());
   writers_->Forget(statement);
   return Status::Ok();

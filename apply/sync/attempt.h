@@ -18,6 +18,7 @@ struct Failure {
   // Whether the cause may be any transaction of a batch that ends with `at`.
   bool is_in_batch = false;
   bool can_replace = false;    // Whether a statement is what failed.
+  bool is_at_ddl = false;      // And whether that is DDL.
   bool was_applying = false;   // Whether the attempt got as far as reading changes.
   bool made_progress = false;  // Whether it committed anything, or had nothing left to do.
 };
@@ -26,6 +27,7 @@ struct Failure {
 struct PendingDecision {
   Place place;
   Decision decision;
+  bool is_at_ddl = false;  // Then the transaction can be read, also if it is to be skipped.
 };
 
 // Applying from the checkpoint on, over one set of connections, until anything fails. Nothing in
@@ -67,8 +69,9 @@ class Attempt final : private ChangeHandler {
   Status OnSynced(const Position& position, const GtidSet& gtids, bool force) override;
 
   Status AddRow(const RowChange& change);
+  Status OnStatement(const Statement& logged, const Status& refusal);
   Status RunStatement(const Statement& statement, const Status& refusal);
-  Status PassStatementFromTarget(const Statement& statement);
+  Status PassStatement(const Statement& statement, bool is_target_untouched);
   const Decision* DecisionHere() const;
   void Skip(std::string_view kind);
   Status PollNowAndThen();
@@ -82,7 +85,8 @@ class Attempt final : private ChangeHandler {
   std::optional<TableWriters> writers_;
   std::optional<Pipeline> pipeline_;
   std::optional<TransactionProgress> present_;
-  bool is_in_statement_ = false;
+  std::optional<StatementKind> running_;  // The statement that is being applied.
+  bool is_skipped_ = false;               // By an operator.
   bool has_caught_up_ = false;
   std::uint64_t named_file_ = 0;  // The digest of the file whose server the marks name.
   std::pair<std::uint64_t, std::string> held_file_;  // Its epoch's token, and its name.

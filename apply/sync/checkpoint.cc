@@ -90,10 +90,11 @@ Result<Progress> Checkpoint::TakeOver(std::size_t workers,
 
   for (const std::string& sql : target_.dialect().Begin(false)) TRY(session.Execute(sql));
   TRY_ASSIGN(std::optional<Progress> progress, Read(" FOR UPDATE"));
+  const std::uint64_t random = ByteReader(RandomBytes(sizeof random)).U64();
+  owner_ = progress ? stored_owner_ ^ (random >> kOwnBits | 1) : random;
   if (!progress) {
     TRY_ASSIGN(progress, first());
   }
-  owner_ = ByteReader(RandomBytes(sizeof owner_)).U64();
   TRY(session.Execute(fmt::format("DELETE FROM {} WHERE name = {}", kTable, Quoted(name_))));
   for (std::size_t worker = 0; worker < workers; ++worker) {
     TRY(session.Execute(
@@ -138,6 +139,7 @@ Result<std::optional<Progress>> Checkpoint::Read(std::string_view locking) {
   if (rows.rows.empty()) return std::nullopt;
   unfinished_ = {rows.Text(0, "unfinished"), Number(rows, 0, "unfinished_items"),
                  rows.Text(0, "ddl_evidence")};
+  stored_owner_ = Number(rows, 0, "owner");
   batch_ = 0;
   for (std::size_t row = 0; row < rows.rows.size(); ++row) {
     if (Number(rows, row, "format") > kFormat) {

@@ -32,6 +32,9 @@ class Checkpoint {
   Result<Progress> TakeOver(std::size_t workers, const std::function<Result<Progress>()>& first);
   // Fails if that is no longer so.
   Status CheckStillOwned();
+  // The same for all appliers that have taken over from each other since it was made, unless one of
+  // them was of a release that keeps no model of the source's schema.
+  std::uint64_t generation() const { return owner_ >> kOwnBits; }
 
   // For a worker's transaction. All workers save the same mark for one batch.
   void NextBatch() { ++batch_; }
@@ -46,6 +49,8 @@ class Checkpoint {
   OriginMarker& origin() { return origin_; }
 
  private:
+  static constexpr unsigned kOwnBits = 32;  // Of an owner. The others are its generation.
+
   Result<std::optional<Progress>> Read(std::string_view locking);
   std::string Assignments(const Progress& progress) const;
   SqlStatement Update(std::size_t worker, const std::string& assignments) const;
@@ -55,6 +60,7 @@ class Checkpoint {
   OriginMarker origin_;
   std::size_t workers_ = 0;
   std::uint64_t owner_ = 0;
+  std::uint64_t stored_owner_ = 0;  // When it was last read.
   std::uint64_t batch_ = 0;
   Unfinished unfinished_;
 };

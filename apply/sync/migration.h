@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "apply/sync/merge/pending_shards.h"
 #include "apply/sync/merge/schema_lock.h"
 #include "apply/sync/route/rules.h"
 #include "net/connection.h"
@@ -13,6 +14,7 @@ struct Migration {
   Rules rules;
   std::map<std::string, Endpoint> sources;  // By name.
   SchemaLock schema_lock;
+  PendingShards pending_shards;
   std::mutex joining;  // Shards may join a table while several appliers write rows.
   std::atomic<bool> has_checked_rules = false;
 };

@@ -67,8 +67,12 @@ Status Pipeline::Add(Write write, const std::string& upstream) {
   return present_.bytes < part_bytes ? Status::Ok() : SendPart();
 }
 
-Status Pipeline::End() {
+Status Pipeline::End(std::vector<SqlStatement> with_checkpoint) {
   BINRELAY_ASSERT(progress_ != nullptr);
+  for (SqlStatement& statement : with_checkpoint) {
+    present_.bytes += statement.sql.size();
+    with_checkpoint_.push_back(std::move(statement));
+  }
   const bool is_gap = present_.transaction.is_gap;
   const bool ends_batch = is_in_parts_ || is_gap || (IsRetrying() && retry_.singly);
   if (is_gap) ahead_ = {};  // The new history may use the same names for other transactions.
@@ -99,7 +103,7 @@ Status Pipeline::Send() {
   }
   Batch batch = std::exchange(batch_, {});
   InFlight flight;
-  bool is_serial = finishes_unfinished_;
+  bool is_serial = finishes_unfinished_ || !with_checkpoint_.empty();
   if (!batch.members.empty()) {
     flight.last = batch.members.back().transaction;
     flight.oldest = batch.members.front().transaction.time;
@@ -126,6 +130,7 @@ Status Pipeline::Send() {
     transactions.push_back(StatementsFor(members, uncommitted_bytes_ == 0, is_shared));
     transactions.back().push_back(checkpoint_.Save(transactions.size() - 1, progress));
   }
+  std::ranges::move(std::exchange(with_checkpoint_, {}), std::back_inserter(transactions[0]));
   if (std::exchange(finishes_unfinished_, false))
     transactions[0].push_back(checkpoint_.Save(Unfinished()));
   is_stored_mark_behind_ = lists.size() > 1;

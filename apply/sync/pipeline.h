@@ -44,8 +44,9 @@ class Pipeline {
   bool wants_row_by_row() const { return IsRetrying() && retry_.row_by_row; }
   // `upstream` is the write's origin path before the source.
   Status Add(Write write, const std::string& upstream);
-  // Call once the stream's bookmark is past the transaction.
-  Status End();
+  // Call once the stream's bookmark is past the transaction. `with_checkpoint` commit together with
+  // the mark that passes it.
+  Status End(std::vector<SqlStatement> with_checkpoint = {});
   // The same for one that only changes binrelay's own rows on the source. That is no cause to save
   // the checkpoint, or two appliers that feed each other would answer each other's saves for ever.
   Status EndBookkeeping();
@@ -104,6 +105,7 @@ class Pipeline {
   TransactionSet ahead_;
   Batch batch_;
   bool finishes_unfinished_ = false;
+  std::vector<SqlStatement> with_checkpoint_;
   bool is_stored_mark_behind_ = false;  // After a batch on several workers.
   std::optional<InFlight> in_flight_;
   std::optional<InFlight> failed_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/status.h"
+#include "protocol/rows/table_map.h"
 
 // Why an applier stops or waits.
 
@@ -12,6 +13,10 @@ inline constexpr Status::Reason kTransactionTooLarge = StopReason("transaction_t
 inline constexpr Status::Reason kRowTooLarge = StopReason("row_too_large");
 inline constexpr Status::Reason kUnknownStatement = StopReason("unknown_statement");
 inline constexpr Status::Reason kDdlAfterRows = StopReason("ddl_after_rows");
+inline constexpr Status::Reason kNamesCollide = StopReason("names_collide");
+inline constexpr Status::Reason kShardConflict = StopReason("shard_conflict");
+inline constexpr Status::Reason kPartlyIncluded = StopReason("partly_included");
+inline constexpr Status::Reason kDdlHalfDone = StopReason("ddl_half_done");
 inline constexpr Status::Reason kTargetIsSource{"target_is_source", Status::Code::kInvalid,
                                                 Status::Action::kStop};
 inline constexpr Status::Reason kCheckpointTooNew{"checkpoint_too_new", Status::Code::kInvalid,
@@ -20,7 +25,14 @@ inline constexpr Status::Reason kCheckpointTooNew{"checkpoint_too_new", Status::
 inline constexpr Status::Reason kNoProgress = RetryReason("no_progress");
 // An operator's skip, replace or resume does not fit the applier's state.
 inline constexpr Status::Reason kDecisionRefused = RetryReason("decision_refused");
+inline constexpr Status::Reason kTableBusy = WaitReason("table_busy");
 inline constexpr Status::Reason kCheckpointHeld = WaitReason("checkpoint_held");
 inline constexpr Status::Reason kSourceEndUnknown = WaitReason("source_end_unknown");
+
+inline Status NamesCollide(const TableName& name, const TableName& other) {
+  return {kNamesCollide, "the target ignores the case of names, so it would take " +
+                             name.ToString() + " and " + other.ToString() +
+                             " for one. Exclude one of them, or route it to another name"};
+}
 
 }  // namespace binrelay

@@ -143,7 +143,8 @@ void Supervisor::AwaitDecision(const Failure& failure) {
   };
   if (!waiter_.Until(is_decided).ok()) return;
   decided_.reset();
-  if (failure.at) decided_ = PendingDecision{failure.at->place, *std::move(decision)};
+  if (failure.at)
+    decided_ = PendingDecision{failure.at->place, *std::move(decision), failure.is_at_ddl};
   retry_ = {};
   failures_in_applying_ = 0;
   reporter_.Resuming();

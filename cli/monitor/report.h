@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apply/sync/merge/schema_lock.h"
+#include "apply/sync/merge/pending_shards.h"
 #include "apply/sync/options.h"
 #include "cli/service/retention_worker.h"
 #include "proxy/relay_parts.h"
@@ -33,7 +33,7 @@ struct SourceReport {
 
 struct Report {
   std::vector<SourceReport> sources;
-  SchemaLock::Pending merges;
+  PendingShards::Tables merges;
   std::optional<std::uint64_t> free_bytes;
 
   // A line for each source that is not followed, and each applier that does not apply.

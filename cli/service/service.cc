@@ -117,7 +117,7 @@ Status Service::Stop() {
 }
 
 Report Service::MakeReport() const {
-  Report report{.merges = migration_ ? migration_->schema_lock.pending() : SchemaLock::Pending(),
+  Report report{.merges = migration_ ? migration_->pending_shards.Get() : PendingShards::Tables(),
                 .free_bytes = FreeBytes(config_.data_dir)};
   for (std::size_t i = 0; i < ingests_.size(); ++i) {
     const Ingest& ingest = ingests_[i];

@@ -1,10 +1,14 @@
-// Targets for what a migration reads: a dump's files, the state of shards, and routed statements.
+// Targets for what a migration reads: a dump's files, the state of shards, and routed statements
+// with their plans.
 
+#include "apply/dialect/plan/planner.h"
+#include "apply/dialect/tidb/alter_table.h"
 #include "apply/migrate/import/dump_metadata.h"
 #include "apply/migrate/import/dump_rows.h"
-#include "apply/sync/merge/merged_table.h"
-#include "apply/sync/merge/shard_change.h"
-#include "apply/sync/route/routed_statement.h"
+#include "apply/sync/ddl/ddl.h"
+#include "apply/sync/merge/merge_codec.h"
+#include "apply/sync/merge/shard_edits.h"
+#include "base/text.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/memory_file_system.h"
 
@@ -46,31 +50,75 @@ Inputs DumpMetadataSeeds() {
           "[source]\n# SOURCE_LOG_FILE = \"b.000001\"\nSOURCE_LOG_POS = 4\n# Finished dump at"};
 }
 
+Result<Ddl> DdlOf(std::string_view sql, Flavor flavor, const schema::Catalogue& catalogue) {
+  TRY_ASSIGN(const Statement statement,
+             Statement::Parse({.sql = std::string(sql), .database = "d"}, flavor));
+  return Ddl{statement, schema::Interpret(statement, catalogue, {{flavor}}), {flavor}};
+}
+
+schema::Catalogue SampleCatalogue() {
+  schema::Catalogue catalogue;
+  for (const char* sql : {"CREATE DATABASE d CHARSET utf8mb4",
+                          "CREATE TABLE t (a INT PRIMARY KEY, b TEXT, c INT, KEY (c))"}) {
+    catalogue.Apply(DdlOf(sql, Flavor::kMySql, catalogue)->change);
+  }
+  return catalogue;
+}
+
+MergedTable SampleMerge() {
+  MergedTable table{.shards = {{{"s", {"d", "t"}}, {}}, {{"s", {"d", "t2"}}, {}}}};
+  table.StartFrom(*SampleCatalogue().Find({"d", "t"}));
+  return table;
+}
+
 void FuzzShards(Bytes input) {
-  const Result<MergedTable> table = MergedTable::Decode(input);
-  if (table.ok()) Require(MergedTable::Decode(table->Encode())->Encode() == table->Encode());
+  std::ignore = DecodeSharedView(input);
+  const Result<MergedTable> table =
+      DecodeMergedTable(input, SampleCatalogue().Find({"d", "t"}).get());
+  if (!table.ok()) return;
+  Require(Encode(*DecodeMergedTable(Encode(*table), nullptr)) == Encode(*table));
+  table->Definition();
+  table->ShardsBehind();
 }
 
+// The second is of format 1: one version with the column "a int", and no shard.
 Inputs ShardSeeds() {
-  const MergedTable table{
-      .versions = {{{{"a", "int"}}}, {{{"b", "int"}}, "change a b int", "s:d.t", {{"a", "b"}}}},
-      .shards = {{{"s", {"d", "t"}}, {.version = 1}}}};
-  return {table.Encode()};
+  return {Encode(SampleMerge()), *FromHex("010101016103696e740000000000000001000000")};
 }
 
+// Each line is a statement of one shard.
 void FuzzRoutes(Bytes input) {
-  const auto statement =
-      Statement::Parse({.sql = std::string(input), .database = "d"}, Flavor::kMySql);
-  if (!statement.ok() || statement->objects.empty()) return;
-  const auto routed = RouteStatement(*statement, {.routes = {{{{"d", "t*"}}, {"e", "u"}}}});
-  if (routed.ok() && !routed->objects.empty()) ReadShardChange(*routed);
+  const Flavor flavor = input.size() % 2 == 0 ? Flavor::kMySql : Flavor::kMariaDb;
+  const Rules rules{.routes = {{{{"d", "t*"}}, {"e", "u"}}}};
+  schema::Catalogue catalogue = SampleCatalogue();
+  MergedTable merged = SampleMerge();
+  for (const std::string_view line : Split(input, '\n')) {
+    const Result<Ddl> ddl = DdlOf(line, flavor, catalogue);
+    if (!ddl.ok() || ddl->statement.kind > StatementKind::kTablespace) continue;
+    catalogue.Apply(ddl->change);
+    const Result<Ddl> routed = ddl->Routed(rules);
+    if (!routed.ok()) continue;
+    const PlanRequest request{routed->statement, routed->change, routed->source, true};
+    std::ignore = PlanStatement(request, {.version = {Flavor::kMariaDb}}, PlanMySqlAlter);
+    std::ignore = PlanStatement(request, {.is_tidb = true, .folds_names = true}, PlanTiDbAlter);
+    const std::vector<schema::TableChange>& changes = routed->change.tables;
+    if (ddl->statement.kind != StatementKind::kAlterTable || changes.empty() ||
+        !changes[0].is_known())
+      continue;
+    MergedTable altered = merged;
+    if (!AlterShard(altered, {"s", {"d", "t"}}, changes[0]).ok()) continue;
+    altered.ChangeSince(merged);
+    merged = std::move(altered);
+  }
 }
 
 Inputs RouteSeeds() {
   return {
       "CREATE VIEW v AS WITH c AS (SELECT t.a, d.t.b FROM t JOIN (t2, c)) SELECT * FROM c x",
-      "ALTER TABLE t1 DROP a, CHANGE b c INT, ADD FOREIGN KEY (c) REFERENCES t (c), LOCK = NONE",
-      "CREATE TABLE t (LIKE d.t2)"};
+      "ALTER TABLE t DROP a, CHANGE b a INT, ADD FOREIGN KEY (c) REFERENCES t (c), LOCK = NONE\n"
+      "ALTER TABLE t ADD u UUID DEFAULT (uuid()), ADD CHECK (c->'$.a' COLLATE utf8mb4_bin > "
+      "_latin1'a')\nRENAME TABLE t TO T",
+      "CREATE TABLE t2 (LIKE d.t)"};
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // Targets for what the applier reads: table maps, rows, JSON and statements.
 
-#include "apply/dialect/edits.h"
+#include "apply/dialect/plan/as_written.h"
 #include "apply/dialect/values/json_literal.h"
 #include "apply/dialect/values/literals.h"
 #include "protocol/rows/json.h"
@@ -91,9 +91,8 @@ void FuzzStatement(Bytes input) {
   for (const NamedObject& object : statement->objects) {
     Require(object.begin <= object.end && object.end <= event->sql.size());
   }
-  StatementEdits edits(*statement);
-  MakeCommonEdits(edits);
-  Require(edits.notes().empty() || edits.Text() != event->sql);
+  const Result<DdlPlan> plan = PlanAsWritten(*statement, {});
+  Require(plan.ok() && (plan->notes.empty() || plan->steps.at(0).sql != event->sql));
   statement->Excerpt();
 }
 

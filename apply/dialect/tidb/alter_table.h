@@ -1,7 +1,6 @@
 #pragma once
 
-#include "apply/dialect/phrase.h"
-#include "apply/dialect/tidb/context.h"
+#include "apply/dialect/plan/alter.h"
 
 namespace binrelay {
 
@@ -11,7 +10,7 @@ inline constexpr std::string_view kClockPlaceholder = "DEFAULT 'binrelay:clock:"
 
 // One statement for each change, in an order that gives the table which the source got from all
 // of them at once. Before v6.2 TiDB takes no more than one, and later only those that do not build
-// on each other. `changes` are all after the table's name.
-Result<std::vector<std::string>> TranslateAlterTable(Phrase changes, TranslationContext& context);
+// on each other.
+Result<std::vector<DdlStep>> PlanTiDbAlter(const Alteration& alteration);
 
 }  // namespace binrelay

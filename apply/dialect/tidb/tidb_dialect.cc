@@ -5,12 +5,11 @@
 #include <algorithm>
 #include <ctime>
 
-#include "apply/dialect/fingerprint.h"
 #include "apply/dialect/mysql_dialect.h"
+#include "apply/dialect/plan/planner.h"
 #include "apply/dialect/tidb/alter_table.h"
 #include "apply/dialect/tidb/ddl_jobs.h"
 #include "apply/dialect/tidb/session_lock.h"
-#include "apply/dialect/tidb/translate.h"
 #include "apply/schema/sql_text.h"
 #include "base/text.h"
 
@@ -67,23 +66,28 @@ Status FillInClock(ServerSession& session, WallTime time, const SessionSettings&
   return Status::Ok();
 }
 
-// CONVERT TO leaves comments as they are, and a mark would then be wrong.
-Status CheckKeepsMarks(ServerSession& session, const Statement& statement, const std::string& sql) {
-  if (statement.kind != StatementKind::kAlterTable || !Contains(sql, "` CONVERT TO ")) {
-    return Status::Ok();
-  }
-  TRY_ASSIGN(const std::string definition, DefinitionOf(session, statement.objects[0].name));
-  if (!Contains(definition, kCharsetMark)) return Status::Ok();
-  return Status::Diverged(
-      fmt::format("first remove {} from the comments of the table's columns", kCharsetMark));
+DdlTraits TraitsOfTiDb(const ServerFacts& facts, const TiDbRelease& release) {
+  DdlTraits traits = DdlTraits::Of(facts);
+  return {.product = "TiDB",
+          .version = {Flavor::kMySql},
+          .is_tidb = true,
+          .folds_names = true,
+          .collations = std::move(traits.collations),
+          .missing_functions =
+              "SYS_GUID NEXTVAL LASTVAL UUID_V4 UUID_V7 JSON_QUERY JSON_EXISTS JSON_VALUE "
+              "NATURAL_SORT_KEY",
+          .has_checks = facts.Get("tidb_enable_check_constraint") == "ON",
+          .has_expression_defaults = release.IsAtLeast(8, 0),
+          .has_functional_keys = true,
+          .has_invisible_keys = true,
+          .enforces_foreign_keys =
+              release.IsAtLeast(6, 6) && facts.Get("tidb_enable_foreign_key") != "OFF",
+          .renames_columns = true};
 }
 
 // TiDB makes a job for each table, and the list would not show that one is missing.
 Status CheckDropsOneAtMost(const Statement& statement, const std::string& sql) {
-  StatementEvent event = statement.event;
-  event.sql = sql;
-  event.client_charset = kUtf8mb4Collation;
-  TRY_ASSIGN(const Statement step, Statement::Parse(std::move(event), statement.flavor));
+  TRY_ASSIGN(const Statement step, statement.WithUtf8Text(sql));
   const bool drops =
       step.kind == StatementKind::kDropTable || step.kind == StatementKind::kDropView;
   if (!drops || step.objects.size() < 2) return Status::Ok();
@@ -91,6 +95,9 @@ Status CheckDropsOneAtMost(const Statement& statement, const std::string& sql) {
 }
 
 }  // namespace
+
+TiDbDialect::TiDbDialect(const ServerFacts& facts, TiDbRelease release)
+    : release_(std::move(release)), ddl_traits_(TraitsOfTiDb(facts, release_)) {}
 
 SessionSettings TiDbDialect::Settings() const {
   return {{"allow_auto_random_explicit_insert", "ON"},
@@ -132,11 +139,11 @@ Result<bool> TiDbDialect::Lock(ServerSession& session, const std::string& name) 
   return release_.IsAtLeast(6, 5) ? TakeNamedLock(session, name) : TakeSessionLock(session, name);
 }
 
-Result<Translation> TiDbDialect::Translate(const Statement& statement) const {
-  return TranslateForTiDb(statement, facts_, release_);
+Result<DdlPlan> TiDbDialect::PlanFor(const PlanRequest& request) const {
+  return PlanStatement(request, ddl_traits_, PlanTiDbAlter);
 }
 
-void TiDbDialect::Adapt(const Statement& statement, SessionSettings& settings) const {
+void TiDbDialect::Adapt(SessionSettings& settings) const {
   // TiDB refuses these, or some of their values. The steps spell out what they stand for.
   for (const char* name :
        {"character_set_client", "collation_server", "default_collation_for_utf8mb4",
@@ -146,19 +153,11 @@ void TiDbDialect::Adapt(const Statement& statement, SessionSettings& settings) c
   if (!settings["collation_connection"].starts_with("utf8mb4_")) {
     settings.erase("collation_connection");
   }
-  std::vector<std::string> modes;
-  for (const std::string_view mode : Split(settings["sql_mode"], ',')) {
-    if (mode != "TIME_TRUNCATE_FRACTIONAL") modes.emplace_back(mode);
-  }
-  settings["sql_mode"] = Join(modes, ",");
-  // Tables that were dropped together go one by one, so a parent may go before its child.
-  if (statement.kind == StatementKind::kDropTable) settings["foreign_key_checks"] = "OFF";
 }
 
 Result<DdlIntent> TiDbDialect::Intend(ServerSession& session, const Statement& statement,
                                       const SessionSettings& settings, std::string sql) const {
   TRY(CheckDropsOneAtMost(statement, sql));
-  TRY(CheckKeepsMarks(session, statement, sql));
   TRY(FillInClock(session, statement.event.time, settings, sql));
   return TagForJobList(session, sql);
 }

@@ -8,8 +8,7 @@ namespace binrelay {
 // TiDB from v5.3 on. docs/tidb.md lists what it does.
 class TiDbDialect final : public Dialect {
  public:
-  TiDbDialect(ServerFacts facts, TiDbRelease release)
-      : facts_(std::move(facts)), release_(std::move(release)) {}
+  TiDbDialect(const ServerFacts& facts, TiDbRelease release);
 
   std::string Name() const override { return "TiDB " + release_.name; }
   SessionSettings Settings() const override;
@@ -17,16 +16,17 @@ class TiDbDialect final : public Dialect {
   ValueTraits value_traits() const override;
   ErrorClass Classify(const Status& error) const override;
   Result<bool> Lock(ServerSession& session, const std::string& name) const override;
-  Result<Translation> Translate(const Statement& statement) const override;
-  void Adapt(const Statement& statement, SessionSettings& settings) const override;
+  const DdlTraits& ddl_traits() const override { return ddl_traits_; }
+  Result<DdlPlan> PlanFor(const PlanRequest& request) const override;
+  void Adapt(SessionSettings& settings) const override;
   Result<DdlIntent> Intend(ServerSession& session, const Statement& statement,
                            const SessionSettings& settings, std::string sql) const override;
   Result<bool> DidRun(ServerSession& session, const Statement& statement,
                       const std::string& evidence) const override;
 
  private:
-  ServerFacts facts_;
   TiDbRelease release_;
+  DdlTraits ddl_traits_;
 };
 
 }  // namespace binrelay

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "apply/migrate/import/importer.h"
+#include "apply/migrate/check/definition_check.h"
 #include "apply/schema/sql_text.h"
 #include "apply/server/own_table.h"
 #include "apply/server/target_table.h"
@@ -30,7 +30,8 @@ class MigrationCheck {
         target_(target),
         rules_(rules),
         rights_(std::move(rights)),
-        will_copy_(will_copy) {}
+        will_copy_(will_copy),
+        definitions_(source, target, rules, will_copy, found_) {}
 
   Result<MigrationFindings> Run() {
     CheckServer();
@@ -102,32 +103,10 @@ class MigrationCheck {
       return Status::Ok();
     }
     TRY(definition.status());
-    TRY(CheckTranslation(object, *definition));
+    TRY(definitions_.Check(object, *definition));
     if (object.kind != Kind::kTable) return Status::Ok();
     TRY(CheckSourceTable(object, *definition));
     return CheckTargetTable(rules_.Destination(object.name));
-  }
-
-  Status CheckTranslation(const SourceObject& object, const std::string& definition) {
-    const std::string name = object.name.ToString();
-    TRY_ASSIGN(const Statement statement,
-               ImportedStatement(definition, object.name.schema, source_.reader.flavor()));
-    const Result<Translation> translation = target_.dialect().Translate(statement);
-    if (!translation.ok()) {
-      const std::string pattern = object.kind == Kind::kDatabase ? name + ".*" : name;
-      found_.source.push_back(
-          Fault(fmt::format("{} cannot take {}: {}", target_.dialect().Name(), name,
-                            translation.status().ToString()),
-                {fmt::format("-- Change that with ALTER, or leave it out with --exclude '{}'.",
-                             pattern)}));
-    } else if (!translation->notes.empty()) {
-      std::string steps = Join(translation->steps, "; ");
-      std::erase(steps, '\n');
-      found_.target.push_back(
-          Advice(fmt::format("{} is translated: {}", name, Join(translation->notes, "; ")),
-                 {"-- Nothing to do, if this will do: " + steps}));
-    }
-    return Status::Ok();
   }
 
   Status CheckSourceTable(const SourceObject& object, const std::string& definition) {
@@ -154,7 +133,8 @@ class MigrationCheck {
     const bool can_hide =
         source_.facts.is_mariadb() || VersionNumber(source_.facts.Get("version")) >= 80023;
     return {
-        "-- Only before the snapshot or dump: another server may number the rows differently.",
+        "-- Run this before the snapshot or dump. Later the applier stops at it, since the target "
+        "could number the rows differently.",
         fmt::format("ALTER TABLE {} ADD COLUMN row_id BIGINT UNSIGNED{} AUTO_INCREMENT PRIMARY KEY",
                     QuoteName(table.name), can_hide ? " INVISIBLE" : "")};
   }
@@ -179,6 +159,7 @@ class MigrationCheck {
   bool will_copy_;  // Whether a snapshot is still to begin.
   std::set<TableName> checked_;
   MigrationFindings found_;
+  DefinitionCheck definitions_;
 };
 
 }  // namespace
@@ -191,7 +172,9 @@ Result<MigrationFindings> CheckMigration(ExaminedSource& source, Target& target,
     TRY_ASSIGN(const bool has_begun, ShowsRows(target, {std::string(kOwnDatabase), state}));
     will_copy = will_copy && !has_begun;
   }
-  return MigrationCheck(source, target, rules, std::move(rights), will_copy).Run();
+  const Rules of_source =
+      rules.ForSource(source.facts.Get("lower_case_table_names") == "0" ? 0 : 1);
+  return MigrationCheck(source, target, of_source, std::move(rights), will_copy).Run();
 }
 
 }  // namespace binrelay

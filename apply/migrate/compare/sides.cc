@@ -12,24 +12,29 @@ namespace binrelay {
 
 Result<std::unique_ptr<Sides>> Sides::Open(Waiter& waiter, const Migration& migration,
                                            const Endpoint& target, const Log& log) {
-  const Rules& rules = migration.rules;
   auto sides = std::make_unique<Sides>();
   TRY_ASSIGN(sides->target_, Target::Open(waiter, target, ""));
   std::vector<TableName> names;
+  unsigned any_folding = 0;
   for (const auto& [name, endpoint] : migration.sources) {
     TRY_ASSIGN(SourceReader reader, SourceReader::Open(waiter, endpoint));
     Source& source = sides->sources_.emplace_back(Source{name, std::move(reader)});
     TRY_ASSIGN(const std::vector<SourceObject> objects, source.reader.ListObjects());
+    TRY_ASSIGN(const ResultSet setting,
+               source.reader.session().Query("SELECT @@lower_case_table_names AS folding"));
+    const unsigned folding = setting.Text(0, "folding") == "0" ? 0 : 1;
+    any_folding |= folding;
+    const Rules rules = migration.rules.ForSource(folding);
     for (const SourceObject& object : objects) {
       names.push_back(object.name);
-      const std::optional<TableName> owner = TableOfGhost(object.name);
-      if (object.kind != SourceObject::Kind::kTable || (owner && rules.MayShare(*owner))) continue;
+      if (object.kind != SourceObject::Kind::kTable || rules.IsGhostOfShard(object.name)) continue;
       if (rules.Includes(object.name)) {
         sides->tables_[rules.Destination(object.name)].push_back({&source, object});
       }
     }
   }
-  for (const std::string& rule : rules.Unmatched(names)) log.Warning(rule + " matches nothing");
+  for (const std::string& rule : migration.rules.ForSource(any_folding).Unmatched(names))
+    log.Warning(rule + " matches nothing");
   return sides;
 }
 

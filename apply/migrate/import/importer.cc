@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "apply/migrate/import/reasons.h"
 #include "apply/schema/sql_text.h"
 #include "apply/server/own_table.h"
@@ -29,9 +31,10 @@ Bookmark ImportedBookmark(Position position, GtidSet gtids) {
 Result<std::set<TableName>> Importer::FindGhosts(const std::set<TableName>& tables) const {
   std::set<TableName> ghosts;
   for (const TableName& table : tables) {
-    const std::optional<TableName> owner = TableOfGhost(table);
-    if (!owner || !tables.contains(*owner) || !rules_.Includes(table) || !rules_.MayShare(*owner))
-      continue;
+    const auto is_shard = [&](const TableName& owner) {
+      return tables.contains(owner) && rules_.MayShare(owner);
+    };
+    if (!rules_.Includes(table) || std::ranges::none_of(TablesOfGhost(table), is_shard)) continue;
     if (IsGhostCopy(table)) {
       return Status(kOnlineChangeRunning, table.ToString() +
                                               " belongs to an online schema change of a shard; let "

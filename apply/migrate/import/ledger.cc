@@ -185,8 +185,9 @@ std::string ImportLedger::RemovalOfCopy(const TableName& table) const {
   return fmt::format("DELETE FROM {} WHERE {}", kLedgerTable, IsOwn(CopyItem(table)));
 }
 
-TableName ImportLedger::StageFor(const TableName& destination, const std::string& columns) const {
-  return StageNamedFor(owner_ + '\0' + CopyKey(destination) + '\0' + columns);
+TableName ImportLedger::StageFor(const std::string& owner, const TableName& destination,
+                                 const std::string& columns) {
+  return StageNamedFor(owner + '\0' + CopyKey(destination) + '\0' + columns);
 }
 
 Status ImportLedger::Claim(const TableName& destination) { return Put(ClaimItem(destination), ""); }

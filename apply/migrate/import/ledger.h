@@ -84,7 +84,8 @@ class ImportLedger {
   // SQL that removes the table's record.
   std::string RemovalOfCopy(const TableName& table) const;
   // Shards that fill the same columns of a destination share a staging table.
-  TableName StageFor(const TableName& destination, const std::string& columns) const;
+  static TableName StageFor(const std::string& owner, const TableName& destination,
+                            const std::string& columns);
 
   // A claim says that an import puts rows into a table.
   Status Claim(const TableName& destination);

@@ -33,25 +33,41 @@ Result<Bookmark> BookmarkFor(const DumpMetadata& metadata, const LoadOptions& op
   return ImportedBookmark(metadata.position.value_or(Position()), metadata.gtids);
 }
 
+// A dump does not say which server it is of, nor how that reads names, so only the source can.
+std::optional<ServerFacts> AskSourceOfDump(const Migration& migration, const std::string& name,
+                                           Waiter& waiter, const Log& log) {
+  const auto source = migration.sources.find(name);
+  if (source == migration.sources.end()) return std::nullopt;
+  const auto session = ServerSession::Open(waiter, source->second);
+  Result<ServerFacts> facts = session.ok() ? ServerFacts::Read(**session) : session.status();
+  if (facts.ok()) return *std::move(facts);
+  log.Warning(
+      "an applier back to the source must start after this load, since the source "
+      "could not be asked for its name: " +
+      facts.status().ToString());
+  return std::nullopt;
+}
+
 class Loader {
  public:
   Loader(const LoadOptions& options, Migration& migration, Log log, DumpFolder dump, Target& target)
       : options_(options),
-        rules_(migration.rules),
         sources_(migration.sources),
         log_(std::move(log)),
         dump_(std::move(dump)),
         target_(target),
         checkpoint_(target, options.applier.name),
         ledger_(target.control(), options.applier.name),
-        schema_(
-            target, checkpoint_, migration, options.applier.name, [] { return SourceZone(); },
-            log_),
+        source_(AskSourceOfDump(migration, options.applier.name, target.waiter(), log_)),
+        schema_(target, checkpoint_, migration, options.applier.name,
+                {.variable = [this](std::string_view name) { return VariableOfSource(name); }},
+                log_),
+        rules_(schema_.rules()),
         importer_(target, schema_, rules_, ledger_) {}
 
   Status Run(const Bookmark& mark) {
     TRY(LeaveOutGhosts());
-    NameSource();
+    if (source_) checkpoint_.origin().SetSource(OriginName(*source_));
     TRY_ASSIGN(const bool is_done, Begin(mark));
     if (is_done) return Status::Ok();
     WarnOfWhatIsLeftOut();
@@ -85,18 +101,8 @@ class Loader {
     return whole->phase == ImportRecord::Phase::kDone;
   }
 
-  // A dump does not say which server it is of, so only the source can.
-  void NameSource() {
-    const auto source = sources_.find(options_.applier.name);
-    if (source == sources_.end()) return;
-    const auto session = ServerSession::Open(target_.waiter(), source->second);
-    const Result<ServerFacts> facts =
-        session.ok() ? ServerFacts::Read(**session) : session.status();
-    if (facts.ok()) return checkpoint_.origin().SetSource(OriginName(*facts));
-    log_.Warning(
-        "an applier back to the source must start after this load, since the source "
-        "could not be asked for its name: " +
-        facts.status().ToString());
+  std::string VariableOfSource(std::string_view name) const {
+    return source_ ? std::string(source_->Get(name)) : "";
   }
 
   Status LeaveOutGhosts() {
@@ -187,14 +193,15 @@ class Loader {
   }
 
   const LoadOptions& options_;
-  const Rules& rules_;
   const std::map<std::string, Endpoint>& sources_;
   Log log_;
   DumpFolder dump_;
   Target& target_;
   Checkpoint checkpoint_;
   ImportLedger ledger_;
+  const std::optional<ServerFacts> source_;
   SchemaChanges schema_;
+  const Rules& rules_;
   Importer importer_;
 };
 

@@ -1,6 +1,7 @@
 #include "apply/migrate/import/pending_import.h"
 
 #include "apply/migrate/import/snapshot.h"
+#include "apply/stream/start.h"
 
 namespace binrelay {
 namespace {
@@ -28,6 +29,9 @@ Result<bool> PendingImport::Finish(const Context& context) const {
     return Status(kLoadUnfinished, "waiting for binrelay load to finish");
   }
   context.hold.MoveTo(SegmentId());
+  // A new copy needs nothing old, and on a full disk the store could not go on while that is held.
+  if (import->phase == ImportRecord::Phase::kCopying)
+    context.hold.MoveTo(OldestNeededWhileAhead(*context.feed.view.Get()));
   TRY(Snapshot(context).Run(import->phase).In("the snapshot"));
   return true;
 }

@@ -8,6 +8,7 @@
 #include "apply/migrate/import/staged_rows.h"
 #include "apply/schema/sql_text.h"
 #include "apply/server/own_table.h"
+#include "base/text.h"
 
 namespace binrelay {
 namespace {
@@ -32,7 +33,7 @@ Status AsSourceError(const Status& error) {
 
 Snapshot::Snapshot(Context context)
     : context_(std::move(context)),
-      rules_(context_.migration.rules),
+      rules_(context_.schema.rules()),
       source_(context_.migration.sources.at(context_.options.name)),
       ledger_(context_.target.control(), context_.options.name),
       importer_(context_.target, context_.schema, rules_, ledger_) {}
@@ -75,10 +76,13 @@ Status Snapshot::Copy() {
     if (create.kind != StatementKind::kCreateTable) continue;
     TRY(PrepareTable(create, observer).In("table " + create.objects.front().name.ToString()));
   }
+  // No table that another source can change is written to until the rows are moved.
+  context_.schema.lock().Unlock();
   TRY(CopyParts(workers, readers));
   TRY_ASSIGN(const Bookmark end, observer.ReadEnd());
   TRY(CheckDefinitionsHeld(context_.feed, context_.target.waiter(), rules_,
                            {moment, defined.position, end.position}));
+  TRY(context_.schema.lock().LockShared());
   TRY(importer_.CreateViews(std::move(views)));
 
   // Until the ledger says so too, this checkpoint counts for nothing.
@@ -143,7 +147,10 @@ Status Snapshot::PrepareTable(const Statement& create, SourceReader& reader) {
   record.columns = copy.ColumnList();
   TRY_ASSIGN(const bool is_staged, NeedsStage(record));
   record.method = is_staged ? CopyRecord::Method::kStaged : CopyRecord::Method::kDirect;
-  if (is_staged) copy.into = record.stage = ledger_.StageFor(record.destination, record.columns);
+  if (is_staged) {
+    record.stage = ImportLedger::StageFor(ledger_.owner(), record.destination, record.columns);
+    copy.into = record.stage;
+  }
   TRY(ledger_.Write(record));
   if (is_staged) {
     TRY(session.Execute(fmt::format("CREATE TABLE IF NOT EXISTS {} LIKE {}", QuoteName(copy.into),
@@ -223,7 +230,8 @@ Status Snapshot::CheckCanMove() {
   for (const CopyRecord& copy : staged) destinations.insert(copy.destination);
   TRY(importer_.CheckNotInOtherCopy(destinations));
   for (const CopyRecord& copy : staged) {
-    const Status checked = CheckKeysAreFree(context_.target.control(), copy);
+    TRY_ASSIGN(const NewColumnNames names, GiveWayAndFindNames(copy));
+    const Status checked = CheckKeysAreFree(context_.target.control(), copy, names);
     TRY(ExplainCollision(checked, copy.table).In("table " + copy.table.ToString()));
   }
   return Status::Ok();
@@ -232,9 +240,7 @@ Status Snapshot::CheckCanMove() {
 Status Snapshot::MoveStagedRows() {
   TRY_ASSIGN(const std::vector<CopyRecord> staged, ReadStaged());
   for (const CopyRecord& copy : staged) {
-    Status moved = ExplainCollision(MoveRows(context_.target, context_.options.target.endpoint,
-                                             context_.checkpoint.origin(), copy),
-                                    copy.table);
+    Status moved = ExplainCollision(MoveStage(copy), copy.table);
     if (moved.Is(kCopyCollides)) {
       moved = moved.Then("The rows that are yet to be moved are in " + copy.stage.ToString());
     }
@@ -242,6 +248,33 @@ Status Snapshot::MoveStagedRows() {
     TRY(context_.target.control().Execute("DROP TABLE " + QuoteName(copy.stage)));
   }
   return Status::Ok();
+}
+
+Status Snapshot::MoveStage(const CopyRecord& copy) {
+  const StagedMove move{context_.target, context_.options.target.endpoint,
+                        context_.checkpoint.origin(),
+                        [this] { return context_.schema.lock().is_wanted(); }};
+  for (bool is_done = false; !is_done;) {
+    TRY_ASSIGN(const NewColumnNames names, GiveWayAndFindNames(copy));
+    TRY_ASSIGN(is_done, MoveRows(move, copy, names));
+  }
+  return Status::Ok();
+}
+
+// Other sources may have changed the destination since the staging table was made like it.
+Result<NewColumnNames> Snapshot::GiveWayAndFindNames(const CopyRecord& copy) {
+  TRY(context_.schema.lock().LockShared());
+  NewColumnNames names;
+  ShardDirectory* const directory = context_.schema.directory();
+  if (directory == nullptr) return names;
+  TRY_ASSIGN(std::optional<Membership> found, directory->Find(copy.table));
+  if (!found) return names;
+  for (const Shard::Column held : found->own().columns) {
+    const MergedColumn& column = found->state.columns[held.id];
+    names[ToLower(found->state.DefinitionOf(held).name)] =
+        column.phase == MergedColumn::Phase::kDropped ? "" : column.newest().name;
+  }
+  return names;
 }
 
 Status Snapshot::ExplainCollision(const Status& error, const TableName& table) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apply/migrate/import/importer.h"
+#include "apply/migrate/import/staged_rows.h"
 #include "apply/migrate/import/table_copy.h"
 #include "apply/migrate/import/worker_group.h"
 #include "apply/sync/initial_copy.h"
@@ -36,6 +37,8 @@ class Snapshot {
   Result<std::vector<CopyRecord>> ReadStaged();
   Status CheckCanMove();
   Status MoveStagedRows();
+  Status MoveStage(const CopyRecord& copy);
+  Result<NewColumnNames> GiveWayAndFindNames(const CopyRecord& copy);
   Status ExplainCollision(const Status& error, const TableName& table);
 
   Context context_;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "apply/schema/syntax.h"
 #include "apply/stream/change_stream.h"
-#include "apply/sync/merge/shard_change.h"
 
 namespace binrelay {
 namespace {
@@ -11,9 +11,19 @@ namespace {
 // Any other change of a table makes a later read of it fail, or leaves that read right.
 bool MovesNames(const Statement& statement) {
   if (statement.kind == StatementKind::kRenameTable) return true;
-  return statement.kind == StatementKind::kAlterTable &&
-         (statement.objects.size() > 1 || !ReadShardChange(statement).renamed.empty() ||
-          !ReadShardChange(statement).dropped.empty());
+  if (statement.kind != StatementKind::kAlterTable) return false;
+  const schema::Syntax& syntax = *statement.syntax;
+  const auto changes_name = [](const schema::ColumnClause& clause) {
+    return !clause.replaces.empty() && clause.replaces != clause.column.name;
+  };
+  const auto renames = [](const schema::ColumnTweak& tweak) { return tweak.new_name.has_value(); };
+  const auto drops_column = [](const schema::DropClause& drop) {
+    return drop.what == schema::DropClause::What::kColumn;
+  };
+  return statement.objects.size() > 1 || !syntax.opaque.empty() ||
+         std::ranges::any_of(syntax.columns, changes_name) ||
+         std::ranges::any_of(syntax.column_tweaks, renames) ||
+         std::ranges::any_of(syntax.drops, drops_column);
 }
 
 class DdlWatch final : public ChangeHandler {

@@ -24,7 +24,7 @@ class SnapshotUndo {
       : context_(context), session_(context.target.control()), ledger_(ledger) {}
 
   Status Run() {
-    TRY_ASSIGN(const std::vector<CopyRecord> copies, ledger_.ReadCopies(context_.migration.rules));
+    TRY_ASSIGN(const std::vector<CopyRecord> copies, ledger_.ReadCopies(context_.schema.rules()));
     for (const CopyRecord& copy : copies) {
       TRY(RemoveRows(copy));
       TRY(DropIfOwn(copy));
@@ -100,7 +100,7 @@ class SnapshotUndo {
 
   // The source may have another definition by now.
   Status DropIfOwn(const CopyRecord& copy) {
-    if (context_.migration.rules.Destination(copy.table) != copy.destination) return Status::Ok();
+    if (context_.schema.rules().Destination(copy.table) != copy.destination) return Status::Ok();
     TRY_ASSIGN(const bool may_drop, MayDrop(copy));
     if (!may_drop) return Status::Ok();
     TRY_ASSIGN(const Statement drop,

@@ -20,15 +20,44 @@ bool IsMoved(const TargetColumn& column, const CopyRecord& copy) {
          Contains("," + copy.columns + ",", "," + QuoteName(column.name) + ",");
 }
 
+std::string NewNameOf(const TargetColumn& column, const NewColumnNames& names) {
+  const auto found = names.find(ToLower(column.name));
+  return found == names.end() ? column.name : found->second;
+}
+
+// Leaves the columns that are moved, under their new names. Returns whether the destination has
+// them all just as they are.
+bool AlignStage(TableCopy& tables, const CopyRecord& copy, const NewColumnNames& names) {
+  std::vector<TargetColumn>& columns = tables.source.columns;
+  std::erase_if(columns, [&copy](const auto& each) { return !IsMoved(each, copy); });
+  const auto is_gone = [&names](const auto& each) { return NewNameOf(each, names).empty(); };
+  bool is_alike = std::erase_if(columns, is_gone) == 0;
+  for (TargetColumn& column : columns) {
+    const std::string old_name = std::exchange(column.name, NewNameOf(column, names));
+    tables.names_in_source[column.name] = old_name;
+    const std::optional<std::size_t> place = tables.target.Find(column.name);
+    if (!place) continue;
+    const TargetColumn& there = tables.target.columns[*place];
+    is_alike = is_alike && old_name == column.name && there.declared == column.declared &&
+               there.collation == column.collation && there.nullable == column.nullable;
+    // Members are then matched by name, as ALTER TABLE does.
+    if (there.declared != column.declared && (column.type == "enum" || column.type == "set"))
+      column.type = "varchar";
+  }
+  return is_alike;
+}
+
 Status CheckKeyIsFree(ServerSession& session, const TargetTable& stage, const UniqueKey& key,
-                      const CopyRecord& copy) {
+                      const CopyRecord& copy, const NewColumnNames& names) {
   std::vector<std::string> values;
   std::vector<std::string> matches;
   for (const UniqueKey::Part& part : key.parts) {
     if (!part.column || !IsMoved(stage.columns[*part.column], copy)) return Status::Ok();
-    const std::string name = QuoteName(stage.columns[*part.column].name);
-    values.push_back("s." + name);
-    matches.push_back(fmt::format("s.{0} = d.{0}", name));
+    const TargetColumn& column = stage.columns[*part.column];
+    const std::string new_name = NewNameOf(column, names);
+    if (new_name.empty()) return Status::Ok();
+    values.push_back("s." + QuoteName(column.name));
+    matches.push_back(values.back() + " = d." + QuoteName(new_name));
   }
   TRY_ASSIGN(const ResultSet found,
              session.Query(fmt::format("SELECT {} FROM {} s JOIN {} d ON {} LIMIT 1",
@@ -42,7 +71,8 @@ Status CheckKeyIsFree(ServerSession& session, const TargetTable& stage, const Un
                                                    Join(values, "-"), copy.destination.ToString()));
 }
 
-// INSERT ... SELECT would compute generated columns anew, all in one time zone.
+// INSERT ... SELECT would compute generated columns anew, all in one time zone, and would cut
+// values to fit a column that has changed.
 Result<std::uint64_t> InsertThroughClient(Target& target, const Endpoint& endpoint,
                                           ServerSession& writer, const TableCopy& copy,
                                           const std::string& part) {
@@ -60,15 +90,17 @@ Result<std::uint64_t> InsertThroughClient(Target& target, const Endpoint& endpoi
 
 }  // namespace
 
-Status CheckKeysAreFree(ServerSession& session, const CopyRecord& copy) {
+Status CheckKeysAreFree(ServerSession& session, const CopyRecord& copy,
+                        const NewColumnNames& names) {
   TRY_ASSIGN(const TargetTable stage, TargetTable::Describe(session, copy.stage));
-  for (const UniqueKey& key : stage.unique_keys) TRY(CheckKeyIsFree(session, stage, key, copy));
+  for (const UniqueKey& key : stage.unique_keys)
+    TRY(CheckKeyIsFree(session, stage, key, copy, names));
   return Status::Ok();
 }
 
 // Without a key nothing names a part, so such a table moves whole.
-Status MoveRows(Target& target, const Endpoint& endpoint, const OriginMarker& origin,
-                const CopyRecord& copy) {
+Result<bool> MoveRows(const StagedMove& move, const CopyRecord& copy, const NewColumnNames& names) {
+  Target& target = move.target;
   TableCopy tables{.into = copy.destination};
   TRY_ASSIGN(tables.source, TargetTable::Describe(target.control(), copy.stage));
   TRY_ASSIGN(tables.target, TargetTable::Describe(target.control(), copy.destination));
@@ -76,15 +108,15 @@ Status MoveRows(Target& target, const Endpoint& endpoint, const OriginMarker& or
   for (const TargetColumn* column : tables.source.Key()) key.push_back(QuoteName(column->name));
   const std::string part = key.empty() ? "" : " ORDER BY " + Join(key, ",") + " LIMIT 10000";
   const std::string from = QuoteName(copy.stage) + part;
-  std::erase_if(tables.source.columns, [&copy](const auto& each) { return !IsMoved(each, copy); });
+  const bool is_alike = AlignStage(tables, copy, names);
   const GeneratedColumns generated(tables.target, target.source_zone());
-  const bool needs_client = generated.depend_on_zone() || copy.columns.empty();
+  const bool needs_client = !is_alike || generated.depend_on_zone() || copy.columns.empty();
 
   TRY_ASSIGN(const auto session, target.OpenWriter());
   TRY(session->Execute(
       fmt::format("SET SESSION foreign_key_checks = 0, sql_mode = '{}'", kLenientMode)));
   const auto insert = [&]() -> Result<std::uint64_t> {
-    if (needs_client) return InsertThroughClient(target, endpoint, *session, tables, part);
+    if (needs_client) return InsertThroughClient(target, move.endpoint, *session, tables, part);
     TRY_ASSIGN(const ResultSet reply,
                session->Query(fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM {2}",
                                           QuoteName(copy.destination), copy.columns, from),
@@ -93,13 +125,13 @@ Status MoveRows(Target& target, const Endpoint& endpoint, const OriginMarker& or
   };
   while (true) {
     for (const std::string& sql : target.dialect().Begin(false)) TRY(session->Execute(sql));
-    TRY(origin.MarkRows(*session));
+    TRY(move.origin.MarkRows(*session));
     TRY_ASSIGN(const std::uint64_t inserted, insert());
     TRY_ASSIGN(const ResultSet deleted, session->Query("DELETE FROM " + from, kEndlessPatience));
     // An earlier session's commit came between the two.
     if (inserted != deleted.affected_rows) return Status::Io("rows moved meanwhile");
     TRY(session->Execute("COMMIT"));
-    if (inserted == 0) return Status::Ok();
+    if (inserted == 0 || move.should_pause()) return inserted == 0;
   }
 }
 

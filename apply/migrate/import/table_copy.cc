@@ -45,8 +45,9 @@ bool IsReadAsNumber(const TargetColumn& column) {
 }
 
 // A FLOAT prints only six digits, and an ENUM's invalid value prints like a member that is empty.
-std::string Selection(const TargetColumn& column) {
-  std::string name = QuoteName(column.name);
+std::string Selection(const TargetColumn& column, const TableCopy& copy) {
+  const auto other = copy.names_in_source.find(column.name);
+  std::string name = QuoteName(other == copy.names_in_source.end() ? column.name : other->second);
   if (column.is_floating()) return name + " * 1e0";
   return column.type == "enum" || column.type == "set" ? "CAST(" + name + " AS UNSIGNED)" : name;
 }
@@ -99,7 +100,7 @@ Status ReadAsInserts(SourceReader& reader, const TableCopy& copy, const std::str
   for (const TargetColumn& column : copy.source.columns) {
     if (!IsRead(column, copy.target)) continue;
     TRY(CheckReadsAlike(column, copy.source));
-    selections.push_back(Selection(column));
+    selections.push_back(Selection(column, copy));
     sources.push_back({column.name, column.charset()});
     kinds.push_back(IsReadAsNumber(column) ? Datum::Kind::kNumber : Datum::Kind::kText);
   }

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 
 #include "apply/migrate/import/row_inserter.h"
 #include "apply/server/source_reader.h"
@@ -16,6 +17,8 @@ struct TableCopy {
   TableName into;  // The target's table, or one like it.
   // If set, gives a statement for each transaction, which has that many rows.
   std::function<SqlStatement(std::int64_t rows)> count_rows;
+  // For columns of `source` that the server knows by other names.
+  std::map<std::string, std::string> names_in_source;
 
   // The quoted names of the columns that are written.
   std::string ColumnList() const;

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "apply/dialect/plan/verify.h"
+#include "apply/sync/ddl/identity.h"
+
 namespace binrelay {
 namespace {
 
@@ -16,38 +19,98 @@ SessionSettings ForReplacement(const Result<SessionSettings>& of_statement) {
   return settings;
 }
 
+bool IsSameText(const Statement& statement, const std::string& sql) {
+  const Result<Statement> other = statement.WithUtf8Text(sql);
+  return other.ok() && IdentityOf(*other) == IdentityOf(statement);
+}
+
 }  // namespace
 
-Status DdlRunner::Run(const Statement& statement, TransactionProgress& progress,
+Status DdlRunner::Run(const Ddl& ddl, TransactionProgress& progress,
                       std::optional<std::string> replacement, const Status& refusal) {
-  const Result<Translation> translation =
-      refusal.ok() ? target_.dialect().Translate(statement) : refusal;
-  Result<SessionSettings> settings = SettingsFor(statement, target_.facts(), zone_());
-  if (settings.ok()) target_.dialect().Adapt(statement, *settings);
-
-  const std::size_t steps = translation.ok() ? translation->steps.size() : 1;
-  for (std::size_t i = 0; i < steps; ++i) {
+  const Statement& statement = ddl.statement;
+  Result<DdlPlan> plan = refusal.ok()
+                             ? target_.dialect().PlanFor({statement, ddl.change, ddl.source,
+                                                          ddl.is_rearranged, ddl.has_other_rows})
+                             : refusal;
+  if (refusal.ok() && !plan.ok()) plan = plan.status().In(statement.Excerpt());
+  Result<SessionSettings> settings = SettingsOf(statement, plan);
+  Job job{ddl,      std::move(plan),        std::move(settings),
+          progress, std::move(replacement), ddl.is_accepted};
+  for (std::size_t i = 0, done = 0; i < job.steps(); ++i) {
     const Unfinished step = progress.AsUnfinished();
-    if (!progress.TakeItem()) continue;
-    TRY_ASSIGN(const bool ran, RanBefore(statement, step));
-    if (ran) {
-      TRY(checkpoint_.Record(progress.AsUnfinished()));
-    } else if (const auto sql = std::exchange(replacement, std::nullopt)) {
-      log_.Warning(fmt::format("running {} in place of {}", *sql, statement.Excerpt()));
-      TRY(RunStep(statement, *sql, ForReplacement(settings), step).In(*sql));
-    } else {
-      if (!refusal.ok()) return refusal;
-      TRY(translation.status().In(statement.Excerpt()));
-      TRY(settings.status().In(statement.Excerpt()));
-      const std::string part = steps == 1 ? "" : ", at its step " + translation->steps[i];
-      TRY(RunStep(statement, translation->steps[i], *settings, step)
-              .In(statement.Excerpt() + part));
+    if (!progress.TakeItem() || i < done) continue;
+    TRY_ASSIGN(const std::size_t count, RunStep(job, i, step));
+    done = i + count;
+  }
+  return Report(job);
+}
+
+// Where every collation is spelled out, the default one would only need a privilege.
+Result<SessionSettings> DdlRunner::SettingsOf(const Statement& statement,
+                                              const Result<DdlPlan>& plan) const {
+  const Statement session{plan.ok() ? plan->session : statement.event, statement.flavor};
+  TRY_ASSIGN(SessionSettings settings,
+             SettingsFor(session, target_.facts(), target_.dialect().ddl_traits(), zone_()));
+  if (plan.ok() && !plan->expected.empty()) settings.erase("default_collation_for_utf8mb4");
+  target_.dialect().Adapt(settings);
+  return settings;
+}
+
+// Returns how many steps are done by it. Where a guard has refused the statement, its own text as
+// the replacement accepts that, and any other stands in for all the steps.
+Result<std::size_t> DdlRunner::RunStep(Job& job, std::size_t index, const Unfinished& step) {
+  const Statement& statement = job.ddl.statement;
+  TRY_ASSIGN(const bool ran, RanBefore(statement, step));
+  if (ran) {
+    TRY(checkpoint_.Record(job.progress.AsUnfinished()));
+    return std::size_t{1};
+  }
+  Status guarded =
+      job.plan.ok() && !job.is_accepted ? CheckGuards(job.plan->steps[index]) : Status::Ok();
+  if (!guarded.Is(kUnfaithfulDdl)) TRY(guarded.In(statement.Excerpt()));
+  if (const auto sql = std::exchange(job.replacement, std::nullopt)) {
+    log_.Warning(fmt::format("running {} in place of {}", *sql, statement.Excerpt()));
+    if (guarded.ok() || !IsSameText(statement, *sql)) {
+      const std::size_t count = guarded.ok() ? 1 : job.steps() - index;
+      job.was_replaced = true;
+      TRY(Execute(statement, *sql, ForReplacement(job.settings), step, count).In(*sql));
+      return count;
     }
+    guarded = Status::Ok();
   }
-  for (const std::string& note :
-       translation.ok() ? translation->notes : std::vector<std::string>()) {
-    log_.Info(fmt::format("translated for the target: {}, in {}", note, statement.Excerpt()));
+  TRY(job.plan.status());
+  TRY(guarded.In(statement.Excerpt()));
+  TRY(job.settings.status().In(statement.Excerpt()));
+  const DdlStep& planned = job.plan->steps[index];
+  SessionSettings settings = *job.settings;
+  if (planned.skips_foreign_key_checks) settings["foreign_key_checks"] = "OFF";
+  const bool shows_step = job.steps() > 1 || !job.plan->expected.empty();
+  TRY(Execute(statement, planned.sql, settings, step, 1)
+          .In(statement.Excerpt() + (shows_step ? ", at its step " + planned.sql : "")));
+  return std::size_t{1};
+}
+
+Status DdlRunner::CheckGuards(const DdlStep& step) {
+  for (const RowGuard& guard : step.guards) {
+    TRY_ASSIGN(const ResultSet found, target_.control().Query(guard.query, kEndlessPatience));
+    if (!found.rows.empty()) return guard.refusal;
   }
+  return Status::Ok();
+}
+
+Status DdlRunner::Report(const Job& job) {
+  if (!job.plan.ok() || job.was_replaced) return Status::Ok();
+  const std::string excerpt = job.ddl.statement.Excerpt();
+  for (const std::string& note : job.plan->notes) {
+    log_.Info(fmt::format("translated for the target: {}, in {}", note, excerpt));
+  }
+  if (job.plan->steps.empty()) return Status::Ok();
+  const auto losses =
+      VerifyPlan(target_.control(), target_.dialect().ddl_traits().version, *job.plan);
+  TRY(losses.status().In(excerpt));
+  for (const std::string& loss : *losses)
+    log_.Warning(fmt::format("on the target {}, after {}", loss, excerpt));
   return Status::Ok();
 }
 
@@ -59,8 +122,8 @@ Result<bool> DdlRunner::RanBefore(const Statement& statement, const Unfinished& 
 
 // DDL ends the transaction at once, so its origin mark is logged before it. A replacement that
 // changes rows commits with its mark and its record.
-Status DdlRunner::RunStep(const Statement& statement, const std::string& sql,
-                          const SessionSettings& settings, Unfinished step) {
+Status DdlRunner::Execute(const Statement& statement, const std::string& sql,
+                          const SessionSettings& settings, Unfinished step, std::size_t items) {
   ServerSession& session = target_.control();
   TRY_ASSIGN(const DdlIntent intent, target_.dialect().Intend(session, statement, settings, sql));
   TRY(checkpoint_.Record({step.id, step.items, intent.evidence}));
@@ -74,11 +137,15 @@ Status DdlRunner::RunStep(const Statement& statement, const std::string& sql,
   if (!outcome.ok() && target_.Classify(outcome) == ErrorClass::kRetryable) return outcome;
 
   // After a failure the evidence goes too: an operator's own changes must not pass for the step's.
-  TRY(Leave(settings));
-  if (outcome.ok()) ++step.items;
+  SessionSettings early = settings;
+  SessionSettings late;  // MySQL 5.7 does not let this change within a transaction.
+  late.insert(early.extract("explicit_defaults_for_timestamp"));
+  TRY(Leave(early));
+  if (outcome.ok()) step.items += items;
   TRY(checkpoint_.origin().EndDdl(session));
   TRY(checkpoint_.Record(step));
   TRY(session.Execute("COMMIT"));
+  TRY(Leave(late));
   return outcome;
 }
 

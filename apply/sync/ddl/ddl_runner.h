@@ -2,6 +2,7 @@
 
 #include "apply/dialect/statement_settings.h"
 #include "apply/sync/checkpoint.h"
+#include "apply/sync/ddl/ddl.h"
 #include "base/log.h"
 
 namespace binrelay {
@@ -16,14 +17,32 @@ class DdlRunner {
   DdlRunner(Target& target, Checkpoint& checkpoint, ZoneOfSource zone, Log log)
       : target_(target), checkpoint_(checkpoint), zone_(std::move(zone)), log_(std::move(log)) {}
 
-  // `progress` counts the steps, and says which are done already. A `replacement` stands in for the
-  // first that is not. With `refusal`, there is one step, which fails with that unless replaced.
-  Status Run(const Statement& statement, TransactionProgress& progress,
-             std::optional<std::string> replacement, const Status& refusal = Status::Ok());
+  // `ddl` has the target's names. `progress` counts the steps, and says which are done already. A
+  // `replacement` stands in for the first that is not. With `refusal`, there is one step, which
+  // fails with that unless replaced.
+  Status Run(const Ddl& ddl, TransactionProgress& progress, std::optional<std::string> replacement,
+             const Status& refusal = Status::Ok());
 
  private:
-  Status RunStep(const Statement& statement, const std::string& sql,
-                 const SessionSettings& settings, Unfinished step);
+  // One run of a plan.
+  struct Job {
+    const Ddl& ddl;
+    Result<DdlPlan> plan;
+    Result<SessionSettings> settings;
+    TransactionProgress& progress;
+    std::optional<std::string> replacement;
+    bool is_accepted = false;
+    bool was_replaced = false;
+
+    std::size_t steps() const { return plan.ok() ? plan->steps.size() : 1; }
+  };
+
+  Result<SessionSettings> SettingsOf(const Statement& statement, const Result<DdlPlan>& plan) const;
+  Result<std::size_t> RunStep(Job& job, std::size_t index, const Unfinished& step);
+  Status CheckGuards(const DdlStep& step);
+  Status Execute(const Statement& statement, const std::string& sql,
+                 const SessionSettings& settings, Unfinished step, std::size_t items);
+  Status Report(const Job& job);
   Result<bool> RanBefore(const Statement& statement, const Unfinished& step);
   Status Enter(const std::string& database, const SessionSettings& settings);
   Status Leave(const SessionSettings& settings);

@@ -3,36 +3,64 @@
 #include <algorithm>
 
 #include "apply/dialect/fingerprint.h"
-#include "apply/schema/sql_text.h"
-#include "apply/server/own_table.h"
+#include "apply/schema/respell.h"
 #include "apply/sync/merge/table_changes.h"
 #include "apply/sync/merge/view_changes.h"
-#include "apply/sync/route/routed_statement.h"
 
 namespace binrelay {
 namespace {
 
-using enum StatementKind;
-using Reason = std::optional<std::string_view>;
+// An import has no place in the binlog, so each of its statements stands alone.
+TransactionProgress ProgressOfImport() {
+  return {{.start = {"import " + ToHex(RandomBytes(8))}}, {}};
+}
+
+// Whether the first release made one job of it on TiDB, as running its text does.
+bool WasOneStepOnTiDb(const schema::Syntax& syntax) {
+  const auto is_plain = [](const schema::ColumnClause& clause) {
+    return clause.column.initial.kind != schema::Default::Kind::kNow &&
+           (clause.replaces.empty() || !clause.after);
+  };
+  const std::size_t clauses = syntax.columns.size() + syntax.column_tweaks.size() +
+                              syntax.keys.size() + syntax.key_tweaks.size() + syntax.checks.size() +
+                              syntax.drops.size() + syntax.options.size() +
+                              (syntax.new_name ? 1 : 0) + (syntax.partitioning ? 1 : 0) +
+                              (syntax.default_charset.empty() ? 0 : 1);
+  return clauses <= 1 && std::ranges::all_of(syntax.columns, is_plain);
+}
 
 }  // namespace
 
 SchemaChanges::SchemaChanges(Target& target, Checkpoint& checkpoint, Migration& migration,
-                             const std::string& source, DdlRunner::ZoneOfSource zone, Log log)
+                             const std::string& source, const SourceSettings& settings, Log log)
     : target_(target),
       checkpoint_(checkpoint),
-      rules_(migration.rules),
+      server_(schema::ServerRules::Of(settings.variable)),
+      rules_(migration.rules.ForSource(server_.lower_case_table_names)),
       lock_(migration.schema_lock, target.waiter()),
-      directory_(target, migration, source),
-      ddl_(target, checkpoint, std::move(zone), log),
+      directory_(target, migration, rules_, source, server_.version),
+      store_(target, checkpoint, source),
+      source_(target, store_, server_, rules_, directory(), log),
+      runner_(
+          target, checkpoint,
+          [settings] {
+            return SourceZone{settings.time_zone, settings.variable("system_time_zone")};
+          },
+          log),
       log_(std::move(log)) {}
 
 Status SchemaChanges::Open() {
-  TRY(lock_.Take());
+  TRY(store_.Open());
+  TRY(lock_.LockShared());
   return rules_.rearrange() ? directory_.Open() : Status::Ok();
 }
 
-Result<Reason> SchemaChanges::ReasonToSkip(const Statement& statement) {
+Result<Statement> SchemaChanges::Understand(const Statement& statement) const {
+  return server_.lower_case_table_names == 1 ? schema::FoldNames(statement) : statement;
+}
+
+Result<SchemaChanges::Omission> SchemaChanges::ReasonToSkip(const Statement& statement) {
+  using enum StatementKind;
   if (statement.kind >= kTrigger && statement.kind <= kAdministration)
     return NameOf(statement.kind);
   const auto all = [&statement](auto holds) {
@@ -42,60 +70,150 @@ Result<Reason> SchemaChanges::ReasonToSkip(const Statement& statement) {
   if (all([](const TableName& name) { return IsSystemSchema(name.schema); }))
     return "system schema";
   if (all([this](const TableName& name) { return !rules_.Includes(name); })) return "excluded";
-  if (rules_.filters.empty()) return std::nullopt;
 
-  TRY_ASSIGN(const bool is_about_views, IsAboutViews(statement));
-  const std::string_view kind = statement.kind == kRenameTable && is_about_views ? "rename view"
-                                : statement.kind == kRows                        ? "update"
-                                                          : NameOf(statement.kind);
-  if (all([&](const TableName& name) { return !Wants(name, kind); })) return "filtered";
-  return std::nullopt;
+  // Rows that were logged as a statement go only if a filter ignores all that it may have done.
+  std::vector<std::string_view> kinds;
+  for (const RowOp op : statement.syntax->row_ops) kinds.push_back(NameOf(op));
+  if (statement.kind == kRenameTable && !rules_.filters.empty()) {
+    TRY_ASSIGN(const bool is_about_views, IsAboutViews(statement));
+    kinds = {is_about_views ? "rename view" : NameOf(kRenameTable)};
+  } else if (statement.kind != kRows) {
+    kinds = {NameOf(statement.kind)};
+  }
+  const auto is_unwanted = [&](const TableName& name) {
+    return std::ranges::none_of(
+        kinds, [&](std::string_view kind) { return Wants(name, statement, kind); });
+  };
+  return !kinds.empty() && all(is_unwanted) ? Omission("filtered") : std::nullopt;
+}
+
+Status SchemaChanges::Follow(const Statement& statement, bool is_target_untouched) {
+  const auto is_system = [](const NamedObject& object) {
+    return IsSystemSchema(object.name.schema);
+  };
+  if (std::ranges::all_of(statement.objects, is_system)) return Status::Ok();
+  TRY_ASSIGN(const schema::SchemaChange missing,
+             source_.FindMissing(statement, is_target_untouched));
+  store_.Apply(missing);
+  store_.Apply(source_.Interpret(statement).change);
+  return Status::Ok();
 }
 
 // Where tables are rearranged, a replacement is the source's statement as it should have been.
-Result<Reason> SchemaChanges::Apply(const Statement& statement, TransactionProgress& progress,
-                                    std::optional<std::string> replacement, const Status& refusal) {
-  Result<Statement> wanted = refusal.ok() ? WithoutUnwanted(statement) : refusal;
-  if (rules_.rearrange() && replacement && refusal.ok()) {
-    wanted = RestateInUtf8(statement, *std::exchange(replacement, std::nullopt));
+Result<SchemaChanges::Omission> SchemaChanges::Apply(const Statement& statement,
+                                                     TransactionProgress& progress,
+                                                     std::optional<std::string> replacement,
+                                                     const Status& refusal) {
+  if (!refusal.ok()) {
+    TRY(runner_.Run({statement}, progress, std::move(replacement), refusal));
+    return std::nullopt;
   }
-  const bool is_partial = !replacement && IsAboutPartOfDatabase(statement);
+  const bool is_restated = rules_.rearrange() && replacement;
+  TRY_ASSIGN(
+      const Statement given,
+      is_restated ? statement.WithUtf8Text(*std::exchange(replacement, std::nullopt)) : statement);
+  TRY_ASSIGN(const Statement understood, is_restated ? Understand(given) : given);
+  TRY_ASSIGN(Ddl ddl, Prepare(understood, progress));
+  ddl.is_accepted = is_restated;
+  TRY_ASSIGN(const Omission omission, Run(ddl, progress, std::move(replacement)));
+  store_.Apply(ddl.change);
+  return omission;
+}
+
+// What is adopted is stored before the first step, since every later attempt must make the same
+// plan.
+Result<Ddl> SchemaChanges::Prepare(const Statement& statement,
+                                   const TransactionProgress& progress) {
+  const Unfinished& unfinished = checkpoint_.unfinished();
+  const bool has_begun =
+      progress.Covers(unfinished) && (unfinished.items > 0 || !unfinished.evidence.empty());
+  if (has_begun && unfinished.id == store_.inherited_transaction() &&
+      target_.dialect().ddl_traits().is_tidb && statement.kind == StatementKind::kAlterTable &&
+      !WasOneStepOnTiDb(*statement.syntax) &&
+      store_.catalogue().Find(statement.objects.front().name) == nullptr) {
+    return Status(kDdlHalfDone,
+                  "an earlier release has run some steps of it. Make the rest of the change by "
+                  "hand, and skip " +
+                      statement.Excerpt());
+  }
+  TRY_ASSIGN(const schema::SchemaChange missing, source_.FindMissing(statement, !has_begun));
+  TRY(store_.ApplyNow(missing));
+  return source_.Interpret(statement);
+}
+
+Result<SchemaChanges::Omission> SchemaChanges::Run(const Ddl& ddl, TransactionProgress& progress,
+                                                   std::optional<std::string> replacement) {
+  Result<Ddl> wanted = WithoutUnwanted(ddl);
+  if (wanted.ok()) {
+    if (const Status distinct = source_.CheckNamesAreDistinct(wanted->statement); !distinct.ok())
+      wanted = distinct;
+  }
+  const bool is_partial = !replacement && IsAboutPartOfDatabase(ddl.statement);
   if ((!rules_.rearrange() && !is_partial) || !wanted.ok()) {
-    TRY(ddl_.Run(wanted.ok() ? *wanted : statement, progress, std::move(replacement),
-                 wanted.status()));
+    TRY(runner_.Run(wanted.ok() ? *wanted : ddl, progress, std::move(replacement),
+                    wanted.status()));
     return std::nullopt;
   }
   if (!progress.TakeItem()) return std::nullopt;
-  StepRunner steps(ddl_, checkpoint_, progress);
+  StepRunner steps(runner_, checkpoint_, progress);
   if (rules_.rearrange()) return Rearrange(*wanted, steps);
-  TRY(ApplyToPartOfDatabase(statement, steps));
+  TRY(ApplyToPartOfDatabase(ddl, steps));
   return std::nullopt;
 }
 
 Status SchemaChanges::Import(const Statement& statement) {
-  TRY_ASSIGN(const Reason skip, ReasonToSkip(statement));
-  if (skip && statement.kind != kDropTable) return Status::Ok();  // That one is our own undoing.
-  const TransactionProgress progress({.start = {"import " + ToHex(RandomBytes(8))}}, {});
-  StepRunner steps(ddl_, checkpoint_, progress);
-  if (statement.kind == kCreateView) {
-    TRY_ASSIGN(const Statement routed, RouteStatement(statement, rules_));
-    TRY_ASSIGN(const Statement repeatable, MakeViewStatementRepeatable(routed));
-    return steps.RunAnyway(repeatable);
+  const bool is_undoing = statement.kind == StatementKind::kDropTable;
+  TRY_ASSIGN(const Omission skip, ReasonToSkip(statement));
+  if (skip && !is_undoing) return Status::Ok();
+  if (!is_undoing) TRY(source_.CheckNamesAreDistinct(statement));
+  // It says what the source has, whatever the model or the target had before.
+  Statement definition = statement;
+  schema::Syntax unconditional = *statement.syntax;
+  unconditional.is_conditional = false;
+  definition.syntax = std::make_shared<const schema::Syntax>(std::move(unconditional));
+  TRY_ASSIGN(const schema::SchemaChange missing, source_.FindMissing(definition, false));
+  TRY(store_.ApplyNow(missing));
+  Ddl ddl = source_.Interpret(definition);
+  ddl.statement = statement;
+  const TransactionProgress progress = ProgressOfImport();
+  StepRunner steps(runner_, checkpoint_, progress);
+  if (statement.kind == StatementKind::kCreateView) {
+    TRY_ASSIGN(const Ddl routed, ddl.Routed(rules_));
+    TRY_ASSIGN(const Ddl repeatable, MakeViewStatementRepeatable(routed));
+    TRY(steps.RunAnyway(repeatable));
+  } else {
+    TRY(rules_.rearrange() ? Rearrange(ddl, steps).status() : ImportUnrearranged(ddl, steps));
   }
-  if (rules_.rearrange()) return Rearrange(statement, steps).status();
-  TRY_ASSIGN(const std::string present,
-             DefinitionOf(target_.control(), statement.objects.front().name));
-  const bool is_done = present.empty() == (statement.kind == kDropTable);
-  return is_done ? Status::Ok() : steps.RunAnyway(statement);
+  return store_.ApplyNow(ddl.change);
 }
 
-// RENAME TABLE does not say, so the target is asked about the old names and the new.
+Status SchemaChanges::ImportUnrearranged(const Ddl& ddl, StepRunner& steps) {
+  TRY_ASSIGN(const std::string present,
+             DefinitionOf(target_.control(), ddl.statement.objects.front().name));
+  const bool is_done = present.empty() == (ddl.statement.kind == StatementKind::kDropTable);
+  return is_done ? Status::Ok() : steps.RunAnyway(ddl);
+}
+
+Result<std::shared_ptr<const TableMap>> SchemaChanges::Place(
+    const std::shared_ptr<const TableMap>& layout) {
+  TRY_ASSIGN(const auto described, source_.Describe(layout, rules_.MayShare(layout->name)));
+  return rules_.rearrange() ? directory_.Place(described) : described;
+}
+
+// RENAME TABLE does not say. Unless the model knows, the target is asked about the old names and
+// the new.
 Result<bool> SchemaChanges::IsAboutViews(const Statement& statement) {
+  using enum StatementKind;
   if (statement.kind != kRenameTable)
     return statement.kind >= kCreateView && statement.kind <= kDropView;
   bool has_view = false;
   for (const NamedObject& object : statement.objects) {
-    TRY_ASSIGN(const ObjectKind kind, KindOf(target_.control(), rules_.Destination(object.name)));
+    const schema::TablePointer known = store_.catalogue().Find(object.name);
+    ObjectKind kind =
+        known && known->kind == schema::Table::Kind::kView ? ObjectKind::kView : ObjectKind::kTable;
+    if (!known || !known->is_known) {
+      TRY_ASSIGN(kind, KindOf(target_.control(), rules_.Destination(object.name)));
+    }
     if (kind == ObjectKind::kTable) return false;
     has_view = has_view || kind == ObjectKind::kView;
   }
@@ -103,65 +221,75 @@ Result<bool> SchemaChanges::IsAboutViews(const Statement& statement) {
 }
 
 bool SchemaChanges::IsAboutPartOfDatabase(const Statement& statement) const {
-  return (statement.kind == kCreateDatabase || statement.kind == kDropDatabase) &&
+  return (statement.kind == StatementKind::kCreateDatabase ||
+          statement.kind == StatementKind::kDropDatabase) &&
          !rules_.IncludesAllOf(statement.objects.front().name.schema);
 }
 
 // What is not included is not ours to drop, and keeps its database alive.
-Status SchemaChanges::ApplyToPartOfDatabase(const Statement& statement, StepRunner& steps) {
-  const TableName& database = statement.objects.front().name;
+Status SchemaChanges::ApplyToPartOfDatabase(const Ddl& ddl, StepRunner& steps) {
+  const TableName& database = ddl.statement.objects.front().name;
+  const bool drops = ddl.statement.kind == StatementKind::kDropDatabase;
   TRY_ASSIGN(const auto objects, ObjectsIn(target_.control(), database.schema));
-  const auto is_ours = [this](const auto& object) { return rules_.Includes(object.first); };
-  if (statement.kind == kCreateDatabase || std::ranges::all_of(objects, is_ours)) {
+  const Rules rules = target_.dialect().ddl_traits().folds_names ? rules_.ForSource(1) : rules_;
+  const auto is_ours = [&rules](const auto& object) { return rules.Includes(object.first); };
+  if (!drops || std::ranges::all_of(objects, is_ours)) {
     TRY_ASSIGN(const std::string present, DefinitionOf(target_.control(), database));
-    return present.empty() == (statement.kind == kDropDatabase) ? Status::Ok()
-                                                                : steps.RunAnyway(statement);
+    return present.empty() == drops ? Status::Ok() : steps.RunAnyway(ddl);
   }
-  for (const auto& [name, kind] : objects) {
-    if (!rules_.Includes(name)) continue;
-    const std::string what = kind == ObjectKind::kView ? "DROP VIEW " : "DROP TABLE ";
-    TRY_ASSIGN(Statement drop, RestateInUtf8(statement, what + QuoteName(name)));
-    drop.event.checks_foreign_keys = false;
-    TRY(steps.RunAnyway(drop));
+  for (const auto& object : objects) {
+    if (is_ours(object))
+      TRY(steps.Drop(ddl, object.second == ObjectKind::kView ? "VIEW" : "TABLE", object.first));
   }
   return Status::Ok();
 }
 
-bool SchemaChanges::Wants(const TableName& name, std::string_view kind) const {
-  return rules_.Includes(name) && !rules_.Ignores(name, kind);
+// A DROP ... IF EXISTS is logged also for what was not there, and must not take its lookalike.
+bool SchemaChanges::Wants(const TableName& name, const Statement& statement,
+                          std::string_view kind) const {
+  if (!rules_.Includes(name) || rules_.Ignores(name, kind)) return false;
+  if (!kind.starts_with("drop") || !statement.syntax->is_conditional) return true;
+  const schema::Catalogue& catalogue = store_.catalogue();
+  const bool is_there = name.table.empty() ? catalogue.CollationOf(name.schema) != nullptr
+                                           : catalogue.Find(name) != nullptr;
+  return is_there || !source_.FindLookalike(name);
 }
 
-Result<Statement> SchemaChanges::WithoutUnwanted(const Statement& statement) const {
-  const bool drops = statement.kind == kDropTable || statement.kind == kDropView;
+Result<Ddl> SchemaChanges::WithoutUnwanted(const Ddl& ddl) const {
+  const Statement& statement = ddl.statement;
+  const bool drops =
+      statement.kind == StatementKind::kDropTable || statement.kind == StatementKind::kDropView;
   std::vector<std::string> kept;
   for (const NamedObject& object : statement.objects) {
-    if (drops ? Wants(object.name, NameOf(statement.kind)) : rules_.Includes(object.name)) {
+    if (drops ? Wants(object.name, statement, NameOf(statement.kind))
+              : rules_.Includes(object.name)) {
       kept.push_back(QuoteName(object.name));
     }
   }
-  if (kept.size() == statement.objects.size()) return statement;
+  if (kept.size() == statement.objects.size()) return ddl;
   if (!drops) {
-    return Status::Diverged("it is about tables that are included and others that are not: " +
-                            statement.Excerpt());
+    return Status(
+        kPartlyIncluded,
+        "it is about tables that are included and others that are not: " + statement.Excerpt());
   }
-  const std::string what = statement.kind == kDropTable ? "TABLE" : "VIEW";
-  return RestateInUtf8(statement, "DROP " + what + " IF EXISTS " + Join(kept, ", "));
+  const std::string what = statement.kind == StatementKind::kDropTable ? "TABLE" : "VIEW";
+  return ddl.Restated("DROP " + what + " IF EXISTS " + Join(kept, ", "));
 }
 
-Result<Reason> SchemaChanges::Rearrange(const Statement& statement, StepRunner& steps) {
-  TRY_ASSIGN(const bool is_about_views, IsAboutViews(statement));
+Result<SchemaChanges::Omission> SchemaChanges::Rearrange(const Ddl& ddl, StepRunner& steps) {
+  TRY_ASSIGN(const bool is_about_views, IsAboutViews(ddl.statement));
   if (!is_about_views) {
-    TableChanges changes(directory_, steps, log_);
-    TRY(lock_.Alone([&] { return changes.Apply(statement); }));
-    return changes.spared_rows() ? Reason("for other shards") : std::nullopt;
+    TableChanges changes(directory_, steps, store_.catalogue(), server_, log_);
+    TRY(lock_.Exclusively([&] { return changes.Apply(ddl); }));
+    return changes.spared_rows() ? Omission("for other shards") : std::nullopt;
   }
-  if (!rules_.MayShare(statement.objects.front().name)) {
-    TRY_ASSIGN(const Statement routed, RouteStatement(statement, rules_));
+  if (!rules_.MayShare(ddl.statement.objects.front().name)) {
+    TRY_ASSIGN(const Ddl routed, ddl.Routed(rules_));
     TRY(steps.Run(routed, "view"));
     return std::nullopt;
   }
   // One shard's view may not fit the merged tables, and must not hold up their rows.
-  const Status outcome = ApplyToSharedViews(statement, directory_, steps);
+  const Status outcome = ApplyToSharedViews(ddl, directory_, steps);
   if (outcome.ok()) return std::nullopt;
   if (target_.Classify(outcome) == ErrorClass::kRetryable) return outcome;
   log_.Warning("leaving out a statement about a view: " + outcome.ToString());

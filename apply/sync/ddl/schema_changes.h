@@ -1,50 +1,80 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "apply/sync/ddl/source_schema.h"
 #include "apply/sync/ddl/step_runner.h"
-#include "apply/sync/merge/shard_directory.h"
 
 namespace binrelay {
 
-// Takes one source's DDL through the filters, the routes and the merging of shards to the target.
+// What the applier is told of its source, beyond the binlog.
+struct SourceSettings {
+  std::string time_zone;  // What SYSTEM means there, if the operator has said it.
+  // A global variable. Empty if it is not known.
+  std::function<std::string(std::string_view)> variable = [](std::string_view) { return ""; };
+};
+
+// Takes one source's DDL through its model, the filters, the routes and the merging of shards to
+// the target.
 class SchemaChanges {
  public:
-  SchemaChanges(Target& target, Checkpoint& checkpoint, Migration& migration,
-                const std::string& source, DdlRunner::ZoneOfSource zone, Log log);
+  // Why a statement, or some of it, is left out.
+  using Omission = std::optional<std::string_view>;
 
-  // Waits for the lock.
+  SchemaChanges(Target& target, Checkpoint& checkpoint, Migration& migration,
+                const std::string& source, const SourceSettings& settings, Log log);
+
+  // Call once the checkpoint is taken over. Waits for the lock.
   Status Open();
   SchemaLock::Holder& lock() { return lock_; }
+  // The migration's, as this source reads names.
+  const Rules& rules() const { return rules_; }
   // Null unless tables are rearranged.
   ShardDirectory* directory() { return rules_.rearrange() ? &directory_ : nullptr; }
 
-  // Why the statement is to be left out whole, if it is.
-  Result<std::optional<std::string_view>> ReasonToSkip(const Statement& statement);
-
-  // All earlier rows must have committed. The arguments are those of DdlRunner::Run(). Returns why
-  // some of the statement was left out, if it was.
-  Result<std::optional<std::string_view>> Apply(const Statement& statement,
-                                                TransactionProgress& progress,
-                                                std::optional<std::string> replacement = {},
-                                                const Status& refusal = Status::Ok());
+  // The statement with its names as the source understood them. The calls below take this.
+  Result<Statement> Understand(const Statement& statement) const;
+  Result<Omission> ReasonToSkip(const Statement& statement);
+  // For a statement that is not applied. With `is_target_untouched`, nobody has run it there
+  // either.
+  Status Follow(const Statement& statement, bool is_target_untouched);
+  // All earlier rows must have committed. The last three arguments are those of DdlRunner::Run().
+  Result<Omission> Apply(const Statement& statement, TransactionProgress& progress,
+                         std::optional<std::string> replacement = {},
+                         const Status& refusal = Status::Ok());
+  // The changes of the model, which must commit with the checkpoint that passes their transaction.
+  std::vector<SqlStatement> TakeUnsaved() { return store_.TakeUnsaved(); }
 
   // For an import, which may come to the same statement again. A database or table that is there
   // stays as it is, and a view is replaced.
   Status Import(const Statement& statement);
 
+  // See TableWriters::Placer.
+  Result<std::shared_ptr<const TableMap>> Place(const std::shared_ptr<const TableMap>& layout);
+
  private:
+  Result<Ddl> Prepare(const Statement& statement, const TransactionProgress& progress);
+  Result<Omission> Run(const Ddl& ddl, TransactionProgress& progress,
+                       std::optional<std::string> replacement);
+  Status ImportUnrearranged(const Ddl& ddl, StepRunner& steps);
   Result<bool> IsAboutViews(const Statement& statement);
   bool IsAboutPartOfDatabase(const Statement& statement) const;
-  Status ApplyToPartOfDatabase(const Statement& statement, StepRunner& steps);
-  bool Wants(const TableName& name, std::string_view kind) const;
-  Result<Statement> WithoutUnwanted(const Statement& statement) const;
-  Result<std::optional<std::string_view>> Rearrange(const Statement& statement, StepRunner& steps);
+  Status ApplyToPartOfDatabase(const Ddl& ddl, StepRunner& steps);
+  bool Wants(const TableName& name, const Statement& statement, std::string_view kind) const;
+  Result<Ddl> WithoutUnwanted(const Ddl& ddl) const;
+  Result<Omission> Rearrange(const Ddl& ddl, StepRunner& steps);
 
   Target& target_;
   Checkpoint& checkpoint_;
-  const Rules& rules_;
+  const schema::ServerRules server_;
+  const Rules rules_;
   SchemaLock::Holder lock_;
   ShardDirectory directory_;
-  DdlRunner ddl_;
+  SchemaStore store_;
+  SourceSchema source_;
+  DdlRunner runner_;
   Log log_;
 };
 

@@ -16,7 +16,7 @@ constexpr std::string_view kColumns = R"(
   state LONGBLOB NOT NULL,
   PRIMARY KEY (table_schema, table_name, view_source))";
 
-std::string Is(const TableName& name) {
+std::string IsRowOf(const TableName& name) {
   return fmt::format("table_schema = {} AND table_name = {}", Quoted(name.schema),
                      Quoted(name.table));
 }
@@ -30,9 +30,10 @@ std::string Select(std::string_view condition) {
 Status MergeStore::CreateIfMissing() { return CreateOwnTable(session_, kTable, kColumns); }
 
 Result<std::optional<MergedTable>> MergeStore::Load(const TableName& table) {
-  TRY_ASSIGN(const ResultSet rows, session_.Query(Select(Is(table) + " AND view_source = ''")));
+  TRY_ASSIGN(const ResultSet rows,
+             session_.Query(Select(IsRowOf(table) + " AND view_source = ''")));
   if (rows.rows.empty()) return std::nullopt;
-  TRY_ASSIGN(MergedTable state, MergedTable::Decode(rows.Text(0, "state")));
+  TRY_ASSIGN(MergedTable state, Decode(table, rows.Text(0, "state")));
   return state;
 }
 
@@ -41,35 +42,57 @@ Result<std::map<TableName, MergedTable>> MergeStore::LoadAll() {
   std::map<TableName, MergedTable> tables;
   for (std::size_t row = 0; row < rows.rows.size(); ++row) {
     const TableName name{rows.Text(row, "table_schema"), rows.Text(row, "table_name")};
-    TRY_ASSIGN(tables[name], MergedTable::Decode(rows.Text(row, "state")));
+    TRY_ASSIGN(tables[name], Decode(name, rows.Text(row, "state")));
   }
   return tables;
 }
 
+Result<std::vector<TableName>> MergeStore::List() {
+  TRY_ASSIGN(const ResultSet rows,
+             session_.Query(fmt::format(
+                 "SELECT table_schema, table_name FROM {} WHERE view_source = ''", kTable)));
+  std::vector<TableName> names;
+  names.reserve(rows.rows.size());
+  for (const Row& row : rows.rows) names.push_back({row[0].value_or(""), row[1].value_or("")});
+  return names;
+}
+
 Status MergeStore::Save(const TableName& table, const MergedTable& state) {
-  return SaveView(table, "", state);
+  return Write(table, "", Encode(state));
 }
 
 Status MergeStore::Remove(const TableName& table) {
   return session_.Execute(
-      fmt::format("DELETE FROM {} WHERE {} AND view_source = ''", kTable, Is(table)));
+      fmt::format("DELETE FROM {} WHERE {} AND view_source = ''", kTable, IsRowOf(table)));
 }
 
-Result<std::map<std::string, MergedTable>> MergeStore::LoadView(const TableName& view) {
-  TRY_ASSIGN(const ResultSet rows, session_.Query(Select(Is(view) + " AND view_source <> ''")));
-  std::map<std::string, MergedTable> sources;
+Result<std::map<std::string, SharedView>> MergeStore::LoadView(const TableName& view) {
+  TRY_ASSIGN(const ResultSet rows,
+             session_.Query(Select(IsRowOf(view) + " AND view_source <> ''")));
+  std::map<std::string, SharedView> sources;
   for (std::size_t row = 0; row < rows.rows.size(); ++row) {
-    TRY_ASSIGN(sources[rows.Text(row, "view_source")],
-               MergedTable::Decode(rows.Text(row, "state")));
+    TRY_ASSIGN(sources[rows.Text(row, "view_source")], DecodeSharedView(rows.Text(row, "state")));
   }
   return sources;
 }
 
 Status MergeStore::SaveView(const TableName& view, const std::string& source,
-                            const MergedTable& state) {
+                            const SharedView& state) {
+  return Write(view, source, Encode(state));
+}
+
+Result<MergedTable> MergeStore::Decode(const TableName& table, Bytes stored) {
+  std::optional<schema::Table> on_target;
+  if (NeedsTargetToDecode(stored)) {
+    TRY_ASSIGN(on_target, read_table_(table));
+  }
+  return DecodeMergedTable(stored, on_target ? &*on_target : nullptr);
+}
+
+Status MergeStore::Write(const TableName& name, const std::string& view_source, Bytes state) {
   return session_.Execute(fmt::format("REPLACE INTO {} VALUES ({}, {}, {}, _binary{})", kTable,
-                                      Quoted(view.schema), Quoted(view.table), Quoted(source),
-                                      Quoted(state.Encode())));
+                                      Quoted(name.schema), Quoted(name.table), Quoted(view_source),
+                                      Quoted(state)));
 }
 
 }  // namespace binrelay

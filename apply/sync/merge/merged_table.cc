@@ -5,110 +5,80 @@
 #include <algorithm>
 
 #include "apply/dialect/values/column_binding.h"
-#include "base/text.h"
+#include "apply/schema/collations.h"
+#include "apply/schema/names.h"
+#include "apply/sync/reasons.h"
 #include "protocol/rows/charset.h"
 
 namespace binrelay {
 namespace {
 
-constexpr std::uint64_t kFormat = 1;
-
-// Calls `visit` with each member that is stored, in order. `Self` is the type, const or not.
-template <class Self, class Visit>
-void ForEachMember(Self& self, Visit visit) {
-  using Type = std::remove_const_t<Self>;
-  const auto each = [&visit](auto&... members) { (visit(members), ...); };
-  if constexpr (std::is_same_v<Type, ShardName>) {
-    each(self.source, self.table.schema, self.table.table);
-  } else if constexpr (std::is_same_v<Type, ShapeColumn>) {
-    each(self.name, self.declared, self.is_unsigned, self.collation);
-  } else if constexpr (std::is_same_v<Type, TableVersion>) {
-    each(self.shape, self.change, self.first_shard, self.renamed, self.dropped);
-  } else if constexpr (std::is_same_v<Type, Shard>) {
-    each(self.version, self.sent, self.last_step, self.ghost_changes);
-  } else if constexpr (std::is_same_v<Type, MergedTable>) {
-    each(self.versions, self.shards, self.knows_all_shards, self.applied, self.retired,
-         self.busy_source);
-  } else {
-    each(self.first, self.second);
-  }
+const Shard::Column* FindHeld(const Shard& shard, ColumnId id) {
+  const auto found = std::ranges::find(shard.columns, id, &Shard::Column::id);
+  return found == shard.columns.end() ? nullptr : &*found;
 }
 
-// Numbers are varints, and texts and collections start with their length.
-template <class T>
-void Put(const T& value, ByteWriter& out) {
-  if constexpr (std::is_integral_v<T>) {
-    out.Varint(value);
-  } else if constexpr (std::is_same_v<T, std::string>) {
-    out.VarBytes(value);
-  } else if constexpr (std::ranges::range<T>) {
-    out.Varint(value.size());
-    for (const auto& element : value) Put(element, out);
-  } else {
-    ForEachMember(value, [&out](const auto& member) { Put(member, out); });
-  }
-}
-
-template <class T>
-struct ElementOf : std::type_identity<typename T::value_type> {};
-template <class Key, class Value>
-struct ElementOf<std::map<Key, Value>> : std::type_identity<std::pair<Key, Value>> {};
-
-template <class T>
-void Get(ByteReader& in, T& value) {
-  if constexpr (std::is_integral_v<T>) {
-    value = static_cast<T>(in.Varint());
-  } else if constexpr (std::is_same_v<T, std::string>) {
-    value = in.VarBytes();
-  } else if constexpr (std::ranges::range<T>) {
-    for (std::uint64_t left = in.Varint(); left > 0 && in.ok(); --left) {
-      typename ElementOf<T>::type element{};
-      Get(in, element);
-      value.insert(value.end(), std::move(element));
-    }
-  } else {
-    ForEachMember(value, [&in](auto& member) { Get(in, member); });
-  }
+// Takes away the keys that use a column which the table lacks.
+void PruneKeys(schema::Table& table) {
+  const auto lacks = [&table](const std::string& name) {
+    return !schema::FindNamed(table.columns, name);
+  };
+  std::erase_if(table.indexes, [&](const schema::Index& index) {
+    return std::ranges::any_of(index.parts, [&](const schema::KeyPart& part) {
+      return part.column.empty() ? std::ranges::any_of(part.expression.Columns(), lacks)
+                                 : lacks(part.column);
+    });
+  });
+  std::erase_if(table.foreign_keys, [&](const schema::ForeignKey& key) {
+    return std::ranges::any_of(key.columns, lacks);
+  });
+  std::erase_if(table.checks, [&](const schema::Check& check) {
+    return std::ranges::any_of(check.condition.Columns(), lacks);
+  });
 }
 
 // Rows hold a member's number, which keeps its meaning only while members are added at the end.
-bool KeepsMembers(const std::string& was, const std::string& is) {
-  if (!was.starts_with("enum(") && !was.starts_with("set(")) return true;
-  return is == was || is.starts_with(was.substr(0, was.size() - 1) + ",");
+bool KeepsMembers(const schema::DataType& was, const schema::DataType& is) {
+  return std::ranges::mismatch(was.members, is.members, schema::SameName).in1 == was.members.end();
 }
 
 }  // namespace
 
-Shape ShapeOf(const TargetTable& table, const std::set<std::string>& retired) {
-  Shape shape;
-  for (const TargetColumn& column : table.columns) {
-    if (retired.contains(ToLower(column.name))) continue;
-    const std::string charset =
-        column.marked_charset.empty() ? column.charset() : column.marked_charset;
-    shape.push_back({ToLower(column.name), column.declared, column.is_unsigned,
-                     column.collation.empty() ? std::uint16_t{0} : AnyCollationOf(charset)});
+void MergedTable::StartFrom(schema::Table table) {
+  columns.clear();
+  order.clear();
+  for (schema::Column& column : std::exchange(table.columns, {})) {
+    order.push_back(columns.size());
+    columns.push_back({{{std::move(column)}}});
   }
-  return shape;
+  frame = std::move(table);
+  original_columns = columns.size();
+  for (auto& [name, shard] : shards) {
+    shard.columns = OriginalShard().columns;
+    shard.dropped.clear();
+  }
 }
 
-Result<MergedTable> MergedTable::Decode(Bytes stored) {
-  ByteReader in(stored);
-  if (in.Varint() > kFormat)
-    return Status::Invalid("it was written by a later version of binrelay");
-  MergedTable table;
-  Get(in, table);
-  const auto is_known = [&table](const auto& shard) {
-    return shard.second.version < std::max<std::size_t>(table.versions.size(), 1);
-  };
-  if (in.finished() && std::ranges::all_of(table.shards, is_known)) return table;
-  return Status::Corrupt("the stored state of its shards is malformed");
+Shard MergedTable::OriginalShard() const {
+  Shard shard;
+  for (ColumnId id = 0; id < original_columns; ++id) shard.columns.push_back({id});
+  return shard;
 }
 
-std::string MergedTable::Encode() const {
-  std::string stored;
-  ByteWriter out(stored);
-  Put(*this, out.Varint(kFormat));
-  return stored;
+Shard MergedTable::PresentShard() const {
+  Shard shard;
+  for (const ColumnId id : order) {
+    if (columns[id].phase == MergedColumn::Phase::kInUse)
+      shard.columns.push_back({id, columns[id].versions.size() - 1});
+  }
+  return shard;
+}
+
+bool MergedTable::IsLevel(const Shard& shard) const {
+  return std::ranges::equal(shard.columns, order, [this](Shard::Column column, ColumnId id) {
+    return column.id == id && column.version + 1 == columns[id].versions.size() &&
+           columns[id].phase == MergedColumn::Phase::kInUse;
+  });
 }
 
 std::vector<std::string> MergedTable::ShardsBut(const ShardName& shard) const {
@@ -119,53 +89,125 @@ std::vector<std::string> MergedTable::ShardsBut(const ShardName& shard) const {
   return names;
 }
 
+// A table that was there before may have columns that no shard has.
 std::vector<std::string> MergedTable::ShardsBehind() const {
   std::vector<std::string> names;
   for (const auto& [name, shard] : shards) {
-    if (shard.version + 1 < versions.size()) names.push_back(name.ToString());
+    const auto is_outdated = [this](Shard::Column held) {
+      const MergedColumn& column = columns[held.id];
+      return column.phase != MergedColumn::Phase::kInUse ||
+             held.version + 1 < column.versions.size();
+    };
+    const auto is_awaited = [this, &own = shard](ColumnId id) {
+      return id >= original_columns && columns[id].phase == MergedColumn::Phase::kInUse &&
+             !FindHeld(own, id);
+    };
+    if (std::ranges::any_of(shard.columns, is_outdated) || std::ranges::any_of(order, is_awaited))
+      names.push_back(name.ToString());
   }
   return names;
 }
 
-std::vector<std::string> MergedTable::DroppedByAll() const {
-  std::size_t oldest = newest();
-  for (const auto& [name, shard] : shards) oldest = std::min(oldest, shard.version);
-  std::vector<std::string> columns;
-  for (const std::string& column : retired) {
-    const auto drops_it = [&column](const TableVersion& next) {
-      return next.dropped.contains(column);
-    };
-    const bool is_needed = std::any_of(versions.begin() + static_cast<std::ptrdiff_t>(oldest) + 1,
-                                       versions.end(), drops_it);
-    if (knows_all_shards && !is_needed) columns.push_back(column);
+// A shard that has not been seen can only have the original columns.
+void MergedTable::DropUnusedColumns() {
+  for (const ColumnId id : std::vector(order)) {
+    const bool may_be_unseen = !knows_all_shards && id < original_columns;
+    const auto has_it = [id](const auto& shard) { return FindHeld(shard.second, id) != nullptr; };
+    if (columns[id].phase == MergedColumn::Phase::kRetired && !may_be_unseen &&
+        std::ranges::none_of(shards, has_it))
+      Drop(id);
   }
-  return columns;
 }
 
-Result<TableMap> MergedTable::Map(TableMap layout, std::size_t version) const {
-  const Shape& shape = versions[version].shape;
-  for (std::size_t i = 0; i < layout.columns.size(); ++i) {
-    ColumnInfo& column = layout.columns[i];
-    const auto was = column.name.empty()
-                         ? shape.begin() + static_cast<std::ptrdiff_t>(std::min(i, shape.size()))
-                         : std::ranges::find(shape, ToLower(column.name), &ShapeColumn::name);
-    if (was == shape.end()) return Status::Diverged("it has a column that no ALTER has brought");
-    if (!column.is_unsigned) column.is_unsigned = was->is_unsigned;
-    if (!column.collation && was->collation != 0) column.collation = was->collation;
+void MergedTable::Drop(ColumnId id) {
+  columns[id].phase = MergedColumn::Phase::kDropped;
+  std::erase(order, id);
+}
 
-    std::string& name = column.name = was->name;
-    bool is_dropped = false;
-    for (std::size_t next = version + 1; next < versions.size() && !is_dropped; ++next) {
-      is_dropped = versions[next].dropped.contains(name);
-      if (versions[next].renamed.contains(name)) name = versions[next].renamed.at(name);
+// A shard's rows must fit, and until it adds a column they get what its ALTER will give them.
+schema::Table MergedTable::Definition() const {
+  std::vector<bool> is_awaited(columns.size());
+  std::vector<bool> may_be_null(columns.size());
+  for (const auto& [name, shard] : shards) {
+    std::vector<bool> is_held(columns.size());
+    for (const Shard::Column held : shard.columns) {
+      is_held[held.id] = true;
+      if (DefinitionOf(held).nullable) may_be_null[held.id] = true;
     }
-    const auto is = std::ranges::find(versions.back().shape, name, &ShapeColumn::name);
-    if (is_dropped && !retired.contains(name)) name = kColumnToLeaveOut;
-    if (!is_dropped && is != versions.back().shape.end() &&
-        (!KeepsMembers(was->declared, is->declared) || !IsOfKindFor(is->declared, column.type))) {
-      return Status::Diverged(fmt::format("its column {} is still {}, and {} has made it {}",
-                                          was->name, was->declared, versions.back().first_shard,
-                                          is->declared));
+    for (ColumnId id = original_columns; id < columns.size(); ++id) {
+      if (!is_held[id] && !shard.dropped.contains(id)) is_awaited[id] = true;
+    }
+  }
+  schema::Table table = frame;
+  const schema::Index* const primary = schema::FindNamed(frame.indexes, "PRIMARY");
+  for (const ColumnId id : order) {
+    schema::Column& column = table.columns.emplace_back(columns[id].newest());
+    const schema::Column& first = columns[id].versions.front().definition;
+    if (is_awaited[id] && first.type.family() == column.type.family())
+      column.initial = first.initial;
+    column.nullable = (column.nullable || may_be_null[id] || (is_awaited[id] && first.nullable)) &&
+                      !column.auto_increment && (primary == nullptr || !primary->Uses(column.name));
+  }
+  PruneKeys(table);
+  return table;
+}
+
+schema::TableChange MergedTable::ChangeSince(const MergedTable& earlier) const {
+  schema::TableChange change{std::make_shared<const schema::Table>(earlier.Definition()),
+                             std::make_shared<const schema::Table>(Definition())};
+  for (const ColumnId id : order) {
+    const auto was = std::ranges::find(earlier.order, id);
+    change.origins.push_back(was == earlier.order.end()
+                                 ? std::nullopt
+                                 : std::optional<std::size_t>(was - earlier.order.begin()));
+  }
+  return change;
+}
+
+schema::Table MergedTable::DefinitionOf(const Shard& shard) const {
+  std::map<std::string, std::string> own_names;
+  for (const ColumnId id : order) {
+    const Shard::Column* const held = FindHeld(shard, id);
+    own_names[columns[id].newest().name] = held == nullptr ? " " : DefinitionOf(*held).name;
+  }
+  schema::Table table = frame;
+  table.RenameColumns([&own_names](const std::string& name) {
+    return own_names.contains(name) ? own_names.at(name) : name;
+  });
+  for (const Shard::Column held : shard.columns) table.columns.push_back(DefinitionOf(held));
+  PruneKeys(table);
+  return table;
+}
+
+// A name that the shard is not known to have is left to the target, which an operator may have
+// changed.
+Result<TableMap> MergedTable::Map(TableMap layout, const Shard& shard) const {
+  for (std::size_t i = 0; i < layout.columns.size(); ++i) {
+    ColumnInfo& logged = layout.columns[i];
+    const auto held =
+        logged.name.empty()
+            ? shard.columns.begin() + static_cast<std::ptrdiff_t>(std::min(i, shard.columns.size()))
+            : std::ranges::find_if(shard.columns, [&](Shard::Column each) {
+                return schema::SameName(DefinitionOf(each).name, logged.name);
+              });
+    if (held == shard.columns.end() && !logged.name.empty()) continue;
+    if (held == shard.columns.end()) {
+      return Status(kShardConflict,
+                    fmt::format("its rows have {} columns, and it is known to have {}",
+                                layout.columns.size(), shard.columns.size()));
+    }
+    const schema::Column& was = DefinitionOf(*held);
+    const MergedColumn& column = columns[held->id];
+    const schema::Column& is = column.newest();
+    if (!logged.is_unsigned) logged.is_unsigned = was.type.is_unsigned;
+    if (!logged.collation && !was.collation.empty())
+      logged.collation = AnyCollationOf(schema::CharsetOf(was.collation));
+    logged.name = column.phase == MergedColumn::Phase::kDropped ? kColumnToLeaveOut : is.name;
+    if (&was == &is || column.phase == MergedColumn::Phase::kDropped) continue;
+    if (!KeepsMembers(was.type, is.type) || !IsOfKindFor(is.type.name, logged.type)) {
+      return Status(kShardConflict,
+                    fmt::format("its column {} is still {}, and {} has made it {}", was.name,
+                                was.type.Sql(), column.versions.back().first_shard, is.type.Sql()));
     }
   }
   return layout;

@@ -2,16 +2,18 @@
 
 // What is known of one table of the target and of the shards, that is, source tables, that fill it.
 //
-// The shards make the same changes of columns in the same order, each at its own time. The first to
-// send one adds a version, and the target follows at once, except that a column stays until every
-// shard has dropped it. A shard that is behind has its rows mapped from its version to the target.
+// Each shard makes its changes at its own time. Every column has a history: the first shard to
+// change it adds a version, and the target follows at once, except that it keeps what the rows of
+// the other shards still need. A shard's rows are mapped from its own columns to the target's.
 
+#include <cstdint>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "apply/server/target_table.h"
+#include "apply/schema/catalogue.h"
+#include "apply/schema/server_version.h"
 
 namespace binrelay {
 
@@ -23,64 +25,90 @@ struct ShardName {
   friend auto operator<=>(const ShardName&, const ShardName&) = default;
 };
 
-// Names of columns are in lower case throughout.
-struct ShapeColumn {
-  std::string name;
-  std::string declared;
-  bool is_unsigned = false;
-  std::uint16_t collation = 0;  // Of its values on the source. 0 unless it holds text.
+// How often each change, by its digest, has come.
+using ChangeCounts = std::map<std::uint64_t, std::uint64_t>;
 
-  friend bool operator==(const ShapeColumn&, const ShapeColumn&) = default;
-};
-
-using Shape = std::vector<ShapeColumn>;
-
-// Without the columns that are `retired`.
-Shape ShapeOf(const TargetTable& table, const std::set<std::string>& retired);
-
-struct TableVersion {
-  Shape shape;
-  // The ALTER that led here, and the shard that sent it first.
-  std::string change;
+struct ColumnVersion {
+  schema::Column definition;
   std::string first_shard;
-  std::map<std::string, std::string> renamed;
-  std::set<std::string> dropped;
+  bool is_approximate = false;  // Only its name and its type are known.
 };
 
-// How often each statement, by its digest, has come.
-using StatementCounts = std::map<std::uint64_t, std::uint64_t>;
+struct MergedColumn {
+  enum class Phase {
+    kInUse,
+    kRetired,  // Some shard has dropped it, and the target keeps it for the others.
+    kDropped,  // From the target. A shard that still has it has its values left out.
+  };
+
+  std::vector<ColumnVersion> versions;
+  Phase phase = Phase::kInUse;
+  bool is_fill_accepted = false;  // An operator has let all shards' rows get the first one's time.
+
+  const schema::Column& newest() const { return versions.back().definition; }
+};
+
+// A place in MergedTable::columns.
+using ColumnId = std::size_t;
 
 struct Shard {
-  std::size_t version = 0;
-  StatementCounts sent;   // Of those that change no column.
+  struct Column {
+    ColumnId id = 0;
+    std::size_t version = 0;
+  };
+
+  std::vector<Column> columns;  // In its own order.
+  std::set<ColumnId> dropped;
+  ChangeCounts sent;      // Of keys and options.
   std::string last_step;  // So that a step that is read again does not count again.
   std::vector<std::string>
       ghost_changes;  // Made to its ghost table, and due when that is swapped in.
 };
 
 struct MergedTable {
-  std::vector<TableVersion> versions;
+  // In the last two, the target's table may be either as it was or as it is to be.
+  enum class Phase { kSteady, kCreating, kAltering };
+
+  Phase phase = Phase::kSteady;
+  std::string owner;  // Unless it is steady, the source whose DDL is under way.
+  // The definition less its columns, in the source's terms. It is not known until it has been read.
+  schema::Table frame;
+  std::vector<MergedColumn> columns;  // All that it has ever had.
+  std::vector<ColumnId> order;        // Those that the target has.
+  std::size_t original_columns = 0;   // The first ones, with which it began.
   std::map<ShardName, Shard> shards;
   // False if the table was there before binrelay, so that it may hold rows of shards not seen yet.
   bool knows_all_shards = true;
-  StatementCounts applied;
-  std::set<std::string> retired;  // Columns that the target has and the newest version has not.
-  std::string busy_source;        // Whose DDL on the table may be under way.
+  ChangeCounts applied;
 
-  static Result<MergedTable> Decode(Bytes stored);
-  std::string Encode() const;
+  // Forgets all history. Every shard then has this definition.
+  void StartFrom(schema::Table table);
+  // A shard that has the original columns, or the present ones.
+  Shard OriginalShard() const;
+  Shard PresentShard() const;
 
-  std::size_t newest() const { return versions.size() - 1; }
   bool BelongsTo(const ShardName& shard) const {
     return knows_all_shards && shards.size() == 1 && shards.contains(shard);
   }
+  // Whether the shard has just the target's columns.
+  bool IsLevel(const Shard& shard) const;
   std::vector<std::string> ShardsBut(const ShardName& shard) const;
   std::vector<std::string> ShardsBehind() const;
-  // The retired columns that no shard has any more.
-  std::vector<std::string> DroppedByAll() const;
+  const schema::Column& DefinitionOf(Shard::Column column) const {
+    return columns[column.id].versions[column.version].definition;
+  }
+
+  // Drops the retired columns that no shard can have any more.
+  void DropUnusedColumns();
+  void Drop(ColumnId id);
+  // The table that the target is to have, and the change that leads there from an earlier state.
+  schema::Table Definition() const;
+  schema::TableChange ChangeSince(const MergedTable& earlier) const;
+  // One shard's own, under the destination's name. Its keys are those of the target.
+  schema::Table DefinitionOf(const Shard& shard) const;
 
   // A shard's layout with the names that its columns have on the target.
-  Result<TableMap> Map(TableMap layout, std::size_t version) const;
+  Result<TableMap> Map(TableMap layout, const Shard& shard) const;
 };
 
 }  // namespace binrelay

@@ -2,22 +2,22 @@
 
 namespace binrelay {
 
-SchemaLock::Holder::Holder(SchemaLock& schema_lock, Waiter& waiter)
-    : lock_(schema_lock), waiter_(waiter), wake_up_(schema_lock.notifier_, waiter.loop(), [] {}) {}
+SchemaLock::Holder::Holder(SchemaLock& lock, Waiter& waiter)
+    : lock_(lock), waiter_(waiter), wake_up_(lock.notifier_, waiter.loop(), [] {}) {}
 
-Status SchemaLock::Holder::Take() {
-  Rise();
+Status SchemaLock::Holder::LockShared() {
+  Unlock();
   return waiter_.Until([this] {
     const std::lock_guard lock(lock_.mutex_);
-    is_taken_ = lock_.waiting_ == 0;
-    lock_.sharers_ += is_taken_ ? 1 : 0;
-    return is_taken_;
+    is_held_ = lock_.waiting_ == 0;
+    lock_.sharers_ += is_held_ ? 1 : 0;
+    return is_held_;
   });
 }
 
-Status SchemaLock::Holder::Alone(const std::function<Status()>& change) {
+Status SchemaLock::Holder::Exclusively(const std::function<Status()>& change) {
   ++lock_.waiting_;
-  Rise();
+  Unlock();
   bool is_alone = false;
   Status outcome = waiter_.Until([&] {
     const std::lock_guard lock(lock_.mutex_);
@@ -31,26 +31,15 @@ Status SchemaLock::Holder::Alone(const std::function<Status()>& change) {
     --lock_.waiting_;
   }
   lock_.notifier_.Notify();
-  return outcome.ok() ? Take() : outcome;
+  return outcome.ok() ? LockShared() : outcome;
 }
 
-void SchemaLock::Holder::Rise() {
+void SchemaLock::Holder::Unlock() {
   {
     const std::lock_guard lock(lock_.mutex_);
-    if (std::exchange(is_taken_, false)) --lock_.sharers_;
+    if (std::exchange(is_held_, false)) --lock_.sharers_;
   }
   lock_.notifier_.Notify();
-}
-
-SchemaLock::Pending SchemaLock::pending() const {
-  const std::lock_guard lock(mutex_);
-  return pending_;
-}
-
-void SchemaLock::SetPending(const TableName& table, std::vector<std::string> shards) {
-  const std::lock_guard lock(mutex_);
-  pending_[table] = std::move(shards);
-  if (pending_[table].empty()) pending_.erase(table);
 }
 
 }  // namespace binrelay

@@ -4,8 +4,13 @@
 
 #include <algorithm>
 
+#include "apply/dialect/plan/translator.h"
+#include "apply/dialect/plan/verify.h"
+#include "apply/schema/interpret.h"
+#include "apply/schema/names.h"
 #include "apply/schema/sql_text.h"
 #include "apply/server/own_table.h"
+#include "apply/sync/reasons.h"
 #include "base/text.h"
 
 namespace binrelay {
@@ -22,37 +27,53 @@ std::string Listed(std::vector<std::string> names) {
 }  // namespace
 
 Status Membership::Conflict(std::string_view why) const {
-  return Status::Diverged(fmt::format("the shard {} cannot be merged into {} with {}: {}",
-                                      shard.ToString(), destination.ToString(),
-                                      Listed(state.ShardsBut(shard)), why));
+  return Status(kShardConflict,
+                fmt::format("the shard {} cannot be merged into {} with {}: {}", shard.ToString(),
+                            destination.ToString(), Listed(state.ShardsBut(shard)), why));
 }
+
+ShardDirectory::ShardDirectory(Target& target, Migration& migration, const Rules& rules,
+                               std::string source, schema::ServerVersion version)
+    : target_(target),
+      migration_(migration),
+      rules_(rules),
+      source_(std::move(source)),
+      version_(version),
+      store_(target.control(), [this](const TableName& table) { return ReadFromTarget(table); }) {}
 
 Status ShardDirectory::Open() {
   TRY(store_.CreateIfMissing());
   TRY_ASSIGN(const auto tables, store_.LoadAll());
   for (const auto& [name, state] : tables)
-    migration_.schema_lock.SetPending(name, state.ShardsBehind());
+    migration_.pending_shards.Set(name, state.ShardsBehind());
   return Status::Ok();
 }
 
 Result<std::optional<Membership>> ShardDirectory::Find(const TableName& table) {
-  Membership found{NameOf(table), rules().Destination(table)};
+  Membership found{NameOf(table), rules_.Destination(table)};
   TRY_ASSIGN(std::optional<MergedTable> state, store_.Load(found.destination));
-  if (state && !state->busy_source.empty() && state->busy_source != source_) {
-    return Status::Io(fmt::format("waiting for the source {} to finish its DDL on {}",
-                                  state->busy_source, found.destination.ToString()));
+  if (state && state->phase != MergedTable::Phase::kSteady && state->owner != source_) {
+    return Status(kTableBusy, fmt::format("waiting for the source {} to finish its DDL on {}",
+                                          state->owner, found.destination.ToString()));
   }
   TRY_ASSIGN(const ObjectKind kind, KindOf(target_.control(), found.destination));
   if (kind != ObjectKind::kTable) return std::nullopt;
+  if (!state) TRY(CheckHasNoLookalike(found.destination));
 
-  // A table that this source was creating has no version yet.
-  found.state = state.value_or(MergedTable{.knows_all_shards = !rules().MayShare(table)});
-  if (found.state.versions.empty()) {
-    TRY_ASSIGN(const TargetTable present,
-               TargetTable::Describe(target_.control(), found.destination));
-    found.state.versions = {{ShapeOf(present, {})}};
-  }
+  found.state =
+      state ? *std::move(state) : MergedTable{.knows_all_shards = !rules_.MayShare(table)};
+  if (!found.state.frame.is_known) TRY(Reread(found));
   return found;
+}
+
+Status ShardDirectory::CheckHasNoLookalike(const TableName& destination) {
+  if (!target_.dialect().ddl_traits().folds_names) return Status::Ok();
+  TRY_ASSIGN(const std::vector<TableName> others, store_.List());
+  for (const TableName& other : others) {
+    if (schema::FoldCase(other) == schema::FoldCase(destination))
+      return NamesCollide(destination, other);
+  }
+  return Status::Ok();
 }
 
 Result<std::optional<Membership>> ShardDirectory::Join(const TableName& table,
@@ -63,33 +84,61 @@ Result<std::optional<Membership>> ShardDirectory::Join(const TableName& table,
 
   // Its rows came some other way, and so may those of others.
   MergedTable& state = found->state;
-  state.knows_all_shards = !rules().MayShare(table);
-  const auto fits = [columns](const TableVersion& version) {
-    return version.shape.size() == columns;
-  };
-  const auto version = std::ranges::find_if(state.versions, fits);
-  found->own().version = version == state.versions.end()
-                             ? 0
-                             : static_cast<std::size_t>(version - state.versions.begin());
+  state.knows_all_shards = !rules_.MayShare(table);
+  const bool is_ahead =
+      columns != state.original_columns && columns == state.PresentShard().columns.size();
+  found->own() = is_ahead ? state.PresentShard() : state.OriginalShard();
   TRY(Save(*found));
   return found;
 }
 
+Result<std::optional<schema::Table>> ShardDirectory::DefinitionOf(const TableName& table,
+                                                                  bool is_there, bool reads_table) {
+  TRY_ASSIGN(const std::optional<Membership> owner, FindOwnerOfGhost(table));
+  if (owner) return std::nullopt;
+  TRY_ASSIGN(std::optional<Membership> found,
+             is_there || !rules_.MayShare(table) ? Join(table) : Find(table));
+  if (!found || !found->state.shards.contains(found->shard)) return std::nullopt;
+  if (found->is_alone() && found->state.IsLevel(found->own())) {
+    if (!reads_table) return std::nullopt;
+    TRY(Reread(*found));
+  }
+  return schema::Renamed(found->state.DefinitionOf(found->own()), table, version_);
+}
+
+Status ShardDirectory::Reread(Membership& membership) {
+  TRY_ASSIGN(std::optional<schema::Table> table, ReadFromTarget(membership.destination));
+  membership.state.StartFrom(table ? *std::move(table) : schema::Table{membership.destination});
+  return Status::Ok();
+}
+
+Result<std::optional<schema::Table>> ShardDirectory::ReadFromTarget(const TableName& destination) {
+  TRY_ASSIGN(std::optional<schema::Table> table,
+             ReadTable(target_.control(), target_.dialect().ddl_traits().version, destination));
+  if (table) table = AsOnSource(*std::move(table), nullptr, version_);
+  return table;
+}
+
 Status ShardDirectory::Save(const Membership& membership) {
   TRY(store_.Save(membership.destination, membership.state));
-  migration_.schema_lock.SetPending(membership.destination, membership.state.ShardsBehind());
+  migration_.pending_shards.Set(membership.destination, membership.state.ShardsBehind());
   return Status::Ok();
 }
 
 Status ShardDirectory::Remove(const TableName& destination) {
-  migration_.schema_lock.SetPending(destination, {});
+  migration_.pending_shards.Set(destination, {});
   return store_.Remove(destination);
 }
 
+// Of the names that it may have, one that is known as a shard comes first, and then the shortest.
 Result<std::optional<Membership>> ShardDirectory::FindOwnerOfGhost(const TableName& table) {
-  const std::optional<TableName> owner = TableOfGhost(table);
-  if (!owner || !rules().MayShare(*owner)) return std::nullopt;
-  return Join(*owner);
+  std::vector<TableName> owners = TablesOfGhost(table);
+  std::erase_if(owners, [this](const TableName& owner) { return !rules_.MayShare(owner); });
+  for (std::size_t i = 0; i + 1 < owners.size(); ++i) {
+    TRY_ASSIGN(std::optional<Membership> found, Find(owners[i]));
+    if (found && found->state.shards.contains(found->shard)) return found;
+  }
+  return owners.empty() ? std::nullopt : Join(owners.back());
 }
 
 Result<std::shared_ptr<const TableMap>> ShardDirectory::Place(
@@ -97,9 +146,8 @@ Result<std::shared_ptr<const TableMap>> ShardDirectory::Place(
   TRY_ASSIGN(const auto owner, FindOwnerOfGhost(layout->name));
   if (owner) return nullptr;
   TRY_ASSIGN(std::optional<Membership> found, Join(layout->name, layout->columns.size()));
-  if (!found || (found->own().version == found->state.newest() && found->state.retired.empty()))
-    return layout;
-  Result<TableMap> placed = found->state.Map(*layout, found->own().version);
+  if (!found || !found->state.frame.is_known || found->state.IsLevel(found->own())) return layout;
+  Result<TableMap> placed = found->state.Map(*layout, found->own());
   if (!placed.ok()) return found->Conflict(placed.status().message());
   return std::make_shared<const TableMap>(*std::move(placed));
 }

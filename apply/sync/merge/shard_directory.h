@@ -21,25 +21,29 @@ struct Membership {
 // One source's view of which of its tables are shards of what.
 class ShardDirectory {
  public:
-  ShardDirectory(Target& target, Migration& migration, std::string source)
-      : target_(target),
-        migration_(migration),
-        source_(std::move(source)),
-        store_(target.control()) {}
+  // `rules` are the migration's as this source reads names, and must outlive it.
+  ShardDirectory(Target& target, Migration& migration, const Rules& rules, std::string source,
+                 schema::ServerVersion version);
 
-  // Creates the store if need be, and tells the schema_lock what is pending.
+  // Creates the store if need be, and tells the status what is pending.
   Status Open();
 
   Target& target() { return target_; }
   MergeStore& store() { return store_; }
-  const Rules& rules() const { return migration_.rules; }
+  const Rules& rules() const { return rules_; }
   ShardName NameOf(const TableName& table) const { return {source_, table}; }
 
   // The destination's state, whether or not `table` is among its shards. Nothing if the target has
-  // no such table. Fails with Code::kIo while another source's DDL on it is unfinished.
+  // no such table. Fails with kTableBusy while another source's DDL on it is unfinished.
   Result<std::optional<Membership>> Find(const TableName& table);
   // The same for a table that the source is known to have, which is added if it is not there.
   Result<std::optional<Membership>> Join(const TableName& table, std::size_t columns = 0);
+  // The shard as far as the target shows it. One that need not be there is not taken to be, unless
+  // it is known. Unless `reads_table`, it goes by the stored state alone.
+  Result<std::optional<schema::Table>> DefinitionOf(const TableName& table, bool is_there,
+                                                    bool reads_table);
+  // Forgets the table's history, and takes its definition from the target.
+  Status Reread(Membership& membership);
   Status Save(const Membership& membership);
   Status Remove(const TableName& destination);
 
@@ -55,9 +59,14 @@ class ShardDirectory {
                           const std::string& condition);
 
  private:
+  Result<std::optional<schema::Table>> ReadFromTarget(const TableName& destination);
+  Status CheckHasNoLookalike(const TableName& destination);
+
   Target& target_;
   Migration& migration_;
+  const Rules& rules_;
   std::string source_;
+  schema::ServerVersion version_;
   MergeStore store_;
 };
 

@@ -1,97 +1,191 @@
 #include <fmt/core.h>
 
-#include "apply/schema/sql_text.h"
+#include <algorithm>
+
+#include "apply/schema/names.h"
+#include "apply/schema/syntax.h"
+#include "apply/sync/merge/shard_edits.h"
 #include "apply/sync/merge/table_changes.h"
-#include "apply/sync/route/routed_statement.h"
-#include "base/checksum.h"
 
 namespace binrelay {
+namespace {
 
-Status TableChanges::Alter(const Statement& routed, Membership table, const std::string& label) {
-  const std::string step = steps_.IdOf(label);
-  if (table.own().last_step == step) return DropRetiredColumns(routed, std::move(table));
-
-  ShardChange change = ReadShardChange(routed);
-  if (table.is_alone()) {  // It is still recorded, for a shard that joins later.
-    change.shared_sql = routed.event.sql;
-    change.retired.clear();
-  } else if (!change.objection.ok()) {
-    return table.Conflict(fmt::format("{}, in {}", change.objection.message(), routed.Excerpt()));
+// Why a statement is no change of the definition alone, if it is not.
+std::string_view ObjectionTo(const Statement& statement) {
+  using enum schema::PartitionClause::Verb;
+  const auto& partitions = statement.syntax->partition_change;
+  if (partitions && (partitions->verb == kDrop || partitions->verb == kTruncate ||
+                     partitions->verb == kExchange)) {
+    return "it would remove or replace the rows of all";
   }
-
-  if (change.changes_columns) {
-    TRY(AlterColumns(routed, change, table, label));
-  } else {
-    const std::uint64_t digest = Xxh3(change.identity);
-    if (table.is_alone() || table.own().sent[digest] >= table.state.applied[digest]) {
-      TRY(RunOnTable(routed, change, table, label));
-      table.state.applied[digest] = table.own().sent[digest] + 1;
-    }
-    ++table.own().sent[digest];
-  }
-  table.state.busy_source.clear();
-  table.own().last_step = step;
-  TRY(directory_.Save(table));
-  return DropRetiredColumns(routed, std::move(table));
+  return statement.objects.size() > 1 ? "it names another table too" : "";
 }
 
-Status TableChanges::AlterColumns(const Statement& routed, const ShardChange& change,
-                                  Membership& table, const std::string& label) {
-  MergedTable& state = table.state;
-  std::size_t& version = table.own().version;
-  // A new shard may have joined at an old version that has the same columns as a later one.
-  for (std::size_t from = version; from < state.newest(); ++from) {
-    if (state.versions[from].shape != state.versions[version].shape) continue;
-    if (state.versions[from + 1].change != change.identity) continue;
-    version = from + 1;
-    return Status::Ok();
-  }
-  if (state.versions[version].shape != state.versions.back().shape) {
-    const TableVersion& expected = state.versions[version + 1];
-    return table.Conflict(fmt::format("it sends '{}' where {} sent '{}'", change.identity,
-                                      expected.first_shard, expected.change));
-  }
+// Whether each shard's rows get other values when it adds the column.
+bool IsFilledByEachShard(const schema::Column& column) {
+  const schema::Default& initial = column.initial;
+  return column.auto_increment || initial.kind == schema::Default::Kind::kNow ||
+         (initial.kind == schema::Default::Kind::kExpression &&
+          !(initial.value.ClockCall().empty() && initial.value.VolatileCall().empty()));
+}
 
-  TRY(RunOnTable(routed, change, table, label));
-  state.retired.insert(change.retired.begin(), change.retired.end());
-  TRY_ASSIGN(const TargetTable altered, TargetTable::Describe(session(), table.destination));
-  state.versions.push_back({ShapeOf(altered, state.retired), change.identity,
-                            table.shard.ToString(), change.renamed, change.dropped});
-  version = state.newest();
+// pt-online-schema-change puts underscores before the names of foreign keys, or takes them away.
+std::string_view WithoutUnderscores(std::string_view name) {
+  return name.substr(std::min(name.find_first_not_of('_'), name.size()));
+}
+
+// The clauses of a shard whose keys are taken to be the merged table's, which may be ahead. A
+// foreign key that could be left cascading must be found.
+schema::Syntax MakeLenient(schema::Syntax syntax, const schema::Table& shard,
+                           const MergedTable& merged) {
+  const bool may_cascade = std::ranges::any_of(shard.foreign_keys, &schema::ForeignKey::cascades);
+  for (schema::DropClause& drop : syntax.drops) {
+    const bool is_foreign = drop.what == schema::DropClause::What::kForeignKey ||
+                            drop.what == schema::DropClause::What::kConstraint;
+    for (const schema::ForeignKey& key : shard.foreign_keys) {
+      if (is_foreign &&
+          schema::SameName(WithoutUnderscores(key.name), WithoutUnderscores(drop.name)))
+        drop.name = key.name;
+    }
+    const bool may_be_done = is_foreign ? !may_cascade || HasDroppedForeignKey(merged, drop.name)
+                                        : drop.what != schema::DropClause::What::kColumn;
+    drop.is_conditional = drop.is_conditional || may_be_done;
+  }
+  for (schema::KeyClause& key : syntax.keys) {
+    const bool is_named = !key.index.name.empty() || !key.constraint_name.empty() ||
+                          key.index.kind == schema::Index::Kind::kPrimary;
+    key.is_conditional = key.is_conditional || is_named;
+  }
+  for (schema::KeyTweak& tweak : syntax.key_tweaks) tweak.is_conditional = true;
+  for (schema::CheckClause& check : syntax.checks) check.is_conditional = true;
+  return syntax;
+}
+
+}  // namespace
+
+Status TableChanges::Alter(const Ddl& given, Membership table, const std::string& label) {
+  const std::string step = steps_.IdOf(label);
+  if (table.own().last_step == step) {  // The first release could leave retired columns to drop.
+    Membership done = table;
+    done.state.DropUnusedColumns();
+    return Commit(given, table, std::move(done), label + " rest");
+  }
+  if (table.is_alone() && (!table.state.frame.is_known || table.state.IsLevel(table.own()))) {
+    TRY_ASSIGN(const Ddl routed, given.Routed(directory_.rules()));
+    return AlterAlone(routed, std::move(table), label);
+  }
+  const Ddl ddl = given.change.doubt.ok() ? given : InterpretLeniently(given, table);
+  const std::string why =
+      ddl.change.doubt.ok() ? std::string(ObjectionTo(ddl.statement)) : ddl.change.doubt.ToString();
+  if (!why.empty()) return table.Conflict(fmt::format("{}, in {}", why, ddl.statement.Excerpt()));
+  if (ddl.change.tables.empty()) return Status::Ok();
+
+  TRY_ASSIGN(const Ddl routed, ddl.Routed(directory_.rules()));
+  Membership altered = table;
+  const Result<std::vector<ColumnId>> added =
+      AlterShard(altered.state, table.shard, routed.change.tables.front());
+  if (!added.ok()) return table.Conflict(added.status().message());
+  TRY(CheckFills(ddl, *added, altered));
+  altered.own().last_step = step;
+  return Commit(routed, table, std::move(altered), label);
+}
+
+// It is still recorded, for a shard that joins later.
+Status TableChanges::AlterAlone(const Ddl& routed, Membership table, const std::string& label) {
+  TRY(RunOnTable(routed, table, label));
+  const std::vector<schema::TableChange>& changes = routed.change.tables;
+  const bool is_followed = routed.change.doubt.ok() && !changes.empty() &&
+                           changes.front().after->has_definition() && table.state.frame.is_known &&
+                           AlterShard(table.state, table.shard, changes.front()).ok();
+  if (is_followed) {
+    table.state.frame = *changes.front().after;
+    table.state.frame.columns.clear();
+  } else {
+    TRY(directory_.Reread(table));
+  }
+  table.state.phase = MergedTable::Phase::kSteady;
+  table.own().last_step = steps_.IdOf(label);
+  return directory_.Save(table);
+}
+
+Ddl TableChanges::InterpretLeniently(const Ddl& ddl, const Membership& table) const {
+  const TableName& name = table.shard.table;
+  const auto shard = std::make_shared<const schema::Table>(schema::Renamed(
+      table.state.DefinitionOf(table.state.shards.at(table.shard)), name, ddl.source));
+  schema::Catalogue catalogue;
+  catalogue.Put(shard);
+  if (const std::string* collation = catalogue_.CollationOf(name.schema))
+    catalogue.Apply({.database = {{name.schema, *collation}}});
+  Ddl lenient = ddl;
+  lenient.statement.syntax = std::make_shared<const schema::Syntax>(
+      MakeLenient(*ddl.statement.syntax, *shard, table.state));
+  lenient.change = schema::Interpret(lenient.statement, catalogue, server_);
+  return lenient;
+}
+
+// The target cannot tell one shard's rows from another's, so all would get the first shard's
+// values.
+Status TableChanges::CheckFills(const Ddl& ddl, const std::vector<ColumnId>& added,
+                                Membership& table) {
+  for (const ColumnId id : added) {
+    MergedColumn& column = table.state.columns[id];
+    const schema::Column& definition = column.versions.front().definition;
+    if (table.is_alone() || !IsFilledByEachShard(definition)) continue;
+    TRY_ASSIGN(const bool has_rows, HasRows(session(), table.destination));
+    if (!has_rows) continue;
+    column.is_fill_accepted = column.is_fill_accepted || ddl.is_accepted;
+    const std::string effect = fmt::format(
+        "each shard fills its new column {} with its own time or numbers, and the merged "
+        "table cannot tell their rows apart",
+        definition.name);
+    if (!column.is_fill_accepted) {
+      return table.Conflict(effect +
+                            ". To accept other values in the rows that are there, give the "
+                            "statement to binrelay apply replace");
+    }
+    log_.Warning(fmt::format("in {}, rows of {} have other values than on the source: {}",
+                             table.destination.ToString(), table.shard.ToString(), effect));
+  }
   return Status::Ok();
 }
 
-// While it is not known whether the statement ran, other sources keep off the table.
-Status TableChanges::RunOnTable(const Statement& routed, const ShardChange& change,
-                                Membership& table, const std::string& label) {
-  if (change.shared_sql.empty()) return Status::Ok();
-  TRY_ASSIGN(const Statement shared, Restate(routed, change.shared_sql));
-  table.state.busy_source = table.shard.source;
-  TRY(directory_.Save(table));
-  Status outcome = steps_.Run(shared, label);
-  if (outcome.ok() || directory_.target().Classify(outcome) == ErrorClass::kRetryable)
-    return outcome;
-  table.state.busy_source.clear();
-  TRY(directory_.Save(table));
-  return table.is_alone() ? outcome : table.Conflict(outcome.ToString());
+// Each shard has its own AUTO_INCREMENT counter.
+Status TableChanges::Commit(const Ddl& cause, const Membership& before, Membership after,
+                            const std::string& label) {
+  const schema::TableChange change = after.state.ChangeSince(before.state);
+  if (*change.before != *change.after || before.state.order != after.state.order) {
+    schema::Syntax syntax = cause.statement.kind == StatementKind::kAlterTable
+                                ? *cause.statement.syntax
+                                : schema::Syntax();
+    std::erase_if(syntax.options, [](const schema::OptionClause& option) {
+      return option.name == "AUTO_INCREMENT";
+    });
+    Ddl alter{cause.statement,
+              {.tables = {change}},
+              cause.source,
+              true,
+              !after.is_alone() || cause.has_other_rows,
+              cause.is_accepted};
+    alter.statement.kind = StatementKind::kAlterTable;
+    alter.statement.objects = {{after.destination}};
+    alter.statement.syntax = std::make_shared<const schema::Syntax>(std::move(syntax));
+    alter.statement.event.error = 0;
+    TRY(RunOnTable(alter, before, label));
+  }
+  after.state.phase = MergedTable::Phase::kSteady;
+  return directory_.Save(after);
 }
 
-Status TableChanges::DropRetiredColumns(const Statement& routed, Membership table) {
-  const std::vector<std::string> columns = table.state.DroppedByAll();
-  if (columns.empty()) return Status::Ok();
-  TRY_ASSIGN(const TargetTable present, TargetTable::Describe(session(), table.destination));
-  std::vector<std::string> clauses;
-  for (const std::string& column : columns) {
-    if (present.Find(column)) clauses.push_back("DROP COLUMN " + QuoteName(column));
-    table.state.retired.erase(column);
-  }
-  if (!clauses.empty()) {
-    const std::string sql =
-        "ALTER TABLE " + QuoteName(table.destination) + " " + Join(clauses, ", ");
-    TRY_ASSIGN(const Statement drop, RestateInUtf8(routed, sql));
-    TRY(steps_.RunAnyway(drop));
-  }
-  return directory_.Save(table);
+// While it is not known whether the statement ran, other sources keep off the table.
+Status TableChanges::RunOnTable(const Ddl& routed, Membership table, const std::string& label) {
+  table.state.phase = MergedTable::Phase::kAltering;
+  table.state.owner = table.shard.source;
+  TRY(directory_.Save(table));
+  Status outcome = steps_.Run(routed, label);
+  if (outcome.ok() || IsRetryable(outcome)) return outcome;
+  table.state.phase = MergedTable::Phase::kSteady;
+  TRY(directory_.Save(table));
+  return table.is_alone() ? outcome : table.Conflict(outcome.ToString());
 }
 
 }  // namespace binrelay

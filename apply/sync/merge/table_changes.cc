@@ -6,71 +6,83 @@
 
 #include <algorithm>
 
-#include "apply/dialect/edits.h"
 #include "apply/dialect/fingerprint.h"
-#include "apply/schema/sql_text.h"
-#include "apply/server/own_table.h"
-#include "apply/sync/route/references.h"
-#include "apply/sync/route/routed_statement.h"
+#include "apply/schema/print.h"
+#include "apply/schema/syntax.h"
+#include "apply/sync/merge/shard_edits.h"
+#include "base/checksum.h"
 
 namespace binrelay {
 namespace {
 
-using enum StatementKind;
-
-// A table that was there before may have wider types, and more columns at its end.
-bool Fits(const Shape& shard, const Shape& version, bool is_strict) {
-  if (is_strict) return shard == version;
-  const auto same_name = [](const ShapeColumn& a, const ShapeColumn& b) {
-    return a.name == b.name;
-  };
-  return std::ranges::mismatch(shard, version, same_name).in1 == shard.end();
+// Whether it is a RENAME TABLE, or an ALTER TABLE that does nothing else.
+bool OnlyRenamesTables(const Statement& statement) {
+  const schema::Syntax& syntax = *statement.syntax;
+  if (statement.kind != StatementKind::kAlterTable)
+    return statement.kind == StatementKind::kRenameTable;
+  return syntax.new_name && syntax.opaque.empty() && syntax.columns.empty() &&
+         syntax.column_tweaks.empty() && syntax.keys.empty() && syntax.key_tweaks.empty() &&
+         syntax.checks.empty() && syntax.drops.empty() && syntax.options.empty() &&
+         syntax.default_charset.empty() && !syntax.convert_to && !syntax.partitioning;
 }
 
 }  // namespace
 
-Status TableChanges::Apply(const Statement& statement) {
-  if (statement.kind == kDropDatabase) return DropDatabase(statement);
-  if (OnlyRenames(statement)) return Rename(statement);
+Status TableChanges::Apply(const Ddl& ddl) {
+  using enum StatementKind;
+  const Statement& statement = ddl.statement;
+  if (statement.kind == kDropDatabase) return DropDatabase(ddl);
+  if (OnlyRenamesTables(statement)) return Rename(ddl);
   if (statement.kind == kDropTable) {
-    for (const NamedObject& object : statement.objects) TRY(Drop(statement, object.name));
+    for (const NamedObject& object : statement.objects) TRY(Drop(ddl, object.name));
     return Status::Ok();
   }
-  if (!statement.objects.empty() && !statement.objects.front().name.table.empty()) {
-    return ApplyToTable(statement);
-  }
-  TRY_ASSIGN(const Statement routed, RouteStatement(statement, directory_.rules()));
+  if (!statement.objects.empty() && !statement.objects.front().name.table.empty())
+    return ApplyToTable(ddl);
+  if (statement.kind == kCreateDatabase && statement.syntax->or_replace) TRY(DropDatabase(ddl));
+  TRY_ASSIGN(const Ddl routed, ddl.Routed(directory_.rules()));
   if (statement.kind != kCreateDatabase) return steps_.Run(routed, "other");
-  TRY_ASSIGN(const std::string present, DefinitionOf(session(), routed.objects.front().name));
+  TRY_ASSIGN(const std::string present,
+             DefinitionOf(session(), routed.statement.objects.front().name));
   return present.empty() ? steps_.RunAnyway(routed) : Status::Ok();
 }
 
-Status TableChanges::ApplyToTable(const Statement& statement) {
+Status TableChanges::ApplyToTable(const Ddl& ddl) {
+  const Statement& statement = ddl.statement;
   const TableName& name = statement.objects.front().name;
   TRY_ASSIGN(std::optional<Membership> owner, directory_.FindOwnerOfGhost(name));
-  if (owner) return ApplyToGhost(statement, *std::move(owner));
-  if (statement.kind == kCreateTable) return Create(statement);
-  if (statement.kind == kTruncateTable) return Truncate(statement);
+  if (owner) return ApplyToGhost(ddl, *std::move(owner));
+  if (statement.kind == StatementKind::kCreateTable) return Create(ddl);
+  if (statement.kind == StatementKind::kTruncateTable) return Truncate(ddl);
 
-  TRY_ASSIGN(const Statement routed, RouteStatement(statement, directory_.rules()));
   TRY_ASSIGN(std::optional<Membership> table, directory_.Join(name));
-  if (statement.objects.size() > 1 && (!table || table->is_alone())) return MoveTables(statement);
-  return table ? Alter(routed, *std::move(table), "alter") : steps_.Run(routed, "alter");
+  if (statement.objects.size() > 1 && (!table || table->is_alone())) return MoveTables(ddl);
+  if (table) return Alter(ddl, *std::move(table), "alter");
+  TRY_ASSIGN(const Ddl routed, ddl.Routed(directory_.rules()));
+  return steps_.Run(routed, "alter");
 }
 
-Status TableChanges::EnsureDatabase(const std::string& schema) {
+// It gets the default of the database that the table comes from.
+Status TableChanges::EnsureDatabase(const Ddl& cause, const TableName& table) {
+  const std::string schema = directory_.rules().Destination(table).schema;
   TRY_ASSIGN(const std::string present, DefinitionOf(session(), {schema}));
-  return present.empty() ? session().Execute("CREATE DATABASE " + QuoteName(schema)) : Status::Ok();
+  if (!present.empty()) return Status::Ok();
+  const std::string* const collation = catalogue_.CollationOf(table.schema);
+  const bool is_known = collation != nullptr && !collation->empty();
+  TRY_ASSIGN(const Ddl create,
+             cause.Restated(fmt::format("CREATE DATABASE {} {}", QuoteName(schema),
+                                        is_known ? schema::CollationSql(*collation) : "")));
+  return steps_.RunAnyway(create);
 }
 
 // The database itself goes only if nothing of another's can be in it.
-Status TableChanges::DropDatabase(const Statement& statement) {
-  const TableName& database = statement.objects.front().name;
+Status TableChanges::DropDatabase(const Ddl& ddl) {
+  const TableName& database = ddl.statement.objects.front().name;
   TRY_ASSIGN(const auto tables, directory_.store().LoadAll());
   for (const auto& [destination, state] : tables) {
     for (const auto& [shard, progress] : state.shards) {
       const bool is_inside = shard.table.schema == database.schema;
-      if (is_inside && shard == directory_.NameOf(shard.table)) TRY(Drop(statement, shard.table));
+      if (is_inside && shard == directory_.NameOf(shard.table)) TRY(Drop(ddl, shard.table));
     }
   }
   const TableName destination = directory_.rules().Destination(database);
@@ -78,121 +90,111 @@ Status TableChanges::DropDatabase(const Statement& statement) {
                            directory_.rules().IncludesAllOf(database.schema);
   TRY_ASSIGN(const auto left, ObjectsIn(session(), destination.schema));
   const auto is_table = [](const auto& object) { return object.second == ObjectKind::kTable; };
-  if (!is_all_ours && std::ranges::any_of(left, is_table)) {
-    log_.Warning(
-        fmt::format("the database {} stays, with the tables that may be others', despite {}",
-                    destination.schema, statement.Excerpt()));
-    return Status::Ok();
-  }
-  TRY_ASSIGN(const Statement drop,
-             RestateInUtf8(statement, "DROP DATABASE IF EXISTS " + QuoteName(destination)));
-  return steps_.RunAnyway(drop);
+  if (is_all_ours || std::ranges::none_of(left, is_table))
+    return steps_.Drop(ddl, "DATABASE", destination);
+  log_.Warning(fmt::format("the database {} stays, with the tables that may be others', despite {}",
+                           destination.schema, ddl.statement.Excerpt()));
+  return Status::Ok();
 }
 
-Status TableChanges::Create(const Statement& statement) {
-  const TableName& name = statement.objects.front().name;
+Status TableChanges::Create(const Ddl& ddl) {
+  if (ddl.change.tables.empty()) return Status::Ok();  // It was there.
+  const TableName& name = ddl.statement.objects.front().name;
+  if (ddl.statement.syntax->or_replace) TRY(Drop(ddl, name));
+  TRY_ASSIGN(Ddl routed, ddl.Routed(directory_.rules()));
+  routed.is_rearranged = routed.is_rearranged || directory_.rules().MayShare(name);
   TRY_ASSIGN(std::optional<Membership> table, directory_.Find(name));
   if (!table) {
-    TRY_ASSIGN(const Statement routed, RouteStatement(statement, directory_.rules()));
-    const TableName& destination = routed.objects.front().name;
-    TRY(EnsureDatabase(destination.schema));
-    TRY(directory_.store().Save(destination, {.busy_source = directory_.NameOf(name).source}));
-    const Status created = steps_.Run(routed, "create");
-    if (!created.ok() && directory_.target().Classify(created) != ErrorClass::kRetryable) {
-      TRY(directory_.Remove(destination));
-    }
-    TRY(created);
+    TRY(CreateDestination(routed, name));
     TRY_ASSIGN(table, directory_.Find(name));
-    if (!table) return Status::Diverged("the target has no table " + destination.ToString());
+    if (!table)
+      return Status::Diverged("the target has no table " +
+                              directory_.rules().Destination(name).ToString());
   }
-  if (table->state.shards.contains(table->shard)) return Status::Ok();
+  MergedTable& state = table->state;
+  if (state.shards.contains(table->shard)) return Status::Ok();
+  if (state.phase != MergedTable::Phase::kCreating) return AddNewShard(routed, ddl, *table);
 
-  std::size_t version = 0;
-  if (std::exchange(table->state.busy_source, "").empty()) {
-    TRY_ASSIGN(version, VersionOfNewShard(statement, *table));
-  }
-  table->own().version = version;
+  state.shards[table->shard] = state.OriginalShard();
+  if (const schema::TablePointer& created = routed.change.tables.back().after;
+      created->has_definition())
+    state.StartFrom(*created);
+  state.phase = MergedTable::Phase::kSteady;
   return directory_.Save(*table);
 }
 
-// The oldest that fits, since the shard's source may be behind the others.
-Result<std::size_t> TableChanges::VersionOfNewShard(const Statement& statement,
-                                                    const Membership& table) {
-  const MergedTable& state = table.state;
-  TRY_ASSIGN(const std::vector<Reference> references, ReferencesOf(statement));
-  for (const Reference& reference : references) {
-    const auto model = state.shards.find(directory_.NameOf(reference.table.name));
-    if (model != state.shards.end()) return model->second.version;
-  }
-  TRY_ASSIGN(const Statement routed, RouteStatement(statement, directory_.rules()));
-  TRY_ASSIGN(const Shape shape, ShapeThatItCreates(routed));
-  for (const bool is_strict : {true, state.knows_all_shards}) {
-    for (std::size_t version = 0; version < state.versions.size(); ++version) {
-      if (Fits(shape, state.versions[version].shape, is_strict)) return version;
-    }
-  }
-  return table.Conflict("its columns are not the same as theirs");
+Status TableChanges::CreateDestination(const Ddl& routed, const TableName& name) {
+  const TableName& destination = routed.statement.objects.front().name;
+  TRY(EnsureDatabase(routed, name));
+  TRY(directory_.store().Save(destination,
+                              {MergedTable::Phase::kCreating, directory_.NameOf(name).source}));
+  const Status created = steps_.Run(routed, "create");
+  if (!created.ok() && !IsRetryable(created)) TRY(directory_.Remove(destination));
+  return created;
 }
 
-// The target is the parser. The table is made beside the real one, so as to get the same defaults.
-Result<Shape> TableChanges::ShapeThatItCreates(const Statement& routed) {
-  const NamedObject& real = routed.objects.front();
-  const TableName probe{real.name.schema, "binrelay_probe"};
-  StatementEdits edits(routed);
-  edits.Replace(real.begin, real.end, QuoteName(probe));
-  for (Tokens tokens = routed.Lex(); !tokens.AtEnd();) {  // Their names are taken.
-    const std::size_t mark = tokens.mark();
-    const bool is_named = tokens.Accept("CONSTRAINT") && !tokens.Sees("PRIMARY") &&
-                          !tokens.Sees("UNIQUE") && !tokens.Sees("FOREIGN") &&
-                          !tokens.Sees("CHECK");
-    tokens.Next();
-    if (is_named) edits.RemoveSince(tokens, mark);
+// A copy of a shard is just as far as that one.
+Status TableChanges::AddNewShard(const Ddl& routed, const Ddl& ddl, const Membership& table) {
+  Membership joined = table;
+  const std::optional<TableName>& like = ddl.statement.syntax->like;
+  const auto original =
+      like ? table.state.shards.find(directory_.NameOf(*like)) : table.state.shards.end();
+  const schema::Table& created = *routed.change.tables.back().after;
+  if (original != table.state.shards.end()) {
+    joined.own() = {original->second.columns, original->second.dropped, original->second.sent};
+  } else if (!table.state.frame.is_known ||
+             (table.state.knows_all_shards && table.state.shards.empty())) {
+    joined.own() =
+        table.state.PresentShard();  // It is no other shard's, and the operator's to get right.
+  } else if (!created.has_definition()) {
+    return table.Conflict(ddl.change.doubt.ToString());
+  } else if (const Status added = AddShard(joined.state, table.shard, created); !added.ok()) {
+    return table.Conflict(added.message());
   }
-  TRY_ASSIGN(const Statement create, Restate(routed, edits.Text()));
-  const std::string drop = "DROP TABLE IF EXISTS " + QuoteName(probe);
-  TRY(session().Execute(drop));
-  TRY(steps_.RunAnyway(create));
-  TRY_ASSIGN(const TargetTable made, TargetTable::Describe(session(), probe));
-  TRY(session().Execute(drop));
-  return ShapeOf(made, {});
+  return Commit(routed, table, std::move(joined), "join");
 }
 
-Status TableChanges::Truncate(const Statement& statement) {
+// What the target lacks has no rows there: an online schema change has left it behind.
+Status TableChanges::Truncate(const Ddl& ddl) {
+  const TableName& name = ddl.statement.objects.front().name;
+  const bool may_share = directory_.rules().MayShare(name);
   TRY_ASSIGN(const std::optional<Membership> table,
-             directory_.Join(statement.objects.front().name));
+             may_share ? directory_.Find(name) : directory_.Join(name));
+  if (may_share && !table) return Status::Ok();
   if (table && !table->is_alone()) {
-    Spare(statement, *table);
+    Spare(ddl, *table);
     return Status::Ok();
   }
-  TRY_ASSIGN(const Statement routed, RouteStatement(statement, directory_.rules()));
+  TRY_ASSIGN(const Ddl routed, ddl.Routed(directory_.rules()));
   return steps_.Run(routed, "truncate");
 }
 
-Status TableChanges::Drop(const Statement& statement, const TableName& name) {
+Status TableChanges::Drop(const Ddl& ddl, const TableName& name) {
   TRY_ASSIGN(const std::optional<Membership> owner, directory_.FindOwnerOfGhost(name));
-  TRY_ASSIGN(std::optional<Membership> table, directory_.Find(name));
   if (owner) return Status::Ok();
+  const Result<std::optional<Membership>> found = directory_.Find(name);
+  if (found.status().Is(kNamesCollide) && !catalogue_.Find(name))
+    return Status::Ok();  // It was not there.
+  TRY_ASSIGN(const std::optional<Membership> table, found);
   if (!table) return directory_.Remove(directory_.rules().Destination(name));
 
-  TRY_ASSIGN(Statement drop,
-             RestateInUtf8(statement, "DROP TABLE IF EXISTS " + QuoteName(table->destination)));
-  drop.event.checks_foreign_keys = false;  // The source may have dropped a child along with it.
-  const bool was_shard = table->state.shards.erase(table->shard) > 0;
-  if (table->state.knows_all_shards && table->state.shards.empty()) {
-    TRY(steps_.RunAnyway(drop));
-    return directory_.Remove(table->destination);
+  Membership left = *table;
+  const bool was_shard = left.state.shards.erase(left.shard) > 0;
+  if (left.state.knows_all_shards && left.state.shards.empty()) {
+    TRY(steps_.Drop(ddl, "TABLE", left.destination));
+    return directory_.Remove(left.destination);
   }
-  if (was_shard || !table->state.knows_all_shards) Spare(statement, *table);
-  TRY(directory_.Save(*table));
-  return DropRetiredColumns(drop, *std::move(table));
+  if (was_shard || !left.state.knows_all_shards) Spare(ddl, left);
+  left.state.DropUnusedColumns();
+  return Commit(ddl, *table, std::move(left), fmt::format("drop {:016x}", Xxh3(name.ToString())));
 }
 
 // Nothing says which of the table's rows are this shard's.
-void TableChanges::Spare(const Statement& statement, const Membership& table) {
+void TableChanges::Spare(const Ddl& ddl, const Membership& table) {
   spared_rows_ = true;
   log_.Warning(fmt::format("the rows of {} stay in {}, which other shards fill too, despite {}",
                            table.shard.ToString(), table.destination.ToString(),
-                           statement.Excerpt()));
+                           ddl.statement.Excerpt()));
 }
 
 }  // namespace binrelay

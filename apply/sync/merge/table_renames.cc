@@ -1,14 +1,16 @@
 #include <fmt/core.h>
 
-#include "apply/dialect/edits.h"
-#include "apply/schema/sql_text.h"
+#include <algorithm>
+
+#include "apply/schema/names.h"
+#include "apply/schema/respell.h"
 #include "apply/sync/merge/table_changes.h"
-#include "apply/sync/route/routed_statement.h"
 
 namespace binrelay {
 
 // A ghost's changes are kept, as changes of its owner, until it is swapped in.
-Status TableChanges::ApplyToGhost(const Statement& statement, Membership owner) {
+Status TableChanges::ApplyToGhost(const Ddl& ddl, Membership owner) {
+  const Statement& statement = ddl.statement;
   const NamedObject& ghost = statement.objects.front();
   const std::string step = steps_.IdOf("ghost");
   if (!IsGhostCopy(ghost.name) || owner.own().last_step == step) return Status::Ok();
@@ -17,63 +19,70 @@ Status TableChanges::ApplyToGhost(const Statement& statement, Membership owner) 
   if (statement.kind == StatementKind::kCreateTable) {
     owner.own().ghost_changes.clear();
   } else if (statement.kind != StatementKind::kTruncateTable) {
-    StatementEdits edits(statement);
-    edits.Replace(ghost.begin, ghost.end, QuoteName(owner.shard.table));
+    schema::TextEdits edits(statement);
+    edits.Replace({ghost.begin, ghost.end}, QuoteName(owner.shard.table));
     owner.own().ghost_changes.push_back(edits.Text());
   }
   return directory_.Save(owner);
 }
 
 // Either every pair concerns shards alone, or the statement runs as it is.
-Status TableChanges::Rename(const Statement& statement) {
-  const std::vector<NamedObject>& names = statement.objects;
+Status TableChanges::Rename(const Ddl& ddl) {
+  const std::vector<NamedObject>& names = ddl.statement.objects;
   for (std::size_t i = 0; i + 1 < names.size(); i += 2) {
-    TRY_ASSIGN(const bool is_done, RenameShard(statement, names[i].name, names[i + 1].name));
-    if (!is_done && i == 0) return MoveTables(statement);
-    if (!is_done) {
-      return Status::Diverged("it renames shards and other tables at once: " + statement.Excerpt());
-    }
+    TRY_ASSIGN(const bool is_done, RenameShard(ddl, names[i].name, names[i + 1].name));
+    if (!is_done && i == 0) return MoveTables(ddl);
+    if (!is_done)
+      return Status(kShardConflict,
+                    "it renames shards and other tables at once: " + ddl.statement.Excerpt());
   }
   return Status::Ok();
 }
 
 // Returns false for a pair that has to be renamed on the target too.
-Result<bool> TableChanges::RenameShard(const Statement& statement, const TableName& from,
-                                       const TableName& to) {
+Result<bool> TableChanges::RenameShard(const Ddl& ddl, const TableName& from, const TableName& to) {
   TRY_ASSIGN(const std::optional<Membership> leaves, directory_.FindOwnerOfGhost(to));
   if (leaves && leaves->shard.table == from) return true;
-  TRY_ASSIGN(const std::optional<Membership> enters, directory_.FindOwnerOfGhost(from));
-  if (enters && enters->shard.table == to) {
-    const Shard& shard = enters->state.shards.at(enters->shard);
-    if (shard.ghost_changes.empty() && !shard.last_step.starts_with(steps_.IdOf("ghost "))) {
+  TRY_ASSIGN(std::optional<Membership> enters, directory_.FindOwnerOfGhost(from));
+  if (enters && enters->shard.table != to) {
+    log_.Info(
+        fmt::format("{} stays off the target, since it is left from an online schema change of {}",
+                    to.ToString(), enters->shard.ToString()));
+    return true;
+  }
+  if (enters) {
+    const Shard& shard = enters->own();
+    if (!IsGhostCopy(from) ||
+        (shard.ghost_changes.empty() && !shard.last_step.starts_with(steps_.IdOf("ghost ")))) {
       return enters->Conflict(
           fmt::format("{} takes its place, and is not known as an altered copy of it; its rows "
                       "were not applied",
                       from.ToString()));
     }
-    TRY(SwapInGhost(statement, to));
+    TRY(SwapInGhost(ddl, to));
     return true;
   }
   if (directory_.rules().Destination(from) != directory_.rules().Destination(to)) return false;
 
   TRY_ASSIGN(std::optional<Membership> table, directory_.Find(from));
-  if (!table) return false;
-  auto shard = table->state.shards.extract(table->shard);
-  if (shard.empty()) return true;
-  table->state.shards[directory_.NameOf(to)] = std::move(shard.mapped());
+  if (!table || !table->state.shards.contains(table->shard)) return table.has_value();
+  table->state.shards[directory_.NameOf(to)] =
+      std::move(table->state.shards.extract(table->shard).mapped());
   TRY(directory_.Save(*table));
   return true;
 }
 
 // A change is taken off the list after it is applied, and until then its label stays the same.
-Status TableChanges::SwapInGhost(const Statement& statement, const TableName& name) {
+Status TableChanges::SwapInGhost(const Ddl& ddl, const TableName& name) {
   while (true) {
     TRY_ASSIGN(std::optional<Membership> table, directory_.Join(name));
     if (!table || table->own().ghost_changes.empty()) return Status::Ok();
     const std::vector<std::string> changes = table->own().ghost_changes;
-    TRY_ASSIGN(const Statement change, Restate(statement, changes.front()));
-    TRY_ASSIGN(const Statement routed, RouteStatement(change, directory_.rules()));
-    TRY(Alter(routed, *table, fmt::format("ghost {} {}", name.ToString(), changes.size())));
+    Ddl change = ddl;
+    TRY_ASSIGN(change.statement, ddl.statement.WithText(changes.front()));
+    change = InterpretLeniently(change, *table);
+    change.is_rearranged = true;
+    TRY(Alter(change, *table, fmt::format("ghost {} {}", name.ToString(), changes.size())));
 
     TRY_ASSIGN(table, directory_.Join(name));
     if (!table) return Status::Ok();
@@ -84,24 +93,41 @@ Status TableChanges::SwapInGhost(const Statement& statement, const TableName& na
 
 // For tables that are their shards' alone. Their history is forgotten first, since it would be
 // wrong under the new names, and each starts anew as the one shard of its destination.
-Status TableChanges::MoveTables(const Statement& statement) {
-  for (const NamedObject& object : statement.objects) {
-    TRY_ASSIGN(const std::optional<Membership> table, directory_.Find(object.name));
-    if (table && !(table->state.knows_all_shards && table->state.ShardsBut(table->shard).empty())) {
-      return table->Conflict("it cannot leave or enter by " + statement.Excerpt());
+Status TableChanges::MoveTables(const Ddl& ddl) {
+  const std::vector<NamedObject>& objects = ddl.statement.objects;
+  for (const NamedObject& object : objects) {
+    const Result<std::optional<Membership>> table = directory_.Find(object.name);
+    const auto is_lookalike = [&](const NamedObject& other) {
+      return &other != &object && schema::FoldCase(other.name) == schema::FoldCase(object.name);
+    };
+    if (table.status().Is(kNamesCollide) && std::ranges::any_of(objects, is_lookalike)) continue;
+    TRY(table.status());
+    if (*table &&
+        !((*table)->state.knows_all_shards && (*table)->state.ShardsBut((*table)->shard).empty())) {
+      return (*table)->Conflict("it cannot leave or enter by " + ddl.statement.Excerpt());
     }
   }
-  TRY_ASSIGN(const Statement routed, RouteStatement(statement, directory_.rules()));
-  for (std::size_t i = 0; i < statement.objects.size(); ++i) {
-    const TableName& destination = routed.objects[i].name;
-    TRY(EnsureDatabase(destination.schema));
-    TRY(directory_.store().Save(destination,
-                                {.shards = {{directory_.NameOf(statement.objects[i].name), {}}}}));
+  TRY_ASSIGN(const Ddl routed, ddl.Routed(directory_.rules()));
+  for (const NamedObject& object : objects) {
+    TRY(EnsureDatabase(ddl, object.name));
+    TRY(directory_.store().Save(directory_.rules().Destination(object.name),
+                                {.shards = {{directory_.NameOf(object.name), {}}}}));
   }
   TRY(steps_.Run(routed, "move"));
-  for (std::size_t i = 0; i < statement.objects.size(); ++i) {
-    TRY_ASSIGN(const std::optional<Membership> table, directory_.Find(statement.objects[i].name));
-    TRY(table ? directory_.Save(*table) : directory_.Remove(routed.objects[i].name));
+  std::map<TableName, schema::TablePointer> results;
+  for (const schema::TableChange& change : routed.change.tables) {
+    if (change.before) results[change.before->name] = nullptr;
+    if (change.after) results[change.after->name] = change.after;
+  }
+  for (const NamedObject& object : objects) {
+    const TableName destination = directory_.rules().Destination(object.name);
+    const auto result = results.find(destination);
+    TRY_ASSIGN(std::optional<Membership> table, result == results.end() || result->second
+                                                    ? directory_.Find(object.name)
+                                                    : std::nullopt);
+    if (table && result != results.end() && result->second->has_definition())
+      table->state.StartFrom(*result->second);
+    TRY(table ? directory_.Save(*table) : directory_.Remove(destination));
   }
   return Status::Ok();
 }

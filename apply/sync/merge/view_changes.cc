@@ -1,9 +1,9 @@
 #include "apply/sync/merge/view_changes.h"
 
-#include "apply/dialect/edits.h"
-#include "apply/server/own_table.h"
-#include "apply/sync/merge/shard_change.h"
-#include "apply/sync/route/routed_statement.h"
+#include <algorithm>
+
+#include "apply/schema/respell.h"
+#include "apply/sync/ddl/identity.h"
 #include "base/checksum.h"
 
 namespace binrelay {
@@ -18,45 +18,48 @@ Result<bool> IsRenamedAlready(ServerSession& session, const Statement& routed) {
 
 }  // namespace
 
-Result<Statement> MakeViewStatementRepeatable(const Statement& statement) {
+Result<Ddl> MakeViewStatementRepeatable(const Ddl& ddl) {
   using enum StatementKind;
-  StatementEdits edits(statement);
-  Tokens tokens = statement.Lex();
-  const Token& verb = tokens.Next();
-  if (statement.kind == kAlterView ||
-      (statement.kind == kCreateView && !tokens.Sees("OR REPLACE"))) {
-    edits.Replace(verb.begin, verb.end, "CREATE OR REPLACE");
+  const Statement& statement = ddl.statement;
+  const schema::Syntax& syntax = *statement.syntax;
+  schema::TextEdits edits(statement);
+  if (statement.kind == kAlterView || (statement.kind == kCreateView && !syntax.or_replace)) {
+    edits.Replace(syntax.view.verb, "CREATE OR REPLACE");
   }
+  if (statement.kind == kCreateView) edits.Remove(syntax.view.if_not_exists);
   const std::size_t name = statement.objects.front().begin;
-  while (!tokens.AtEnd() && !tokens.Accept("VIEW")) tokens.Next();
-  const std::size_t mark = tokens.mark();
-  if (tokens.Accept("IF NOT EXISTS")) edits.RemoveSince(tokens, mark);
-  if (statement.kind == kDropView && !tokens.Sees("IF EXISTS"))
-    edits.Replace(name, name, " IF EXISTS ");
-  return Restate(statement, edits.Text());
+  if (statement.kind == kDropView && !syntax.is_conditional)
+    edits.Replace({name, name}, " IF EXISTS ");
+  Ddl repeatable = ddl;
+  TRY_ASSIGN(repeatable.statement, edits.Reparse());
+  return repeatable;
 }
 
 // Counting keeps a shard that is behind from undoing what a later statement has done.
-Status ApplyToSharedViews(const Statement& statement, ShardDirectory& directory,
-                          StepRunner& steps) {
-  TRY_ASSIGN(const Statement routed, RouteStatement(statement, directory.rules()));
-  const TableName& view = routed.objects.front().name;
-  const ShardName name = directory.NameOf(statement.objects.front().name);
-  const std::uint64_t digest = Xxh3(IdentityOf(routed));
+Status ApplyToSharedViews(const Ddl& ddl, ShardDirectory& directory, StepRunner& steps) {
+  if (ddl.statement.kind == StatementKind::kCreateView && ddl.statement.syntax->is_conditional &&
+      ddl.change.tables.front().before) {
+    return Status::Ok();
+  }
+  TRY_ASSIGN(const Ddl routed, ddl.Routed(directory.rules()));
+  const TableName& view = routed.statement.objects.front().name;
+  const ShardName name = directory.NameOf(ddl.statement.objects.front().name);
+  const std::uint64_t digest = Xxh3(IdentityOf(routed.statement));
 
   TRY_ASSIGN(auto sources, directory.store().LoadView(view));
   std::uint64_t applied = 0;
   for (auto& [source, state] : sources) applied = std::max(applied, state.applied[digest]);
-  MergedTable& own = sources[name.source];
-  Shard& shard = own.shards[name];
+  SharedView& own = sources[name.source];
+  SharedView::Sender& sender = own.senders[name];
   const std::string step = steps.IdOf("view");
-  if (std::exchange(shard.last_step, step) == step) return Status::Ok();
+  if (std::exchange(sender.last_step, step) == step) return Status::Ok();
 
-  TRY_ASSIGN(const bool is_renamed, IsRenamedAlready(directory.target().control(), routed));
-  if (++shard.sent[digest] > applied && !is_renamed) {
-    TRY_ASSIGN(const Statement repeatable, MakeViewStatementRepeatable(routed));
+  TRY_ASSIGN(const bool is_renamed,
+             IsRenamedAlready(directory.target().control(), routed.statement));
+  if (++sender.sent[digest] > applied && !is_renamed) {
+    TRY_ASSIGN(const Ddl repeatable, MakeViewStatementRepeatable(routed));
     TRY(steps.Run(repeatable, "view"));
-    own.applied[digest] = shard.sent[digest];
+    own.applied[digest] = sender.sent[digest];
   }
   return directory.store().SaveView(view, name.source, own);
 }

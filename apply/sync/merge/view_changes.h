@@ -6,10 +6,10 @@
 namespace binrelay {
 
 // The statement in a form that can run again: with OR REPLACE, or IF EXISTS.
-Result<Statement> MakeViewStatementRepeatable(const Statement& statement);
+Result<Ddl> MakeViewStatementRepeatable(const Ddl& ddl);
 
 // Applies a statement about views that several shards may send. It runs when the first of them
-// sends it, and no shard waits for another. `statement` has the source's names.
-Status ApplyToSharedViews(const Statement& statement, ShardDirectory& directory, StepRunner& steps);
+// sends it, and no shard waits for another. `ddl` has the source's names.
+Status ApplyToSharedViews(const Ddl& ddl, ShardDirectory& directory, StepRunner& steps);
 
 }  // namespace binrelay

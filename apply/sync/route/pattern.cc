@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "apply/schema/names.h"
+
 namespace binrelay {
 namespace {
 
@@ -41,6 +43,11 @@ bool MatchesWildcards(std::string_view pattern, std::string_view text) {
   return pattern.find_first_not_of('*', at) == kNone;
 }
 
+bool MatchesPart(std::string_view pattern, std::string_view name, bool ignores_case) {
+  return ignores_case ? MatchesWildcards(schema::FoldCase(pattern), schema::FoldCase(name))
+                      : MatchesWildcards(pattern, name);
+}
+
 std::size_t SpecificityOf(std::string_view part) {
   if (!HasWildcard(part)) return SIZE_MAX;
   return part.size() - static_cast<std::size_t>(std::ranges::count(part, '*'));
@@ -67,11 +74,11 @@ bool TablePattern::Matches(const TableName& name) const {
 }
 
 bool TablePattern::MatchesSchema(std::string_view schema) const {
-  return MatchesWildcards(parts.schema, schema);
+  return MatchesPart(parts.schema, schema, ignores_case);
 }
 
 bool TablePattern::MatchesTable(std::string_view table) const {
-  return MatchesWildcards(parts.table, table);
+  return MatchesPart(parts.table, table, ignores_case);
 }
 
 std::pair<std::size_t, std::size_t> TablePattern::Specificity() const {

@@ -10,9 +10,10 @@ namespace binrelay {
 // Reads "schema.table". A part that holds a dot goes in backticks.
 Result<TableName> ParseDottedName(std::string_view text);
 
-// Tables by name, where * stands for any characters and ? for one byte. Case counts.
+// Tables by name, where * stands for any characters and ? for one byte.
 struct TablePattern {
   TableName parts;
+  bool ignores_case = false;
 
   static Result<TablePattern> Parse(std::string_view text);
 

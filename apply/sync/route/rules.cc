@@ -20,9 +20,9 @@ constexpr auto kOtherKinds = std::to_array<std::string_view>(
 
 // What holds for a table holds for its ghost, which is to become that table.
 bool Covers(const TablePattern& pattern, const TableName& name) {
-  if (pattern.Matches(name)) return true;
-  const std::optional<TableName> table = TableOfGhost(name);
-  return table && pattern.Matches(*table);
+  return pattern.Matches(name) ||
+         std::ranges::any_of(TablesOfGhost(name),
+                             [&pattern](const TableName& table) { return pattern.Matches(table); });
 }
 
 const Route* RouteOf(const std::vector<Route>& routes, const TableName& name) {
@@ -55,6 +55,16 @@ Status CheckFilterKind(std::string_view kind) {
   std::vector<std::string> kinds(kRowOpNames.begin(), kRowOpNames.end());
   kinds.insert(kinds.end(), kOtherKinds.begin(), kOtherKinds.end());
   return Status::Invalid(fmt::format("'{}' is not one of {}", kind, Join(kinds, ", ")));
+}
+
+Rules Rules::ForSource(unsigned lower_case_table_names) const {
+  Rules rules = *this;
+  const bool ignores_case = lower_case_table_names != 0;
+  for (Route& route : rules.routes) route.from.ignores_case = ignores_case;
+  for (Filter& filter : rules.filters) filter.match.ignores_case = ignores_case;
+  for (TablePattern& pattern : rules.include) pattern.ignores_case = ignores_case;
+  for (TablePattern& pattern : rules.exclude) pattern.ignores_case = ignores_case;
+  return rules;
 }
 
 bool Rules::Includes(const TableName& name) const {
@@ -101,6 +111,11 @@ bool Rules::MayShare(const TableName& name) const {
       routes, [&](const Route& route) { return &route != own && CanLeadTo(route, destination); });
 }
 
+bool Rules::IsGhostOfShard(const TableName& name) const {
+  return std::ranges::any_of(TablesOfGhost(name),
+                             [this](const TableName& owner) { return MayShare(owner); });
+}
+
 std::vector<std::string> Rules::Unmatched(const std::vector<TableName>& names) const {
   std::vector<std::string> unmatched;
   const auto check = [&](std::string_view rule, const TablePattern& pattern) {
@@ -115,14 +130,14 @@ std::vector<std::string> Rules::Unmatched(const std::vector<TableName>& names) c
   return unmatched;
 }
 
-std::optional<TableName> TableOfGhost(const TableName& name) {
+std::vector<TableName> TablesOfGhost(const TableName& name) {
   constexpr std::size_t kSuffixBytes = 4, kTimeBytes = 15;
   std::string_view table = name.table;
-  if (!table.starts_with('_') || table.size() < kSuffixBytes + 2) return std::nullopt;
+  if (!table.starts_with('_') || table.size() < kSuffixBytes + 2) return {};
   const std::string_view suffix = table.substr(table.size() - kSuffixBytes);
   constexpr auto kSuffixes =
       std::to_array<std::string_view>({"_gho", "_ghc", "_del", "_new", "_old"});
-  if (std::ranges::count(kSuffixes, suffix) == 0) return std::nullopt;
+  if (std::ranges::count(kSuffixes, suffix) == 0) return {};
   table = table.substr(1, table.size() - kSuffixBytes - 1);
 
   // gh-ost can put the time into the old table's name.
@@ -130,7 +145,12 @@ std::optional<TableName> TableOfGhost(const TableName& name) {
       ParseUnsigned(table.substr(table.size() - kTimeBytes + 1))) {
     table.remove_suffix(kTimeBytes);
   }
-  return TableName{name.schema, std::string(table)};
+  std::vector<TableName> tables = {{name.schema, std::string(table)}};
+  while ((suffix == "_new" || suffix == "_old") && table.size() > 1 && table.starts_with('_')) {
+    table.remove_prefix(1);
+    tables.push_back({name.schema, std::string(table)});
+  }
+  return tables;
 }
 
 bool IsGhostCopy(const TableName& ghost) {

@@ -30,12 +30,18 @@ struct Rules {
   std::vector<TablePattern> exclude;
   std::size_t sources = 1;
 
+  // The same rules for a source with this lower_case_table_names. Unless that is 0, patterns ignore
+  // case.
+  Rules ForSource(unsigned lower_case_table_names) const;
+
   // These take a table, a view or a database.
   bool Includes(const TableName& name) const;
   bool Ignores(const TableName& name, std::string_view kind) const;
   TableName Destination(const TableName& name) const;
   // Whether anything else could have the same destination.
   bool MayShare(const TableName& name) const;
+  // Whether its name is that of the ghost of such a table.
+  bool IsGhostOfShard(const TableName& name) const;
   bool IncludesAllOf(const std::string& schema) const;
 
   // Whether the target's tables are anything but one source's, name for name.
@@ -45,8 +51,10 @@ struct Rules {
 };
 
 // gh-ost and pt-online-schema-change alter a copy of a table, and then swap it in. If this is the
-// name of such a copy, of the table that was swapped out, or of gh-ost's log: the table's own.
-std::optional<TableName> TableOfGhost(const TableName& name);
+// name of such a copy, of the table that was swapped out, or of gh-ost's log: the names that the
+// table itself may have. There are several, since pt-online-schema-change adds underscores until a
+// name is free.
+std::vector<TableName> TablesOfGhost(const TableName& name);
 // Whether such a name is the copy's.
 bool IsGhostCopy(const TableName& ghost);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "apply/schema/syntax.h"
 #include "base/text.h"
 #include "protocol/rows/charset.h"
 
@@ -33,7 +34,7 @@ void TableWriters::Forget(const Statement& statement) {
     };
     if (foreign_keys_ && std::ranges::any_of(*foreign_keys_, is_involved)) foreign_keys_.reset();
   }
-  if (Contains(ToLower(statement.event.sql), "references")) foreign_keys_.reset();
+  if (!statement.syntax->references.empty()) foreign_keys_.reset();
 }
 
 void TableWriters::ForgetAll() {

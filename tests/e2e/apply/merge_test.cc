@@ -5,7 +5,10 @@
 
 #include <algorithm>
 
+#include "apply/migrate/import/ledger.h"
+#include "apply/schema/sql_text.h"
 #include "tests/e2e/apply/rig.h"
+#include "tests/harness/os/wait.h"
 
 namespace binrelay::harness {
 namespace {
@@ -42,14 +45,14 @@ class MergeTest : public SharedTest<Sharded> {
   static TargetServer& target() { return world().servers.target; }
   Relay& relay() { return relay_.value(); }
 
-  void Start(const std::string& more = "") {
+  void Start(const std::string& more = "", const std::string& of_target = "") {
     relay_.emplace(RelayOptions{
         .source = eu().root().Url(),
-        .source_toml =
-            fmt::format("[[source]]\nname = 'us'\nurl = '{}'\nlisten = '{}'\n[target]\nurl = '{}'\n"
-                        "[[route]]\nfrom = 'brt_*.orders_*'\nto = 'brt_all.orders'\n"
-                        "[[route]]\nfrom = 'brt_*.*'\nto = 'brt_all.*'\n{}",
-                        us().root().Url(), us_port_.address(), target().root().Url(), more)});
+        .source_toml = fmt::format(
+            "[[source]]\nname = 'us'\nurl = '{}'\nlisten = '{}'\n[target]\nurl = '{}'\n{}"
+            "[[route]]\nfrom = 'brt_*.orders_*'\nto = 'brt_all.orders'\n"
+            "[[route]]\nfrom = 'brt_*.*'\nto = 'brt_all.*'\n{}",
+            us().root().Url(), us_port_.address(), target().root().Url(), of_target, more)});
   }
 
   void Crash() {
@@ -81,6 +84,15 @@ class MergeTest : public SharedTest<Sharded> {
         source->Execute(fmt::format("UPDATE {} SET item = CONCAT(item, '+')", table));
       }
     }
+  }
+
+  // The shards are numbered from 0 to 3.
+  static Server& ServerOf(std::size_t shard) { return shard < 2 ? eu() : us(); }
+  static std::string TableOf(std::size_t shard) {
+    return fmt::format("brt_{0}.orders_{0}", shard % 2 + 1);
+  }
+  static void AlterShard(std::size_t shard, const std::string& change) {
+    ServerOf(shard).Execute("ALTER TABLE " + TableOf(shard) + " " + change);
   }
 
   static void ExpectUnion() {
@@ -234,6 +246,140 @@ TEST_F(MergeTest, EveryShardMaySendTheSameViewStatements) {
     EXPECT_EQ(Count("late"), "2");
     EXPECT_EQ(target().sql().Query("SHOW TABLES FROM brt_all").size(), 2U);
   }
+}
+
+TEST_F(MergeTest, SpellingAndOrderDoNotMatter) {
+  Start();
+  Write();
+  const std::vector<std::vector<std::string>> ways = {
+      {"ADD a INT NULL DEFAULT 0, ADD b DECIMAL(5,2) DEFAULT 1.5", "ADD KEY k (a)"},
+      {"ADD COLUMN `a` INTEGER DEFAULT '0'", "ADD INDEX `k` USING BTREE (`A`)",
+       "ADD b NUMERIC(5, 2) DEFAULT 1.50"},
+      {"ADD b DEC(5,2) DEFAULT '1.5'",
+       "ADD a INT(11) DEFAULT FALSE AFTER old, ADD INDEX k (a), ALGORITHM = COPY"},
+      {"ADD (a INT4 DEFAULT 0, b FIXED(5,2) DEFAULT 1.5, KEY k (a))"}};
+  for (std::size_t shard = 0; shard < ways.size(); ++shard) {
+    for (const std::string& change : ways[shard]) {
+      AlterShard(shard, change);
+      Write();
+    }
+  }
+  ASSERT_EQ(Settle(), "");
+  ExpectUnion();
+  EXPECT_THAT(relay().HttpGet("/status"), HasSubstr(R"("merges":[])"));
+  EXPECT_EQ(
+      target().sql().Query("SHOW INDEX FROM brt_all.orders WHERE Key_name <> 'PRIMARY'").size(),
+      1U);
+}
+
+TEST_F(MergeTest, AColumnIsTriedOnOneShardDroppedAndRolledOut) {
+  Start();
+  Write();
+  AlterShard(0, "ADD trial INT DEFAULT 1, ADD KEY (trial)");
+  Write();
+  AlterShard(0, "DROP trial");
+  for (std::size_t shard = 4; shard-- > 0;) {
+    ASSERT_EQ(Settle(), "");
+    AlterShard(shard, "ADD trial VARCHAR(3) DEFAULT 'new'");
+    Write();
+  }
+  ASSERT_EQ(Settle(), "");
+  ExpectUnion();
+}
+
+TEST_F(MergeTest, OneShardMayRunFarAheadOfTheOthers) {
+  Start();
+  for (std::size_t shard = 0; shard < 4; ++shard) {
+    Write();
+    AlterShard(shard, "ADD n INT DEFAULT 1");
+    AlterShard(shard, "ADD must INT");
+    ServerOf(shard).Execute("UPDATE " + TableOf(shard) + " SET must = id");
+    for (const char* change : {"MODIFY must INT NOT NULL DEFAULT 0, ALTER n SET DEFAULT 2",
+                               "CHANGE old older BIGINT, ADD UNIQUE u (older)",
+                               "RENAME COLUMN older TO oldest, DROP KEY u"}) {
+      AlterShard(shard, change);
+    }
+    ASSERT_EQ(Settle(), "");
+  }
+  ExpectUnion();
+  EXPECT_EQ(target().sql().Query("SHOW COLUMNS FROM brt_all.orders LIKE 'must'").at(0).at("Null"),
+            "NO");
+}
+
+TEST_F(MergeTest, OneShardsTimeIsGivenToTheOthersOnlyIfAccepted) {
+  Start();
+  for (std::size_t shard = 0; shard < 4; ++shard)
+    AlterShard(shard, "ADD early DATETIME DEFAULT NOW()");
+  ASSERT_EQ(Settle(), "");
+  Write();
+  const std::string change = "ADD at TIMESTAMP(6) DEFAULT CURRENT_TIMESTAMP(6)";
+  AlterShard(0, change);
+  EXPECT_THAT(Settle(), HasSubstr("each shard fills its new column at with its own time"));
+  CheckedOutput(relay().Run(
+      "apply", {"replace", "ALTER TABLE " + TableOf(0) + " " + change, "--name", "default"}));
+  relay().WaitForStatus("has gone on", [](const RelayStatus& status) {
+    return status.applier.applied == eu().Status();
+  });
+  for (std::size_t shard = 1; shard < 4; ++shard) AlterShard(shard, change);
+  EXPECT_EQ(Settle(), "");
+  EXPECT_THAT(relay().Log(),
+              HasSubstr("rows of us:brt_2.orders_2 have other values than on the source"));
+}
+
+TEST_F(MergeTest, WhatOnlineSchemaChangesLeaveMayBeRenamedBeforeItsDrop) {
+  Start();
+  for (std::size_t shard = 0; shard < 4; ++shard) {
+    Write();
+    ServerOf(shard).Execute(fmt::format("USE brt_{}", shard % 2 + 1));
+    for (const char* sql :
+         {"CREATE TABLE _{0}_gho LIKE {0}", "ALTER TABLE _{0}_gho ADD abandoned INT",
+          "RENAME TABLE _{0}_gho TO trash", "TRUNCATE trash", "DROP TABLE trash",
+          "CREATE TABLE _{0}_new (taken INT)", "CREATE TABLE __{0}_new LIKE {0}",
+          "ALTER TABLE __{0}_new ADD n INT DEFAULT 3",
+          "INSERT INTO __{0}_new (id, item, old) SELECT * FROM {0}",
+          "RENAME TABLE {0} TO _{0}_del, __{0}_new TO {0}",
+          "ALTER TABLE _{0}_del RENAME TO {0}_to_drop", "DROP TABLE {0}_to_drop, _{0}_new"}) {
+      ServerOf(shard).Execute(
+          fmt::format(fmt::runtime(sql), fmt::format("orders_{}", shard % 2 + 1)));
+    }
+  }
+  Write();
+  ASSERT_EQ(Settle(), "");
+  ExpectUnion();
+  EXPECT_EQ(target().sql().Value("SHOW TABLES FROM brt_all"), "orders");
+}
+
+TEST_F(MergeTest, OneSourcesSnapshotDoesNotHoldUpTheDdlOfAnother) {
+  Write();
+  RunAll(us().sql(),
+         {"CREATE DATABASE zz", "CREATE TABLE zz.last (a INT)", "INSERT INTO zz.last VALUES (1)"});
+  Client lock(target().root());
+  const std::string stage = QuoteName(ImportLedger::StageFor("us", {"zz", "last"}, "`a`"));
+  RunAll(lock, {"CREATE DATABASE binrelay", "CREATE TABLE " + stage + " (a INT PRIMARY KEY)",
+                "BEGIN", "INSERT INTO " + stage + " VALUES (1)"});
+  Start("", "snapshot = true\n");
+  WaitUntil("the copy waits for the row", [&stage] {
+    return !target()
+                .sql()
+                .Query("SELECT 1 FROM information_schema.processlist WHERE info LIKE 'INSERT%" +
+                       stage + "%'")
+                .empty();
+  });
+  const auto has_applied = [](const RelayStatus& first) {
+    return first.applier.state == "applying" && first.applier.applied == eu().Status();
+  };
+  relay().WaitForStatus("has copied the first source", has_applied);
+  for (const std::size_t shard : {0U, 1U})
+    AlterShard(shard, "CHANGE item thing VARCHAR(30), ADD n INT DEFAULT 7");
+  eu().Execute("INSERT INTO brt_1.orders_1 VALUES (100, 'new', 1, 2)");
+  relay().WaitForStatus("has applied the first source", has_applied);
+  EXPECT_EQ(Count("orders"), "3");
+
+  lock.Execute("ROLLBACK");
+  for (const std::size_t shard : {2U, 3U})
+    AlterShard(shard, "CHANGE item thing VARCHAR(30), ADD n INT DEFAULT 7");
+  ASSERT_EQ(Settle(), "");
+  ExpectUnion();
 }
 
 TEST_F(MergeTest, FiltersLeaveOutKindsOfChange) {

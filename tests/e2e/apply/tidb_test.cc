@@ -272,15 +272,13 @@ TEST_F(FakeTiDbTest, ReadsTextFromASourceThatLogsNoCharacterSets) {
   ExpectSameText(old, "SELECT * FROM brt.twin, brt.ru");
 
   RunAll(old.sql(), {"ALTER TABLE ru ADD later TEXT", "UPDATE ru SET later = 'ёж'"});
-  EXPECT_THAT(stage.migration.WaitUntilStopped(), HasSubstr("character set ascii"));
-  OnTarget(
-      {"ALTER TABLE brt.ru MODIFY later TEXT CHARSET utf8mb4 COMMENT 'binrelay:charset=cp1251'"});
-  stage.migration.Decide({"resume"});
   stage.migration.WaitUntilApplied();
   ExpectSameText(old, "SELECT * FROM brt.ru");
 
-  old.Execute("ALTER TABLE ru CONVERT TO CHARSET utf8mb4");
-  EXPECT_THAT(stage.migration.WaitUntilStopped(), HasSubstr("first remove binrelay:charset="));
+  RunAll(old.sql(),
+         {"ALTER TABLE ru CONVERT TO CHARSET utf8mb4", "INSERT INTO ru (a) VALUES ('ёлка')"});
+  stage.migration.WaitUntilApplied();
+  ExpectSameText(old, "SELECT * FROM brt.ru");
 }
 
 }  // namespace

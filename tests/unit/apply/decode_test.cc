@@ -1,6 +1,6 @@
 // Row events, JSON and statements that no real server would log, or only with much coaxing.
 
-#include "apply/dialect/edits.h"
+#include "apply/dialect/plan/as_written.h"
 #include "protocol/rows/inflate.h"
 #include "protocol/rows/json.h"
 #include "protocol/rows/rows_event.h"
@@ -131,10 +131,7 @@ TEST(StatementTest, EditsOnlyWhatIsAnEngineOrADefiner) {
       {"CREATE /*!50013 DEFINER=a@b */ VIEW v AS SELECT definer = 1",
        "CREATE /*!50013  */ VIEW v AS SELECT definer = 1"}};
   for (const auto& [sql, expected] : cases) {
-    const Statement statement = Parsed(sql);
-    StatementEdits edits(statement);
-    MakeCommonEdits(edits);
-    EXPECT_EQ(edits.Text(), expected);
+    EXPECT_EQ(Must(PlanAsWritten(Parsed(sql), {})).steps.at(0).sql, expected);
   }
 }
 

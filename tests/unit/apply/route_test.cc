@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "apply/sync/route/routed_statement.h"
+#include "apply/sync/ddl/ddl.h"
 #include "tests/unit/checks.h"
 
 namespace binrelay::test {
@@ -44,6 +44,13 @@ TEST(RouteTest, ListsAndFiltersGoByTheSourcesNames) {
   EXPECT_FALSE(rules.Ignores(Name("shop_2.x"), "delete"));
 }
 
+TEST(RouteTest, PatternsIgnoreCaseOnlyForASourceThatDoes) {
+  const Rules rules{.include = {Pattern("Shop.Été*")}};
+  EXPECT_FALSE(rules.ForSource(0).Includes(Name("shop.été_1")));
+  EXPECT_TRUE(rules.ForSource(1).Includes(Name("shop.été_1")));
+  EXPECT_TRUE(rules.ForSource(2).Includes(Name("SHOP.ÉTÉ_1")));
+}
+
 TEST(RouteTest, OnlyTheNamesOfTablesFollowTheRoutes) {
   const std::vector<std::pair<const char*, const char*>> cases = {
       {"CREATE TABLE t LIKE orders_1", "CREATE TABLE `shop`.`t` LIKE `shop`.`orders`"},
@@ -58,7 +65,7 @@ TEST(RouteTest, OnlyTheNamesOfTablesFollowTheRoutes) {
   for (const auto& [sql, expected] : cases) {
     const Statement statement =
         Must(Statement::Parse({.sql = sql, .database = "shop_1"}, Flavor::kMySql));
-    EXPECT_EQ(Must(RouteStatement(statement, ShopRules())).event.sql, expected);
+    EXPECT_EQ(Must(Ddl{statement}.Routed(ShopRules())).statement.event.sql, expected);
   }
 }
 

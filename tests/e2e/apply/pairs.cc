@@ -1,0 +1,129 @@
+#include "tests/e2e/apply/pairs.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "apply/schema/names.h"
+#include "apply/schema/sql_text.h"
+#include "base/text.h"
+
+namespace binrelay::harness {
+namespace {
+
+struct TypedColumn {
+  std::string name;
+  std::string type;
+};
+
+std::string Selection(const TypedColumn& column) {
+  const std::string name = QuoteName(column.name);
+  if (column.type == "float" || column.type == "double") return name + " + 0e0";
+  return schema::IsAmong(column.type, "bit tinyint smallint mediumint int bigint decimal")
+             ? name + " + 0"
+             : name;
+}
+
+std::string Canonical(const TypedColumn& column, std::string_view text) {
+  if (column.type == "float" || column.type == "double")
+    return fmt::format("{}", std::stod(std::string(text)));
+  if (column.type != "json") return Printable(text);
+  const auto document = nlohmann::json::parse(text, nullptr, false);
+  return document.is_discarded() ? "not JSON: " + std::string(text) : document.dump();
+}
+
+std::vector<std::string> RowsOf(Client& client, const TableName& table,
+                                const std::vector<TypedColumn>& columns) {
+  std::vector<std::string> list(columns.size());
+  std::ranges::transform(columns, list.begin(), Selection);
+  std::vector<std::string> rows;
+  client.ForEachRow(fmt::format("SELECT {} FROM {}", Join(list, ", "), QuoteName(table)),
+                    [&](const Client::Cells& cells) {
+                      std::string& row = rows.emplace_back();
+                      for (std::size_t i = 0; i < cells.size(); ++i) {
+                        row += fmt::format(
+                            "{}={} ", columns[i].name,
+                            cells[i] ? "'" + Canonical(columns[i], *cells[i]) + "'" : "NULL");
+                      }
+                    });
+  std::ranges::sort(rows);
+  return rows;
+}
+
+std::map<std::string, std::vector<TypedColumn>> ColumnsIn(Client& client,
+                                                          const std::string& database) {
+  client.Execute("SET NAMES utf8mb4, time_zone = '+00:00'");
+  std::map<std::string, std::vector<TypedColumn>> tables;
+  client.ForEachRow(
+      "SELECT table_name, column_name, data_type FROM information_schema.columns WHERE "
+      "table_schema = " +
+          Quoted(database) + " ORDER BY ordinal_position",
+      [&](const Client::Cells& cells) {
+        tables[std::string(*cells[0])].push_back({std::string(*cells[1]), std::string(*cells[2])});
+      });
+  return tables;
+}
+
+std::string Outline(const std::map<std::string, std::vector<TypedColumn>>& tables) {
+  std::vector<std::string> lines;
+  for (const auto& [table, columns] : tables) {
+    std::string& line = lines.emplace_back(schema::FoldCase(table) + ":");
+    for (const TypedColumn& column : columns) line += " " + schema::FoldCase(column.name);
+  }
+  std::ranges::sort(lines);
+  return Join(lines, "\n");
+}
+
+}  // namespace
+
+testing::AssertionResult SameValues(const Endpoint& source, const Endpoint& target,
+                                    const std::string& database) {
+  Client wanted(source);
+  Client found(target);
+  const auto tables = ColumnsIn(wanted, database);
+  if (tables.empty())
+    return testing::AssertionFailure() << "the source has no tables in " << database;
+  if (const std::string outline = Outline(ColumnsIn(found, database)); outline != Outline(tables)) {
+    return testing::AssertionFailure() << "the source has\n"
+                                       << Outline(tables) << "\nand the target\n"
+                                       << outline;
+  }
+  for (const auto& [table, columns] : tables) {
+    const std::vector<std::string> on_source = RowsOf(wanted, {database, table}, columns);
+    const std::vector<std::string> on_target = RowsOf(found, {database, table}, columns);
+    const auto [left, right] = std::ranges::mismatch(on_source, on_target);
+    if (left == on_source.end() && right == on_target.end()) continue;
+    return testing::AssertionFailure()
+           << table << ": the source has " << (left == on_source.end() ? "no more rows" : *left)
+           << "\nand the target " << (right == on_target.end() ? "no more rows" : *right);
+  }
+  return testing::AssertionSuccess();
+}
+
+void PairTest::Use(Series from, Series to) {
+  migration_.reset();
+  source_ = &world().sources.try_emplace(from, from).first->second;
+  target_ = &world().targets.try_emplace(to, to).first->second;
+  target_->Clear();
+  ResetSource(*source_);
+  source_->Execute("SET NAMES utf8mb4");
+}
+
+Migration& PairTest::migration(const Arguments& flags) {
+  if (!migration_)
+    migration_.emplace(source(), target(),
+                       MigrationOptions{.flags = flags, .source_url = source().root().Url()});
+  return *migration_;
+}
+
+testing::AssertionResult PairTest::Converges(const std::string& database) {
+  migration().WaitUntilApplied();
+  return SameValues(source().root(), target().root(), database);
+}
+
+std::string PairTest::DefinitionOnTarget(const std::string& table) {
+  return target().sql().Query("SHOW CREATE TABLE brt." + table).at(0).at("Create Table");
+}
+
+}  // namespace binrelay::harness
