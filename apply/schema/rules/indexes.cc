@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "apply/schema/names.h"
+#include "apply/schema/reasons.h"
 #include "apply/schema/rules/builder.h"
 
 namespace binrelay::schema {
@@ -34,6 +35,7 @@ class IndexBuilder {
 
   Status Run() {
     TRY(CheckNamesExist());
+    TRY(CheckHiddenColumnsStayLast());
     table_.indexes.clear();
     for (const Index& index : builder_.before.indexes) Keep(index);
     for (const KeyClause* key : EffectiveKeys(builder_)) TRY(Add(*key));
@@ -95,6 +97,22 @@ class IndexBuilder {
     for (const KeyTweak& tweak : builder_.syntax.key_tweaks) {
       const bool is_needed = !tweak.is_enforced && !tweak.is_conditional;
       if (is_needed && !FindNamed(indexes, tweak.name)) return Mismatch("key", tweak.name);
+    }
+    return Status::Ok();
+  }
+
+  // The hidden columns of a functional key that is renamed keep their place, and so may come before
+  // a column that is added or moved. Rows would then not be laid out as the model says.
+  Status CheckHiddenColumnsStayLast() const {
+    const auto is_placed = [](const ColumnClause& clause) {
+      return clause.replaces.empty() || clause.after;
+    };
+    if (std::ranges::none_of(builder_.syntax.columns, is_placed)) return Status::Ok();
+    for (const KeyTweak& tweak : builder_.syntax.key_tweaks) {
+      const Index* const index = FindNamed(builder_.before.indexes, tweak.name);
+      if (!tweak.new_name || index == nullptr || !index->is_functional()) continue;
+      return {kDdlOutcomeUnknown,
+              "the hidden columns of the key " + tweak.name + " may no longer be the last"};
     }
     return Status::Ok();
   }

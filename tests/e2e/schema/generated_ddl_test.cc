@@ -47,7 +47,7 @@ class GeneratedRun {
                written_, copies_, rows_);
     for (const std::string& fault : faults_) ADD_FAILURE() << fault;
     EXPECT_GT(accepted_ * 3, written_);
-    EXPECT_LE(undecided_ * 50, accepted_);
+    EXPECT_LE(undecided_, 1 + accepted_ / 50);
     EXPECT_GT(copies_, 0U);
     EXPECT_GT(rows_, 0U);
   }

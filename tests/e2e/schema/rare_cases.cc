@@ -62,6 +62,8 @@ constexpr auto kRareCases = std::to_array<RareCase>({
     {"58M", "CREATE TABLE `t t` (a INT, FOREIGN KEY (a) REFERENCES p (id));"
             "ALTER TABLE `t t` DROP FOREIGN KEY `t t_ibfk_1`, ADD FOREIGN KEY (a) REFERENCES p (id)"},
     {"5", "CREATE TABLE t (a CHAR); ALTER TABLE t CHARSET latin1, CONVERT TO CHARSET gbk"},
+    {"8", "CREATE TABLE t (a INT, KEY k ((a + 1))); ALTER TABLE t ADD b INT; ALTER TABLE t RENAME KEY k TO l;"
+          "ALTER TABLE t ADD c INT; ALTER TABLE t RENAME KEY l TO m, ADD d INT", "8"},
     {"M", "CREATE SEQUENCE s; CREATE TABLE t (a INT DEFAULT NEXT VALUE FOR d.s NOT NULL, b INT DEFAULT NEXTVAL(d.s))"},
     {"M", "CREATE TABLE t (a INT) PARTITION BY KEY (a); ALTER TABLE t CHANGE a b INT; !CREATE OR REPLACE TABLE t "
           "(a INT, FOREIGN KEY (a) REFERENCES p (nothing))"},
