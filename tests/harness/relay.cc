@@ -30,6 +30,7 @@ RelayStatus::Applier ParseApplier(const json& entry) {
   if (entry.is_null()) return {};
   RelayStatus::Applier applier{.state = entry.at("state"),
                                .error = ValueOrDefault<std::string>(entry, "error"),
+                               .error_code = ValueOrDefault<std::string>(entry, "error_code"),
                                .server = ValueOrDefault<std::string>(entry, "server"),
                                .applied = ParsePlace(entry.at("applied"))};
   if (!entry.at("lag_seconds").is_null()) applier.lag_seconds = entry["lag_seconds"].get<double>();

@@ -37,6 +37,7 @@ struct RelayStatus {
   struct Applier {
     std::string state;
     std::string error;
+    std::string error_code;
     std::string server;
     std::optional<double> lag_seconds;
     BinlogStatus applied;

@@ -355,14 +355,15 @@ TEST_F(MergeTest, OneSourcesSnapshotDoesNotHoldUpTheDdlOfAnother) {
          {"CREATE DATABASE zz", "CREATE TABLE zz.last (a INT)", "INSERT INTO zz.last VALUES (1)"});
   Client lock(target().root());
   const std::string stage = QuoteName(ImportLedger::StageFor("us", {"zz", "last"}, "`a`"));
-  RunAll(lock, {"CREATE DATABASE binrelay", "CREATE TABLE " + stage + " (a INT PRIMARY KEY)",
-                "BEGIN", "INSERT INTO " + stage + " VALUES (1)"});
+  RunAll(lock, {"CREATE DATABASE binrelay", "CREATE TABLE " + stage + " (a INT)",
+                "DO GET_LOCK('copy', 0)",
+                "CREATE TRIGGER binrelay.held BEFORE INSERT ON " + stage +
+                    " FOR EACH ROW DO GET_LOCK('copy', -1)"});
   Start("", "snapshot = true\n");
-  WaitUntil("the copy waits for the row", [&stage] {
+  WaitUntil("the copy waits for the lock", [] {
     return !target()
                 .sql()
-                .Query("SELECT 1 FROM information_schema.processlist WHERE info LIKE 'INSERT%" +
-                       stage + "%'")
+                .Query("SELECT 1 FROM information_schema.processlist WHERE state = 'User lock'")
                 .empty();
   });
   const auto has_applied = [](const RelayStatus& first) {
@@ -375,7 +376,7 @@ TEST_F(MergeTest, OneSourcesSnapshotDoesNotHoldUpTheDdlOfAnother) {
   relay().WaitForStatus("has applied the first source", has_applied);
   EXPECT_EQ(Count("orders"), "3");
 
-  lock.Execute("ROLLBACK");
+  lock.Execute("DO RELEASE_LOCK('copy')");
   for (const std::size_t shard : {2U, 3U})
     AlterShard(shard, "CHANGE item thing VARCHAR(30), ADD n INT DEFAULT 7");
   ASSERT_EQ(Settle(), "");

@@ -52,7 +52,8 @@ std::vector<std::string> RowsOf(Client& client, const TableName& table,
 }
 
 std::map<std::string, std::vector<TypedColumn>> ColumnsIn(Client& client,
-                                                          const std::string& database) {
+                                                          const std::string& database,
+                                                          bool with_views) {
   client.Execute("SET NAMES utf8mb4, time_zone = '+00:00'");
   std::map<std::string, std::vector<TypedColumn>> tables;
   client.ForEachRow(
@@ -62,6 +63,12 @@ std::map<std::string, std::vector<TypedColumn>> ColumnsIn(Client& client,
       [&](const Client::Cells& cells) {
         tables[std::string(*cells[0])].push_back({std::string(*cells[1]), std::string(*cells[2])});
       });
+  if (with_views) return tables;
+  client.ForEachRow(
+      "SELECT table_name FROM information_schema.tables WHERE table_type = 'VIEW' AND table_schema "
+      "= " +
+          Quoted(database),
+      [&](const Client::Cells& cells) { tables.erase(std::string(*cells[0])); });
   return tables;
 }
 
@@ -75,16 +82,15 @@ std::string Outline(const std::map<std::string, std::vector<TypedColumn>>& table
   return Join(lines, "\n");
 }
 
-}  // namespace
-
-testing::AssertionResult SameValues(const Endpoint& source, const Endpoint& target,
-                                    const std::string& database) {
+testing::AssertionResult CompareValues(const Endpoint& source, const Endpoint& target,
+                                       const std::string& database, bool with_views) {
   Client wanted(source);
   Client found(target);
-  const auto tables = ColumnsIn(wanted, database);
-  if (tables.empty())
+  const auto tables = ColumnsIn(wanted, database, with_views);
+  if (tables.empty() && with_views)
     return testing::AssertionFailure() << "the source has no tables in " << database;
-  if (const std::string outline = Outline(ColumnsIn(found, database)); outline != Outline(tables)) {
+  if (const std::string outline = Outline(ColumnsIn(found, database, with_views));
+      outline != Outline(tables)) {
     return testing::AssertionFailure() << "the source has\n"
                                        << Outline(tables) << "\nand the target\n"
                                        << outline;
@@ -99,6 +105,18 @@ testing::AssertionResult SameValues(const Endpoint& source, const Endpoint& targ
            << "\nand the target " << (right == on_target.end() ? "no more rows" : *right);
   }
   return testing::AssertionSuccess();
+}
+
+}  // namespace
+
+testing::AssertionResult SameValues(const Endpoint& source, const Endpoint& target,
+                                    const std::string& database) {
+  return CompareValues(source, target, database, true);
+}
+
+testing::AssertionResult SameTables(const Endpoint& source, const Endpoint& target,
+                                    const std::string& database) {
+  return CompareValues(source, target, database, false);
 }
 
 void PairTest::Use(Series from, Series to) {

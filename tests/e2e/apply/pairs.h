@@ -15,6 +15,10 @@ namespace binrelay::harness {
 testing::AssertionResult SameValues(const Endpoint& source, const Endpoint& target,
                                     const std::string& database = "brt");
 
+// The same without the views, and for any number of tables.
+testing::AssertionResult SameTables(const Endpoint& source, const Endpoint& target,
+                                    const std::string& database);
+
 // Each server is started when it is first asked for.
 struct ServerPool {
   std::map<Series, Server> sources;

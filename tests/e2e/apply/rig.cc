@@ -147,6 +147,13 @@ RelayStatus::Applier Migration::WaitUntilApplied() {
   return WaitForStatus("has applied everything", done).applier;
 }
 
+RelayStatus::Applier Migration::WaitUntilSettled() {
+  const auto done = [this](const RelayStatus& status) {
+    return status.applier.state == "stopped" || HasAppliedAll(status);
+  };
+  return WaitForStatus("has applied everything or has stopped", done).applier;
+}
+
 std::string Migration::WaitUntilStopped() {
   const auto done = [this](const RelayStatus& status) {
     if (HasAppliedAll(status)) throw std::runtime_error("the applier has not stopped");

@@ -93,6 +93,8 @@ class Migration : public Relay {
   // Until `applied` equals `stored` and the end of the source's binlog. Throws if the applier
   // stops.
   RelayStatus::Applier WaitUntilApplied();
+  // Until it has applied everything or has stopped.
+  RelayStatus::Applier WaitUntilSettled();
   // Returns the applier's error. Throws if it applies everything instead.
   std::string WaitUntilStopped();
   // Waits until all is applied, and tells whether both servers then have the same tables and rows.

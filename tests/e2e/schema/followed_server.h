@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "apply/schema/interpret.h"
+#include "tests/e2e/schema/logged_schema.h"
 #include "tests/harness/mysql/server.h"
 
 namespace binrelay::test {
@@ -15,8 +16,8 @@ class FollowedServer {
  public:
   explicit FollowedServer(harness::Series series, bool folds_names = false);
 
-  const schema::ServerRules& rules() const { return rules_; }
-  const schema::Catalogue& catalogue() const { return catalogue_; }
+  const schema::ServerRules& rules() const { return model_.rules(); }
+  const schema::Catalogue& catalogue() const { return model_.catalogue(); }
   harness::Client& observer() { return observer_; }
 
   // Drops the databases, and opens a new session for Run().
@@ -24,7 +25,7 @@ class FollowedServer {
   // Returns the server's error, if it refuses. The model follows whatever is logged.
   harness::SqlError Run(const std::string& sql);
   // What that statement did in the model.
-  const schema::SchemaChange& change() const { return change_; }
+  const schema::SchemaChange& change() const { return model_.change(); }
 
   std::string CompareWithInformationSchema(const std::vector<std::string>& databases);
   // Makes a copy from what the model prints, and compares the server's two tables.
@@ -34,19 +35,12 @@ class FollowedServer {
   std::optional<std::string> CompareWithTableMap(const schema::Table& table);
 
  private:
-  void ReadBinlog();
-  void Follow(const Event& event);
-  Flavor flavor() const { return rules_.version.flavor; }
+  Flavor flavor() const { return rules().version.flavor; }
 
   harness::Server server_;
   harness::Client observer_;  // It logs nothing.
   std::optional<harness::Client> session_;
-  schema::ServerRules rules_;
-  std::string binlog_;
-  std::uint64_t binlog_read_ = 0;
-  schema::Catalogue catalogue_;
-  schema::SchemaChange change_;
-  std::optional<TableMap> last_table_map_;
+  LoggedSchema model_;
 };
 
 }  // namespace binrelay::test

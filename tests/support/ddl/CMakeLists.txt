@@ -1,3 +1,3 @@
 binrelay_library(binrelay_ddl_generator
-  SOURCES ddl_generator.cc expander.cc grammar.cc vocabulary.cc
-  PUBLIC binrelay_schema)
+  SOURCES ddl_generator.cc expander.cc grammar.cc random_rows.cc vocabulary.cc
+  PUBLIC binrelay_schema binrelay_support)
