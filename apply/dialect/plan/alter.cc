@@ -41,7 +41,7 @@ std::vector<std::string> Alteration::OptionClauses() const {
   for (const auto& [name, value] : after.options) {
     const auto was = before.options.find(name);
     if (was == before.options.end() || was->second != value)
-      clauses.push_back(name + " = " + value);
+      clauses.push_back(name + (name == "STORAGE" ? " " : " = ") + value);
   }
   if (const std::string* counter = syntax != nullptr ? syntax->Option("AUTO_INCREMENT") : nullptr) {
     clauses.push_back("AUTO_INCREMENT = " + *counter);

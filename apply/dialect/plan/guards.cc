@@ -77,6 +77,9 @@ class GuardFinder {
     const schema::Index* const key = before_.is_known ? before_.ClusteredKey() : nullptr;
     if (key == nullptr || before_.engine != "innodb" || request_.has_other_rows || target_.is_tidb)
       return false;
+    const schema::Table on_target = translator_.Translate(before_);
+    const schema::Index* const its_key = on_target.ClusteredKey();
+    if (its_key == nullptr || its_key->name != key->name) return false;
     return std::ranges::all_of(key->parts,
                                [this](const schema::KeyPart& part) {
                                  return KeepsCollation(part.column) &&

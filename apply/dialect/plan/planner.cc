@@ -104,13 +104,16 @@ class DdlPlanner {
   }
 
   bool RunsAsWritten() const {
-    constexpr std::uint16_t kUnknownTable = 1051;
+    constexpr std::uint16_t kUnknownTable = 1051, kUnknownView = 4092;
     const std::uint16_t error = statement_.event.error;
-    if (!request_.change.doubt.ok() || (error != 0 && error != kUnknownTable)) return true;
+    if (!request_.change.doubt.ok() ||
+        (error != 0 && error != kUnknownTable && error != kUnknownView))
+      return true;
     const bool has_same_words =
         !target_.is_tidb && request_.source.flavor == target_.version.flavor;
     if (syntax_.is_sequence && statement_.kind != kDropTable) return true;
     if (statement_.kind == kTablespace) return has_same_words;
+    if (MayHideMissingNames()) return false;
     if (!IsLikeServer() || request_.is_rearranged || !is_.notes().empty() || !was_.notes().empty())
       return false;
     const bool is_view = statement_.kind == kCreateView || statement_.kind == kAlterView;
@@ -121,6 +124,13 @@ class DdlPlanner {
       const schema::TableChange& table = *change.source;
       return table.after && (table.after->has_lacked_rollback || OnlyChangesCase(table));
     });
+  }
+
+  // MariaDB logs a DROP that found only some of its tables with all the names, and no error.
+  bool MayHideMissingNames() const {
+    return request_.source.is_mariadb() && !syntax_.is_conditional &&
+           statement_.kind == kDropTable &&
+           (statement_.objects.size() > 1 || request_.is_rearranged);
   }
 
   bool OnlyChangesCase(const schema::TableChange& change) const {
@@ -232,8 +242,8 @@ class DdlPlanner {
   // TiDB makes a job for each table, so a crash could fall between two. A parent may then go before
   // its child.
   void PlanDrop() {
-    const bool may_lack_some =
-        syntax_.is_conditional || statement_.event.error != 0 || syntax_.is_sequence;
+    const bool may_lack_some = syntax_.is_conditional || statement_.event.error != 0 ||
+                               syntax_.is_sequence || MayHideMissingNames();
     const std::string verb =
         fmt::format("DROP {} {}", statement_.kind == kDropView ? "VIEW" : "TABLE",
                     may_lack_some ? "IF EXISTS " : "");

@@ -145,6 +145,9 @@ void Translator::TranslateGeneration(schema::Column& column) {
   std::string_view call = column.generation.FindCall(target_.missing_functions);
   if (call.empty() && !target_.is_mariadb()) call = column.generation.VolatileCall();
   if (call.empty() && !target_.is_mariadb()) call = column.generation.ClockCall();
+  // MariaDB's also finds numbers, and MySQL's only strings. No row shows that of a virtual column.
+  if (call.empty() && column.is_virtual() && source_.flavor != target_.version.flavor)
+    call = column.generation.FindCall("JSON_SEARCH");
   if (!call.empty()) {
     Refuse(fmt::format("{} cannot generate the column {} with {}()", target_.product, column.name,
                        ToUpper(call)));

@@ -40,6 +40,23 @@ bool IsSetByServer(const schema::Table& table, const std::string& name) {
          });
 }
 
+template <class Predicate>
+bool HasPartWhose(const schema::Index& index, const schema::Table& table, Predicate matches) {
+  return std::ranges::any_of(index.parts, [&](const schema::KeyPart& part) {
+    const schema::Column* const column = schema::FindNamed(table.columns, part.column);
+    return column != nullptr && matches(part, *column);
+  });
+}
+
+// MySQL 5.7 and MariaDB can index the first bytes of a geometry, like those of a BLOB.
+bool IsPrefixOfGeometry(const schema::KeyPart& part, const schema::Column& column) {
+  return part.prefix > 0 && column.type.family() == schema::DataType::Family::kSpatial;
+}
+
+bool IsOnGeneratedColumn(const schema::KeyPart& /*part*/, const schema::Column& column) {
+  return column.is_generated();
+}
+
 // Keeps the elements for which `translate`, which may change them, returns true.
 template <class Element, class Translate>
 void TranslateEach(std::vector<Element>& elements, Translate translate) {
@@ -69,6 +86,12 @@ schema::Table Translator::Translate(schema::Table table) {
   TranslateEach(table.checks, [&](schema::Check& check) { return TranslateCheck(check, table); });
   for (schema::Partition& partition : table.partitioning.partitions) {
     partition.bounds = Translate(std::move(partition.bounds));
+    const auto is_default = [](const schema::Term& term) { return term.Is("DEFAULT"); };
+    if (!target_.is_mariadb() && !target_.is_tidb &&
+        std::ranges::any_of(partition.bounds.terms, is_default)) {
+      Refuse(
+          fmt::format("{} has no DEFAULT partition, such as {}", target_.product, partition.name));
+    }
   }
   return table;
 }
@@ -116,6 +139,19 @@ bool Translator::TranslateIndex(schema::Index& index, const schema::Table& table
                      index.kind == kFullText ? "FULLTEXT" : "functional", index.name,
                      target_.product));
     return false;
+  }
+  if (index.kind != kSpatial && target_.version.IsMySql(80000) &&
+      HasPartWhose(index, table, IsPrefixOfGeometry)) {
+    Note(fmt::format("the index {} is left out, since {} has only spatial indexes on a geometry",
+                     index.name, target_.product));
+    return false;
+  }
+  if (index.kind == kPrimary && target_.is_mariadb() &&
+      HasPartWhose(index, table, IsOnGeneratedColumn)) {
+    index.kind = kUnique;
+    index.name = "binrelay_primary";
+    Note(
+        "the primary key becomes the unique key binrelay_primary, since it has a generated column");
   }
   if (index.is_hashed && !target_.version.IsMariaDb(100400)) UnhashIndex(index, table);
   if (!target_.has_invisible_keys && std::exchange(index.is_invisible, false)) {

@@ -18,6 +18,8 @@ std::string ReadOptionValue(Reader& in, const std::string& name) {
   if (name == "COMMENT") return Quoted(in.String());
   Expression value;
   in.Sees("(") ? in.AppendBrackets(value) : in.AppendTerm(value);
+  if (in.Accept(".") && in.Peek().kind == Token::Kind::kNumber)
+    in.Next();  // A server drops the fraction.
   return value.Sql();
 }
 

@@ -104,7 +104,9 @@ void FillInTypeDefaults(DataType& type) {
   } else if (family == kTemporal || family == kYear) {
     const std::uint32_t digits = std::exchange(type.length, std::nullopt).value_or(0);
     if (digits > 0 && family == kTemporal) type.scale = digits;
-  } else if (!type.length && (family == kVector || IsAmong(type.name, "char binary bit"))) {
+  } else if (type.name == "bit") {
+    if (type.length.value_or(0) == 0) type.length = 1;  // MariaDB takes BIT(0).
+  } else if (!type.length && (family == kVector || IsAmong(type.name, "char binary"))) {
     type.length = family == kVector ? kVectorLength : 1;
   }
 }
