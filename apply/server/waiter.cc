@@ -1,6 +1,7 @@
 #include "apply/server/waiter.h"
 
 #include "apply/server/network_session.h"
+#include "base/crypto.h"
 #include "net/loop.h"
 
 namespace binrelay {
@@ -24,6 +25,7 @@ class NetworkLoop final : public WaitLoop {
                                                  const Endpoint& endpoint) override {
     return OpenNetworkSession(waiter, endpoint);
   }
+  std::uint64_t DrawRandom() override { return ByteReader(RandomBytes(8)).U64(); }
 
  private:
   Loop loop_{0};

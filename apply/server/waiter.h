@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <functional>
 #include <memory>
 
@@ -11,7 +12,7 @@ namespace binrelay {
 class ServerSession;
 class Waiter;
 
-// The clock, the waiting and the servers of one thread. A simulation supplies its own.
+// The clock, chance, waiting and servers of one thread. A simulation supplies its own.
 class WaitLoop : public Scheduler {
  public:
   // For protocols other than SQL.
@@ -21,6 +22,8 @@ class WaitLoop : public Scheduler {
   // Logs in, waiting through `waiter`.
   virtual Result<std::unique_ptr<ServerSession>> Connect(Waiter& waiter,
                                                          const Endpoint& endpoint) = 0;
+  // A number that no other process draws.
+  virtual std::uint64_t DrawRandom() = 0;
 };
 
 // Lets one thread be written as plain blocking code, while all its connections make progress

@@ -4,7 +4,6 @@
 
 #include "apply/schema/sql_text.h"
 #include "apply/server/own_table.h"
-#include "base/crypto.h"
 #include "base/text.h"
 
 namespace binrelay {
@@ -90,7 +89,7 @@ Result<Progress> Checkpoint::TakeOver(std::size_t workers,
 
   for (const std::string& sql : target_.dialect().Begin(false)) TRY(session.Execute(sql));
   TRY_ASSIGN(std::optional<Progress> progress, Read(" FOR UPDATE"));
-  const std::uint64_t random = ByteReader(RandomBytes(sizeof random)).U64();
+  const std::uint64_t random = target_.waiter().loop().DrawRandom();
   owner_ = progress ? stored_owner_ ^ (random >> kOwnBits | 1) : random;
   if (!progress) {
     TRY_ASSIGN(progress, first());
