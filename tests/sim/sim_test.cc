@@ -1,18 +1,15 @@
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <array>
-#include <cstdio>
-#include <cstdlib>
+#include <cstdint>
 
-#include "base/text.h"
+#include "tests/sim/seeds.h"
 #include "tests/sim/world.h"
 
 namespace binrelay::test {
 namespace {
 
 constexpr std::uint64_t kDefaultSeeds = 800;
-constexpr int kMostFailures = 20;
 
 // What the default seeds must reach. Some are pieces of the relay's own messages.
 constexpr std::array kRarePaths = {
@@ -32,39 +29,9 @@ constexpr std::array kRarePaths = {
     "Cannot replicate anonymous", "There is a gap", "It was a failover",
     "The GTID set is ambiguous", "is ambiguous: the relay's source has changed"};
 
-std::optional<std::uint64_t> Setting(const char* name) {
-  const char* text = std::getenv(name);
-  return text == nullptr ? std::nullopt : ParseUnsigned(text);
-}
+TEST(SimulationTest, KeepsTheInvariants) { RunSeeds(World::Run, kDefaultSeeds, kRarePaths); }
 
-// BINRELAY_SEED alone replays that seed and prints its trace. BINRELAY_SEEDS is a count.
-TEST(SimulationTest, KeepsTheInvariants) {
-  const std::optional<std::uint64_t> chosen = Setting("BINRELAY_SEED");
-  const std::uint64_t first = chosen.value_or(1);
-  const std::uint64_t count = Setting("BINRELAY_SEEDS").value_or(chosen ? 1 : kDefaultSeeds);
-  std::map<std::string, std::uint64_t> seeds_reaching;
-  int failures = 0;
-  for (std::uint64_t seed = first; seed < first + count && failures < kMostFailures; ++seed) {
-    fmt::print(stderr, "seed {}\r", seed);  // Still there after a crash.
-    const Outcome outcome = World::Run(seed, count == 1);
-    for (const auto& [what, times] : outcome.counts) ++seeds_reaching[what];
-    if (outcome.failure.empty()) continue;
-    ++failures;
-    ADD_FAILURE() << "BINRELAY_SEED=" << seed << ": " << outcome.failure;
-  }
-  if (count < kDefaultSeeds || failures > 0) return;
-  for (const auto& [what, seeds] : seeds_reaching) fmt::print("{:8} seeds: {}\n", seeds, what);
-  for (const char* path : kRarePaths) EXPECT_TRUE(seeds_reaching.contains(path)) << path;
-}
-
-TEST(SimulationTest, ASeedDecidesEverything) {
-  std::uint64_t previous = 0;
-  for (std::uint64_t seed = 1; seed <= 25; ++seed) {
-    const std::uint64_t digest = World::Run(seed, false).digest;
-    EXPECT_EQ(World::Run(seed, false).digest, digest) << "seed " << seed;
-    EXPECT_NE(std::exchange(previous, digest), digest);
-  }
-}
+TEST(SimulationTest, ASeedDecidesEverything) { ExpectSeedsDecide(World::Run); }
 
 }  // namespace
 }  // namespace binrelay::test
