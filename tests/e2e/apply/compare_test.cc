@@ -1,8 +1,11 @@
 // binrelay diff and binrelay cutover.
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <map>
+#include <string>
 
 #include "tests/e2e/apply/rig.h"
 #include "tests/harness/programs.h"
@@ -19,6 +22,13 @@ class CompareTest : public ApplyTest {
     return RunBinrelay(Concat({command, "--source", source().root().Url(), "--target",
                                target().root().Url(), "--name", target().checkpoint()},
                               flags));
+  }
+
+  // As an application would, in a new session.
+  static std::string InsertNextId(const std::string& table) {
+    Client client(target().root());
+    client.Execute("INSERT INTO brt." + table + " VALUES (NULL)");
+    return client.Value("SELECT LAST_INSERT_ID()");
   }
 };
 
@@ -76,9 +86,45 @@ TEST_F(CompareTest, CutoverWaitsAndRaisesCounters) {
   EXPECT_THAT(early.err, HasSubstr("is missing or not ready"));
 
   Migration migration(world());
-  EXPECT_THAT(CheckedOutput(Compare("cutover")), HasSubstr("the next id of brt.t is 91"));
-  OnTarget({"INSERT INTO brt.t VALUES (NULL)"});
-  EXPECT_GE(std::stoi(target().sql().Value("SELECT MAX(id) FROM brt.t")), 91);
+  const std::string said = CheckedOutput(Compare("cutover"));
+  const std::string next = InsertNextId("t");
+  EXPECT_THAT(said, HasSubstr("the next id of brt.t is " + next + "\n"));
+  EXPECT_GE(std::stoi(next), 91);
+}
+
+TEST_F(CompareTest, CutoverSaysTheIdThatComesInAnyKindOfTable) {
+  const std::map<std::string, std::string> tables = {
+      {"tiny", "id TINYINT PRIMARY KEY AUTO_INCREMENT"},
+      {"small", "id SMALLINT PRIMARY KEY AUTO_INCREMENT"},
+      {"unclustered", "id TINYINT AUTO_INCREMENT, KEY (id)"},
+      {"big", "id BIGINT UNSIGNED AUTO_INCREMENT, KEY (id)"}};
+  for (const auto& [name, columns] : tables) {
+    OnSource({fmt::format("CREATE TABLE {} ({})", name, columns),
+              fmt::format("INSERT INTO {} VALUES (5), (6), (7)", name)});
+  }
+  OnSource({"CREATE TABLE unused (id INT PRIMARY KEY AUTO_INCREMENT)",
+            "CREATE TABLE spent (id TINYINT PRIMARY KEY AUTO_INCREMENT)",
+            "INSERT INTO spent VALUES (127)"});
+  Migration migration(world());
+  const std::string said = CheckedOutput(Compare("cutover"));
+  for (const std::string name : {"tiny", "small", "unclustered", "big", "unused"}) {
+    EXPECT_THAT(said, HasSubstr(fmt::format("id of brt.{} is {}\n", name, InsertNextId(name))));
+  }
+  EXPECT_EQ(target().sql().Value("SELECT MAX(id) FROM brt.small"), "8");
+  EXPECT_EQ(target().sql().Value("SELECT COUNT(*) FROM brt.unclustered"), "4");
+  EXPECT_THAT(said, HasSubstr("brt.spent has no id left"));
+}
+
+TEST_F(CompareTest, CutoverCountsInTheTargetsSteps) {
+  OnSource({"CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT)", "INSERT INTO t VALUES (5)"});
+  Migration migration(world());
+  migration.WaitUntilApplied();
+  OnTarget({"SET GLOBAL auto_increment_increment = 10", "SET GLOBAL auto_increment_offset = 3"});
+  const Outcome outcome = Compare("cutover");
+  const std::string next = InsertNextId("t");
+  OnTarget({"SET GLOBAL auto_increment_increment = 1", "SET GLOBAL auto_increment_offset = 1"});
+  EXPECT_THAT(next, testing::EndsWith("3"));
+  EXPECT_THAT(outcome.out, HasSubstr("the next id of brt.t is " + next + "\n"));
 }
 
 }  // namespace
