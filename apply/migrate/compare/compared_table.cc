@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "apply/schema/sql_text.h"
+#include "base/crypto.h"
 #include "base/text.h"
 
 namespace binrelay {
@@ -10,57 +13,36 @@ namespace {
 
 constexpr std::uint64_t kRowsInChunk = 20'000;
 
-// As bytes: every digit of a FLOAT, and text in UTF-8, whatever each side keeps it in.
-std::string ValueOf(const TargetColumn& column) {
-  std::string value = QuoteName(column.name);
-  if (column.is_floating()) value += " * 1e0";
-  if (column.type == "bit" || column.is_integer()) value += " + 0";
-  if (!column.collation.empty() || column.type == "json")
-    value = "CONVERT(" + value + " USING utf8mb4)";
-  if (column.type.starts_with("inet") || column.type == "uuid") value = "CONCAT(" + value + ")";
-  return "CAST(" + value + " AS BINARY)";
+std::string RowDigestSql(const std::vector<std::string>& pieces) {
+  return "SHA2(CONCAT_WS(',', " + (pieces.empty() ? "''" : Join(pieces, ", ")) + "), 256)";
 }
 
-bool IsNumeric(const TargetColumn& column) {
-  return column.is_floating() || column.is_integer() || column.type == "decimal" ||
-         column.type == "bit";
-}
-
-std::string Literal(const TargetColumn& column, const std::string& value) {
-  if (IsNumeric(column) && value.find_first_not_of("0123456789-.e") == std::string::npos)
-    return value;
-  const bool is_bytes = column.type.ends_with("binary") || column.type.ends_with("blob");
-  return is_bytes ? "X'" + ToHex(value) + "'" : Quoted(value);
-}
-
-// Servers agree on a double's digits, but not on when to use an exponent.
-std::string Canonical(const std::string& floating) {
-  return fmt::format("{}", std::strtod(floating.c_str(), nullptr));
+std::uint64_t NumberFromDigest(const std::string& digest) {
+  return Load<std::uint64_t>(Sha256(digest).data());
 }
 
 }  // namespace
 
-ComparedTable::ComparedTable(ServerSession& session, const TargetTable& table,
-                             const std::vector<std::string>& columns,
-                             const std::vector<std::string>& key)
-    : session_(&session), quoted_name_(QuoteName(table.name)) {
-  std::vector<std::string> values;
-  std::vector<std::string> pieces;
-  for (const std::string& name : columns) {
-    const TargetColumn& column = columns_.emplace_back(table.columns[*table.Find(name)]);
-    values.push_back(ValueOf(column));
-    // A whole row may be more than a server will concatenate.
-    const bool is_short =
-        IsNumeric(column) || column.type.starts_with("date") || column.type.starts_with("time");
-    pieces.push_back(fmt::format(
-        fmt::runtime(is_short ? "IFNULL({}, 'N')" : "IFNULL(SHA2({}, 256), 'N')"), values.back()));
+ComparedTable::ComparedTable(ServerSession& session, const TableName& name,
+                             std::vector<ComparedColumn> columns, std::vector<std::size_t> key)
+    : session_(&session),
+      quoted_name_(QuoteName(name)),
+      columns_(std::move(columns)),
+      key_(std::move(key)) {
+  std::vector<std::string> all;
+  std::vector<std::string> common;
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    all.push_back(columns_[i].digest());
+    if (columns_[i].has_common_digest()) {
+      common.push_back(all.back());
+    } else {
+      read_here_.push_back(i);
+    }
   }
-  if (columns.empty()) values = pieces = {"''"};  // Then only the number of rows can differ.
-  values_ = Join(values, ", ");
-  identity_ = digest_ = "SHA2(CONCAT_WS(',', " + Join(pieces, ", ") + "), 256)";
-  for (const std::string& name : key) {
-    identity_ += ", " + ValueOf(key_.emplace_back(table.columns[*table.Find(name)]));
-  }
+  digest_ = RowDigestSql(all);
+  summary_ = common_digest_ = RowDigestSql(common);
+  for (const std::size_t i : read_here_) summary_ += ", " + columns_[i].value();
+  for (const std::size_t i : key_) summary_ += ", " + columns_[i].value();
 }
 
 Status ComparedTable::AddChecksum(const std::string& condition, Checksum& checksum) const {
@@ -75,46 +57,73 @@ Status ComparedTable::AddChecksum(const std::string& condition, Checksum& checks
   });
 }
 
-Status ComparedTable::AddDigests(const std::string& condition, Digests& digests) const {
-  return Select(identity_, condition, [&](const Row& row) {
-    digests[Identify(row)].insert(row[0].value_or(""));
+Status ComparedTable::AddChecksumOfValues(const std::string& condition, Checksum& checksum) const {
+  return Select(summary_, condition, [&](const Row& row) {
+    ++checksum.rows;
+    checksum.sum += NumberFromDigest(DigestOf(row));
     return Status::Ok();
   });
 }
 
-Status ComparedTable::AddRows(const std::vector<std::string>& identities, Rows& rows) const {
-  const std::string condition = key_.empty() ? digest_ + " IN (" + Join(identities, ",") + ")"
-                                             : "(" + Join(identities, ") OR (") + ")";
-  return Select(identity_ + ", " + values_, condition, [&](const Row& row) {
-    Row values(row.end() - static_cast<std::ptrdiff_t>(columns_.size()), row.end());
+Status ComparedTable::AddDigests(const std::string& condition, Part part, Digests& digests) const {
+  // The common digest alone may be the same for all rows.
+  const bool is_parted_here = key_.empty() && may_print_differently();
+  std::string where = condition;
+  if (part.count > 1 && !is_parted_here) {
+    where += fmt::format(" AND CRC32({}) % {} = {}",
+                         key_.empty() ? common_digest_ : columns_[key_.back()].digest(), part.count,
+                         part.number);
+  }
+  return Select(summary_, where, [&](const Row& row) {
+    std::string digest = DigestOf(row);
+    if (!is_parted_here || NumberFromDigest(digest) % part.count == part.number)
+      digests[Identify(row)].insert(std::move(digest));
+    return Status::Ok();
+  });
+}
+
+Status ComparedTable::AddRows(const std::vector<Identity>& identities, Rows& rows) const {
+  const std::set<Identity> wanted(identities.begin(), identities.end());
+  std::string what = summary_;
+  for (const ComparedColumn& column : columns_) what += ", " + column.value();
+  return Select(what, Match(identities), [&](const Row& row) {
+    const Identity identity = Identify(row);
+    if (!wanted.contains(identity)) return Status::Ok();
+    Row values(row.end() - std::ssize(columns_), row.end());
     for (std::size_t i = 0; i < values.size(); ++i) {
-      if (values[i] && columns_[i].is_floating()) values[i] = Canonical(*values[i]);
+      if (Cell& value = values[i]) value = columns_[i].Canonical(std::move(*value));
     }
-    rows[Identify(row)].insert(std::move(values));
+    rows[identity].insert(std::move(values));
     return Status::Ok();
   });
-}
-
-std::string ComparedTable::PartCondition(std::uint64_t part, std::uint64_t count) const {
-  if (count == 1) return "TRUE";
-  return fmt::format("CRC32({}) % {} = {}", key_.empty() ? digest_ : ValueOf(key_.back()), count,
-                     part);
 }
 
 // An ENUM sorts by its number and compares by its text, so its ranges would leave rows out. MariaDB
 // sorts its UUIDs and addresses otherwise than their text.
 Result<std::optional<std::string>> ComparedTable::EndOfChunk(const std::string& condition) const {
   std::optional<std::string> end;
-  if (key_.empty() || key_[0].type == "enum" || key_[0].type == "set" || key_[0].is_floating())
-    return end;
-  if (!key_[0].marked_type.empty()) return end;
+  if (key_.empty()) return end;
+  const ComparedColumn& column = columns_[key_.front()];
+  const TargetColumn& first = column.definition();
+  if (first.type == "enum" || first.type == "set" || first.is_floating()) return end;
+  if (!first.marked_type.empty()) return end;
   const std::string rest = fmt::format("{} ORDER BY {} LIMIT 1 OFFSET {}", condition,
-                                       QuoteName(key_[0].name), kRowsInChunk);
-  TRY(Select(ValueOf(key_[0]), rest, [&](const Row& row) {
-    end = Literal(key_[0], row[0].value_or(""));
+                                       QuoteName(first.name), kRowsInChunk);
+  TRY(Select(column.value(), rest, [&](const Row& row) {
+    end = column.Literal(row[0].value_or(""));
     return Status::Ok();
   }));
   return end;
+}
+
+std::string ComparedTable::Describe(const Identity& identity) const {
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < key_.size(); ++i) {
+    const ComparedColumn& column = columns_[key_[i]];
+    parts.push_back(QuoteName(column.definition().name) + "=" +
+                    column.Literal(identity[i]).value_or(ShownValue(identity[i])));
+  }
+  return Join(parts, " AND ");
 }
 
 Status ComparedTable::Select(const std::string& what, const std::string& condition,
@@ -123,16 +132,34 @@ Status ComparedTable::Select(const std::string& what, const std::string& conditi
       fmt::format("SELECT {} FROM {} WHERE {}", what, quoted_name_, condition), visit);
 }
 
-// Without a key a row is known by its digest.
-std::string ComparedTable::Identify(const Row& row) const {
-  if (key_.empty()) return Quoted(row[0].value_or(""));
-  std::vector<std::string> parts;
-  for (std::size_t i = 0; i < key_.size(); ++i) {
-    const std::string value = row[i + 1].value_or("");
-    parts.push_back(QuoteName(key_[i].name) + "=" +
-                    Literal(key_[i], key_[i].is_floating() ? Canonical(value) : value));
+std::string ComparedTable::Match(const std::vector<Identity>& identities) const {
+  std::vector<std::string> matches;
+  for (const Identity& identity : identities) {
+    std::vector<std::string> parts;
+    for (std::size_t i = 0; i < key_.size(); ++i)
+      parts.push_back(columns_[key_[i]].Match(identity[i]));
+    matches.push_back(key_.empty() ? Quoted(identity.front()) : Join(parts, " AND "));
   }
-  return Join(parts, " AND ");
+  return key_.empty() ? common_digest_ + " IN (" + Join(matches, ",") + ")"
+                      : "(" + Join(matches, ") OR (") + ")";
+}
+
+std::string ComparedTable::DigestOf(const Row& row) const {
+  std::string digest = row[0].value_or("");
+  for (std::size_t i = 0; i < read_here_.size(); ++i) {
+    const Cell& value = row[i + 1];
+    digest += value ? "V" + Sha256(columns_[read_here_[i]].Canonical(*value)) : "N";
+  }
+  return digest;
+}
+
+ComparedTable::Identity ComparedTable::Identify(const Row& row) const {
+  if (key_.empty()) return {row[0].value_or(""), may_print_differently() ? DigestOf(row) : ""};
+  Identity identity;
+  for (std::size_t i = 0; i < key_.size(); ++i) {
+    identity.push_back(columns_[key_[i]].Canonical(row[1 + read_here_.size() + i].value_or("")));
+  }
+  return identity;
 }
 
 }  // namespace binrelay

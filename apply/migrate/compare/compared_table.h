@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "apply/server/target_table.h"
+#include "apply/migrate/compare/compared_column.h"
 
 namespace binrelay {
 
@@ -16,37 +16,53 @@ class ComparedTable {
 
     friend bool operator==(Checksum, Checksum) = default;
   };
-  // Rows, or their digests, by identity: the condition on the key, or without one the digest.
-  using Digests = std::map<std::string, std::multiset<std::string>>;
-  using Rows = std::map<std::string, std::multiset<Row>>;
+  // The key's values. Without a key, the digests of the columns that a server can compare and of
+  // the others.
+  using Identity = std::vector<std::string>;
+  using Digests = std::map<Identity, std::multiset<std::string>>;
+  using Rows = std::map<Identity, std::multiset<Row>>;
+  // One of `count` parts of the rows, which need no index. Rows of one identity are in the same.
+  struct Part {
+    std::uint64_t number = 0;
+    std::uint64_t count = 1;
+  };
 
-  // `key` is some of `columns`, or empty. All must be in `table`.
-  ComparedTable(ServerSession& session, const TargetTable& table,
-                const std::vector<std::string>& columns, const std::vector<std::string>& key);
+  // `key` has positions in `columns`, or is empty. Those columns must have a common digest.
+  ComparedTable(ServerSession& session, const TableName& name, std::vector<ComparedColumn> columns,
+                std::vector<std::size_t> key);
+
+  // Whether equal rows can differ in AddChecksum().
+  bool may_print_differently() const { return !read_here_.empty(); }
 
   // Each adds to its last argument.
+  // The server computes this one.
   Status AddChecksum(const std::string& condition, Checksum& checksum) const;
-  Status AddDigests(const std::string& condition, Digests& digests) const;
-  Status AddRows(const std::vector<std::string>& identities, Rows& rows) const;
+  // This one is the same for equal rows, but fetches the values that servers print differently.
+  Status AddChecksumOfValues(const std::string& condition, Checksum& checksum) const;
+  Status AddDigests(const std::string& condition, Part part, Digests& digests) const;
+  Status AddRows(const std::vector<Identity>& identities, Rows& rows) const;
 
-  // A condition for one of `count` parts of the rows, which needs no index. Rows of one identity
-  // are in the same part.
-  std::string PartCondition(std::uint64_t part, std::uint64_t count) const;
   // The upper bound of the chunk that starts after `condition`, as a literal. Nothing for the last.
   Result<std::optional<std::string>> EndOfChunk(const std::string& condition) const;
+  // For a person. Empty without a key.
+  std::string Describe(const Identity& identity) const;
 
  private:
   Status Select(const std::string& what, const std::string& condition,
                 const std::function<Status(Row&)>& visit) const;
-  std::string Identify(const Row& row) const;
+  std::string Match(const std::vector<Identity>& identities) const;
+  // These take a row that starts with `summary_`.
+  std::string DigestOf(const Row& row) const;
+  Identity Identify(const Row& row) const;
 
   ServerSession* session_;
   std::string quoted_name_;
-  std::vector<TargetColumn> columns_;
-  std::vector<TargetColumn> key_;
-  std::string values_;
-  std::string identity_;  // The digest, and the key's values.
-  std::string digest_;
+  std::vector<ComparedColumn> columns_;
+  std::vector<std::size_t> key_;
+  std::vector<std::size_t> read_here_;  // The columns without a common digest.
+  std::string digest_;                  // Of all columns.
+  std::string common_digest_;           // Of all but `read_here_`.
+  std::string summary_;                 // That, the values of `read_here_`, and those of the key.
 };
 
 }  // namespace binrelay

@@ -8,7 +8,6 @@
 #include "apply/schema/sql_text.h"
 #include "apply/server/own_table.h"
 #include "base/text.h"
-#include "protocol/rows/charset.h"
 
 namespace binrelay {
 namespace {
@@ -20,14 +19,6 @@ constexpr std::size_t kRowsInRecheck = 500;
 constexpr int kRechecks = 5;
 // How long a checkpoint may stand still before the applier counts as not running.
 constexpr Duration kApplierPatience = std::chrono::seconds(30);
-
-std::string Shown(const Cell& value) {
-  constexpr std::size_t kLongest = 100;
-  if (!value) return "NULL";
-  const std::string more = value->size() > kLongest ? "..." : "";
-  const std::string start = value->substr(0, kLongest);
-  return IsValidUtf8(*value) ? Quoted(start) + more : "X'" + ToHex(start) + "'" + more;
-}
 
 // It holds nothing that could differ.
 bool IsVirtual(const TargetColumn& column) {
@@ -45,7 +36,7 @@ class TableDiff {
     if (!is_comparable) return Status::Ok();
     for (std::string from = "TRUE"; !from.empty();) {
       TRY_ASSIGN(const std::optional<std::string> end, target_->EndOfChunk(from));
-      const std::string key = end ? QuoteName(key_.front()) : "";
+      const std::string key = end ? QuoteName(columns_[key_.front()]) : "";
       TRY(CompareChunk(end ? fmt::format("{} AND {} <= {}", from, key, *end) : from));
       from = end ? fmt::format("{} > {}", key, *end) : "";
     }
@@ -79,34 +70,73 @@ class TableDiff {
       if (!there) return Tell("the target lacks the column " + column.name), false;
       if (!IsVirtual(target->columns[*there])) columns_.push_back(column.name);
     }
-    for (const TargetColumn* column : target->Key()) key_.push_back(column->name);
-    if (!std::ranges::all_of(key_, all_have)) key_.clear();
-
-    target_.emplace(session, *target, columns_, key_);
+    tables.push_back(*target);
+    ChooseKey(tables);
+    target_.emplace(session, name_, ColumnsOf(*target, tables), key_);
     for (std::size_t i = 0; i < shards.size(); ++i) {
-      sources_.emplace_back(shards[i].source->reader.session(), tables[i], columns_, key_);
+      sources_.emplace_back(shards[i].source->reader.session(), tables[i].name,
+                            ColumnsOf(tables[i], tables), key_);
     }
     return true;
   }
 
-  Status CompareChunk(const std::string& condition) {
+  std::vector<ComparedColumn> ColumnsOf(const TargetTable& table,
+                                        const std::vector<TargetTable>& all) const {
+    std::vector<ComparedColumn> columns;
+    for (const std::string& name : columns_) {
+      std::vector<const TargetColumn*> peers;
+      peers.reserve(all.size());
+      for (const TargetTable& peer : all) peers.push_back(&peer.columns[*peer.Find(name)]);
+      columns.emplace_back(table.columns[*table.Find(name)], peers);
+    }
+    return columns;
+  }
+
+  // That of the target, which comes last, if every side can look rows up by it.
+  void ChooseKey(const std::vector<TargetTable>& all) {
+    const std::vector<ComparedColumn> columns = ColumnsOf(all.back(), all);
+    for (const TargetColumn* part : all.back().Key()) {
+      const auto found = std::ranges::find_if(columns, [part](const ComparedColumn& column) {
+        return column.definition().name == part->name && column.has_common_digest();
+      });
+      if (found == columns.end()) return key_.clear();
+      key_.push_back(static_cast<std::size_t>(found - columns.begin()));
+    }
+  }
+
+  struct Checksums {
     ComparedTable::Checksum wanted, found;
-    for (const ComparedTable& source : sources_) TRY(source.AddChecksum(condition, wanted));
-    TRY(target_->AddChecksum(condition, found));
-    summary_.rows += wanted.rows;
-    if (wanted == found) return Status::Ok();
-    const std::uint64_t parts = std::max(wanted.rows, found.rows) / kDigestsInMemory + 1;
-    for (std::uint64_t part = 0; part < parts; ++part) TRY(FindSuspects(condition, part, parts));
+
+    bool agree() const { return wanted == found; }
+  };
+
+  Result<Checksums> ReadChecksums(const std::string& condition, bool of_values) const {
+    const auto add = of_values ? &ComparedTable::AddChecksumOfValues : &ComparedTable::AddChecksum;
+    Checksums sums;
+    for (const ComparedTable& source : sources_) TRY((source.*add)(condition, sums.wanted));
+    TRY((*target_.*add)(condition, sums.found));
+    return sums;
+  }
+
+  // Values leave the servers only once their own checksums have disagreed.
+  Status CompareChunk(const std::string& condition) {
+    TRY_ASSIGN(Checksums sums, ReadChecksums(condition, prints_differently_));
+    if (!sums.agree() && !prints_differently_ && target_->may_print_differently() &&
+        sums.wanted.rows == sums.found.rows) {
+      TRY_ASSIGN(sums, ReadChecksums(condition, true));
+      prints_differently_ = sums.agree();
+    }
+    summary_.rows += sums.wanted.rows;
+    if (sums.agree()) return Status::Ok();
+    const std::uint64_t parts = std::max(sums.wanted.rows, sums.found.rows) / kDigestsInMemory + 1;
+    for (std::uint64_t part = 0; part < parts; ++part) TRY(FindSuspects(condition, {part, parts}));
     return Status::Ok();
   }
 
-  Status FindSuspects(const std::string& chunk, std::uint64_t part, std::uint64_t parts) {
-    const auto read = [&](const ComparedTable& table, ComparedTable::Digests& digests) {
-      return table.AddDigests(chunk + " AND " + table.PartCondition(part, parts), digests);
-    };
+  Status FindSuspects(const std::string& chunk, ComparedTable::Part part) {
     ComparedTable::Digests wanted, found;
-    for (const ComparedTable& source : sources_) TRY(read(source, wanted));
-    TRY(read(*target_, found));
+    for (const ComparedTable& source : sources_) TRY(source.AddDigests(chunk, part, wanted));
+    TRY(target_->AddDigests(chunk, part, found));
     for (const auto& [identity, digests] : found) wanted.try_emplace(identity);
     for (const auto& [identity, digests] : wanted) {
       if (found[identity] != digests) suspects_.push_back(identity);
@@ -117,14 +147,14 @@ class TableDiff {
 
   // A row differs if the source had it the same before and after the target caught up, twice.
   Status Recheck() {
-    std::set<std::string> steady;
+    std::set<ComparedTable::Identity> steady;
     for (int round = 0; round < kRechecks && !suspects_.empty(); ++round) {
       ComparedTable::Rows before, found, after;
       for (const ComparedTable& source : sources_) TRY(source.AddRows(suspects_, before));
       TRY(LetApplierCatchUp());
       TRY(target_->AddRows(suspects_, found));
       for (const ComparedTable& source : sources_) TRY(source.AddRows(suspects_, after));
-      std::erase_if(suspects_, [&](const std::string& row) {
+      std::erase_if(suspects_, [&](const ComparedTable::Identity& row) {
         if (found[row] == before[row] || found[row] == after[row]) return true;
         if (before[row] != after[row] || steady.insert(row).second) return false;
         Tell(Describe(row, before[row], found[row]));
@@ -148,20 +178,20 @@ class TableDiff {
     return Status::Ok();
   }
 
-  std::string Describe(const std::string& identity, const std::multiset<Row>& wanted,
+  std::string Describe(const ComparedTable::Identity& identity, const std::multiset<Row>& wanted,
                        const std::multiset<Row>& found) const {
     const bool is_changed = wanted.size() == 1 && found.size() == 1;
     const Row& row = wanted.empty() ? *found.begin() : *wanted.begin();
     std::vector<std::string> cells;
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       if (!is_changed) {
-        cells.push_back(columns_[i] + "=" + Shown(row[i]));
+        cells.push_back(columns_[i] + "=" + ShownValue(row[i]));
       } else if (const Cell& other = (*found.begin())[i]; other != row[i]) {
         cells.push_back(fmt::format("{} is {} on the source and {} on the target", columns_[i],
-                                    Shown(row[i]), Shown(other)));
+                                    ShownValue(row[i]), ShownValue(other)));
       }
     }
-    if (is_changed) return identity + ": " + Join(cells, "; ");
+    if (is_changed) return target_->Describe(identity) + ": " + Join(cells, "; ");
     return fmt::format("{} on the source and {} on the target: {}", wanted.size(), found.size(),
                        Join(cells, ", "));
   }
@@ -171,10 +201,11 @@ class TableDiff {
   DiffSummary& summary_;
   const Report& report_;
   std::vector<std::string> columns_;
-  std::vector<std::string> key_;
+  std::vector<std::size_t> key_;  // Positions in `columns_`.
   std::vector<ComparedTable> sources_;
   std::optional<ComparedTable> target_;
-  std::vector<std::string> suspects_;
+  std::vector<ComparedTable::Identity> suspects_;
+  bool prints_differently_ = false;  // Whether a chunk was equal only by its values.
 };
 
 }  // namespace
