@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "base/text.h"
+#include "protocol/login/client_login.h"
 #include "protocol/wire/reply_tracker.h"
 
 namespace binrelay {
@@ -21,6 +23,18 @@ constexpr auto kLoginRefusals = std::to_array<std::uint16_t>({
 // Whatever garbles a connection, the remedy is another one.
 Status AsSessionError(const Status& error) {
   return error.code() == Status::Code::kServer ? error : Status::Io(std::string(error.message()));
+}
+
+// TiDB Cloud refuses a plain connection with an error that has no number of its own.
+Status AsLoginError(const Status& error) {
+  constexpr std::uint16_t kSecureTransportRequired = 3159;
+  if (error.Is(kLoginNeedsTls) || error.server_errno() == kSecureTransportRequired ||
+      (error.code() == Status::Code::kServer && Contains(error.message(), "insecure transport"))) {
+    return Status(kLoginNeedsTls, "the login needs TLS: " + error.ToString())
+        .Then("Give the server a certificate if it has none, and put ssl-mode=REQUIRED in the URL");
+  }
+  const bool is_refused = std::ranges::count(kLoginRefusals, error.server_errno()) > 0;
+  return is_refused ? Status(kLoginRefused, error.ToString()) : Status::Io(error.ToString());
 }
 
 class NetworkSession final : public ServerSession {
@@ -175,10 +189,7 @@ Result<std::unique_ptr<ServerSession>> OpenNetworkSession(Waiter& waiter,
   const SessionOptions options{.capabilities = capability::kFoundRows};
   auto connection = waiter.Await(Connection::Open(waiter.loop().runtime(), endpoint, options));
   if (connection.ok()) return std::make_unique<NetworkSession>(waiter, *std::move(connection));
-  const Status& error = connection.status();
-  const bool is_refused = std::ranges::count(kLoginRefusals, error.server_errno()) > 0;
-  return (is_refused ? Status(kLoginRefused, error.ToString()) : Status::Io(error.ToString()))
-      .In(endpoint.address.ToString());
+  return AsLoginError(connection.status()).In(endpoint.address.ToString());
 }
 
 }  // namespace binrelay

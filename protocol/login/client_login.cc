@@ -20,6 +20,11 @@ void ClientLogin::Sign(LoginRequest& request) const {
 }
 
 Result<std::optional<std::string>> ClientLogin::OnPacket(Bytes payload) {
+  // TiDB has no key to give, and takes the request for a wrong password.
+  if (IsErrPacket(payload) && asked_for_key_) {
+    return Status(kLoginNeedsTls,
+                  "the account uses caching_sha2_password, and the server has no RSA key for that");
+  }
   if (IsErrPacket(payload)) return ParseErrPacket(payload);
   if (IsOkPacket(payload)) {
     accepted_ = true;

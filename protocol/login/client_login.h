@@ -9,6 +9,9 @@
 
 namespace binrelay {
 
+// The server lets this account in only over TLS.
+inline constexpr Status::Reason kLoginNeedsTls = RetryReason("login_needs_tls");
+
 // A client's side of authentication, from the greeting to the server's verdict.
 class ClientLogin {
  public:

@@ -6,6 +6,7 @@
 
 #include "apply/schema/sql_text.h"
 #include "base/text.h"
+#include "protocol/login/client_login.h"
 #include "protocol/sql/lexer.h"
 #include "protocol/wire/server_errors.h"
 
@@ -27,11 +28,17 @@ bool Covers(std::string_view schemas, const std::string& schema) {
 
 Finding LoginFault(const Endpoint& server, const Status& error) {
   const std::string text = "cannot log in: " + error.ToString();
+  if (error.Is(kLoginNeedsTls)) return Fault(text, {"-- Connect with ssl-mode=REQUIRED."});
   if (!error.Is(kLoginRefused)) {
     return Fault(text, {"-- Check the host, the port and ssl-mode, and that the server runs."});
   }
-  return Fault(text, {"-- Check the password, or else make the account:",
-                      fmt::format("CREATE USER {} IDENTIFIED BY '...'", Quoted(server.user))});
+  // A server refuses an account that must use TLS just as it does a wrong password.
+  const char* const advice = server.ssl_mode == SslMode::kDisabled
+                                 ? "-- If the account has REQUIRE SSL, it needs ssl-mode=REQUIRED. "
+                                   "Check the password, or else make the account:"
+                                 : "-- Check the password, or else make the account:";
+  return Fault(text,
+               {advice, fmt::format("CREATE USER {} IDENTIFIED BY '...'", Quoted(server.user))});
 }
 
 Result<Rights> Rights::Read(ServerSession& session) {
