@@ -6,6 +6,7 @@
 #include "apply/dialect/plan/traits.h"
 #include "apply/schema/statement.h"
 #include "apply/server/facts.h"
+#include "apply/server/lease_terms.h"
 #include "apply/server/own_table.h"
 #include "apply/server/target_table.h"
 
@@ -31,7 +32,18 @@ struct ValueTraits {
   bool has_json_decimals = true;  // Otherwise they become doubles.
   bool has_json_bytes = true;
   bool hex_is_bit_in_json = false;  // Otherwise a bare hex literal becomes a VARBINARY there.
-  bool wants_utf8 = false;  // Whether all text must come as UTF-8, whatever its column says.
+  bool wants_utf8 = false;        // Whether all text must come as UTF-8, whatever its column says.
+  bool swaps_wide_bits = false;   // Whether VALUES() garbles a BIT of more than 56 bits.
+  bool rounds_wide_sets = false;  // Whether a SET becomes a number only by way of a double.
+  bool blurs_json_types = false;  // Whether 1 and 1.0 print alike, and count as no change.
+  bool cascades_set_timestamps = false;  // Whether a cascade sets off ON UPDATE CURRENT_TIMESTAMP.
+  bool prefers_row_lists = false;        // Whether (a,b) IN (...) finds rows by an index.
+};
+
+struct LockOutcome {
+  bool is_taken = false;
+  std::string awaited;              // Otherwise, what its holder is running, if that is known.
+  std::optional<LeaseTerms> lease;  // If it lasts only while it is renewed.
 };
 
 class Dialect {
@@ -48,9 +60,8 @@ class Dialect {
   // For an error of Code::kServer.
   virtual ErrorClass Classify(const Status& error) const = 0;
 
-  // Takes the lock that a live applier holds for as long as its session lasts. False if another
-  // session has it.
-  virtual Result<bool> Lock(ServerSession& session, const std::string& name) const = 0;
+  // Takes the lock that a live applier holds for as long as its session lasts.
+  virtual Result<LockOutcome> Lock(ServerSession& session, const std::string& name) const = 0;
 
   virtual const DdlTraits& ddl_traits() const = 0;
   // Fails where rows would differ, or could not be held.

@@ -81,8 +81,9 @@ ErrorClass MySqlDialect::Classify(const Status& error) const {
   return ClassifyMySqlError(error.server_errno());
 }
 
-Result<bool> MySqlDialect::Lock(ServerSession& session, const std::string& name) const {
-  return TakeNamedLock(session, name);
+Result<LockOutcome> MySqlDialect::Lock(ServerSession& session, const std::string& name) const {
+  TRY_ASSIGN(const bool is_taken, TakeNamedLock(session, name));
+  return LockOutcome{is_taken};
 }
 
 // The marker goes before any comment that ends the statement.

@@ -14,7 +14,7 @@ class MySqlDialect final : public Dialect {
   std::vector<std::string> Begin(bool is_concurrent) const override;
   ValueTraits value_traits() const override;
   ErrorClass Classify(const Status& error) const override;
-  Result<bool> Lock(ServerSession& session, const std::string& name) const override;
+  Result<LockOutcome> Lock(ServerSession& session, const std::string& name) const override;
   const DdlTraits& ddl_traits() const override { return ddl_traits_; }
   Result<DdlPlan> PlanFor(const PlanRequest& request) const override;
   Result<DdlIntent> Intend(ServerSession& session, const Statement& statement,

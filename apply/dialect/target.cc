@@ -23,6 +23,12 @@ Result<std::unique_ptr<Target>> Target::Open(Waiter& waiter, const Endpoint& end
   return target;
 }
 
+Result<LockOutcome> Target::Lock(const std::string& name) {
+  TRY_ASSIGN(LockOutcome outcome, dialect_->Lock(control(), name));
+  if (outcome.lease) lease_ = std::make_unique<LeaseKeeper>(endpoint_, *outcome.lease);
+  return outcome;
+}
+
 // If an error ends a transaction, the statements that were sent behind it must not commit.
 Result<std::unique_ptr<ServerSession>> Target::OpenWriter() {
   SessionSettings settings = settings_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apply/dialect/dialect.h"
+#include "apply/server/lease_keeper.h"
 #include "apply/server/pinned_session.h"
 #include "apply/server/source_defaults.h"
 
@@ -20,6 +21,9 @@ class Target {
   // For DDL, the catalogue and the lock.
   ServerSession& control() { return *control_; }
 
+  // Takes the dialect's lock for the control session, and keeps it for as long as this lasts.
+  Result<LockOutcome> Lock(const std::string& name);
+
   // A further session, which commits only when told to.
   Result<std::unique_ptr<ServerSession>> OpenWriter();
 
@@ -35,6 +39,7 @@ class Target {
  private:
   Waiter& waiter_;
   Endpoint endpoint_;
+  std::unique_ptr<LeaseKeeper> lease_;  // Outlasts the session that it is for.
   std::unique_ptr<ServerSession> control_;
   ServerFacts facts_;
   std::unique_ptr<Dialect> dialect_;

@@ -37,6 +37,7 @@ TargetColumn ReadColumn(const ResultSet& shown, std::size_t row) {
     column.scale = static_cast<unsigned>(ParseUnsigned(before_bracket.substr(last)).value_or(0));
     column.is_unsigned = Contains(declared, " unsigned");
   }
+  column.shown_type = shown.Text(row, "Type");
   if (Contains(extra, "stored generated")) column.generated = TargetColumn::Generated::kStored;
   if (Contains(extra, "virtual generated")) column.generated = TargetColumn::Generated::kVirtual;
   const std::string comment = shown.Text(row, "Comment");

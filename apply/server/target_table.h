@@ -35,6 +35,7 @@ struct TargetColumn {
   std::string marked_charset;  // The source's, if the column's comment gives it.
   std::string marked_type;     // Likewise.
   std::string expression;      // If it is generated.
+  std::string shown_type;      // `declared` with the members of a SET in their own case.
 
   // "binary" unless it holds text.
   std::string charset() const;

@@ -78,11 +78,12 @@ Result<std::optional<Progress>> Checkpoint::Peek() {
 Result<Progress> Checkpoint::TakeOver(std::size_t workers,
                                       const std::function<Result<Progress>()>& first) {
   ServerSession& session = target_.control();
-  TRY_ASSIGN(const bool is_locked, target_.dialect().Lock(session, name_));
-  if (!is_locked) {
-    return Status(kCheckpointHeld, fmt::format("another session holds the checkpoint '{}': a "
-                                               "second applier, or DDL that is still running",
-                                               name_));
+  TRY_ASSIGN(const LockOutcome lock, target_.Lock(name_));
+  if (!lock.is_taken) {
+    const Status held(kCheckpointHeld, fmt::format("another session holds the checkpoint '{}': a "
+                                                   "second applier, or DDL that is still running",
+                                                   name_));
+    return lock.awaited.empty() ? held : held.Then("It is waiting for " + lock.awaited);
   }
   TRY(CreateOwnTable(session, kTable, kColumns));
   TRY(origin_.Open());

@@ -15,6 +15,9 @@ struct Job {
   std::uint64_t id = 0;
   std::string state;
   bool has_tag = false;
+
+  bool was_undone() const { return state == "cancelled" || state == "rollback done"; }
+  std::string ToString() const { return fmt::format("TiDB's DDL job {}, which is {}", id, state); }
 };
 
 // Those under way come first, and then the rest from the newest down. This table is the list of
@@ -68,11 +71,10 @@ Result<bool> DidJobRun(ServerSession& session, const std::string& evidence) {
     if (!job.has_tag || std::exchange(last_id, job.id) == job.id) continue;
     if (job.state == "synced") {
       has_run = true;
-    } else if (job.state == "cancelled" || job.state == "rollback done") {
+    } else if (job.was_undone()) {
       was_undone = true;
     } else {
-      return Status::Io(
-          fmt::format("waiting for TiDB's DDL job {}, which is {}", job.id, job.state));
+      return Status::Io("waiting for " + job.ToString());
     }
   }
   if (!has_run || !was_undone) return has_run;
@@ -80,6 +82,16 @@ Result<bool> DidJobRun(ServerSession& session, const std::string& evidence) {
       "some of the DDL jobs with the comment {} ran and some did not. Finish the change by hand, "
       "and skip it",
       parts.front()));
+}
+
+Result<std::string> NameRunningJob(ServerSession& session, std::string_view statement) {
+  if (!statement.starts_with("/* binrelay:")) return std::string();
+  TRY_ASSIGN(const std::vector<Job> jobs,
+             ListJobsSince(session, Split(statement, ' ')[1], UINT64_MAX));
+  for (const Job& job : jobs) {
+    if (job.has_tag && job.state != "synced" && !job.was_undone()) return job.ToString();
+  }
+  return std::string();
 }
 
 }  // namespace binrelay

@@ -14,4 +14,7 @@ Result<DdlIntent> TagForJobList(ServerSession& session, const std::string& sql);
 // Code::kIo while the job is under way.
 Result<bool> DidJobRun(ServerSession& session, const std::string& evidence);
 
+// Names the unfinished job of a statement that starts with such a comment. Empty if there is none.
+Result<std::string> NameRunningJob(ServerSession& session, std::string_view statement);
+
 }  // namespace binrelay

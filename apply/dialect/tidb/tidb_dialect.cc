@@ -9,6 +9,7 @@
 #include "apply/dialect/plan/planner.h"
 #include "apply/dialect/tidb/alter_table.h"
 #include "apply/dialect/tidb/ddl_jobs.h"
+#include "apply/dialect/tidb/lease.h"
 #include "apply/dialect/tidb/session_lock.h"
 #include "apply/schema/sql_text.h"
 #include "base/text.h"
@@ -118,7 +119,12 @@ ValueTraits TiDbDialect::value_traits() const {
   return {.has_json_table = false,
           .has_json_decimals = false,
           .has_json_bytes = release_.IsAtLeast(6, 3),
-          .wants_utf8 = true};
+          .wants_utf8 = true,
+          .swaps_wide_bits = true,
+          .rounds_wide_sets = true,
+          .blurs_json_types = true,
+          .cascades_set_timestamps = ddl_traits_.enforces_foreign_keys,
+          .prefers_row_lists = true};
 }
 
 ErrorClass TiDbDialect::Classify(const Status& error) const {
@@ -133,10 +139,10 @@ ErrorClass TiDbDialect::Classify(const Status& error) const {
                                                        : ErrorClass::kPermanent;
 }
 
-// GET_LOCK does nothing before v6.1, and at first lapsed after ten minutes. v6.5 is the first
-// series that began after that was mended.
-Result<bool> TiDbDialect::Lock(ServerSession& session, const std::string& name) const {
-  return release_.IsAtLeast(6, 5) ? TakeNamedLock(session, name) : TakeSessionLock(session, name);
+Result<LockOutcome> TiDbDialect::Lock(ServerSession& session, const std::string& name) const {
+  if (release_.IsAtLeast(6, 5)) return TakeLease(session, name);
+  TRY_ASSIGN(const bool is_taken, TakeSessionLock(session, name));
+  return LockOutcome{is_taken};
 }
 
 Result<DdlPlan> TiDbDialect::PlanFor(const PlanRequest& request) const {
@@ -159,6 +165,7 @@ Result<DdlIntent> TiDbDialect::Intend(ServerSession& session, const Statement& s
                                       const SessionSettings& settings, std::string sql) const {
   TRY(CheckDropsOneAtMost(statement, sql));
   TRY(FillInClock(session, statement.event.time, settings, sql));
+  if (release_.IsAtLeast(6, 5)) TRY(ExtendLeaseForDdl(session));
   return TagForJobList(session, sql);
 }
 

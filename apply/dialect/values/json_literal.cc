@@ -4,9 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+#include <cstdlib>
+#include <vector>
 
 #include "apply/schema/sql_text.h"
+#include "base/checksum.h"
 #include "base/text.h"
 #include "protocol/rows/json.h"
 #include "protocol/rows/values.h"
@@ -129,7 +133,83 @@ std::string_view FunctionFor(const JsonEdit& edit) {
   return edit.path.ends_with(']') ? "JSON_ARRAY_INSERT(" : "JSON_INSERT(";
 }
 
+bool IsJsonNumber(const JsonValue& value) {
+  return value.kind == Kind::kSigned || value.kind == Kind::kUnsigned ||
+         value.kind == Kind::kDouble ||
+         (value.kind == Kind::kOpaque && value.opaque_type == ColumnType::kDecimal);
+}
+
+// TiDB takes a double for any integer that is very near.
+double BlurredNumber(const JsonValue& value) {
+  constexpr double kVeryNear = 1e-6;
+  std::string text;
+  if (value.kind == Kind::kOpaque) {
+    text = OpaqueText(value).value_or("");
+  } else {
+    AppendJsonText(value, text);
+  }
+  const double number = std::strtod(text.c_str(), nullptr);
+  const double whole = std::round(number);
+  return std::abs(number - whole) < kVeryNear ? whole + 0.0
+                                              : number;  // The sum drops a zero's sign.
+}
+
+std::uint64_t BlurredDigest(const JsonValue& value) {
+  if (IsJsonNumber(value)) return Xxh3(fmt::format("{}", BlurredNumber(value)));
+  if (value.kind == Kind::kOpaque) return 0;
+  if (value.kind != Kind::kObject && value.kind != Kind::kArray) return Xxh3(value.bytes) + 1;
+  std::uint64_t digest = value.kind == Kind::kObject ? 1 : 2;
+  for (const JsonValue& child : value.children) {
+    digest = std::rotl(digest, 23) * 0x9e3779b97f4a7c15 ^ (Xxh3(child.key) + BlurredDigest(child));
+  }
+  return digest;
+}
+
+// Whether a value of another type can print the same.
+bool PrintsLikeAnotherType(const JsonValue& value) {
+  if (IsJsonNumber(value)) return BlurredNumber(value) == std::round(BlurredNumber(value));
+  if (value.kind != Kind::kString) return value.kind == Kind::kOpaque;
+  const Bytes text = value.bytes;
+  return text.starts_with("base64:") ||
+         (text.size() >= 8 && text.find_first_not_of("0123456789-:. ") == Bytes::npos);
+}
+
+struct JsonTypeLists {
+  std::string_view column;
+  ValueTraits traits;
+  std::string found;
+  std::string wanted;
+
+  Status Add(const JsonValue& value, const std::string& path) {
+    for (std::size_t i = 0; i < value.children.size(); ++i) {
+      const JsonValue& child = value.children[i];
+      std::string step = value.kind == Kind::kArray ? fmt::format("[{}]", i) : ".";
+      if (value.kind == Kind::kObject)
+        AppendJsonText({.kind = Kind::kString, .bytes = child.key}, step);
+      TRY(Add(child, path + step));
+    }
+    if (!PrintsLikeAnotherType(value)) return Status::Ok();
+    found += fmt::format(",JSON_TYPE(JSON_EXTRACT({},{}))", column, Quoted(path));
+    TRY(AppendExpression(value, traits, wanted += ",JSON_TYPE(JSON_EXTRACT(JSON_ARRAY("));
+    wanted += "),'$[0]'))";
+    return Status::Ok();
+  }
+};
+
 }  // namespace
+
+Result<std::uint64_t> DigestIgnoringJsonTypes(Bytes stored) {
+  TRY_ASSIGN(const JsonValue value, ParseJson(stored));
+  return BlurredDigest(value);
+}
+
+Result<std::string> SameJsonTypes(std::string_view column, Bytes stored, ValueTraits traits) {
+  TRY_ASSIGN(const JsonValue value, ParseJson(stored));
+  JsonTypeLists lists{column, traits};
+  TRY(lists.Add(value, "$"));
+  if (lists.found.empty()) return std::string();
+  return fmt::format("CONCAT_WS(','{}) = CONCAT_WS(','{})", lists.found, lists.wanted);
+}
 
 Status AppendJsonDocument(Bytes stored, ValueTraits traits, std::string& out) {
   TRY_ASSIGN(const JsonValue value, ParseJson(stored));

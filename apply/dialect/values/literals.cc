@@ -7,9 +7,11 @@
 
 #include "apply/dialect/values/json_literal.h"
 #include "apply/schema/sql_text.h"
+#include "base/checksum.h"
 #include "base/text.h"
 #include "protocol/rows/charset.h"
 #include "protocol/rows/values.h"
+#include "protocol/sql/lexer.h"
 
 namespace binrelay {
 namespace {
@@ -72,6 +74,26 @@ std::string_view ExactForm(const BoundColumn& column) {
   return is_recoded ? "CAST(CONVERT({} USING utf8mb4) AS BINARY)" : "CAST({} AS BINARY)";
 }
 
+// The catalogue shows three characters of a member escaped, and a backslash as it is. So the value
+// is escaped alike. Only its number tells no members from one that is empty.
+std::string MatchByMembers(const BoundColumn& column, std::uint64_t bits) {
+  std::vector<std::string> members;
+  std::uint64_t bit = 1;
+  for (Tokens tokens(column.target->shown_type, {.backslash_escapes = false}); !tokens.AtEnd();) {
+    const Token& token = tokens.Next();
+    if (token.kind != Token::Kind::kString) continue;
+    if ((bits & bit) != 0) members.push_back(token.text);
+    bit <<= 1;
+  }
+  const std::string text = Join(members, ",");
+  const std::string by_number =
+      fmt::format(" AND {0} = '' AND {0} IS {1}", column.quoted_name, bits == 0 ? "FALSE" : "TRUE");
+  return fmt::format(
+      R"(CAST(REPLACE(REPLACE(REPLACE(CONVERT({0} USING utf8mb4),'\n','\\n'),'\r','\\r'),'\0','\\0') )"
+      "AS BINARY) = CAST({1} AS BINARY){2}",
+      column.quoted_name, Quoted(text), text.empty() ? by_number : "");
+}
+
 }  // namespace
 
 Status AppendText(Bytes bytes, const std::string& charset, ValueTraits traits, std::string& out) {
@@ -112,6 +134,10 @@ Status AppendExactMatch(const BoundColumn& column, const Field& field, std::stri
     out += name + " IS NULL";
     return Status::Ok();
   }
+  if (column.traits.rounds_wide_sets && column.source->type == kSet && !IsComparable(column)) {
+    out += MatchByMembers(column, LittleEndian(field.bytes));
+    return Status::Ok();
+  }
   std::string literal;
   TRY(AppendLiteral(column, field, literal));
   const std::string_view form = ExactForm(column);
@@ -120,6 +146,22 @@ Status AppendExactMatch(const BoundColumn& column, const Field& field, std::stri
   }
   out += fmt::format(fmt::runtime(form), name) + " = " + fmt::format(fmt::runtime(form), literal);
   return Status::Ok();
+}
+
+bool LookAlike(const BoundColumn& column, const Field& a, const Field& b) {
+  return a.state == b.state && DigestOfLook(column, a) == DigestOfLook(column, b);
+}
+
+std::uint64_t DigestOfLook(const BoundColumn& column, const Field& field) {
+  if (field.state == Field::State::kNull) return 1;
+  if (!column.traits.blurs_json_types) return Xxh3(field.bytes);
+  const ColumnType type = column.source->type;
+  if ((type == kFloat || type == kDouble) && FloatingValue(field.bytes) == 0) return 2;
+  if (column.target->type != "json") return Xxh3(field.bytes);
+  if (type != kJson) return 3;  // Texts that differ may be one document.
+  // A damaged document fails where its literal is made.
+  const Result<std::uint64_t> digest = DigestIgnoringJsonTypes(field.bytes);
+  return digest.ok() ? *digest : Xxh3(field.bytes);
 }
 
 // Servers compare a SET with a number as doubles, which lose its last members.

@@ -20,6 +20,12 @@ Status AppendLiteral(const BoundColumn& column, const Field& field, std::string&
 // A condition that holds for this value alone, whatever the column's collation calls equal.
 Status AppendExactMatch(const BoundColumn& column, const Field& field, std::string& out);
 
+// Whether the target takes two values of a column for the same, and so skips an update from the
+// one to the other. Neither is absent or a list of edits.
+bool LookAlike(const BoundColumn& column, const Field& a, const Field& b);
+// Equal for such values.
+std::uint64_t DigestOfLook(const BoundColumn& column, const Field& field);
+
 // Whether `column = literal` finds the value, so that the column can be part of a row's key.
 bool IsComparable(const BoundColumn& column);
 

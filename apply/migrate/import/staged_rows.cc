@@ -27,7 +27,8 @@ std::string NewNameOf(const TargetColumn& column, const NewColumnNames& names) {
 
 // Leaves the columns that are moved, under their new names. Returns whether the destination has
 // them all just as they are.
-bool AlignStage(TableCopy& tables, const CopyRecord& copy, const NewColumnNames& names) {
+bool AlignStage(TableCopy& tables, const CopyRecord& copy, const NewColumnNames& names,
+                ValueTraits traits) {
   std::vector<TargetColumn>& columns = tables.source.columns;
   std::erase_if(columns, [&copy](const auto& each) { return !IsMoved(each, copy); });
   const auto is_gone = [&names](const auto& each) { return NewNameOf(each, names).empty(); };
@@ -43,6 +44,7 @@ bool AlignStage(TableCopy& tables, const CopyRecord& copy, const NewColumnNames&
     // Members are then matched by name, as ALTER TABLE does.
     if (there.declared != column.declared && (column.type == "enum" || column.type == "set"))
       column.type = "varchar";
+    if (column.type == "set" && traits.rounds_wide_sets) column.type = "varchar";
   }
   return is_alike;
 }
@@ -71,6 +73,75 @@ Status CheckKeyIsFree(ServerSession& session, const TargetTable& stage, const Un
                                                    Join(values, "-"), copy.destination.ToString()));
 }
 
+// Divides a staging table into parts in the order of its key. A server keeps deleted rows for a
+// while, and would go through them all for each part that is sought from the start.
+class StageCursor {
+ public:
+  explicit StageCursor(const TargetTable& stage) : table_(QuoteName(stage.name)) {
+    std::vector<std::string> names;
+    for (const TargetColumn* column : stage.Key()) {
+      names.push_back(QuoteName(column->name));
+      // A wide SET cannot be compared with a number.
+      if (column->type != "set" && leading_.size() + 1 == names.size()) leading_.push_back(*column);
+    }
+    if (!names.empty()) order_ = " ORDER BY " + Join(names, ",");
+  }
+
+  // A condition, and the clauses that follow it. Without a key the part is the whole table.
+  std::string Part() const {
+    return order_.empty() ? from_ : fmt::format("{}{} LIMIT {}", from_, order_, kRows);
+  }
+  bool is_at_start() const { return from_ == kStart; }
+
+  // Where the part after this one begins. After the last comes the start again, so a key that does
+  // not survive being written as SQL costs time and no rows.
+  Result<std::string> FindNext(ServerSession& session) const {
+    if (leading_.empty()) return std::string(kStart);
+    std::vector<std::string> selections;
+    selections.reserve(leading_.size());
+    for (const TargetColumn& column : leading_) selections.push_back(SelectionOf(column));
+    TRY_ASSIGN(const ResultSet next,
+               session.Query(fmt::format("SELECT {} FROM {} WHERE {}{} LIMIT {}, 1",
+                                         Join(selections, ","), table_, from_, order_, kRows),
+                             kEndlessPatience));
+    if (next.rows.empty()) return std::string(kStart);
+    std::vector<std::string> ranges;
+    std::string same;
+    for (std::size_t i = 0; i < leading_.size(); ++i) {
+      const std::string name = QuoteName(leading_[i].name);
+      const std::string value = LiteralOf(leading_[i], next.rows[0][i].value_or(""));
+      ranges.push_back(
+          fmt::format("{}{} {} {}", same, name, i + 1 < leading_.size() ? ">" : ">=", value));
+      same += fmt::format("{} = {} AND ", name, value);
+    }
+    return "(" + Join(ranges, " OR ") + ")";
+  }
+  void MoveTo(std::string next) { from_ = std::move(next); }
+
+ private:
+  static constexpr std::string_view kStart = "TRUE";
+  static constexpr int kRows = 10'000;
+
+  static bool IsOrderedByNumber(const TargetColumn& column) {
+    return column.type == "enum" || column.type == "bit" || column.type == "year";
+  }
+  static std::string SelectionOf(const TargetColumn& column) {
+    const std::string name = QuoteName(column.name);
+    if (column.is_floating()) return name + " * 1e0";
+    return IsOrderedByNumber(column) ? "CAST(" + name + " AS UNSIGNED)" : name;
+  }
+  static std::string LiteralOf(const TargetColumn& column, const std::string& text) {
+    if (IsOrderedByNumber(column) || column.is_integer() || column.type == "decimal") return text;
+    const bool is_binary = column.type.ends_with("binary") || column.type.ends_with("blob");
+    return (is_binary ? "_binary" : "") + Quoted(text);
+  }
+
+  std::string table_;
+  std::vector<TargetColumn> leading_;  // The key's first columns, by which a part is found.
+  std::string order_;
+  std::string from_{kStart};
+};
+
 // INSERT ... SELECT would compute generated columns anew, all in one time zone, and would cut
 // values to fit a column that has changed.
 Result<std::uint64_t> InsertThroughClient(Target& target, const Endpoint& endpoint,
@@ -84,7 +155,7 @@ Result<std::uint64_t> InsertThroughClient(Target& target, const Endpoint& endpoi
     TRY(target.waiter().Until([&writer] { return !writer.busy(); }));
     return writer.outcome();
   };
-  TRY(ReadAsInserts(reader, copy, "TRUE" + part, target, run));
+  TRY(ReadAsInserts(reader, copy, part, target, run));
   return inserted;
 }
 
@@ -98,17 +169,14 @@ Status CheckKeysAreFree(ServerSession& session, const CopyRecord& copy,
   return Status::Ok();
 }
 
-// Without a key nothing names a part, so such a table moves whole.
 Result<bool> MoveRows(const StagedMove& move, const CopyRecord& copy, const NewColumnNames& names) {
   Target& target = move.target;
   TableCopy tables{.into = copy.destination};
   TRY_ASSIGN(tables.source, TargetTable::Describe(target.control(), copy.stage));
   TRY_ASSIGN(tables.target, TargetTable::Describe(target.control(), copy.destination));
-  std::vector<std::string> key;
-  for (const TargetColumn* column : tables.source.Key()) key.push_back(QuoteName(column->name));
-  const std::string part = key.empty() ? "" : " ORDER BY " + Join(key, ",") + " LIMIT 10000";
-  const std::string from = QuoteName(copy.stage) + part;
-  const bool is_alike = AlignStage(tables, copy, names);
+  StageCursor cursor(tables.source);
+  const auto from = [&] { return QuoteName(copy.stage) + " WHERE " + cursor.Part(); };
+  const bool is_alike = AlignStage(tables, copy, names, target.dialect().value_traits());
   const GeneratedColumns generated(tables.target, target.source_zone());
   const bool needs_client = !is_alike || generated.depend_on_zone() || copy.columns.empty();
 
@@ -116,22 +184,26 @@ Result<bool> MoveRows(const StagedMove& move, const CopyRecord& copy, const NewC
   TRY(session->Execute(
       fmt::format("SET SESSION foreign_key_checks = 0, sql_mode = '{}'", kLenientMode)));
   const auto insert = [&]() -> Result<std::uint64_t> {
-    if (needs_client) return InsertThroughClient(target, move.endpoint, *session, tables, part);
+    if (needs_client)
+      return InsertThroughClient(target, move.endpoint, *session, tables, cursor.Part());
     TRY_ASSIGN(const ResultSet reply,
                session->Query(fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM {2}",
-                                          QuoteName(copy.destination), copy.columns, from),
+                                          QuoteName(copy.destination), copy.columns, from()),
                               kEndlessPatience));
     return reply.affected_rows;
   };
   while (true) {
     for (const std::string& sql : target.dialect().Begin(false)) TRY(session->Execute(sql));
     TRY(move.origin.MarkRows(*session));
+    TRY_ASSIGN(std::string next, cursor.FindNext(*session));
     TRY_ASSIGN(const std::uint64_t inserted, insert());
-    TRY_ASSIGN(const ResultSet deleted, session->Query("DELETE FROM " + from, kEndlessPatience));
+    TRY_ASSIGN(const ResultSet deleted, session->Query("DELETE FROM " + from(), kEndlessPatience));
     // An earlier session's commit came between the two.
     if (inserted != deleted.affected_rows) return Status::Io("rows moved meanwhile");
     TRY(session->Execute("COMMIT"));
-    if (inserted == 0 || move.should_pause()) return inserted == 0;
+    if (inserted == 0 && cursor.is_at_start()) return true;
+    if (move.should_pause()) return false;
+    cursor.MoveTo(std::move(next));
   }
 }
 

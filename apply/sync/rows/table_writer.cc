@@ -6,10 +6,10 @@
 #include <array>
 #include <cmath>
 
+#include "apply/dialect/values/json_literal.h"
 #include "apply/dialect/values/literals.h"
 #include "apply/schema/sql_text.h"
 #include "apply/sync/reasons.h"
-#include "base/checksum.h"
 #include "base/text.h"
 #include "protocol/rows/values.h"
 
@@ -60,6 +60,23 @@ void PreferSignOfZero(const BoundColumn& column, const Field& field, std::string
                        std::signbit(FloatingValue(field.bytes)) ? "" : " DESC");
 }
 
+// A preference too, since a row that came from a dump has lost some of those types.
+Status PreferJsonTypes(const BoundColumn& column, const Field& field, std::string& order) {
+  if (!column.traits.blurs_json_types || column.source->type != ColumnType::kJson ||
+      column.target->type != "json" || field.state != State::kValue) {
+    return Status::Ok();
+  }
+  TRY_ASSIGN(const std::string same, SameJsonTypes(column.quoted_name, field.bytes, column.traits));
+  if (!same.empty()) order += fmt::format("{} {} DESC", order.empty() ? " ORDER BY" : ",", same);
+  return Status::Ok();
+}
+
+bool IsGarbledByValues(const BoundColumn& column) {
+  constexpr unsigned kWidestSafeBits = 56;
+  return column.traits.swaps_wide_bits && column.target->type == "bit" &&
+         column.target->scale > kWidestSafeBits;
+}
+
 std::size_t BytesIn(const RowImage& image) {
   std::size_t bytes = 0;
   for (const Field& field : image) bytes += field.bytes.size();
@@ -100,12 +117,18 @@ TableWriter::TableWriter(std::shared_ptr<const TableMap> source,
     column.is_in_any_zone = (generated_.depend_on_zone() || cascades_to_zoned_index_) &&
                             column.target->type == "timestamp";
     if (!column.is_writable()) continue;
+    if (IsGarbledByValues(column)) unmergeable_ |= MaskOf(writable_.size());
     writable_.push_back(&column);
     names.push_back(column.quoted_name);
   }
   all_columns_ = Join(names, ",");
   coalesces_updates_ = identity_ != nullptr && columns_.size() == target_->columns.size() &&
                        std::ranges::all_of(key_columns_, &BoundColumn::is_writable);
+  for (const BoundColumn* key : key_columns_) {
+    lists_keys_ = key_columns_.size() > 1 && key->traits.prefers_row_lists;
+    // The guard in UpdateClause() would read it.
+    if (IsGarbledByValues(*key) && target_->unique_keys.size() > 1) coalesces_updates_ = false;
+  }
 }
 
 Result<Write> TableWriter::Prepare(const RowChange& change, bool alone) {
@@ -183,6 +206,7 @@ Result<GeneratedColumns::Change> TableWriter::LiteralsOf(const RowChange& change
 
 Status TableWriter::PrepareRow(const RowChange& change, bool alone, Write& write) {
   alone = alone || write.claims.may_cascade || target_->is_sequence;
+  if (cascades_ && change.checks_foreign_keys) TRY(PrepareCascades(change, write));
   if (change.op == RowOp::kDelete) {
     TRY(PrepareDelete(change.before, alone, write));
   } else if (change.op == RowOp::kUpdate) {
@@ -194,6 +218,35 @@ Status TableWriter::PrepareRow(const RowChange& change, bool alone, Write& write
     write.text = Combine(std::array{&write}).sql;
     write.form = Form::kAlone;
   }
+  return Status::Ok();
+}
+
+Status TableWriter::PrepareCascades(const RowChange& change, Write& write) const {
+  if (change.op == RowOp::kUpdate && cascades_->replaces_updates())
+    write.mode.checks_foreign_keys = false;
+  if (!write.claims.may_cascade) return Status::Ok();
+  std::vector<QuietCascades::NewValue> values;
+  for (const BoundColumn& column : columns_) {
+    if (change.op != RowOp::kUpdate) break;
+    const Field& before = change.before[column.field];
+    const Field& after = change.after[column.field];
+    std::string name = ToLower(column.target->name);
+    if (after.state == State::kAbsent || after == before || !cascades_->IsReferenced(name))
+      continue;
+    QuietCascades::NewValue& value = values.emplace_back();
+    value.column = std::move(name);
+    TRY(AppendLiteral(column, after, value.literal));
+    if (before.state != State::kAbsent) continue;
+    TRY(AppendExactMatch(column, after, value.if_differs = "("));
+    value.if_differs += ") IS NOT TRUE";
+  }
+  TRY_ASSIGN(const std::string where, WhereClause(change.before, write));
+  TRY_ASSIGN(write.preludes, change.op == RowOp::kDelete ? cascades_->BeforeDelete(where)
+                                                         : cascades_->BeforeUpdate(where, values));
+  if (write.preludes.empty() || !write.mode.checks_foreign_keys) return Status::Ok();
+  // A child gets its new key before the parent has it.
+  write.preludes.insert(write.preludes.begin(), "SET SESSION foreign_key_checks = 0");
+  write.preludes.emplace_back("SET SESSION foreign_key_checks = 1");
   return Status::Ok();
 }
 
@@ -223,7 +276,10 @@ Status TableWriter::PrepareUpdate(const RowImage& before, const RowImage& after,
   for (std::size_t i = 0; i < writable_.size(); ++i) {
     if (before[writable_[i]->field] != after[writable_[i]->field]) write.changed |= MaskOf(i);
   }
-  if (write.changed == 0) return PrepareLoneUpdate(before, after, write);
+  if (write.changed == 0 || (write.changed & unmergeable_) != 0 ||
+      DocumentThatMayNotChange(before, after) != nullptr) {
+    return PrepareLoneUpdate(before, after, write);
+  }
 
   write.form = Form::kUpdate;
   write.columns = &all_columns_;
@@ -235,6 +291,10 @@ Status TableWriter::PrepareUpdate(const RowImage& before, const RowImage& after,
 
 Status TableWriter::PrepareLoneUpdate(const RowImage& before, const RowImage& after,
                                       Write& write) const {
+  std::optional<BoundColumn> wrapped;
+  if (const BoundColumn* document = DocumentThatMayNotChange(before, after)) {
+    TRY_ASSIGN(wrapped, WrapDocument(*document, before, write));
+  }
   std::string& sql = write.text = "UPDATE " + quoted_name_ + " SET ";
   const std::size_t empty_size = sql.size();
   for (const BoundColumn* column : writable_) {
@@ -246,11 +306,45 @@ Status TableWriter::PrepareLoneUpdate(const RowImage& before, const RowImage& af
     if (is_kept && !is_needed) continue;
     sql.append(sql.size() == empty_size ? "" : ",").append(column->quoted_name).append("=");
     if (is_kept) sql += column->quoted_name;
-    if (!is_kept) TRY(AppendLiteral(*column, field, sql));
+    const bool is_wrapped = wrapped && wrapped->field == column->field;
+    if (!is_kept) TRY(AppendLiteral(is_wrapped ? *wrapped : *column, field, sql));
   }
-  TRY_ASSIGN(const std::string where, WhereClause(before, write));
+  TRY_ASSIGN(const std::string where, WhereClause(before, write, wrapped ? &*wrapped : nullptr));
   sql += generated_.Recomputation() + where;
   return Status::Ok();
+}
+
+// A target may skip an update in which it sees no change. Returns a JSON column that could be lost
+// so, or null if there is none or another column is sure to have the row written.
+const BoundColumn* TableWriter::DocumentThatMayNotChange(const RowImage& before,
+                                                         const RowImage& after) const {
+  const BoundColumn* document = nullptr;
+  for (const BoundColumn* column : writable_) {
+    if (!column->traits.blurs_json_types) break;
+    const Field& from = before[column->field];
+    const Field& to = after[column->field];
+    if (to.state == State::kAbsent || to == from) continue;
+    const bool are_known = from.state != State::kAbsent && to.state != State::kJsonEdits;
+    if (are_known && !LookAlike(*column, from, to)) return nullptr;
+    if (column->target->type == "json" && to.state != State::kNull) document = column;
+  }
+  return document;
+}
+
+// Has the document put into another first, from which any new value differs. Returns the column
+// under an expression that gives the document back.
+Result<BoundColumn> TableWriter::WrapDocument(const BoundColumn& column, const RowImage& before,
+                                              Write& write) const {
+  std::string sql = fmt::format("UPDATE {0} SET {1}=JSON_OBJECT('binrelay_wrapped',{1})",
+                                quoted_name_, column.quoted_name);
+  for (const BoundColumn* other : writable_) {
+    if (other->target->updates_itself) sql += fmt::format(",{0}={0}", other->quoted_name);
+  }
+  TRY_ASSIGN(const std::string where, WhereClause(before, write));
+  write.preludes.push_back(sql + where);
+  BoundColumn wrapped = column;
+  wrapped.quoted_name = fmt::format("JSON_EXTRACT({},'$.binrelay_wrapped')", column.quoted_name);
+  return wrapped;
 }
 
 Status TableWriter::PrepareDelete(const RowImage& before, bool alone, Write& write) const {
@@ -262,19 +356,30 @@ Status TableWriter::PrepareDelete(const RowImage& before, bool alone, Write& wri
   write.form = Form::kDelete;
   write.before_digest = DigestOf(before);
   TRY_ASSIGN(write.key, KeyOf(before));
+  if (!lists_keys_) return Status::Ok();
+  for (const BoundColumn* column : key_columns_) {
+    TRY(AppendLiteral(*column, before[column->field],
+                      write.text += write.text.empty() ? '(' : ','));
+  }
+  write.text += ')';
   return Status::Ok();
 }
 
 void TableWriter::AppendStatements(std::span<const Write* const> writes,
                                    std::vector<SqlStatement>& out) const {
   const Write& first = *writes.front();
-  if (generated_.empty() && !first.own_zone) return out.push_back(Combine(writes));
+  const auto append_write = [&] {
+    for (const std::string& prelude : first.preludes)
+      out.push_back({.sql = prelude, .subject = Describe(first)});
+    out.push_back(Combine(writes));
+  };
+  if (generated_.empty() && !first.own_zone) return append_write();
   // A zone with daylight saving is only for rows that are known to be exact in it.
   GeneratedColumns::Bracket bracket;
   if (first.own_zone) bracket = *first.own_zone;
   if (!first.own_zone && generated_.has_fixed_zone()) bracket = generated_.InUsualZone();
   out.insert(out.end(), bracket.before.begin(), bracket.before.end());
-  out.push_back(Combine(writes));
+  append_write();
 
   // Of several updates of a row, the last one counts.
   std::vector<std::string> matches;
@@ -305,6 +410,13 @@ SqlStatement TableWriter::Combine(std::span<const Write* const> writes) const {
 
   if (first.form == Form::kAlone) {
     sql = first.text;
+  } else if (first.form == Form::kDelete && lists_keys_) {
+    std::vector<std::string> names;
+    names.reserve(key_columns_.size());
+    for (const BoundColumn* key : key_columns_) names.push_back(key->quoted_name);
+    sql = fmt::format("DELETE FROM {} WHERE ({}) IN (", quoted_name_, Join(names, ","));
+    append_all(&Write::text, ",");
+    sql += ')';
   } else if (first.form == Form::kDelete) {
     // Some servers use no index for IN with several columns.
     const bool is_list = key_columns_.size() == 1;
@@ -370,14 +482,17 @@ Result<std::string> TableWriter::KeyOf(const RowImage& image) const {
 }
 
 // Without a key, one of the rows that are the same in every byte is as good as another.
-Result<std::string> TableWriter::WhereClause(const RowImage& image, Write& write) const {
+Result<std::string> TableWriter::WhereClause(const RowImage& image, Write& write,
+                                             const BoundColumn* stand_in) const {
   if (HasKey(image)) {
     TRY_ASSIGN(write.key, KeyOf(image));
     return " WHERE " + ConditionOf(write);
   }
   std::string where;
   std::string order;
-  for (const BoundColumn& column : columns_) {
+  for (const BoundColumn& own : columns_) {
+    const BoundColumn& column =
+        stand_in != nullptr && stand_in->field == own.field ? *stand_in : own;
     const Field& field = image[column.field];
     if (field.state == State::kAbsent || column.target->generated == Generated::kVirtual) continue;
     // MariaDB computes such a value anew for the image, in the zone of the session that deletes.
@@ -388,6 +503,7 @@ Result<std::string> TableWriter::WhereClause(const RowImage& image, Write& write
     }
     TRY(AppendExactMatch(column, field, where += where.empty() ? " WHERE " : " AND "));
     PreferSignOfZero(column, field, order);
+    TRY(PreferJsonTypes(column, field, order));
   }
   // In a table that stores nothing, all rows are the same.
   const bool stores_nothing = std::ranges::all_of(columns_, [](const BoundColumn& column) {
@@ -425,8 +541,7 @@ std::uint64_t TableWriter::DigestOf(const RowImage& image) const {
   if (!coalesces_updates_ || !IsWhole(image)) return 0;
   std::uint64_t digest = 0;
   for (const BoundColumn* column : writable_) {
-    const Field& field = image[column->field];
-    digest = std::rotl(digest, 7) + (field.state == State::kNull ? 1 : Xxh3(field.bytes));
+    digest = std::rotl(digest, 7) + DigestOfLook(*column, image[column->field]);
   }
   return digest;
 }

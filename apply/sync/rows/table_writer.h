@@ -4,6 +4,7 @@
 #include <span>
 
 #include "apply/stream/changes.h"
+#include "apply/sync/rows/quiet_cascades.h"
 #include "apply/sync/rows/write.h"
 
 namespace binrelay {
@@ -24,13 +25,18 @@ class TableWriter {
               std::vector<BoundColumn> columns, const std::vector<ForeignKey>& foreign_keys,
               ZoneNeeds zone);
 
+  // For a target whose cascades would set timestamps.
+  void SpellOut(std::shared_ptr<const QuietCascades> cascades) { cascades_ = std::move(cascades); }
+
   const TableName& name() const { return target_->name; }
 
   // With `alone`, the write is a statement of its own.
   Result<Write> Prepare(const RowChange& change, bool alone);
 
   // Whether a delete and then an insert of one key are the same as an update.
-  bool folds_freely() const { return keys_.rows_are_independent() && coalesces_updates_; }
+  bool folds_freely() const {
+    return keys_.rows_are_independent() && coalesces_updates_ && unmergeable_ == 0;
+  }
 
   // For writes of this table that have the same form, mode and columns: one statement, and whatever
   // its generated columns need around that.
@@ -45,10 +51,15 @@ class TableWriter {
   Status PrepareUpdate(const RowImage& before, const RowImage& after, bool alone, Write& write);
   Status PrepareDelete(const RowImage& before, bool alone, Write& write) const;
   Status PrepareLoneUpdate(const RowImage& before, const RowImage& after, Write& write) const;
+  Status PrepareCascades(const RowChange& change, Write& write) const;
+  const BoundColumn* DocumentThatMayNotChange(const RowImage& before, const RowImage& after) const;
+  Result<BoundColumn> WrapDocument(const BoundColumn& column, const RowImage& before,
+                                   Write& write) const;
 
   Status AppendValues(const RowImage& image, Write& write) const;
   Result<std::string> KeyOf(const RowImage& image) const;
-  Result<std::string> WhereClause(const RowImage& image, Write& write) const;
+  Result<std::string> WhereClause(const RowImage& image, Write& write,
+                                  const BoundColumn* stand_in = nullptr) const;
   std::string UpdateClause(ColumnMask changed) const;
   const std::string& ColumnList(const RowImage& image);
   bool HasKey(const RowImage& image) const;
@@ -71,6 +82,9 @@ class TableWriter {
   bool is_always_lenient_;
   bool may_cut_;  // Then only strict mode is safe.
   bool coalesces_updates_;
+  bool lists_keys_ = false;     // Whether a delete names keys of several columns as rows.
+  ColumnMask unmergeable_ = 0;  // Of `writable_`: those that only a lone update can set.
+  std::shared_ptr<const QuietCascades> cascades_;
   // Set once a batch has failed, which may be because sessions of the source use other zones.
   bool doubts_usual_zone_ = false;
   std::string all_columns_;

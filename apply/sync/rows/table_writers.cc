@@ -49,6 +49,7 @@ Result<std::unique_ptr<TableWriter>> TableWriters::MakeWriter(const Layout& sour
   if (!foreign_keys_) {
     TRY_ASSIGN(foreign_keys_, ReadForeignKeys(target_.control()));
     zoned_cascades_ = {};
+    quiet_cascades_.clear();
   }
   const TableName destination = rules_.Destination(source->name);
   std::shared_ptr<const TargetTable>& table = tables_[destination];
@@ -57,8 +58,16 @@ Result<std::unique_ptr<TableWriter>> TableWriters::MakeWriter(const Layout& sour
     table = std::make_shared<const TargetTable>(std::move(read));
   }
   TRY_ASSIGN(const bool cascades, zoned_cascades_.StartAt(destination, *foreign_keys_, target_));
-  return TableWriter::Make(std::move(placed), table, *foreign_keys_,
-                           target_.dialect().value_traits(), {target_.source_zone(), cascades});
+  const ValueTraits traits = target_.dialect().value_traits();
+  TRY_ASSIGN(auto writer, TableWriter::Make(std::move(placed), table, *foreign_keys_, traits,
+                                            {target_.source_zone(), cascades}));
+  if (!traits.cascades_set_timestamps) return writer;
+  if (!quiet_cascades_.contains(destination)) {
+    TRY_ASSIGN(auto read, QuietCascades::Read(target_.control(), destination, *foreign_keys_));
+    quiet_cascades_[destination] = std::move(read);
+  }
+  writer->SpellOut(quiet_cascades_[destination]);
+  return writer;
 }
 
 }  // namespace binrelay

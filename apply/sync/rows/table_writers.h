@@ -37,6 +37,7 @@ class TableWriters {
   std::map<TableName, std::shared_ptr<const TargetTable>> tables_;
   std::optional<std::vector<ForeignKey>> foreign_keys_;
   ZonedCascades zoned_cascades_;
+  std::map<TableName, std::shared_ptr<const QuietCascades>> quiet_cascades_;
   std::unordered_map<Layout, std::unique_ptr<TableWriter>> writers_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "apply/dialect/values/generated_columns.h"
 #include "apply/sync/rows/conflict_keys.h"
@@ -30,8 +31,8 @@ struct Write {
   enum class Form {
     kInsert,  // `text` is the row's values, for `columns`.
     kUpdate,  // `text` is all the values of the row that `key` finds, and still will.
-    kDelete,
-    kAlone,  // `text` is a whole statement.
+    kDelete,  // `text` is the key as a row of values, if the statement is to list those.
+    kAlone,   // `text` is a whole statement.
   };
 
   const TableWriter* table = nullptr;
@@ -41,6 +42,7 @@ struct Write {
   std::string key;
   std::string text;
   Claims claims;
+  std::vector<std::string> preludes;  // Statements that go before a write that is alone.
 
   // Only for a table with generated columns: see GeneratedColumns.
   std::string match;
@@ -52,7 +54,11 @@ struct Write {
   std::uint64_t before_digest = 0;
   std::uint64_t after_digest = 0;
 
-  std::size_t size() const { return key.size() + text.size() + match.size() + own_zone_bytes; }
+  std::size_t size() const {
+    std::size_t bytes = key.size() + text.size() + match.size() + own_zone_bytes;
+    for (const std::string& prelude : preludes) bytes += prelude.size();
+    return bytes;
+  }
 };
 
 }  // namespace binrelay

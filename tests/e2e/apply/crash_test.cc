@@ -271,7 +271,6 @@ TEST_F(ApplyCrashTest, ALongAlterThatOutlivesTheRelayIsWaitedFor) {
 }
 
 TEST_F(ApplyCrashTest, ASecondApplierWaitsAndThenTakesOver) {
-  SKIP_ON_TIDB("not every version has named locks");
   OnSource({"CREATE TABLE log (n INT)"});
   Migration first(world());
   first.WaitUntilApplied();
@@ -289,7 +288,6 @@ TEST_F(ApplyCrashTest, ASecondApplierWaitsAndThenTakesOver) {
 }
 
 TEST_F(ApplyCrashTest, AnApplierThatLostItsLockUnawaresCommitsNothingAndStops) {
-  SKIP_ON_TIDB("not every version has named locks");
   OnSource({"CREATE TABLE log (n INT)"});
   Log(1);
   Migration first(world());

@@ -119,6 +119,7 @@ struct Cluster {
   std::size_t limit_bytes = 0;
   std::uint16_t limit_error = 0;
   int row_locks = 0;  // How often a session has asked for one.
+  int sessions = 0;   // Counted by the acceptor.
   bool is_stopping = false;
 };
 
@@ -215,12 +216,20 @@ class FakeTiDb::Session {
     if (sql.starts_with("SET SESSION ")) return Set(sql);
     if (sql == "SHOW SESSION VARIABLES") return Variables();
     if (sql == "SHOW COLLATION") return Collations();
+    if (sql == "SHOW STATUS LIKE 'server_id'") {
+      return Run(fmt::format("SELECT '{}' AS Value", server_id_));
+    }
     if (sql == "BEGIN PESSIMISTIC") return Run("BEGIN");
     if (!sql.starts_with("SELECT")) return Run(sql);
     if (Contains(sql, "GET_LOCK") && !cluster_.IsAtLeast("v6.1")) {
       return Error(1235, "function GET_LOCK has only noop implementation in tidb now");
     }
     Replace(sql, "tidb_version()", "'Release Version: " + cluster_.options.release + "\\nEdition'");
+    if (Contains(sql, "cluster_processlist") && !cluster_.options.has_status_port) {
+      return Error(1105, "connection refused");
+    }
+    Replace(sql, "information_schema.tidb_servers_info",
+            "(SELECT 'a' AS ddl_id UNION SELECT 'b') s");
     Replace(sql, "cluster_processlist", "processlist");
     Replace(sql, "information_schema.ddl_jobs",
             "mysql.ddl_jobs ORDER BY state = 'queueing' DESC, job_id DESC");
@@ -268,6 +277,7 @@ class FakeTiDb::Session {
   Cluster& cluster_;
   Wire client_;
   Wire server_;
+  const int server_id_ = cluster_.options.has_many_servers ? ++cluster_.sessions : 0;
   std::size_t row_bytes_ = 0;  // In the present transaction.
   std::thread thread_;
 };

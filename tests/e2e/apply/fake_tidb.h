@@ -31,7 +31,9 @@ class FakeTiDb {
  public:
   struct Options {
     std::string release = "v8.5.0";
-    bool hides_version = false;  // As with the option server-version.
+    bool hides_version = false;     // As with the option server-version.
+    bool has_many_servers = false;  // Then each session is on another.
+    bool has_status_port = true;
   };
 
   // `mysql` needs all privileges.

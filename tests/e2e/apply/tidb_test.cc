@@ -18,7 +18,7 @@ using testing::HasSubstr;
 using enum TiDbFault::Effect;
 
 constexpr std::array kModes = {"ordered", "causal"};
-// The first has a lock of its own making, and the second GET_LOCK.
+// The first looks its holder up in the cluster, and the second has a lease.
 constexpr std::array kReleases = {"v5.3.0", "v8.5.0"};
 
 // An applier that writes to the target through a fake.
@@ -142,6 +142,48 @@ TEST_F(FakeTiDbTest, ASecondApplierWaitsForTheFirst) {
   }
 }
 
+TEST_F(FakeTiDbTest, AStandbyOnAnotherServerWaitsUntilTheHolderIsDead) {
+  for (const bool has_status_port : {true, false}) {
+    CreateTables();
+    Stage stage(source(), target(), {.has_many_servers = true, .has_status_port = has_status_port});
+    stage.migration.WaitUntilApplied();
+    const auto lease = [](const std::string& column) {
+      return target().sql().Value("SELECT " + column + " FROM binrelay.lease");
+    };
+    const std::string token = lease("token");
+    EXPECT_EQ(lease("ddl_until > renewed_until"), "1");
+
+    // The holder renews it while DDL keeps its own session busy.
+    Client blocker(target().root());
+    RunAll(blocker, {"BEGIN", "SELECT * FROM brt.log"});
+    OnSource({"ALTER TABLE log ADD KEY (n)"});
+    WaitUntil("the ALTER waits", [] {
+      return !target()
+                  .sql()
+                  .Query(
+                      "SELECT 1 FROM information_schema.processlist WHERE state LIKE '%metadata "
+                      "lock'")
+                  .empty();
+    });
+    OnTarget({"UPDATE binrelay.lease SET renewed_until = 1, ddl_until = 0"});
+    Migration second(source(), target(), {.target_url = stage.tidb.Url()});
+    second.WaitForStatus("is kept out", [](const RelayStatus& status) {
+      return status.applier.error.find("another session holds") != std::string::npos;
+    });
+    WaitUntil("the lease is renewed", [&] { return lease("renewed_until") != "1"; });
+    EXPECT_EQ(lease("token"), token);
+    blocker.Execute("COMMIT");
+    stage.migration.WaitUntilApplied();
+
+    stage.migration.Kill();
+    OnTarget({"UPDATE binrelay.lease SET renewed_until = 1 WHERE token = '" + token + "'"});
+    WriteTransactions();
+    EXPECT_TRUE(second.Converges()) << has_status_port;
+    second.Stop();
+    EXPECT_EQ(lease("renewed_until"), "0");
+  }
+}
+
 TEST_F(FakeTiDbTest, WaitsForAJobThatOutlivesItsConnection) {
   CreateTables();
   Stage stage(source(), target());
@@ -167,7 +209,7 @@ TEST_F(FakeTiDbTest, RunsEachStepOnceWhereverTheConnectionBreaks) {
     stage.migration.WaitUntilApplied();
     const std::vector<std::pair<std::string, std::string>> statements = {
         {"ALTER TABLE t CHANGE id v INT, CHANGE v id INT", "RENAME COLUMN `v`"},
-        {"CREATE TABLE IF NOT EXISTS t (makes_no_job INT)", "makes_no_job"},
+        {"CREATE DATABASE IF NOT EXISTS brt", "IF NOT EXISTS `brt`"},
         {"CREATE TABLE u SELECT * FROM t", "CREATE TABLE `u`"},
         {"RENAME TABLE log TO spare, u TO log, spare TO u", "TO `brt`.`log`"},
         {"TRUNCATE u", "TRUNCATE"},
@@ -178,7 +220,7 @@ TEST_F(FakeTiDbTest, RunsEachStepOnceWhereverTheConnectionBreaks) {
       OnSource({sql, "UPDATE t SET id = id + 10 ORDER BY id DESC"});
       ASSERT_TRUE(stage.migration.Converges());
       ASSERT_EQ(stage.tidb.pending_faults(), 0U);
-      EXPECT_EQ(stage.tidb.CountJobs(trigger), trigger == "makes_no_job" ? 0 : 1);
+      EXPECT_EQ(stage.tidb.CountJobs(trigger), sql.starts_with("CREATE DATABASE") ? 0 : 1);
     }
   }
 }
