@@ -100,6 +100,13 @@ void Translator::TranslateOptions(schema::Table& table) {
   constexpr std::string_view kOfAllInnoDbs =
       "COMMENT ROW_FORMAT KEY_BLOCK_SIZE STATS_PERSISTENT STATS_AUTO_RECALC STATS_SAMPLE_PAGES "
       "AVG_ROW_LENGTH MAX_ROWS MIN_ROWS";
+  const bool is_unlike = target_.is_tidb || source_.flavor != target_.version.flavor ||
+                         (source_.number != 0 && !source_.IsSameSeries(target_.version));
+  if (table.engine == "mrg_myisam" && is_unlike) {
+    Refuse(
+        "a MERGE table would show no rows, since the tables under it become InnoDB. A view with "
+        "UNION ALL can take its place");
+  }
   const bool changes_engine = schema::LacksRollback(table.engine);
   if (changes_engine)
     Note(fmt::format("ENGINE = {} becomes InnoDB, which can roll back", table.engine));

@@ -85,5 +85,15 @@ TEST_F(RareDdlTest, SizesThatTheSourceRoundedArriveRounded) {
               testing::AllOf(HasSubstr("bit(1)"), HasSubstr("STATS_SAMPLE_PAGES=12")));
 }
 
+TEST_F(RareDdlTest, AMergeTableStopsAndAViewCanStandIn) {
+  USE_PAIR(Series::kMariaDb, Series::kMySql84);
+  OnSource({"CREATE TABLE part (n INT) ENGINE = MyISAM",
+            "CREATE TABLE whole (n INT) ENGINE = MERGE UNION = (part)",
+            "INSERT INTO part VALUES (1)"});
+  EXPECT_THAT(migration().WaitUntilStopped(), HasSubstr("a MERGE table would show no rows"));
+  migration().Decide({"replace", "CREATE VIEW brt.whole AS SELECT n FROM brt.part"});
+  EXPECT_TRUE(Converges());
+}
+
 }  // namespace
 }  // namespace binrelay::harness
