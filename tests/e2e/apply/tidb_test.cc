@@ -210,7 +210,7 @@ TEST_F(FakeTiDbTest, RunsEachStepOnceWhereverTheConnectionBreaks) {
     const std::vector<std::pair<std::string, std::string>> statements = {
         {"ALTER TABLE t CHANGE id v INT, CHANGE v id INT", "RENAME COLUMN `v`"},
         {"CREATE DATABASE IF NOT EXISTS brt", "IF NOT EXISTS `brt`"},
-        {"CREATE TABLE u SELECT * FROM t", "CREATE TABLE `u`"},
+        {"CREATE TABLE u SELECT * FROM t", "CREATE TABLE `brt`.`u`"},
         {"RENAME TABLE log TO spare, u TO log, spare TO u", "TO `brt`.`log`"},
         {"TRUNCATE u", "TRUNCATE"},
         {"DROP TABLE log, u", "DROP TABLE `brt`.`log`"}};
