@@ -28,7 +28,7 @@ struct MergeLayout {
   }
   static auto Of(Is<MergedTable> auto& x) {
     return std::tie(x.phase, x.owner, x.frame, x.columns, x.order, x.original_columns, x.shards,
-                    x.knows_all_shards, x.applied);
+                    x.knows_all_shards, x.applied, x.leftovers);
   }
   static auto Of(Is<SharedView::Sender> auto& x) { return std::tie(x.sent, x.last_step); }
   static auto Of(Is<SharedView> auto& x) { return std::tie(x.senders, x.applied); }

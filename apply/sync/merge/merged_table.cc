@@ -42,6 +42,18 @@ bool KeepsMembers(const schema::DataType& was, const schema::DataType& is) {
   return std::ranges::mismatch(was.members, is.members, schema::SameName).in1 == was.members.end();
 }
 
+// A narrower type would refuse or round the values of a shard that still has `held`.
+void KeepPrecision(schema::DataType& type, const schema::DataType& held) {
+  if (held.name == "double" && type.name == "float") type = held;
+  if (held.name == type.name && type.name.starts_with("var"))
+    type.length = std::max(type.length, held.length);
+  const std::uint32_t scale = type.scale.value_or(0);
+  if (held.name != type.name || held.scale.value_or(0) <= scale) return;
+  constexpr std::uint32_t kMostDigits = 65;
+  if (type.length) type.length = std::min(kMostDigits, *type.length + *held.scale - scale);
+  if (type.family() != schema::DataType::Family::kFloating || type.scale) type.scale = held.scale;
+}
+
 }  // namespace
 
 void MergedTable::StartFrom(schema::Table table) {
@@ -108,6 +120,11 @@ std::vector<std::string> MergedTable::ShardsBehind() const {
   return names;
 }
 
+void MergedTable::LeaveOutFurtherColumns(Shard& shard, std::size_t columns_in_rows) const {
+  for (ColumnId id = original_columns; id > 0 && shard.columns.size() > columns_in_rows; --id)
+    std::erase_if(shard.columns, [id](Shard::Column held) { return held.id == id - 1; });
+}
+
 // A shard that has not been seen can only have the original columns.
 void MergedTable::DropUnusedColumns() {
   for (const ColumnId id : std::vector(order)) {
@@ -143,8 +160,13 @@ schema::Table MergedTable::Definition() const {
   for (const ColumnId id : order) {
     schema::Column& column = table.columns.emplace_back(columns[id].newest());
     const schema::Column& first = columns[id].versions.front().definition;
+    for (const auto& [name, shard] : shards) {
+      if (const Shard::Column* held = FindHeld(shard, id))
+        KeepPrecision(column.type, DefinitionOf(*held).type);
+    }
     if (is_awaited[id] && first.type.family() == column.type.family())
       column.initial = first.initial;
+    column.updates_itself = column.updates_itself && !is_awaited[id];
     column.nullable = (column.nullable || may_be_null[id] || (is_awaited[id] && first.nullable)) &&
                       !column.auto_increment && (primary == nullptr || !primary->Uses(column.name));
   }

@@ -80,6 +80,8 @@ struct MergedTable {
   // False if the table was there before binrelay, so that it may hold rows of shards not seen yet.
   bool knows_all_shards = true;
   ChangeCounts applied;
+  // What online schema changes have left behind and users have renamed, and of which shard each is.
+  std::map<ShardName, ShardName> leftovers;
 
   // Forgets all history. Every shard then has this definition.
   void StartFrom(schema::Table table);
@@ -98,6 +100,9 @@ struct MergedTable {
     return columns[column.id].versions[column.version].definition;
   }
 
+  // A table that was there before may have columns at its end that a shard lacks. Only the number
+  // of columns in its rows shows that.
+  void LeaveOutFurtherColumns(Shard& shard, std::size_t columns_in_rows) const;
   // Drops the retired columns that no shard can have any more.
   void DropUnusedColumns();
   void Drop(ColumnId id);

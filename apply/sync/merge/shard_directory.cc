@@ -44,8 +44,12 @@ ShardDirectory::ShardDirectory(Target& target, Migration& migration, const Rules
 Status ShardDirectory::Open() {
   TRY(store_.CreateIfMissing());
   TRY_ASSIGN(const auto tables, store_.LoadAll());
-  for (const auto& [name, state] : tables)
+  for (const auto& [name, state] : tables) {
     migration_.pending_shards.Set(name, state.ShardsBehind());
+    for (const auto& [ghost, owner] : state.leftovers) {
+      if (ghost.source == source_) renamed_ghosts_[ghost.table] = owner.table;
+    }
+  }
   return Status::Ok();
 }
 
@@ -127,11 +131,14 @@ Status ShardDirectory::Save(const Membership& membership) {
 
 Status ShardDirectory::Remove(const TableName& destination) {
   migration_.pending_shards.Set(destination, {});
+  std::erase_if(renamed_ghosts_,
+                [&](const auto& ghost) { return rules_.Destination(ghost.second) == destination; });
   return store_.Remove(destination);
 }
 
 // Of the names that it may have, one that is known as a shard comes first, and then the shortest.
 Result<std::optional<Membership>> ShardDirectory::FindOwnerOfGhost(const TableName& table) {
+  if (IsRenamedGhost(table)) return Find(renamed_ghosts_.at(table));
   std::vector<TableName> owners = TablesOfGhost(table);
   std::erase_if(owners, [this](const TableName& owner) { return !rules_.MayShare(owner); });
   for (std::size_t i = 0; i + 1 < owners.size(); ++i) {
@@ -141,12 +148,34 @@ Result<std::optional<Membership>> ShardDirectory::FindOwnerOfGhost(const TableNa
   return owners.empty() ? std::nullopt : Join(owners.back());
 }
 
+Status ShardDirectory::RenameGhost(Membership owner, const TableName& from,
+                                   const std::optional<TableName>& to) {
+  owner.state.leftovers.erase(NameOf(from));
+  renamed_ghosts_.erase(from);
+  if (to) {
+    owner.state.leftovers[NameOf(*to)] = owner.shard;
+    renamed_ghosts_[*to] = owner.shard.table;
+  }
+  return Save(owner);
+}
+
+std::vector<TableName> ShardDirectory::RenamedGhostsIn(const std::string& database) const {
+  std::vector<TableName> names;
+  for (const auto& [ghost, owner] : renamed_ghosts_) {
+    if (ghost.schema == database) names.push_back(ghost);
+  }
+  return names;
+}
+
 Result<std::shared_ptr<const TableMap>> ShardDirectory::Place(
     const std::shared_ptr<const TableMap>& layout) {
   TRY_ASSIGN(const auto owner, FindOwnerOfGhost(layout->name));
   if (owner) return nullptr;
   TRY_ASSIGN(std::optional<Membership> found, Join(layout->name, layout->columns.size()));
-  if (!found || !found->state.frame.is_known || found->state.IsLevel(found->own())) return layout;
+  if (!found || !found->state.frame.is_known) return layout;
+  if (layout->columns.front().name.empty())
+    found->state.LeaveOutFurtherColumns(found->own(), layout->columns.size());
+  if (found->state.IsLevel(found->own())) return layout;
   Result<TableMap> placed = found->state.Map(*layout, found->own());
   if (!placed.ok()) return found->Conflict(placed.status().message());
   return std::make_shared<const TableMap>(*std::move(placed));

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <vector>
+
 #include "apply/dialect/target.h"
 #include "apply/sync/merge/merge_store.h"
 #include "apply/sync/migration.h"
@@ -50,6 +53,10 @@ class ShardDirectory {
   // If `table` is the ghost of a shard that may not be alone, and so stays off the target: that
   // shard.
   Result<std::optional<Membership>> FindOwnerOfGhost(const TableName& table);
+  // Such a table stays a ghost under any name that it is given, until it is dropped.
+  bool IsRenamedGhost(const TableName& table) const { return renamed_ghosts_.contains(table); }
+  Status RenameGhost(Membership owner, const TableName& from, const std::optional<TableName>& to);
+  std::vector<TableName> RenamedGhostsIn(const std::string& database) const;
 
   // See TableWriters::Placer.
   Result<std::shared_ptr<const TableMap>> Place(const std::shared_ptr<const TableMap>& layout);
@@ -68,6 +75,7 @@ class ShardDirectory {
   std::string source_;
   schema::ServerVersion version_;
   MergeStore store_;
+  std::map<TableName, TableName> renamed_ghosts_;  // This source's leftovers, and their shards.
 };
 
 }  // namespace binrelay

@@ -194,9 +194,24 @@ class ShardEditor {
                                        from.name, Shown(to), next.first_shard,
                                        Shown(next.definition)));
     }
+    if (held.version > 0 && IsSameColumn(versions[held.version - 1].definition, to) &&
+        !IsHeldByAnother(held)) {  // It was only tried.
+      versions.pop_back();
+      --held.version;
+      return Status::Ok();
+    }
     versions.push_back({to, name_});
     ++held.version;
     return Status::Ok();
+  }
+
+  bool IsHeldByAnother(Shard::Column held) const {
+    const auto is_it = [held](Shard::Column each) {
+      return each.id == held.id && each.version == held.version;
+    };
+    return std::ranges::any_of(merged_.shards, [&](const auto& other) {
+      return &other.second != &shard_ && std::ranges::any_of(other.second.columns, is_it);
+    });
   }
 
   // A statement that drops a column and reuses its name cannot wait for the other shards. Their

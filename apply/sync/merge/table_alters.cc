@@ -4,6 +4,7 @@
 
 #include "apply/schema/names.h"
 #include "apply/schema/syntax.h"
+#include "apply/schema/table_diff.h"
 #include "apply/sync/merge/shard_edits.h"
 #include "apply/sync/merge/table_changes.h"
 
@@ -81,13 +82,29 @@ Status TableChanges::Alter(const Ddl& given, Membership table, const std::string
   if (ddl.change.tables.empty()) return Status::Ok();
 
   TRY_ASSIGN(const Ddl routed, ddl.Routed(directory_.rules()));
+  const schema::TableChange& change = routed.change.tables.front();
+  // What the shard has changed through `skip`, the operator has changed on the target.
+  const schema::ColumnOrigins same = schema::OriginsByName(*change.before, *change.before);
+  TRY(AlterShard(table.state, table.shard, {change.before, change.before, same}).status());
+  WarnOfCascades(change, table);
   Membership altered = table;
-  const Result<std::vector<ColumnId>> added =
-      AlterShard(altered.state, table.shard, routed.change.tables.front());
+  const Result<std::vector<ColumnId>> added = AlterShard(altered.state, table.shard, change);
   if (!added.ok()) return table.Conflict(added.status().message());
   TRY(CheckFills(ddl, *added, altered));
   altered.own().last_step = step;
   return Commit(routed, table, std::move(altered), label);
+}
+
+// The merged table has one set of foreign keys for the rows of all.
+void TableChanges::WarnOfCascades(const schema::TableChange& change, const Membership& table) {
+  const auto cascades = [](const schema::TablePointer& definition) {
+    return std::ranges::count_if(definition->foreign_keys, &schema::ForeignKey::cascades);
+  };
+  if (table.is_alone() || cascades(change.before) == cascades(change.after)) return;
+  log_.Warning(fmt::format(
+      "{} changes a cascading foreign key. Until every shard of {} has done so, a delete or update "
+      "of a parent can leave other rows there than on the source",
+      table.shard.ToString(), table.destination.ToString()));
 }
 
 // It is still recorded, for a shard that joins later.
@@ -145,6 +162,22 @@ Status TableChanges::CheckFills(const Ddl& ddl, const std::vector<ColumnId>& add
     }
     log_.Warning(fmt::format("in {}, rows of {} have other values than on the source: {}",
                              table.destination.ToString(), table.shard.ToString(), effect));
+  }
+  return Status::Ok();
+}
+
+// The ghost's rows got their values one by one as they were copied, and those were not applied.
+Status TableChanges::CheckFillsOfGhost(const Ddl& ddl, const Membership& table) {
+  if (!table.is_alone() || ddl.is_accepted) return Status::Ok();
+  for (const schema::ColumnClause& clause : ddl.statement.syntax->columns) {
+    if (!clause.replaces.empty() || !IsFilledByEachShard(clause.column)) continue;
+    TRY_ASSIGN(const bool has_rows, HasRows(session(), table.destination));
+    if (!has_rows) continue;
+    return {kUnfaithfulDdl,
+            fmt::format("the online schema change of {} has filled its new column {} with times or "
+                        "numbers that the target would not get. To accept other values in the rows "
+                        "that are there, give the RENAME to binrelay apply replace",
+                        table.shard.ToString(), clause.column.name)};
   }
   return Status::Ok();
 }

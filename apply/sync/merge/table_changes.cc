@@ -78,6 +78,7 @@ Status TableChanges::EnsureDatabase(const Ddl& cause, const TableName& table) {
 // The database itself goes only if nothing of another's can be in it.
 Status TableChanges::DropDatabase(const Ddl& ddl) {
   const TableName& database = ddl.statement.objects.front().name;
+  for (const TableName& ghost : directory_.RenamedGhostsIn(database.schema)) TRY(Drop(ddl, ghost));
   TRY_ASSIGN(const auto tables, directory_.store().LoadAll());
   for (const auto& [destination, state] : tables) {
     for (const auto& [shard, progress] : state.shards) {
@@ -171,6 +172,8 @@ Status TableChanges::Truncate(const Ddl& ddl) {
 
 Status TableChanges::Drop(const Ddl& ddl, const TableName& name) {
   TRY_ASSIGN(const std::optional<Membership> owner, directory_.FindOwnerOfGhost(name));
+  if (owner && directory_.IsRenamedGhost(name))
+    return directory_.RenameGhost(*owner, name, std::nullopt);
   if (owner) return Status::Ok();
   const Result<std::optional<Membership>> found = directory_.Find(name);
   if (found.status().Is(kNamesCollide) && !catalogue_.Find(name))

@@ -37,9 +37,11 @@ class TableChanges {
 
   // table_alters.cc
   Status Alter(const Ddl& given, Membership table, const std::string& label);
+  void WarnOfCascades(const schema::TableChange& change, const Membership& table);
   Status AlterAlone(const Ddl& routed, Membership table, const std::string& label);
   Ddl InterpretLeniently(const Ddl& ddl, const Membership& table) const;
   Status CheckFills(const Ddl& ddl, const std::vector<ColumnId>& added, Membership& table);
+  Status CheckFillsOfGhost(const Ddl& ddl, const Membership& table);
   // Brings the target's table from one state to the other, and saves that.
   Status Commit(const Ddl& cause, const Membership& before, Membership after,
                 const std::string& label);

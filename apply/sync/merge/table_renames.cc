@@ -41,6 +41,7 @@ Status TableChanges::Rename(const Ddl& ddl) {
 
 // Returns false for a pair that has to be renamed on the target too.
 Result<bool> TableChanges::RenameShard(const Ddl& ddl, const TableName& from, const TableName& to) {
+  if (directory_.IsRenamedGhost(to)) return true;  // It is read again after a crash.
   TRY_ASSIGN(const std::optional<Membership> leaves, directory_.FindOwnerOfGhost(to));
   if (leaves && leaves->shard.table == from) return true;
   TRY_ASSIGN(std::optional<Membership> enters, directory_.FindOwnerOfGhost(from));
@@ -48,6 +49,8 @@ Result<bool> TableChanges::RenameShard(const Ddl& ddl, const TableName& from, co
     log_.Info(
         fmt::format("{} stays off the target, since it is left from an online schema change of {}",
                     to.ToString(), enters->shard.ToString()));
+    const bool has_ghosts_name = directory_.rules().IsGhostOfShard(to);
+    TRY(directory_.RenameGhost(*enters, from, has_ghosts_name ? std::nullopt : std::optional(to)));
     return true;
   }
   if (enters) {
@@ -82,6 +85,7 @@ Status TableChanges::SwapInGhost(const Ddl& ddl, const TableName& name) {
     TRY_ASSIGN(change.statement, ddl.statement.WithText(changes.front()));
     change = InterpretLeniently(change, *table);
     change.is_rearranged = true;
+    TRY(CheckFillsOfGhost(change, *table));
     TRY(Alter(change, *table, fmt::format("ghost {} {}", name.ToString(), changes.size())));
 
     TRY_ASSIGN(table, directory_.Join(name));

@@ -26,7 +26,7 @@ class MergeTest : public SharedTest<Sharded> {
  protected:
   void SetUp() override {
     REQUIRE_SERIES(DefaultSeries());
-    SKIP_ON_TIDB("the state of its shards would stay behind");
+    SKIP_ON_SHARED_TIDB("the state of its shards would stay behind");
     ResetSource(world().other);
     world().servers.Reset();
     for (Server* source : {&eu(), &us()}) {
@@ -349,7 +349,107 @@ TEST_F(MergeTest, WhatOnlineSchemaChangesLeaveMayBeRenamedBeforeItsDrop) {
   EXPECT_EQ(target().sql().Value("SHOW TABLES FROM brt_all"), "orders");
 }
 
+TEST_F(MergeTest, ARenamedLeftoverMayBeEmptiedAlsoAfterAKill) {
+  Start();
+  Write();
+  RunAll(eu().sql(), {"USE brt_1", "CREATE TABLE _orders_1_gho LIKE orders_1",
+                      "ALTER TABLE _orders_1_gho ADD KEY (item)",
+                      "INSERT INTO _orders_1_gho SELECT * FROM orders_1",
+                      "RENAME TABLE orders_1 TO _orders_1_del, _orders_1_gho TO orders_1",
+                      "RENAME TABLE _orders_1_del TO trash", "RENAME TABLE trash TO orders_trash"});
+  ASSERT_EQ(Settle(), "");
+  Crash();
+  RunAll(eu().sql(), {"DELETE FROM orders_trash", "DROP TABLE orders_trash",
+                      "CREATE TABLE orders_trash LIKE orders_1"});
+  ASSERT_EQ(Settle(), "");
+  ExpectUnion();
+  eu().Execute("INSERT INTO orders_trash (id) VALUES (99)");
+  ASSERT_EQ(Settle(), "");
+  EXPECT_EQ(Count("orders"), "5");
+}
+
+TEST_F(MergeTest, TimesThatAnOnlineSchemaChangeFilledInAreNotMadeUp) {
+  Start();
+  RunAll(eu().sql(), {"USE brt_1", "CREATE TABLE lone (id INT PRIMARY KEY)",
+                      "INSERT INTO lone VALUES (1)", "CREATE TABLE _lone_gho LIKE lone",
+                      "ALTER TABLE _lone_gho ADD at DATETIME DEFAULT CURRENT_TIMESTAMP",
+                      "INSERT INTO _lone_gho (id) SELECT id FROM lone",
+                      "RENAME TABLE lone TO _lone_del, _lone_gho TO lone"});
+  EXPECT_THAT(Settle(), HasSubstr("has filled its new column at"));
+}
+
+TEST_F(MergeTest, OneShardsNarrowerTypeRoundsNoOtherShardsValues) {
+  Start();
+  for (std::size_t shard = 0; shard < 4; ++shard)
+    AlterShard(shard, "ADD p DECIMAL(9,4), ADD t TIME(6)");
+  us().Execute("INSERT INTO brt_1.orders_1 (id, p, t) VALUES (1, 1.2345, '1:00:00.654321')");
+  ASSERT_EQ(Settle(), "");
+  AlterShard(0, "MODIFY p DECIMAL(9,2), MODIFY t TIME");
+  ASSERT_EQ(Settle(), "");
+  ExpectUnion();
+  for (std::size_t shard = 1; shard < 4; ++shard)
+    AlterShard(shard, "MODIFY p DECIMAL(9,2), MODIFY t TIME");
+  ASSERT_EQ(Settle(), "");
+  ExpectUnion();
+}
+
+TEST_F(MergeTest, AWiderTypeIsTriedTakenBackAndRolledOutFromAnotherShard) {
+  Start();
+  AlterShard(0, "MODIFY item VARCHAR(50)");
+  AlterShard(0, "MODIFY item VARCHAR(20)");
+  AlterShard(1, "MODIFY item VARCHAR(100)");
+  eu().Execute("INSERT INTO brt_2.orders_2 (id, item) VALUES (1, REPEAT('x', 90))");
+  ASSERT_EQ(Settle(), "");
+  ExpectUnion();
+}
+
+TEST_F(MergeTest, AColumnUpdatesItselfOnlyOnceEveryShardHasIt) {
+  const std::string change = "ADD at TIMESTAMP NULL ON UPDATE CURRENT_TIMESTAMP";
+  Start();
+  Write();
+  AlterShard(0, change);
+  ASSERT_EQ(Settle(), "");
+  Write();
+  for (std::size_t shard = 1; shard < 4; ++shard) AlterShard(shard, change);
+  ASSERT_EQ(Settle(), "");
+  ExpectUnion();
+}
+
+TEST_F(MergeTest, AShardGoesOnAfterAChangeThatWasMadeByHandAndSkipped) {
+  Start();
+  ASSERT_EQ(Settle(), "");
+  target().Execute("ALTER TABLE brt_all.orders ADD c INT");
+  AlterShard(0, "ADD c INT");
+  ASSERT_THAT(Settle(), HasSubstr("Duplicate column"));
+  CheckedOutput(
+      RunBinrelay({"apply", "skip", "--data-dir", relay().data_dir(), "--name", "default"}));
+  relay().WaitForStatus("has gone on",
+                        [](const RelayStatus& first) { return first.applier.state == "applying"; });
+  AlterShard(0, "ADD d INT");
+  for (std::size_t shard = 1; shard < 4; ++shard) AlterShard(shard, "ADD c INT, ADD d INT");
+  Write();
+  ASSERT_EQ(Settle(), "");
+  ExpectUnion();
+}
+
+TEST_F(MergeTest, AFurtherColumnOfTheTargetTakesNoShardsValues) {
+  RunAll(target().sql(), {"CREATE DATABASE brt_all",
+                          "CREATE TABLE brt_all.orders (id INT PRIMARY KEY, item VARCHAR(20), old "
+                          "INT, extra INT DEFAULT 7)"});
+  for (Server* source : {&eu(), &us()}) {
+    source->Rotate();
+    source->PurgeBefore(source->Binlogs().back());
+  }
+  Start();
+  AlterShard(0, "ADD c INT");
+  eu().Execute("INSERT INTO brt_1.orders_1 VALUES (1, 'a', 2, 222)");
+  ASSERT_EQ(Settle(), "");
+  EXPECT_EQ(target().sql().Value("SELECT CONCAT_WS(' ', old, extra, c) FROM brt_all.orders"),
+            "2 7 222");
+}
+
 TEST_F(MergeTest, OneSourcesSnapshotDoesNotHoldUpTheDdlOfAnother) {
+  SKIP_ON_TIDB("it has no triggers");
   Write();
   RunAll(us().sql(),
          {"CREATE DATABASE zz", "CREATE TABLE zz.last (a INT)", "INSERT INTO zz.last VALUES (1)"});
