@@ -13,6 +13,7 @@ namespace binrelay {
 struct Migration {
   Rules rules;
   std::map<std::string, Endpoint> sources;  // By name.
+  bool has_clustered_keys = true;  // If not, TiDB's new tables get primary keys that can change.
   SchemaLock schema_lock;
   PendingShards pending_shards;
   std::mutex joining;  // Shards may join a table while several appliers write rows.

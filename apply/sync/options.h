@@ -28,6 +28,7 @@ struct TargetOptions {
   std::size_t workers = 8;  // The connections of kCausal.
   // Whether a transaction that is too large for the target may commit in parts.
   bool splits_transactions = false;
+  bool has_clustered_keys = true;
   // Whether a first start begins with a copy of the source's data.
   bool takes_snapshot = false;
 

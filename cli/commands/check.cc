@@ -58,6 +58,7 @@ class Preflight {
     Result<std::unique_ptr<Target>> opened = Target::Open(waiter_, endpoint, "");
     if (opened.ok()) {
       target_ = *std::move(opened);
+      of_target_ = CheckKindOfKeys(*target_, config_.target->options.has_clustered_keys);
     } else {
       of_target_.push_back(LoginFault(endpoint, opened.status()));
     }
@@ -69,7 +70,8 @@ class Preflight {
                         .fails_over = !relay.follow.failover.empty(),
                         .starts_at_latest = relay.follow.start.kind == StartPoint::Kind::kLatest,
                         .is_applied = config_.target.has_value(),
-                        .is_copied = config_.target && config_.target->options.takes_snapshot};
+                        .is_copied = config_.target && config_.target->options.takes_snapshot,
+                        .name = relay.name};
     Result<ExaminedSource> source = ExaminedSource::Open(waiter_, use.endpoint);
     if (!source.ok()) return Findings{LoginFault(use.endpoint, source.status())};
     TRY_ASSIGN(Findings findings, CheckSource(waiter_, *source, use));

@@ -220,6 +220,7 @@ std::unique_ptr<Migration> Config::NewMigration() const {
   auto migration = std::make_unique<Migration>();
   migration->rules = {routes, filters, target->include, target->exclude,
                       sources.size() + other_sources};
+  migration->has_clustered_keys = target->options.has_clustered_keys;
   for (const SourceConfig& source : sources) {
     if (!source.relay.source.address.host.empty())
       migration->sources[source.relay.name] = source.relay.source;

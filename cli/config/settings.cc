@@ -157,6 +157,8 @@ Settings SettingsOf(TargetConfig& target) {
        "The connections of the causal mode, a load or a snapshot (default: 8)"},
       {"split_transactions", Form::kSwitch, Into(options.splits_transactions, ParseSwitch),
        "--split-transactions", "Commit a transaction in parts if the target refuses it whole"},
+      {"clustered_keys", Form::kValue, Into(options.has_clustered_keys, ParseSwitch),
+       "--clustered-keys BOOL", "false gives TiDB's new tables primary keys that can change later"},
       {"snapshot", Form::kSwitch, Into(options.takes_snapshot, ParseSwitch), "--snapshot",
        "On the first start, copy the source's data to the target"},
       {"include", Form::kList, IntoList(target.include, TablePattern::Parse), "--include PATTERN",

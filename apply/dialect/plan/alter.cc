@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "apply/schema/names.h"
 #include "apply/schema/print.h"
 #include "apply/schema/sql_text.h"
@@ -68,8 +70,10 @@ std::string Alteration::PartitionClause() const {
   std::erase_if(clause.names, [this](const std::string& name) {
     return !schema::FindNamed(before.partitioning.partitions, name);
   });
-  for (schema::Partition& partition : clause.definitions)
+  for (schema::Partition& partition : clause.definitions) {
     partition.bounds = translator.Translate(partition.bounds);
+    if (translator.target().is_tidb) partition.subpartitions.clear();
+  }
   const std::string names = schema::NameListSql(clause.names);
   const std::string list = schema::PartitionListSql(clause.definitions);
   if (clause.verb == kAdd)
@@ -111,19 +115,26 @@ schema::Column Alteration::Unfilled(schema::Column column) {
 }
 
 // A column that is set to itself does not update itself.
-std::string Alteration::FillStatement(const schema::Column& column,
-                                      const std::string& value) const {
+std::string Alteration::FillStatement(const schema::Column& column, const std::string& value,
+                                      const std::vector<schema::Column>& present) const {
   std::string sql =
       fmt::format("UPDATE {} SET {} = {}", QuoteName(after.name), QuoteName(column.name), value);
-  for (const schema::Column& other : after.columns) {
-    if (other.updates_itself && &other != &column)
+  for (const schema::Column& other : present) {
+    if (other.updates_itself && other.name != column.name)
       sql += fmt::format(", {0} = {0}", QuoteName(other.name));
   }
   return sql;
 }
 
-std::string PositionSql(const schema::TableDiff::ColumnEdit& edit) {
-  return !edit.after ? "" : edit.after->empty() ? " FIRST" : " AFTER " + QuoteName(*edit.after);
+// A column that is appended goes to the end also of a table that has more than the model knows.
+std::string Alteration::PositionSql(const schema::TableDiff::ColumnEdit& edit) const {
+  const auto is_new_from_here = [&edit](const schema::TableDiff::ColumnEdit& other) {
+    return other.from == nullptr && other.to >= edit.to;
+  };
+  const bool is_appended = std::ranges::count_if(diff.columns, is_new_from_here) ==
+                           after.columns.data() + after.columns.size() - edit.to;
+  if (!edit.after || is_appended) return "";
+  return edit.after->empty() ? " FIRST" : " AFTER " + QuoteName(*edit.after);
 }
 
 bool OnlyRenames(const schema::TableDiff::ColumnEdit& edit) {
@@ -135,8 +146,15 @@ bool OnlyRenames(const schema::TableDiff::ColumnEdit& edit) {
 bool OnlyChangesDefault(const schema::TableDiff::ColumnEdit& edit) {
   schema::Column changed = *edit.from;
   changed.initial = edit.to->initial;
-  return !edit.after && changed == *edit.to &&
-         changed.initial.kind == schema::Default::Kind::kLiteral;
+  using enum schema::Default::Kind;
+  const bool loses_literal = changed.initial.kind == kNone && edit.from->initial.kind == kLiteral;
+  return !edit.after && changed == *edit.to && (changed.initial.kind == kLiteral || loses_literal);
+}
+
+std::string NewDefaultSql(const schema::Column& column) {
+  if (column.initial.kind != schema::Default::Kind::kNone)
+    return "SET DEFAULT " + schema::DefaultSql(column);
+  return column.nullable ? "SET DEFAULT NULL" : "DROP DEFAULT";
 }
 
 }  // namespace binrelay

@@ -29,18 +29,23 @@ struct Alteration {
   // Empty if the partitions stay as they are.
   std::string PartitionClause() const;
 
+  // " FIRST", " AFTER name", or nothing.
+  std::string PositionSql(const schema::TableDiff::ColumnEdit& edit) const;
+
   // For a new column whose rows the target would not fill as the source did: the value that they
   // get.
   std::optional<std::string> FillFor(const schema::Column& column) const;
   // Such a column is added in this form, then filled by this statement, and then modified.
   static schema::Column Unfilled(schema::Column column);
-  std::string FillStatement(const schema::Column& column, const std::string& value) const;
+  // The table has the columns `present` at that time.
+  std::string FillStatement(const schema::Column& column, const std::string& value,
+                            const std::vector<schema::Column>& present) const;
 };
 
-// " FIRST", " AFTER name", or nothing.
-std::string PositionSql(const schema::TableDiff::ColumnEdit& edit);
 bool OnlyRenames(const schema::TableDiff::ColumnEdit& edit);
 bool OnlyChangesDefault(const schema::TableDiff::ColumnEdit& edit);
+// What follows ALTER COLUMN and the name in such a change.
+std::string NewDefaultSql(const schema::Column& column);
 
 using AlterPlanner = Result<std::vector<DdlStep>> (*)(const Alteration&);
 

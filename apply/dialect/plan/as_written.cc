@@ -71,6 +71,9 @@ class QueryEditor {
         Replace(at, "");
       } else if (target.is_tidb && Is(at, "CHECK") && Is(at - 1, "WITH")) {
         Replace(at, "CASCADED CHECK");
+      } else if (Is(at + 1, "(") && Is(at, target.missing_functions)) {
+        if (Is(at, "REGEXP_LIKE") && SpellAsOperator(at)) continue;
+        translator_.Refuse(target.product + " has no function " + ToUpper(tokens_[at].text));
       } else if (target.is_mariadb() && Is(at, "-") && Is(at + 1, ">")) {
         SpellOutArrow(at);
       } else {
@@ -133,6 +136,21 @@ class QueryEditor {
     const schema::Expression translated = translator_.Translate(pair);
     if (translated != pair)
       edits_.Replace({tokens_[at].begin, tokens_[last].end}, translated.Sql());
+  }
+
+  // MySQL 8 shows a REGEXP b as a call. Returns false for one with a third argument.
+  bool SpellAsOperator(std::size_t at) {
+    std::vector<std::size_t> commas;
+    std::size_t end = at + 2;
+    for (int depth = 0; end < tokens_.size() && (depth > 0 || !Is(end, ")")); ++end) {
+      depth += Is(end, "(") ? 1 : Is(end, ")") ? -1 : 0;
+      if (depth == 0 && Is(end, ",")) commas.push_back(end);
+    }
+    if (commas.size() != 1 || end == tokens_.size()) return false;
+    Replace(at, "(");
+    Replace(commas.front(), ") REGEXP (");
+    Replace(end, "))");
+    return true;
   }
 
   void SpellOutArrow(std::size_t at) {

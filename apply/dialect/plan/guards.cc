@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <initializer_list>
 
 #include "apply/dialect/plan/translator.h"
 #include "apply/schema/collations.h"
@@ -13,6 +14,44 @@
 
 namespace binrelay {
 namespace {
+
+// A condition for the values that TiDB may convert otherwise than MySQL, with {0} for the column.
+// Only the conversions that are listed have been seen to agree.
+std::string_view RowsThatTiDbMayMisconvert(const schema::DataType& from,
+                                           const schema::DataType& to) {
+  using enum schema::DataType::Family;
+  const auto is = [&to](std::initializer_list<schema::DataType::Family> families) {
+    return std::ranges::count(families, to.family()) > 0;
+  };
+  constexpr std::string_view kAll = "{0} IS NOT NULL";
+  switch (from.family()) {
+    case kInteger:
+    case kDecimal:
+      return is({kInteger, kDecimal, kFloating}) || (is({kText, kBytes}) && !from.is_zerofill)
+                 ? ""
+                 : kAll;
+    case kFloating:
+      return is({kFloating}) ? "" : is({kInteger}) ? "ABS({0} % 1) = 0.5" : kAll;
+    case kBit:
+      return is({kBit, kInteger}) ? "" : kAll;
+    case kYear:
+      return is({kInteger}) ? "" : kAll;
+    case kTemporal:
+      if (is({kText})) return "";
+      return is({kTemporal}) && (from.name == "time") == (to.name == "time") ? "" : kAll;
+    case kText:
+      if (is({kInteger, kDecimal, kFloating})) return "{0} NOT REGEXP '^-?[0-9]+([.][0-9]+)?$'";
+      if (is({kTemporal}) && to.name != "time")
+        return "{0} NOT REGEXP '^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}( [0-9:]{{8}})?$'";
+      return is({kText, kBytes, kMembers, kJson}) ? "" : kAll;
+    case kBytes:
+      return is({kText, kBytes}) ? "" : kAll;
+    case kMembers:
+      return is({kText}) || from.name == to.name ? "" : kAll;
+    default:
+      return is({from.family(), kText}) ? "" : kAll;
+  }
+}
 
 class GuardFinder {
   using Family = schema::DataType::Family;
@@ -51,13 +90,13 @@ class GuardFinder {
  private:
   // The statement is refused if `least` rows meet the condition.
   void Add(std::string_view condition, int least, std::string_view why) {
-    guards_.push_back(
-        {fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 1 OFFSET {}", QuoteName(before_.name),
-                     condition, least - 1),
-         {kUnfaithfulDdl,
-          fmt::format("{}. The binlog does not say what the source got. Copy the table again, "
-                      "or accept the difference by giving the statement to binrelay apply replace",
-                      why)}});
+    guards_.push_back({fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 1 OFFSET {}",
+                                   QuoteName(before_.name), condition, least - 1),
+                       {kUnfaithfulDdl,
+                        fmt::format("{}. The binlog does not say what the source got. Reload the "
+                                    "table on the target by hand and skip the statement, or accept "
+                                    "the difference by giving it to binrelay apply replace",
+                                    why)}});
   }
 
   bool is_other_product() const {
@@ -110,6 +149,11 @@ class GuardFinder {
               "holds them, and no key makes that the same on the target",
               column.name));
     }
+    if (column.type.family() == Family::kSpatial && !column.nullable && is_other_product() &&
+        column.initial.kind == schema::Default::Kind::kNone) {
+      Add("TRUE", 1,
+          "the source fills the new column " + column.name + " with a value that is no geometry");
+    }
     const std::string_view call = column.initial.value.VolatileCall();
     if (column.initial.kind == schema::Default::Kind::kExpression && !call.empty()) {
       Add("TRUE", 1,
@@ -141,7 +185,6 @@ class GuardFinder {
   std::string RowsConvertedOtherwise(const schema::Column& from, const schema::Column& to) {
     const Family was = from.type.family();
     const Family is = to.type.family();
-    const bool is_string = is == Family::kText || is == Family::kBytes;
     const bool is_like = !is_other_product() && request_.source.IsSameSeries(target_.version);
     if (is_like) return "";
     if (is_other_product() && was == Family::kText && to.type.name == "uuid") {
@@ -150,14 +193,21 @@ class GuardFinder {
     }
     if (was == Family::kTemporal && is == Family::kTemporal &&
         CutsFractionsOtherwise(from.type, to.type)) {
+      if (to.type.name == "date") return "TIME({0}) >= '23:59:59.5'";
       return fmt::format("MICROSECOND({{0}}) % POWER(10, {}) <> 0", 6 - to.type.scale.value_or(0));
     }
-    const bool differs =
-        (was == Family::kJson && is != Family::kJson) ||
-        (is_other_product() &&
-         (is == Family::kAddress || (was == Family::kAddress && is != Family::kText))) ||
-        (target_.is_tidb && was == Family::kFloating && is_string) || RecodesOtherwise(from, to);
-    return differs ? "{0} IS NOT NULL" : "";
+    const bool differs = (was == Family::kJson && is != Family::kJson) ||
+                         (is_other_product() && (is == Family::kAddress ||
+                                                 (was == Family::kAddress && is != Family::kText)));
+    if (differs) return "{0} IS NOT NULL";
+    if (RecodesOtherwise(from, to)) {
+      const auto is_wide = [](const schema::Column& column) {
+        return schema::IsAmong(schema::CharsetOf(column.collation),
+                               "ucs2 utf16 utf16le utf32 swe7");
+      };
+      return is_wide(from) || is_wide(to) ? "{0} IS NOT NULL" : "HEX({0}) NOT REGEXP '^([0-7].)*$'";
+    }
+    return target_.is_tidb ? std::string(RowsThatTiDbMayMisconvert(from.type, to.type)) : "";
   }
 
   bool CutsFractionsOtherwise(const schema::DataType& from, const schema::DataType& to) const {
@@ -180,6 +230,9 @@ class GuardFinder {
     };
     if (schema::CharsetOf(from.collation) == schema::CharsetOf(to.collation)) return false;
     const bool is_strict = (request_.statement.event.sql_mode & sql_mode::kStrict) != 0;
+    // Characters that do not fit are then replaced, which TiDB does in its own way.
+    const bool may_not_fit = !to.collation.empty() && schema::CharsetOf(to.collation) != "utf8mb4";
+    if (target_.is_tidb && !is_strict && may_not_fit && !from.collation.empty()) return true;
     return (is_recoded(from) && to.type.family() == Family::kBytes) ||
            (is_recoded(to) &&
             (from.type.family() == Family::kBytes || (!is_strict && !from.collation.empty())));
@@ -191,7 +244,11 @@ class GuardFinder {
     if (!clause ||
         (clause->verb != kDrop && clause->verb != kTruncate && clause->verb != kExchange))
       return;
-    if (clause->names.empty() || HasSamePartitions()) return;
+    const auto is_subpartition = [this](const std::string& name) {
+      return schema::FindNamed(before_.partitioning.partitions, name) == nullptr;
+    };
+    const bool is_lacking = target_.is_tidb && std::ranges::any_of(clause->names, is_subpartition);
+    if (clause->names.empty() || (HasSamePartitions() && !is_lacking)) return;
     Add("TRUE", 1, target_.product + " puts other rows into that partition than the source");
   }
 

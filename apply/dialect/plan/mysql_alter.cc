@@ -44,6 +44,21 @@ class MySqlAlter {
   }
 
  private:
+  // Whether dropping the columns does all that is to happen to it. It is then not named, since the
+  // target may do without it.
+  bool FollowsItsColumns(const schema::Index& index) const {
+    schema::Index rest = index;
+    const auto is_dropped = [this](const schema::KeyPart& part) {
+      return std::ranges::count(diff_.dropped_columns, part.column, &schema::Column::name) > 0 &&
+             !schema::FindNamed(alteration_.after.columns, part.column);
+    };
+    if (std::erase_if(rest.parts, is_dropped) == 0 || index.kind == schema::Index::Kind::kPrimary)
+      return false;
+    const schema::Index* const wanted = schema::FindNamed(alteration_.after.indexes, index.name);
+    if (rest.parts.empty()) return wanted == nullptr;
+    return wanted != nullptr && *wanted == rest && !(index.is_unique() && target_.is_mariadb());
+  }
+
   void AddDrops() {
     for (const schema::ForeignKey* key : diff_.dropped_foreign_keys) {
       const bool is_used_again =
@@ -55,6 +70,7 @@ class MySqlAlter {
                       QuoteName(check->name));
     }
     for (const schema::Index* index : diff_.dropped_indexes) {
+      if (FollowsItsColumns(*index)) continue;
       main_.push_back(index->kind == schema::Index::Kind::kPrimary
                           ? "DROP PRIMARY KEY"
                           : "DROP INDEX " + QuoteName(index->name));
@@ -69,21 +85,21 @@ class MySqlAlter {
     const std::string definition = schema::ColumnSql(column, flavor_);
     if (edit.from == nullptr) {
       const std::optional<std::string> fill = alteration_.FillFor(column);
-      if (!fill) return main_.push_back("ADD COLUMN " + definition + PositionSql(edit));
+      if (!fill) return main_.push_back("ADD COLUMN " + definition + alteration_.PositionSql(edit));
       main_.push_back("ADD COLUMN " + schema::ColumnSql(Alteration::Unfilled(column), flavor_) +
-                      PositionSql(edit));
-      fills_.push_back(alteration_.FillStatement(column, *fill));
+                      alteration_.PositionSql(edit));
+      fills_.push_back(alteration_.FillStatement(column, *fill, alteration_.after.columns));
       late_.push_back("MODIFY COLUMN " + definition);
       filled_.push_back(column.name);
     } else if (OnlyRenames(edit) && target_.renames_columns) {
       main_.push_back(fmt::format("RENAME COLUMN {} TO {}", QuoteName(edit.from->name),
                                   QuoteName(column.name)));
     } else if (OnlyChangesDefault(edit)) {
-      main_.push_back(fmt::format("ALTER COLUMN {} SET DEFAULT {}", QuoteName(column.name),
-                                  schema::DefaultSql(column)));
+      main_.push_back(
+          fmt::format("ALTER COLUMN {} {}", QuoteName(column.name), NewDefaultSql(column)));
     } else {
       main_.push_back(fmt::format("CHANGE COLUMN {} {}{}", QuoteName(edit.from->name), definition,
-                                  PositionSql(edit)));
+                                  alteration_.PositionSql(edit)));
     }
   }
 
@@ -98,6 +114,8 @@ class MySqlAlter {
               : fmt::format("RENAME INDEX {} TO {}", QuoteName(from->name), QuoteName(to->name)));
     }
     for (const schema::Index* index : diff_.added_indexes) {
+      const schema::Index* const was = schema::FindNamed(alteration_.before.indexes, index->name);
+      if (was != nullptr && FollowsItsColumns(*was)) continue;
       const bool must_wait = std::ranges::any_of(
           filled_, [index](const std::string& name) { return index->Uses(name); });
       (must_wait ? late_ : main_).push_back("ADD " + schema::IndexSql(*index, flavor_));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "apply/dialect/plan/as_written.h"
 #include "apply/dialect/plan/guards.h"
@@ -66,8 +67,10 @@ class DdlPlanner {
     }
     for (std::string& note : NewIn(is_.notes(), was_.notes()))
       plan.notes.push_back(std::move(note));
-    if (!plan.steps.empty() && !changes_.empty())
-      plan.steps.front().guards = GuardsFor(request_, *changes_.front().source, target_);
+    if (!plan.steps.empty() && !changes_.empty()) {
+      std::ranges::move(GuardsFor(request_, *changes_.front().source, target_),
+                        std::back_inserter(plan.steps.front().guards));
+    }
     return plan;
   }
 
@@ -248,6 +251,7 @@ class DdlPlanner {
         fmt::format("DROP {} {}", statement_.kind == kDropView ? "VIEW" : "TABLE",
                     may_lack_some ? "IF EXISTS " : "");
     std::vector<std::string> names;
+    names.reserve(changes_.size());
     for (const Change& change : changes_) names.push_back(QuoteName(change.source->before->name));
     if (!target_.is_tidb && !names.empty()) names = {Join(names, ", ")};
     for (const std::string& name : names) Add(verb + name, true);
@@ -264,9 +268,9 @@ class DdlPlanner {
           RenamedByTarget(earlier ? earlier.mapped() : *change.before, change.after->name);
     }
     AddRenames(pairs);
-    for (auto change = changes_.rbegin(); change != changes_.rend(); ++change) {
-      const auto last = as_renamed.extract(change->translated.after->name);
-      if (last && last.mapped().has_definition()) TRY(RenameConstraints(last.mapped(), *change));
+    for (const Change& change : changes_ | std::views::reverse) {
+      const auto last = as_renamed.extract(change.translated.after->name);
+      if (last && last.mapped().has_definition()) TRY(RenameConstraints(last.mapped(), change));
     }
     return Status::Ok();
   }
@@ -326,6 +330,8 @@ class DdlPlanner {
     const auto diff = schema::TableDiff::Between(*before, after, change.origins);
     const Alteration alteration{*before, after, diff, *source->after, &syntax_, is_};
     TRY_ASSIGN(std::vector<DdlStep> steps, plan_alter_(alteration));
+    // A copy of the table would check rows that the source has let in. A new key needs its parent.
+    for (DdlStep& step : steps) step.skips_foreign_key_checks = diff.added_foreign_keys.empty();
     std::ranges::move(steps, std::back_inserter(plan_.steps));
     if (const auto& clause = syntax_.partition_change;
         clause && clause->verb == schema::PartitionClause::Verb::kExchange) {

@@ -15,7 +15,7 @@ std::string MissingFunctions(schema::ServerVersion version) {
       "JSON_LOOSE JSON_NORMALIZE NATURAL_SORT_KEY NVL NVL2 TO_CHAR ";
   if (version.IsMySql(80000)) return of_mariadb + "PASSWORD ENCRYPT ENCODE DECODE";
   return of_mariadb + of_mysql_8 +
-         " REGEXP_REPLACE REGEXP_SUBSTR REGEXP_INSTR JSON_VALUE JSON_OVERLAPS";
+         " REGEXP_REPLACE REGEXP_SUBSTR REGEXP_INSTR JSON_VALUE JSON_OVERLAPS JSON_TABLE OVER";
 }
 
 }  // namespace

@@ -101,7 +101,13 @@ void Translator::TranslateCharset(schema::Column& column) {
   constexpr std::uint32_t kLongestUtf8Varchar = 16'383;
   const std::string charset(schema::CharsetOf(column.collation));
   column.collation = TranslateCollation(column.collation);
-  if (schema::CanonicalCollation(schema::CharsetOf(column.collation)) == charset) return;
+  const bool keeps_charset =
+      schema::CanonicalCollation(schema::CharsetOf(column.collation)) == charset;
+  // A TEXT's limit is in bytes, and TiDB keeps latin1 in UTF-8 too.
+  const bool grows =
+      keeps_charset ? target_.is_tidb && charset == "latin1" : !IsUtf8Charset(charset);
+  if (grows && column.type.capacity() > 0) column.type.FitTo(3 * column.type.capacity());
+  if (keeps_charset) return;
   if (column.type.length > kLongestUtf8Varchar) column.type.FitTo(4ULL * *column.type.length);
   const bool source_logs_charsets = source_.number != 0 && source_.IsMySql(80000);
   if (source_logs_charsets || IsUtf8Charset(charset)) return;

@@ -57,6 +57,24 @@ bool IsOnGeneratedColumn(const schema::KeyPart& /*part*/, const schema::Column& 
   return column.is_generated();
 }
 
+// TiDB counts it in bytes of UTF-8, of which a character has up to three.
+void WidenLatin1Prefix(schema::KeyPart& part, const schema::Table& table) {
+  const schema::Column* const column = schema::FindNamed(table.columns, part.column);
+  if (column == nullptr || schema::CharsetOf(column->collation) != "latin1") return;
+  part.prefix = 3 * part.prefix < column->type.length.value_or(UINT32_MAX) ? 3 * part.prefix : 0;
+}
+
+// TiDB indexes operators, casts, and a few functions.
+bool TiDbCanIndex(const schema::Expression& expression) {
+  const auto is_refused_call = [](const schema::Term& name, const schema::Term& next) {
+    return name.kind == schema::Term::Kind::kWord && next.Is("(") &&
+           !StartsWithIgnoreCase(name.text, "JSON_") &&
+           !name.Is(
+               "LOWER UPPER MD5 REVERSE CAST CHAR BINARY DECIMAL AND OR NOT IN THEN ELSE WHEN");
+  };
+  return std::ranges::adjacent_find(expression.terms, is_refused_call) == expression.terms.end();
+}
+
 // Keeps the elements for which `translate`, which may change them, returns true.
 template <class Element, class Translate>
 void TranslateEach(std::vector<Element>& elements, Translate translate) {
@@ -82,17 +100,10 @@ schema::Table Translator::Translate(schema::Table table) {
   }
   TranslateEach(table.indexes, [&](schema::Index& index) { return TranslateIndex(index, table); });
   KeyAutoIncrementColumn(table);
-  for (schema::ForeignKey& key : table.foreign_keys) TranslateForeignKey(key);
+  TranslateEach(table.foreign_keys,
+                [&](schema::ForeignKey& key) { return TranslateForeignKey(key, table); });
   TranslateEach(table.checks, [&](schema::Check& check) { return TranslateCheck(check, table); });
-  for (schema::Partition& partition : table.partitioning.partitions) {
-    partition.bounds = Translate(std::move(partition.bounds));
-    const auto is_default = [](const schema::Term& term) { return term.Is("DEFAULT"); };
-    if (!target_.is_mariadb() && !target_.is_tidb &&
-        std::ranges::any_of(partition.bounds.terms, is_default)) {
-      Refuse(
-          fmt::format("{} has no DEFAULT partition, such as {}", target_.product, partition.name));
-    }
-  }
+  TranslatePartitions(table.partitioning);
   return table;
 }
 
@@ -133,13 +144,16 @@ bool Translator::TranslateIndex(schema::Index& index, const schema::Table& table
   using enum schema::Index::Kind;
   if (index.kind == kSpatial && !target_.has_spatial_types)
     Refuse(target_.product + " has no spatial indexes");
-  bool can_be_built = index.kind == kFullText
-                          ? target_.has_full_text
-                          : !index.is_functional() || target_.has_functional_keys;
+  bool can_be_built =
+      index.kind == kFullText
+          ? target_.has_full_text && (table.partitioning.empty() || target_.is_mariadb())
+          : !index.is_functional() || target_.has_functional_keys;
   for (schema::KeyPart& part : index.parts) {
     can_be_built = can_be_built && part.expression.FindCall(target_.missing_functions).empty();
+    can_be_built = can_be_built && (!target_.is_tidb || TiDbCanIndex(part.expression));
     part.expression = Translate(std::move(part.expression));
     part.is_descending = part.is_descending && target_.has_descending_keys;
+    if (target_.is_tidb && index.is_unique()) WidenLatin1Prefix(part, table);
   }
   if (!can_be_built) {
     Note(fmt::format("the {} index {} is left out, since {} cannot build it",
@@ -215,18 +229,47 @@ void Translator::KeyAutoIncrementColumn(schema::Table& table) {
        " gets an index of its own, and counts through the whole table");
 }
 
-// The binlog lacks the rows that a cascade changes.
-void Translator::TranslateForeignKey(schema::ForeignKey& key) {
+// Returns false for one that the target does without. The binlog lacks the rows that a cascade
+// changes.
+bool Translator::TranslateForeignKey(schema::ForeignKey& key, const schema::Table& table) {
+  if (key.parent == table.name && key.columns == key.parent_columns) {
+    Note("the foreign key " + key.name + " is left out, since each row is its own parent");
+    return false;
+  }
   for (std::string* action : {&key.on_delete, &key.on_update}) {
     if (*action == "SET DEFAULT" && (source_.is_mariadb() || !target_.version.IsMySql(80000)))
       action->clear();
   }
-  if (target_.enforces_foreign_keys) return;
-  if (!key.cascades()) return Note("this TiDB takes a foreign key without enforcing it");
-  Refuse(
-      "this TiDB would not carry out a foreign key's CASCADE or SET NULL, and the binlog lacks the "
-      "rows "
-      "that those change. That needs v6.6 or later, with tidb_enable_foreign_key");
+  if (target_.enforces_foreign_keys) return true;
+  if (key.cascades()) {
+    Refuse(
+        "this TiDB would not carry out a foreign key's CASCADE or SET NULL, and the binlog lacks "
+        "the rows that those change. That needs v6.6 or later, with tidb_enable_foreign_key");
+  } else {
+    Note("this TiDB takes a foreign key without enforcing it");
+  }
+  return true;
+}
+
+void Translator::TranslatePartitions(schema::Partitioning& partitioning) {
+  for (schema::Partition& partition : partitioning.partitions) {
+    partition.bounds = Translate(std::move(partition.bounds));
+    if (target_.is_tidb) partition.subpartitions.clear();
+    const auto is_default = [](const schema::Term& term) { return term.Is("DEFAULT"); };
+    if (!target_.is_mariadb() && !target_.is_tidb &&
+        std::ranges::any_of(partition.bounds.terms, is_default)) {
+      Refuse(
+          fmt::format("{} has no DEFAULT partition, such as {}", target_.product, partition.name));
+    }
+  }
+  if (!target_.is_tidb) return;
+  if (!std::exchange(partitioning.subscheme, {}).method.empty())
+    Note("its subpartitions are left out, since TiDB has none");
+  constexpr std::string_view kLinear = "LINEAR ";
+  if (partitioning.scheme.method.starts_with(kLinear)) {
+    partitioning.scheme.method.erase(0, kLinear.size());
+    Note("its partitions are not LINEAR, since TiDB has no such kind");
+  }
 }
 
 // Returns false for one that the target does without. The source has checked every row.

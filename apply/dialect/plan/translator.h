@@ -40,7 +40,8 @@ class Translator {
   void TranslateOptions(schema::Table& table);
   bool TranslateIndex(schema::Index& index, const schema::Table& table);
   void UnhashIndex(schema::Index& index, const schema::Table& table);
-  void TranslateForeignKey(schema::ForeignKey& key);
+  bool TranslateForeignKey(schema::ForeignKey& key, const schema::Table& table);
+  void TranslatePartitions(schema::Partitioning& partitioning);
   bool TranslateCheck(schema::Check& check, const schema::Table& table);
   void KeyAutoIncrementColumn(schema::Table& table);
 

@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <ranges>
 
+#include "apply/dialect/tidb/column_change.h"
+#include "apply/dialect/tidb/obstacles.h"
 #include "apply/schema/collations.h"
 #include "apply/schema/names.h"
 #include "apply/schema/print.h"
@@ -20,12 +23,7 @@ class TiDbAlter {
   explicit TiDbAlter(const Alteration& alteration)
       : alteration_(alteration), diff_(alteration.diff) {}
 
-  Result<std::vector<DdlStep>> Run() {
-    for (const Edit& edit : diff_.columns) {
-      if (edit.from != nullptr || !edit.to->auto_increment) continue;
-      return Status(kUnsupportedDefinition, "TiDB cannot add the AUTO_INCREMENT column " +
-                                                QuoteName(edit.to->name) + " to a table");
-    }
+  std::vector<DdlStep> Run() {
     ChangeOptions();
     DropConstraints();
     DropIndexes();
@@ -33,7 +31,7 @@ class TiDbAlter {
     ChangeColumns();
     PlaceColumns();
     AddKeys();
-    if (const std::string clause = alteration_.PartitionClause(); !clause.empty()) Add(clause);
+    ChangePartitions();
     return std::move(steps_);
   }
 
@@ -107,14 +105,46 @@ class TiDbAlter {
       const std::string spare = fmt::format("`binrelay_spare_{}`", changes.size());
       Add(fmt::format("RENAME COLUMN {} TO {}", std::exchange(name, spare), spare));
     }
+    std::vector<std::pair<std::string, const schema::Column*>> copies;
     for (const auto& [name, edit] : changes) {
       const Edit in_place{edit->from, edit->to};
+      if (!OnlyRenames(in_place) && ChangeOnTiDb(*edit->from, *edit->to) == ColumnChange::kCopy) {
+        copies.emplace_back(name, edit->to);
+        continue;
+      }
       Add(OnlyRenames(in_place)
               ? fmt::format("RENAME COLUMN {} TO {}", name, QuoteName(edit->to->name))
           : OnlyChangesDefault(in_place)
-              ? fmt::format("ALTER COLUMN {} SET DEFAULT {}", name, schema::DefaultSql(*edit->to))
+              ? fmt::format("ALTER COLUMN {} {}", name, NewDefaultSql(*edit->to))
               : fmt::format("CHANGE COLUMN {} {}", name, Sql(*edit->to)));
     }
+    for (const auto& [name, column] : copies) CopyColumn(name, *column);
+  }
+
+  bool IsAdded(const schema::Column& column) const {
+    return std::ranges::any_of(diff_.columns, [&column](const Edit& edit) {
+      return edit.from == nullptr && edit.to->name == column.name;
+    });
+  }
+
+  void CopyColumn(const std::string& name, const schema::Column& column) {
+    schema::Column spare = Alteration::Unfilled(column);
+    spare.name = "binrelay_copy";
+    spare.auto_increment = false;
+    Add("ADD COLUMN " + Sql(spare) + " AFTER " + name);
+    std::vector<schema::Column> kept = alteration_.after.columns;
+    std::erase_if(kept, [this](const schema::Column& each) { return IsAdded(each); });
+    steps_.push_back({alteration_.FillStatement(spare, name, kept)});
+    Add("DROP COLUMN " + name);
+    Add("CHANGE COLUMN " + QuoteName(spare.name) + " " + Sql(column));
+  }
+
+  void ChangePartitions() {
+    const schema::Partitioning& was = alteration_.before.partitioning;
+    const schema::Partitioning& is = alteration_.after.partitioning;
+    if (was.empty() != is.empty())
+      return Add(is.empty() ? "REMOVE PARTITIONING" : schema::PartitioningSql(is));
+    if (const std::string clause = alteration_.PartitionClause(); !clause.empty()) Add(clause);
   }
 
   // In their new order, so that each finds the one before it.
@@ -122,16 +152,16 @@ class TiDbAlter {
     std::vector<std::pair<const schema::Column*, std::string>> fills;
     for (const Edit& edit : diff_.columns) {
       if (edit.from != nullptr) {
-        if (edit.after) Add("MODIFY COLUMN " + Sql(*edit.to) + PositionSql(edit));
+        if (edit.after) Add("MODIFY COLUMN " + Sql(*edit.to) + alteration_.PositionSql(edit));
       } else if (std::optional<std::string> fill = alteration_.FillFor(*edit.to)) {
-        Add("ADD COLUMN " + Sql(Alteration::Unfilled(*edit.to)) + PositionSql(edit));
+        Add("ADD COLUMN " + Sql(Alteration::Unfilled(*edit.to)) + alteration_.PositionSql(edit));
         fills.emplace_back(edit.to, *std::move(fill));
       } else {
         AddColumn(edit);
       }
     }
     for (const auto& [column, value] : fills) {
-      steps_.push_back({alteration_.FillStatement(*column, value)});
+      steps_.push_back({alteration_.FillStatement(*column, value, alteration_.after.columns)});
       Add("MODIFY COLUMN " + Sql(*column));
     }
   }
@@ -144,12 +174,12 @@ class TiDbAlter {
                                   " becomes virtual, since TiDB cannot add a stored one");
     }
     if (column.initial.kind != schema::Default::Kind::kNow)
-      return Add("ADD COLUMN " + Sql(column) + PositionSql(edit));
+      return Add("ADD COLUMN " + Sql(column) + alteration_.PositionSql(edit));
     const std::string_view stem = kClockPlaceholder.substr(kClockPlaceholder.find('\''));
     column.initial = {
         schema::Default::Kind::kLiteral,
         schema::Expression::OfSql(fmt::format("{}{}'", stem, column.type.scale.value_or(0)))};
-    Add("ADD COLUMN " + Sql(column) + PositionSql(edit));
+    Add("ADD COLUMN " + Sql(column) + alteration_.PositionSql(edit));
     Add("MODIFY COLUMN " + Sql(*edit.to));
   }
 
@@ -167,10 +197,67 @@ class TiDbAlter {
   std::vector<DdlStep> steps_;
 };
 
+Status CheckCanBeMade(const schema::TableDiff::ColumnEdit& edit) {
+  if (edit.to->auto_increment && (edit.from == nullptr || !edit.from->auto_increment)) {
+    return {kUnsupportedDefinition,
+            fmt::format("TiDB cannot give a table that exists the AUTO_INCREMENT column {}. Reload "
+                        "the table on the target by hand and skip the statement",
+                        QuoteName(edit.to->name))};
+  }
+  return Status::Ok();
+}
+
+// A stored column that is added becomes virtual, and then follows the zone of whoever reads it.
+Status CheckReadsAlikeAsVirtual(const schema::Column& column, const schema::Table& table) {
+  const auto is_zoned_input = [&column](const schema::Column& input) {
+    return input.type.name == "timestamp" && column.generation.Names(input.name);
+  };
+  if (!column.is_stored || std::ranges::none_of(table.columns, is_zoned_input)) return Status::Ok();
+  return {kUnsupportedDefinition,
+          fmt::format("TiDB cannot add or change the stored column {}, and a virtual one would "
+                      "depend on the time zone of its reader. Reload the table on the target by "
+                      "hand and skip the "
+                      "statement",
+                      QuoteName(column.name))};
+}
+
+// Whether a key is clustered depends on settings that no definition shows.
+RowGuard ClusteredKeyGuard(const TableName& table) {
+  return {fmt::format("SELECT 1 FROM information_schema.tables WHERE table_schema = {} AND "
+                      "table_name = {} AND tidb_pk_type = 'CLUSTERED'",
+                      Quoted(table.schema), Quoted(table.table)),
+          {kUnsupportedDefinition,
+           "TiDB cannot change a clustered primary key, nor convert a column of one. Reload the "
+           "table on the target by hand and skip the statement. With clustered_keys = false under "
+           "[target], new tables "
+           "get keys that can change"}};
+}
+
 }  // namespace
 
 Result<std::vector<DdlStep>> PlanTiDbAlter(const Alteration& alteration) {
-  return TiDbAlter(alteration).Run();
+  const ClearedTable cleared = WithoutObstacles(alteration);
+  const schema::Table& between = cleared.table;
+  const auto first = schema::TableDiff::Between(alteration.before, between, cleared.origins);
+  const auto second = schema::TableDiff::Between(between, alteration.after, cleared.onward);
+  for (const schema::TableDiff::ColumnEdit& edit : second.columns) {
+    TRY(CheckCanBeMade(edit));
+    if (edit.from == nullptr) TRY(CheckReadsAlikeAsVirtual(*edit.to, alteration.after));
+  }
+  Translator& translator = alteration.translator;
+  std::vector<DdlStep> steps =
+      TiDbAlter({alteration.before, between, first, between, nullptr, translator}).Run();
+  std::ranges::move(TiDbAlter({between, alteration.after, second, alteration.on_source,
+                               alteration.syntax, translator})
+                        .Run(),
+                    std::back_inserter(steps));
+  const auto drops_key = [](const schema::TableDiff& diff) {
+    return std::ranges::count(diff.dropped_indexes, schema::Index::Kind::kPrimary,
+                              &schema::Index::kind) > 0;
+  };
+  if (drops_key(first) || drops_key(second))
+    steps.front().guards.push_back(ClusteredKeyGuard(alteration.before.name));
+  return steps;
 }
 
 }  // namespace binrelay

@@ -6,6 +6,8 @@ namespace binrelay {
 namespace {
 
 std::array<unsigned, 3> NumberIn(std::string_view name) {
+  constexpr unsigned kNewest = 99;
+  if (name.starts_with("CLOUD")) return {kNewest};
   if (!name.starts_with('v')) return {};
   const std::vector<std::string_view> parts = Split(Split(name.substr(1), '-').front(), '.');
   std::array<unsigned, 3> number{};

@@ -76,7 +76,7 @@ DdlTraits TraitsOfTiDb(const ServerFacts& facts, const TiDbRelease& release) {
           .collations = std::move(traits.collations),
           .missing_functions =
               "SYS_GUID NEXTVAL LASTVAL UUID_V4 UUID_V7 JSON_QUERY JSON_EXISTS JSON_VALUE "
-              "NATURAL_SORT_KEY",
+              "JSON_TABLE NATURAL_SORT_KEY",
           .has_checks = facts.Get("tidb_enable_check_constraint") == "ON",
           .has_expression_defaults = release.IsAtLeast(8, 0),
           .has_functional_keys = true,

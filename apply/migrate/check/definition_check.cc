@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "apply/dialect/plan/verify.h"
 #include "apply/migrate/import/importer.h"
 #include "apply/schema/names.h"
 #include "apply/schema/sql_text.h"
@@ -57,9 +58,10 @@ Status DefinitionCheck::Check(const SourceObject& object, const std::string& def
   TRY(CheckPlan(object, routed));
   TRY(CheckReferences(object, create));
   if (object.kind == SourceObject::Kind::kView) return CheckView(object, create);
-  if (!routed.change.tables.empty() && rules_.MayShare(object.name))
-    CheckShard(object, *routed.change.tables.back().after);
-  return Status::Ok();
+  if (routed.change.tables.empty()) return Status::Ok();
+  const schema::Table& table = *routed.change.tables.back().after;
+  if (rules_.MayShare(object.name)) CheckShard(object, table);
+  return CheckPlace(object, table);
 }
 
 void DefinitionCheck::Refuse(const SourceObject& object, const std::string& why, bool is_fault) {
@@ -148,6 +150,35 @@ Status DefinitionCheck::CheckView(const SourceObject& view, const Statement& cre
              "it calls the stored function " + function.ToString() +
                  ", which has to be created there first",
              will_copy_);
+  }
+  return Status::Ok();
+}
+
+// What the target's parser cannot tell: whether the table fits in among the others.
+Status DefinitionCheck::CheckPlace(const SourceObject& object, const schema::Table& routed) {
+  if (!routed.has_definition() || rules_.IsGhostOfShard(object.name)) return Status::Ok();
+  const DdlTraits& traits = target_.dialect().ddl_traits();
+  const auto present = ReadTable(target_.control(), traits.version, routed.name);
+  if (present.status().code() != Status::Code::kServer) TRY(present.status());
+  if (present.ok() && *present) {
+    for (const schema::Column& column : routed.columns) {
+      if (will_copy_ && (*present)->has_definition() && !column.is_generated() &&
+          !schema::FindNamed((*present)->columns, column.name)) {
+        Refuse(object, "its table " + routed.name.ToString() + " lacks the column " + column.name);
+      }
+    }
+    return Status::Ok();
+  }
+  for (const schema::ForeignKey& key : routed.foreign_keys) {
+    const TableName name{routed.name.schema, schema::FoldCase(key.name)};
+    const TableName& first = by_foreign_key_.try_emplace(name, routed.name).first->second;
+    if (first != routed.name && !traits.is_tidb)
+      Refuse(object, first.ToString() + " has a foreign key named " + key.name + " too");
+  }
+  const auto space = routed.options.find("TABLESPACE");
+  if (space != routed.options.end() && !Contains(space->second, "innodb_") &&
+      traits.version.flavor == server_.version.flavor && !traits.is_tidb) {
+    Refuse(object, "the tablespace " + space->second + " has to be created there first", false);
   }
   return Status::Ok();
 }

@@ -28,6 +28,7 @@ class DefinitionCheck {
   Status CheckSyntax(const SourceObject& object, const DdlStep& step);
   Status CheckReferences(const SourceObject& object, const Statement& create);
   Status CheckView(const SourceObject& view, const Statement& create);
+  Status CheckPlace(const SourceObject& object, const schema::Table& routed);
   void CheckShard(const SourceObject& object, const schema::Table& routed);
 
   ExaminedSource& source_;
@@ -38,6 +39,7 @@ class DefinitionCheck {
   MigrationFindings& found_;
   schema::Catalogue catalogue_;
   std::map<TableName, TableName> by_folded_name_;  // Destinations.
+  std::map<TableName, TableName> by_foreign_key_;  // Likewise, by its database and name.
   std::map<TableName, MergedTable> merged_;
 };
 

@@ -25,12 +25,13 @@ Result<bool> ShowsRows(Target& target, const TableName& table) {
 class MigrationCheck {
  public:
   MigrationCheck(ExaminedSource& source, Target& target, const Rules& rules, Rights rights,
-                 bool will_copy)
+                 bool will_copy, bool is_first_copy)
       : source_(source),
         target_(target),
         rules_(rules),
         rights_(std::move(rights)),
         will_copy_(will_copy),
+        is_first_copy_(is_first_copy),
         definitions_(source, target, rules, will_copy, found_) {}
 
   Result<MigrationFindings> Run() {
@@ -144,7 +145,7 @@ class MigrationCheck {
     TRY_ASSIGN(const auto obstacle, TargetTable{name}.FindObstacle(target_.control()));
     if (obstacle)
       found_.target.push_back(Fault(name.ToString() + ": " + obstacle->what, {obstacle->fix}));
-    TRY_ASSIGN(const bool is_in_the_way, will_copy_ ? ShowsRows(target_, name) : false);
+    TRY_ASSIGN(const bool is_in_the_way, is_first_copy_ ? ShowsRows(target_, name) : false);
     if (is_in_the_way) {
       found_.target.push_back(Fault(name.ToString() + " has rows, which a snapshot refuses",
                                     {"-- Empty it, or leave it out with --exclude."}));
@@ -155,8 +156,9 @@ class MigrationCheck {
   ExaminedSource& source_;
   Target& target_;
   const Rules& rules_;
-  Rights rights_;   // On the target.
-  bool will_copy_;  // Whether a snapshot is still to begin.
+  Rights rights_;       // On the target.
+  bool will_copy_;      // Whether a snapshot is still to begin.
+  bool is_first_copy_;  // Whether no source has written to the target yet.
   std::set<TableName> checked_;
   MigrationFindings found_;
   DefinitionCheck definitions_;
@@ -168,13 +170,29 @@ Result<MigrationFindings> CheckMigration(ExaminedSource& source, Target& target,
                                          const SourceUse& use) {
   TRY_ASSIGN(Rights rights, Rights::Read(target.control()));
   bool will_copy = use.is_copied;
+  bool is_first_copy = use.is_copied;
   for (const char* state : {"checkpoint", "imported"}) {
-    TRY_ASSIGN(const bool has_begun, ShowsRows(target, {std::string(kOwnDatabase), state}));
-    will_copy = will_copy && !has_begun;
+    const TableName table{std::string(kOwnDatabase), state};
+    TRY_ASSIGN(const bool has_any_begun, ShowsRows(target, table));
+    if (!has_any_begun) continue;
+    is_first_copy = false;
+    TRY_ASSIGN(const ResultSet own,
+               target.control().Query(fmt::format("SELECT 1 FROM {} WHERE name = {} LIMIT 1",
+                                                  QuoteName(table), Quoted(use.name))));
+    will_copy = will_copy && own.rows.empty();
   }
   const Rules of_source =
       rules.ForSource(source.facts.Get("lower_case_table_names") == "0" ? 0 : 1);
-  return MigrationCheck(source, target, of_source, std::move(rights), will_copy).Run();
+  return MigrationCheck(source, target, of_source, std::move(rights), will_copy, is_first_copy)
+      .Run();
+}
+
+Findings CheckKindOfKeys(const Target& target, bool has_clustered_keys) {
+  if (!has_clustered_keys || !target.dialect().ddl_traits().is_tidb) return {};
+  return {Advice(
+      "new tables get clustered primary keys, which are faster and smaller but can never change; "
+      "an ALTER of one on the source would stop the applier",
+      {"-- If keys may change during the migration, set clustered_keys = false under [target]."})};
 }
 
 }  // namespace binrelay

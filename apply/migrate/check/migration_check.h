@@ -16,4 +16,7 @@ struct MigrationFindings {
 Result<MigrationFindings> CheckMigration(ExaminedSource& source, Target& target, const Rules& rules,
                                          const SourceUse& use);
 
+// Explains the choice between TiDB's two kinds of primary key.
+Findings CheckKindOfKeys(const Target& target, bool has_clustered_keys);
+
 }  // namespace binrelay

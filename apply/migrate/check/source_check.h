@@ -14,6 +14,7 @@ struct SourceUse {
   bool starts_at_latest = false;
   bool is_applied = false;
   bool is_copied = false;  // By a snapshot.
+  std::string name;
 };
 
 // A source that has let its account in.

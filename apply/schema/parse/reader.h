@@ -37,9 +37,9 @@ class Reader {
   bool AtClauseEnd() const { return AtEnd() || Sees(",") || Sees(")"); }
   std::size_t mark() const { return tokens_.mark(); }
   void Rewind(std::size_t mark) { tokens_.Rewind(mark); }
-  std::vector<Span> SpansSince(std::size_t mark);
+  std::vector<Span> SpansSince(std::size_t start);
   // TiDB's comments after the tokens since a mark.
-  std::string HintsSince(std::size_t mark);
+  std::string HintsSince(std::size_t start);
 
   // A phrase is keywords and symbols with spaces between them, such as "NOT NULL".
   bool Sees(std::string_view phrase) const { return ok_ && tokens_.Sees(phrase); }

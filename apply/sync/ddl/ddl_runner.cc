@@ -53,6 +53,7 @@ Result<SessionSettings> DdlRunner::SettingsOf(const Statement& statement,
   TRY_ASSIGN(SessionSettings settings,
              SettingsFor(session, target_.facts(), target_.dialect().ddl_traits(), zone_()));
   if (plan.ok() && !plan->expected.empty()) settings.erase("default_collation_for_utf8mb4");
+  settings.insert(chosen_.begin(), chosen_.end());
   target_.dialect().Adapt(settings);
   return settings;
 }
@@ -68,7 +69,8 @@ Result<std::size_t> DdlRunner::RunStep(Job& job, std::size_t index, const Unfini
   }
   Status guarded =
       job.plan.ok() && !job.is_accepted ? CheckGuards(job.plan->steps[index]) : Status::Ok();
-  if (!guarded.Is(kUnfaithfulDdl)) TRY(guarded.In(statement.Excerpt()));
+  if (!guarded.Is(kUnfaithfulDdl) && !guarded.Is(kUnsupportedDefinition))
+    TRY(guarded.In(statement.Excerpt()));
   if (const auto sql = std::exchange(job.replacement, std::nullopt)) {
     log_.Warning(fmt::format("running {} in place of {}", *sql, statement.Excerpt()));
     if (guarded.ok() || !IsSameText(statement, *sql)) {
@@ -130,7 +132,9 @@ Status DdlRunner::Execute(const Statement& statement, const std::string& sql,
   Status outcome = Enter(statement.event.database, settings);
   if (outcome.ok()) outcome = session.Execute("BEGIN");
   if (outcome.ok()) outcome = checkpoint_.origin().BeginDdl(session);
+  log_.Debug("running " + sql);
   if (outcome.ok()) outcome = session.Query(intent.sql, kEndlessPatience).status();
+  if (outcome.ok() && target_.dialect().ddl_traits().is_tidb) TRY(LogWarnings(sql));
   if (outcome.server_errno() == statement.event.error && statement.event.error != 0) {
     outcome = Status::Ok();
   }
@@ -147,6 +151,16 @@ Status DdlRunner::Execute(const Statement& statement, const std::string& sql,
   TRY(session.Execute("COMMIT"));
   TRY(Leave(late));
   return outcome;
+}
+
+// TiDB accepts many a clause that it does not carry out, and says so only here.
+Status DdlRunner::LogWarnings(const std::string& sql) {
+  TRY_ASSIGN(const ResultSet warnings, target_.control().Query("SHOW WARNINGS"));
+  for (std::size_t row = 0; row < warnings.rows.size(); ++row) {
+    if (warnings.Text(row, "Level") == "Note") continue;
+    log_.Warning(fmt::format("the target warns: {}, in {}", warnings.Text(row, "Message"), sql));
+  }
+  return Status::Ok();
 }
 
 Status DdlRunner::Enter(const std::string& database, const SessionSettings& settings) {

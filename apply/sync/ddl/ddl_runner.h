@@ -14,8 +14,14 @@ class DdlRunner {
   // Asked for each statement, since the source may be reached only later.
   using ZoneOfSource = std::function<SourceZone()>;
 
-  DdlRunner(Target& target, Checkpoint& checkpoint, ZoneOfSource zone, Log log)
-      : target_(target), checkpoint_(checkpoint), zone_(std::move(zone)), log_(std::move(log)) {}
+  // The user's `chosen` settings hold for every step.
+  DdlRunner(Target& target, Checkpoint& checkpoint, ZoneOfSource zone, SessionSettings chosen,
+            Log log)
+      : target_(target),
+        checkpoint_(checkpoint),
+        zone_(std::move(zone)),
+        chosen_(std::move(chosen)),
+        log_(std::move(log)) {}
 
   // `ddl` has the target's names. `progress` counts the steps, and says which are done already. A
   // `replacement` stands in for the first that is not. With `refusal`, there is one step, which
@@ -42,6 +48,7 @@ class DdlRunner {
   Status CheckGuards(const DdlStep& step);
   Status Execute(const Statement& statement, const std::string& sql,
                  const SessionSettings& settings, Unfinished step, std::size_t items);
+  Status LogWarnings(const std::string& sql);
   Status Report(const Job& job);
   Result<bool> RanBefore(const Statement& statement, const Unfinished& step);
   Status Enter(const std::string& database, const SessionSettings& settings);
@@ -50,6 +57,7 @@ class DdlRunner {
   Target& target_;
   Checkpoint& checkpoint_;
   ZoneOfSource zone_;
+  SessionSettings chosen_;
   Log log_;
 };
 

@@ -40,12 +40,17 @@ SchemaChanges::SchemaChanges(Target& target, Checkpoint& checkpoint, Migration& 
       lock_(migration.schema_lock, target.waiter()),
       directory_(target, migration, rules_, source, server_.version),
       store_(target, checkpoint, source),
-      source_(target, store_, server_, rules_, directory(), log),
+      source_(target, store_, server_, rules_, directory(),
+              migration.sources.contains(source) ? std::optional(migration.sources.at(source))
+                                                 : std::nullopt,
+              log),
       runner_(
           target, checkpoint,
           [settings] {
             return SourceZone{settings.time_zone, settings.variable("system_time_zone")};
           },
+          migration.has_clustered_keys ? SessionSettings()
+                                       : SessionSettings{{"tidb_enable_clustered_index", "OFF"}},
           log),
       log_(std::move(log)) {}
 
@@ -104,8 +109,10 @@ Result<SchemaChanges::Omission> SchemaChanges::Apply(const Statement& statement,
                                                      TransactionProgress& progress,
                                                      std::optional<std::string> replacement,
                                                      const Status& refusal) {
-  if (!refusal.ok()) {
-    TRY(runner_.Run({statement}, progress, std::move(replacement), refusal));
+  const Status objection =
+      refusal.ok() && !HasBegun(progress) ? source_.CheckFindsNoLookalike(statement) : refusal;
+  if (!objection.ok()) {
+    TRY(runner_.Run({statement}, progress, std::move(replacement), objection));
     return std::nullopt;
   }
   const bool is_restated = rules_.rearrange() && replacement;
@@ -120,14 +127,17 @@ Result<SchemaChanges::Omission> SchemaChanges::Apply(const Statement& statement,
   return omission;
 }
 
+bool SchemaChanges::HasBegun(const TransactionProgress& progress) const {
+  const Unfinished& unfinished = checkpoint_.unfinished();
+  return progress.Covers(unfinished) && (unfinished.items > 0 || !unfinished.evidence.empty());
+}
+
 // What is adopted is stored before the first step, since every later attempt must make the same
 // plan.
 Result<Ddl> SchemaChanges::Prepare(const Statement& statement,
                                    const TransactionProgress& progress) {
-  const Unfinished& unfinished = checkpoint_.unfinished();
-  const bool has_begun =
-      progress.Covers(unfinished) && (unfinished.items > 0 || !unfinished.evidence.empty());
-  if (has_begun && unfinished.id == store_.inherited_transaction() &&
+  const bool has_begun = HasBegun(progress);
+  if (has_begun && checkpoint_.unfinished().id == store_.inherited_transaction() &&
       target_.dialect().ddl_traits().is_tidb && statement.kind == StatementKind::kAlterTable &&
       !WasOneStepOnTiDb(*statement.syntax) &&
       store_.catalogue().Find(statement.objects.front().name) == nullptr) {

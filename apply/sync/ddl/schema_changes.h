@@ -55,6 +55,7 @@ class SchemaChanges {
   Result<std::shared_ptr<const TableMap>> Place(const std::shared_ptr<const TableMap>& layout);
 
  private:
+  bool HasBegun(const TransactionProgress& progress) const;
   Result<Ddl> Prepare(const Statement& statement, const TransactionProgress& progress);
   Result<Omission> Run(const Ddl& ddl, TransactionProgress& progress,
                        std::optional<std::string> replacement);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "apply/dialect/plan/translator.h"
 #include "apply/dialect/plan/verify.h"
@@ -10,6 +11,7 @@
 #include "apply/schema/collations.h"
 #include "apply/schema/names.h"
 #include "apply/schema/row_layout.h"
+#include "apply/schema/sql_text.h"
 #include "apply/schema/syntax.h"
 
 namespace binrelay {
@@ -40,6 +42,11 @@ std::vector<std::pair<TableName, bool>> TablesNeededBy(const Statement& statemen
   return tables;
 }
 
+bool AddsForeignKey(const Statement& statement) {
+  return std::ranges::any_of(statement.syntax->keys,
+                             [](const auto& key) { return key.foreign_key.has_value(); });
+}
+
 }  // namespace
 
 Result<schema::SchemaChange> SourceSchema::FindMissing(const Statement& statement,
@@ -49,8 +56,19 @@ Result<schema::SchemaChange> SourceSchema::FindMissing(const Statement& statemen
   TRY(AddMissingDatabase(statement, missing));
   for (const auto& [name, is_there] : TablesNeededBy(statement)) {
     const schema::TablePointer known = store_.catalogue().Find(name);
-    if ((known && known->is_known) || !rules_.Includes(name) || FindLookalike(name)) continue;
+    if (!rules_.Includes(name) || FindLookalike(name)) continue;
+    if (known && known->is_known) {
+      // It may have been dropped on both sides without a word in the binlog.
+      TRY_ASSIGN(const ObjectKind kind,
+                 is_there || !reads_tables || name != statement.objects[0].name
+                     ? ObjectKind::kTable
+                     : KindOf(target_.control(), rules_.Destination(name)));
+      if (kind == ObjectKind::kNone && !rules_.IsGhostOfShard(name))
+        missing.tables.push_back({known, nullptr});
+      continue;
+    }
     TRY_ASSIGN(std::optional<schema::Table> table, Adopt(name, is_there, reads_tables));
+    if (table && !known && AddsForeignKey(statement)) AskForEngine(*table);
     if (table)
       missing.tables.push_back({nullptr, std::make_shared<const schema::Table>(*std::move(table))});
   }
@@ -93,6 +111,22 @@ Result<std::optional<schema::Table>> SourceSchema::Adopt(const TableName& name, 
   return table;
 }
 
+// The target has InnoDB whatever the source has, and only that heeds a foreign key. A source that
+// cannot say is taken to have it too.
+void SourceSchema::AskForEngine(schema::Table& table) {
+  if (!endpoint_) return;
+  const auto session = ServerSession::Open(target_.waiter(), *endpoint_);
+  const Result<ResultSet> found =
+      session.ok() ? (*session)->Query(fmt::format(
+                         "SELECT LOWER(engine) AS e FROM information_schema.tables WHERE "
+                         "table_schema = {} AND table_name = {}",
+                         Quoted(table.name.schema), Quoted(table.name.table)))
+                   : session.status();
+  if (!found.ok() || found->rows.empty() || !schema::LacksRollback(found->Text(0, "e"))) return;
+  table.engine = found->Text(0, "e");
+  table.has_lacked_rollback = true;
+}
+
 Ddl SourceSchema::Interpret(const Statement& statement) const {
   Ddl ddl{statement, schema::Interpret(statement, store_.catalogue(), server_),
           server_.VersionFor(statement)};
@@ -119,8 +153,9 @@ Result<std::shared_ptr<const TableMap>> SourceSchema::Describe(
   if (!table && target_confuses_names()) store_.Put({layout->name});
   if (!table || !table->has_definition()) return layout;
   if (!schema::MatchesLayout(*table, *layout)) {
-    log_.Debug("the rows of " + layout->name.ToString() +
-               " do not fit its known definition, which is dropped");
+    log_.Warning("the rows of " + layout->name.ToString() +
+                 " do not fit its known definition. Unless they name their columns, they go to the "
+                 "target's columns in order");
     schema::Table unknown = *table;
     unknown.is_known = false;
     store_.Put(std::move(unknown));
@@ -130,6 +165,9 @@ Result<std::shared_ptr<const TableMap>> SourceSchema::Describe(
   schema::AddMetadata(*table, described);
   const bool drops_hashes =
       server_.version.is_mariadb() && !target_.dialect().ddl_traits().is_mariadb();
+  if (!adds_names && layout->columns.front().name.empty()) {
+    TRY_ASSIGN(adds_names, TargetHasOtherOrder(*table));
+  }
   for (std::size_t i = 0; i < described.columns.size(); ++i) {
     ColumnInfo& column = described.columns[i];
     if (i < table->columns.size() && adds_names) column.name = table->columns[i].name;
@@ -137,6 +175,25 @@ Result<std::shared_ptr<const TableMap>> SourceSchema::Describe(
       column.name = kColumnToLeaveOut;
   }
   return std::make_shared<const TableMap>(std::move(described));
+}
+
+// Whether the target has all the table's columns, and not in the same places. One that calls them
+// otherwise can only be matched by place.
+Result<bool> SourceSchema::TargetHasOtherOrder(const schema::Table& table) {
+  const Result<ResultSet> shown =
+      target_.control().Query("SHOW COLUMNS FROM " + QuoteName(rules_.Destination(table.name)));
+  if (IsMissing(shown.status())) return false;
+  TRY(shown.status());
+  std::map<std::string, std::size_t> places;
+  for (std::size_t row = 0; row < shown->rows.size(); ++row)
+    places[schema::FoldCase(shown->Text(row, "Field"))] = row;
+  bool has_moved = false;
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    const auto place = places.find(schema::FoldCase(table.columns[i].name));
+    if (place == places.end()) return false;
+    has_moved = has_moved || place->second != i;
+  }
+  return has_moved;
 }
 
 // Where tables are rearranged it is their destinations that count, which the shard directory
@@ -159,6 +216,28 @@ std::optional<TableName> SourceSchema::FindLookalike(const TableName& name) cons
     if (is_lookalike(other)) return other;
   }
   return std::nullopt;
+}
+
+Status SourceSchema::CheckFindsNoLookalike(const Statement& statement) {
+  const bool is_about_tables =
+      statement.kind == StatementKind::kCreateTable || statement.kind == StatementKind::kDropTable;
+  if (!target_confuses_names() || !is_about_tables || !statement.syntax->is_conditional)
+    return Status::Ok();
+  for (const NamedObject& object : statement.objects) {
+    const TableName& name = object.name;
+    if (store_.catalogue().Find(name) || !rules_.Includes(name) || FindLookalike(name)) continue;
+    TRY_ASSIGN(const auto present, ObjectsIn(target_.control(), name.schema));
+    for (const auto& [other, kind] : present) {
+      if (other.table == name.table || !schema::SameName(other.table, name.table)) continue;
+      return {
+          kNamesCollide,
+          fmt::format("the target ignores the case of names, and has a table {} from before the "
+                      "applier's start. If that is the source's {}, give the statement to "
+                      "binrelay apply replace: {}",
+                      other.table, name.ToString(), statement.Excerpt())};
+    }
+  }
+  return Status::Ok();
 }
 
 // A name can be changed into one that looks like it.

@@ -18,12 +18,14 @@ class SourceSchema {
  public:
   // `directory` is null unless tables are rearranged.
   SourceSchema(Target& target, SchemaStore& store, const schema::ServerRules& server,
-               const Rules& rules, ShardDirectory* directory, Log log)
+               const Rules& rules, ShardDirectory* directory, std::optional<Endpoint> endpoint,
+               Log log)
       : target_(target),
         store_(store),
         server_(server),
         rules_(rules),
         directory_(directory),
+        endpoint_(std::move(endpoint)),
         log_(std::move(log)) {}
 
   // What the statement needs and the model lacks, as a change that adds it. Unless `reads_tables`,
@@ -40,9 +42,14 @@ class SourceSchema {
   std::optional<TableName> FindLookalike(const TableName& name) const;
   // Fails if the statement is about a name that has one.
   Status CheckNamesAreDistinct(const Statement& statement) const;
+  // Fails if IF EXISTS or IF NOT EXISTS could find, on the target, a table of another name that
+  // the model has not seen.
+  Status CheckFindsNoLookalike(const Statement& statement);
 
  private:
   bool target_confuses_names() const;
+  Result<bool> TargetHasOtherOrder(const schema::Table& table);
+  void AskForEngine(schema::Table& table);
   Status AddMissingDatabase(const Statement& statement, schema::SchemaChange& missing);
   Result<std::optional<schema::Table>> Adopt(const TableName& name, bool is_there,
                                              bool reads_tables);
@@ -52,6 +59,7 @@ class SourceSchema {
   const schema::ServerRules& server_;
   const Rules& rules_;
   ShardDirectory* directory_;
+  std::optional<Endpoint> endpoint_;  // The source's.
   Log log_;
 };
 

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "apply/schema/names.h"
 #include "tests/e2e/apply/pairs.h"
 #include "tests/e2e/schema/logged_schema.h"
 #include "tests/support/ddl/ddl_generator.h"
@@ -23,10 +24,11 @@ class DifferentialTest : public PairTest {
  protected:
   // Faults are reported at the end, so that a long run shows every kind.
   void Check(SeriesPair pair, std::uint64_t seeds) {
+    if (TargetIsTidb() && pair.to != Series::kMySql84) GTEST_SKIP() << "it names its target";
     REQUIRE_SERIES(pair.from);
     REQUIRE_SERIES(pair.to);
     test::ForEachSeed(seeds, [&](std::uint64_t seed) {
-      Use(pair.from, TargetIsTidb() ? DefaultSeries() : pair.to);
+      Use(pair.from, pair.to);
       RunSeed(seed);
     });
     fmt::print("{} statements, {} changes of rows, {} refusals\n", statements_, rows_, refusals_);
@@ -77,7 +79,8 @@ class DifferentialTest : public PairTest {
   // Nothing if the two are equal, and an empty fault after a refusal.
   std::optional<std::string> Compare(const schema::Catalogue& catalogue) {
     const RelayStatus::Applier applier = migration().WaitUntilSettled();
-    if (applier.error_code == "unsupported_definition" || applier.error_code == "unfaithful_ddl") {
+    if (schema::IsAmong(applier.error_code,
+                        "unsupported_definition unfaithful_ddl names_collide")) {
       ++refusals_;
       fmt::print("refused: {}\n", applier.error);
       return "";

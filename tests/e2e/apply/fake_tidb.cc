@@ -25,10 +25,11 @@ struct Closed {};  // Thrown to end a session.
 
 constexpr char kQuery = '\x03';
 constexpr std::string_view kDdlLead = "/* binrelay:";
-// What TiDB's grammar or its list of collations lacks.
+// What TiDB's grammar or its list of collations lacks, or what it accepts and does not carry out.
 constexpr auto kRefusedInDdl = std::to_array<std::string_view>(
     {" INVISIBLE", "ALTER VIEW", "ALTER ALGORITHM", "START TRANSACTION", "DEFINER=", "swedish",
-     "cp1251 ", "utf16", "utf8mb3", ", ADD ", ", DROP ", ", CHANGE "});
+     "cp1251 ", "utf16", "utf8mb3", ", ADD ", ", DROP ", ", CHANGE ", " DROP CONSTRAINT ",
+     "DEFAULT ('", "DEFAULT (0)", " FULLTEXT ", " SUBPARTITION ", " LINEAR ", "JSON_TABLE("});
 
 // Empty payloads and those of 16 MiB do not occur in these tests.
 class Wire {

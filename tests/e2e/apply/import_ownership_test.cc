@@ -26,7 +26,7 @@ class ImportOwnershipTest : public SharedTest<TwoSources> {
  protected:
   void SetUp() override {
     REQUIRE_SERIES(DefaultSeries());
-    SKIP_ON_TIDB("its ledger would stay behind");
+    SKIP_ON_TIDB("it has no table locks");
     world().b.Reset();
     ResetSource(world().a);
     OnA("CREATE TABLE o (id INT PRIMARY KEY)");

@@ -57,7 +57,7 @@ class DumpFormatsTest : public SharedTest<TargetServer> {
  protected:
   void SetUp() override {
     REQUIRE_SERIES(DefaultSeries());
-    SKIP_ON_TIDB("its ledger would stay behind");
+    SKIP_ON_SHARED_TIDB("its ledger would stay behind");
     world().Clear();
     Write("metadata", kMetadata);
     Write("brt-schema-create.sql", "CREATE DATABASE `brt` /*!40100 CHARACTER SET utf8mb4 */;\n");

@@ -22,7 +22,7 @@ class MariaDbTypesTest : public SharedTest<FromMariaDb> {
   void SetUp() override {
     REQUIRE_SERIES(Series::kMariaDb);
     REQUIRE_SERIES(Series::kMySql84);
-    SKIP_ON_TIDB("its ledger would stay behind");
+    SKIP_ON_SHARED_TIDB("its ledger would stay behind");
     world().Reset();
     RunAll(source(), {"SET GLOBAL binlog_row_metadata = NO_LOG",
                       "CREATE TABLE t (u UUID PRIMARY KEY, six INET6, four INET4)",

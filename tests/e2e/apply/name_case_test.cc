@@ -97,6 +97,16 @@ TEST_F(NameCaseTest, NorAreTwoFromBeforeTheHistory) {
   EXPECT_THAT(migration.WaitUntilStopped(), HasSubstr("ignores the case of names"));
 }
 
+TEST_F(NameCaseTest, ATableFromBeforeTheHistoryIsNotDroppedForALookalike) {
+  RunAll(world().folding_target.sql(), {"CREATE DATABASE brt", "CREATE TABLE brt.orders (id INT)"});
+  RunAll(world().source.sql(),
+         {"CREATE TABLE orders (id INT)", "RESET MASTER", "DROP TABLE IF EXISTS Orders"});
+  Migration migration = ToFoldingTarget();
+  EXPECT_THAT(migration.WaitUntilStopped(), HasSubstr("has a table orders from before"));
+  migration.Decide({"skip"});
+  EXPECT_TRUE(migration.Converges());
+}
+
 TEST_F(NameCaseTest, AFoldingTargetLosesNothingToALookalike) {
   RunAll(world().source.sql(), {"CREATE TABLE Orders (id INT)", "INSERT INTO Orders VALUES (1)",
                                 "DROP TABLE IF EXISTS orders", "DROP DATABASE IF EXISTS BRT",

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "apply/schema/names.h"
@@ -25,11 +26,22 @@ std::string Selection(const TypedColumn& column) {
              : name;
 }
 
+// Not every server prints 1.0 with its fraction.
+void DropZeroFractions(nlohmann::json& value) {
+  if (value.is_number_float() && std::abs(value.get<double>()) < 1e15 &&
+      value.get<double>() == std::trunc(value.get<double>())) {
+    value = value.get<std::int64_t>();
+  }
+  if (!value.is_structured()) return;
+  for (nlohmann::json& element : value) DropZeroFractions(element);
+}
+
 std::string Canonical(const TypedColumn& column, std::string_view text) {
   if (column.type == "float" || column.type == "double")
     return fmt::format("{}", std::stod(std::string(text)));
   if (column.type != "json") return Printable(text);
-  const auto document = nlohmann::json::parse(text, nullptr, false);
+  auto document = nlohmann::json::parse(text, nullptr, false);
+  DropZeroFractions(document);
   return document.is_discarded() ? "not JSON: " + std::string(text) : document.dump();
 }
 
@@ -54,7 +66,7 @@ std::vector<std::string> RowsOf(Client& client, const TableName& table,
 std::map<std::string, std::vector<TypedColumn>> ColumnsIn(Client& client,
                                                           const std::string& database,
                                                           bool with_views) {
-  client.Execute("SET NAMES utf8mb4, time_zone = '+00:00'");
+  client.Execute("SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = ''");
   std::map<std::string, std::vector<TypedColumn>> tables;
   client.ForEachRow(
       "SELECT table_name, column_name, data_type FROM information_schema.columns WHERE "

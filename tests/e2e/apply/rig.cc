@@ -71,6 +71,10 @@ bool TargetIsTidb() {
   return url != nullptr && *url != '\0';
 }
 
+bool TargetIsSharedTidb() {
+  return TargetIsTidb() && std::getenv("BINRELAY_TEST_TIDB_IS_THROWAWAY") == nullptr;
+}
+
 TargetServer::TargetServer(Series series, const Arguments& options)
     : checkpoint_(fmt::format("test-{}", getpid())) {
   if (TargetIsTidb()) {
@@ -93,7 +97,7 @@ TargetServer::~TargetServer() {
 
 bool TargetServer::Owns(const std::string& database) const {
   if (foreign_.contains(database) || database == "binrelay") return false;
-  return server_ || database.starts_with("c_") || database.starts_with("brt");
+  return !TargetIsSharedTidb() || database.starts_with("c_") || database.starts_with("brt");
 }
 
 void TargetServer::Clear() {

@@ -2,6 +2,7 @@
 //
 // With BINRELAY_TEST_TIDB=mysql://user[:password]@host:port the target is that server. Tests then
 // touch only their own checkpoint there, and databases named c_* or brt* that they have created.
+// With BINRELAY_TEST_TIDB_IS_THROWAWAY too, they may touch anything.
 #pragma once
 
 #include <optional>
@@ -17,6 +18,10 @@
 #define SKIP_ON_TIDB(reason) \
   if (::binrelay::harness::TargetIsTidb()) GTEST_SKIP() << "not on TiDB: " << (reason)
 
+#define SKIP_ON_SHARED_TIDB(reason)              \
+  if (::binrelay::harness::TargetIsSharedTidb()) \
+  GTEST_SKIP() << "not on a shared TiDB: " << (reason)
+
 // Runs a suite derived from ModeTest once for each mode.
 #define INSTANTIATE_FOR_BOTH_MODES(suite)                                   \
   INSTANTIATE_TEST_SUITE_P(, suite, ::testing::Values("ordered", "causal"), \
@@ -25,6 +30,7 @@
 namespace binrelay::harness {
 
 bool TargetIsTidb();
+bool TargetIsSharedTidb();
 
 // A new server of `series`, or the one of BINRELAY_TEST_TIDB.
 class TargetServer {

@@ -210,6 +210,7 @@ TEST_P(ApplyRowsTest, LettersThatALanguageCallsEqualKeepTheirOrder) {
 }
 
 TEST_P(ApplyRowsTest, WithoutAKeyZeroIsToldFromMinusZero) {
+  SKIP_ON_TIDB("it stores -0 as 0");
   OnSource({"CREATE TABLE t (d DOUBLE, n INT)",
             "INSERT INTO t VALUES (0, 1), (-0e0, 1), (-0e0, 2), (0, 2)",
             "DELETE FROM t WHERE ATAN2(d, -1) < 0 XOR n = 2"});
@@ -236,7 +237,9 @@ TEST_P(ApplyRowsTest, EveryCaseEndsWithThePrimarysRows) {
                                               "spatial_srid_values", "single_byte_charsets",
                                               "wide_charsets_and_emoji"};
   EXPECT_GT(RunCases(source(), {}, TargetIsTidb() ? not_for_tidb : std::set<std::string>()), 30);
-  Migration migration(world(), {.mode = GetParam(), .target_url = account.Url()});
+  Migration migration(
+      world(),
+      {.mode = GetParam(), .flags = {"--clustered-keys", "false"}, .target_url = account.Url()});
   ExpectReproduced(migration);
   if (!TargetIsTidb()) OnTarget({"DROP USER applier"});
 }

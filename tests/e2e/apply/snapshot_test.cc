@@ -14,7 +14,7 @@ namespace {
 class SnapshotTest : public ApplyTest {
  protected:
   void SetUp() override {
-    SKIP_ON_TIDB("its ledger would stay behind");
+    SKIP_ON_SHARED_TIDB("its ledger would stay behind");
     ApplyTest::SetUp();
   }
 
@@ -55,6 +55,7 @@ class SnapshotTest : public ApplyTest {
 };
 
 TEST_F(SnapshotTest, CopiesEveryCaseBitForBit) {
+  SKIP_ON_TIDB("it refuses some of the cases");
   REQUIRE_SERIES(Series::kMySql84);
   RunCases(source());
   for (auto& row : source().sql().Query("SELECT CONCAT(table_schema, '.', table_name) AS name FROM "
@@ -68,6 +69,7 @@ TEST_F(SnapshotTest, CopiesEveryCaseBitForBit) {
 }
 
 TEST_F(SnapshotTest, EndsEqualUnderWritesThoughKilled) {
+  SKIP_ON_TIDB("it has no table locks");
   OnSource({"CREATE TABLE big (id INT PRIMARY KEY) SELECT n AS id FROM (" + SelectNumbers(5) +
                 ") numbers",
             "INSERT INTO big SELECT id + 100000 FROM big WHERE id < 50000", "ANALYZE TABLE big"});
@@ -88,6 +90,7 @@ TEST_F(SnapshotTest, EndsEqualUnderWritesThoughKilled) {
 }
 
 TEST_F(SnapshotTest, MergesKeylessShardsOnceThoughKilled) {
+  SKIP_ON_TIDB("it has no table locks");
   OnSource({"CREATE TABLE t_1 (a INT)", "CREATE TABLE t_2 (a INT)",
             "INSERT INTO t_1 VALUES (1), (1)", "INSERT INTO t_2 VALUES (1), (2)"});
   Client lock = HoldUpLastTable();

@@ -200,6 +200,68 @@ TEST_F(UnlikeTest, ATableFromBeforeTheHistoryIsTakenFromTheTarget) {
   EXPECT_TRUE(Converges());
 }
 
+TEST_F(UnlikeTest, AColumnIsDroppedThoughTheTargetLacksItsIndexes) {
+  USE_PAIR(kMySql57, kMySql84);
+  OnSource({"CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT, KEY one (a), KEY two (a, b))"});
+  ASSERT_TRUE(Converges());
+  target().Execute("ALTER TABLE brt.t DROP KEY one, DROP KEY two");
+  OnSource({"ALTER TABLE t DROP a", "INSERT INTO t VALUES (1, 2)"});
+  EXPECT_TRUE(Converges());
+}
+
+TEST_F(UnlikeTest, AViewsFunctionIsSpelledOutOrFoundByCheck) {
+  USE_PAIR(kMySql84, kMySql57);
+  OnSource({"CREATE TABLE t (s CHAR(2) PRIMARY KEY)", "INSERT INTO t VALUES ('a'), ('b')",
+            "CREATE VIEW v AS SELECT s FROM t WHERE CONCAT(s, 'x') REGEXP '^a'"});
+  migration({"--snapshot"});
+  EXPECT_TRUE(Converges());
+  OnSource({"CREATE VIEW w AS SELECT IS_UUID(s) AS u FROM t"});
+  EXPECT_THAT(Check().out, HasSubstr("brt.w: MySQL 5.7 has no function IS_UUID"));
+}
+
+TEST_F(UnlikeTest, ValuesFindTheirColumnsWhereTheTargetWasChangedByHand) {
+  for (const Series from : {kMySql57, kMySql84}) {
+    USE_PAIR(from, kMySql84);
+    OnSource({"CREATE TABLE both_sides (id INT PRIMARY KEY, s VARCHAR(5) DEFAULT 'a')",
+              "CREATE TABLE wider (id INT PRIMARY KEY)", "CREATE TABLE gone (a INT)"});
+    ASSERT_TRUE(Converges());
+    RunAll(target().sql(),
+           {"ALTER TABLE brt.both_sides ADD f INT, MODIFY s VARCHAR(200) DEFAULT 'a'",
+            "ALTER TABLE brt.wider ADD extra INT DEFAULT 7", "DROP TABLE brt.gone"});
+    OnSource({"SET sql_log_bin = 0", "ALTER TABLE both_sides ADD f INT", "DROP TABLE gone",
+              "SET sql_log_bin = 1", "ALTER TABLE both_sides ADD g INT, ALTER s DROP DEFAULT",
+              "INSERT INTO both_sides VALUES (1, 'b', 44, 55)", "ALTER TABLE wider ADD c INT",
+              "INSERT INTO wider VALUES (1, 222)", "CREATE TABLE IF NOT EXISTS gone (b INT)",
+              "INSERT INTO gone VALUES (3)"});
+    migration().WaitUntilApplied();
+    EXPECT_EQ(
+        OnTarget(
+            "SELECT CONCAT_WS(' ', f, g, extra, c, b) FROM brt.both_sides, brt.wider, brt.gone"),
+        "44 55 7 222 3");
+    EXPECT_THAT(DefinitionOnTarget("both_sides"), HasSubstr("varchar(200)"));
+  }
+}
+
+TEST_F(UnlikeTest, AnOlderMyIsamTableStillIgnoresAForeignKey) {
+  USE_PAIR(kMySql57, kMySql84);
+  const std::vector<std::string> both = {"CREATE TABLE brt.p (id INT PRIMARY KEY)",
+                                         "CREATE TABLE brt.c (id INT PRIMARY KEY, p INT)"};
+  target().Execute("CREATE DATABASE brt");
+  RunAll(target().sql(), both);
+  OnSource(both);
+  OnSource({"ALTER TABLE c ENGINE = MyISAM", "RESET MASTER",
+            "ALTER TABLE c ADD FOREIGN KEY (p) REFERENCES p (id) ON DELETE CASCADE",
+            "INSERT INTO p VALUES (1)", "INSERT INTO c VALUES (1, 1)", "DELETE FROM p"});
+  EXPECT_TRUE(Converges());
+}
+
+TEST_F(UnlikeTest, CheckFindsAColumnThatTheTargetsTableLacks) {
+  USE_PAIR(kMySql57, kMySql84);
+  OnSource({"CREATE TABLE t (id INT PRIMARY KEY, a INT)"});
+  RunAll(target().sql(), {"CREATE DATABASE brt", "CREATE TABLE brt.t (id INT PRIMARY KEY)"});
+  EXPECT_THAT(Check({"--snapshot"}).out, HasSubstr("brt.t lacks the column a"));
+}
+
 TEST_F(UnlikeTest, TheModelFollowsWhatIsSkippedOrExcluded) {
   USE_PAIR(kMySql57, kMySql84);
   OnSource({"CREATE TABLE template (id INT PRIMARY KEY)", "CREATE TABLE t LIKE template"});

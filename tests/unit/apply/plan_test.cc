@@ -2,12 +2,14 @@
 
 #include <gmock/gmock.h>
 
+#include <map>
 #include <regex>
 
 #include "apply/dialect/mysql_dialect.h"
 #include "apply/dialect/tidb/tidb_dialect.h"
 #include "apply/schema/collations.h"
 #include "apply/schema/interpret.h"
+#include "tests/support/sql_cases.h"
 #include "tests/unit/checks.h"
 
 namespace binrelay::test {
@@ -38,8 +40,11 @@ constexpr const char* kMariaDb = "10.11.6-MariaDB";
 // A source with the database d, whose statements are planned for a target.
 class Pair {
  public:
-  Pair(const std::string& source, const std::string& target, const std::string& setup = "")
-      : source_{schema::ServerVersion::Parse(source)}, target_(DialectOf(target)) {
+  Pair(const std::string& source, const std::string& target, const std::string& setup = "",
+       std::string database = "d")
+      : source_{schema::ServerVersion::Parse(source)},
+        target_(DialectOf(target)),
+        database_(std::move(database)) {
     std::ignore = PlanFor("CREATE DATABASE d CHARSET ascii COLLATE ascii_bin");
     if (!setup.empty()) std::ignore = PlanFor(setup);
   }
@@ -48,7 +53,7 @@ class Pair {
     const bool is_mysql_8 = source_.version.IsMySql(80000);
     const StatementEvent event{
         .sql = sql,
-        .database = "d",
+        .database = database_,
         .client_charset = client,
         .connection_collation = client,
         .server_collation = static_cast<std::uint16_t>(is_mysql_8 ? 255 : 8),
@@ -83,9 +88,29 @@ class Pair {
  private:
   schema::ServerRules source_;
   std::unique_ptr<Dialect> target_;
+  std::string database_;
   schema::Catalogue catalogue_;
   std::string notes_;
 };
+
+// TiDbEdgesTest has seen a real TiDB accept these steps, and end with the source's rows.
+TEST(PlanTest, TiDbGetsTheStepsThatARealOneHasAccepted) {
+  std::map<std::string, std::vector<std::string>> accepted;
+  for (SqlCase& each : ReadSqlCases("tests/cases/tidb/accepted.sql"))
+    accepted[each.name] = std::move(each.statements);
+  const std::regex about_tables("(create|alter|drop|rename|truncate) (?!view).*");
+  for (const SqlCase& each : ReadSqlCases("tests/cases/tidb/edges.sql")) {
+    if (!each.stop.empty()) continue;
+    Pair pair("8.4.2", "8.0.11-TiDB-v8.5.3", "CREATE DATABASE brt", "brt");
+    std::vector<std::string> steps;
+    for (const std::string& sql : each.statements) {
+      if (!std::regex_match(sql, about_tables)) continue;
+      for (const DdlStep& step : Must(pair.PlanFor(sql)).steps) steps.push_back(step.sql);
+    }
+    EXPECT_EQ(steps, accepted[each.name]) << each.name;
+  }
+  EXPECT_GT(accepted.size(), 60U);
+}
 
 // clang-format off
 TEST(PlanTest, LikeServersKeepTheTextUnlessTheTableIsChanged) {
@@ -136,7 +161,7 @@ TEST(PlanTest, TextForTiDbIsInUtf8) {
   EXPECT_EQ(old.Steps("CREATE TABLE t (a TEXT COLLATE koi8r_bin COMMENT 'it''s')"),
             "CREATE TABLE d.t (a text CHARACTER SET utf8mb4 COLLATE utf8mb4_bin NULL COMMENT 'it''s binrelay:charset=koi8r')");
   EXPECT_EQ(old.Steps("ALTER TABLE t ADD `a\xf1o` CHAR(1) CHARSET latin1 DEFAULT '\x80'", 8),
-            "~ ADD COLUMN año char(1) CHARACTER SET latin1 COLLATE latin1_bin NULL DEFAULT _utf8mb4'€' AFTER a");
+            "~ ADD COLUMN año char(1) CHARACTER SET latin1 COLLATE latin1_bin NULL DEFAULT _utf8mb4'€'");
   EXPECT_EQ(old.Steps("ALTER TABLE t COMMENT '\x95\x5c'", 13), "~ COMMENT = '表'");
   EXPECT_EQ(old.Steps("CREATE VIEW v AS SELECT _cp1251'a', _utf8mb3'é', _id /*!50000 , 1 */ FROM t"),
             "CREATE VIEW d.v AS SELECT _utf8mb4'a', _utf8 'é', _id , 1 FROM d.t");
@@ -165,13 +190,13 @@ TEST(PlanTest, TiDbGetsWhatItCanHold) {
 
 TEST(PlanTest, TiDbGetsOneChangeInEachStatement) {
   for (const auto& [alter, steps] : std::vector<std::pair<std::string, std::string>>{
-      {"ADD n INT AFTER a, DROP b", "~ DROP INDEX k; ~ DROP COLUMN b; ~ ADD COLUMN n int NULL AFTER a; ~ ADD KEY k (a)"},
+      {"ADD n INT AFTER a, DROP b", "~ DROP INDEX k; ~ DROP COLUMN b; ~ ADD COLUMN n int NULL; ~ ADD KEY k (a)"},
       {"CHANGE a b INT, CHANGE b a BIGINT", "~ RENAME COLUMN a TO binrelay_spare_1; ~ RENAME COLUMN b TO binrelay_spare_2; ~ RENAME COLUMN binrelay_spare_1 TO b; ~ CHANGE COLUMN binrelay_spare_2 a bigint NULL"},
       {"DROP KEY k, ADD KEY other (a)", "~ ADD KEY other (a); ~ DROP INDEX k"},
-      {"RENAME e.u, ADD n INT UNIQUE", "RENAME TABLE d.t TO e.u; ALTER TABLE e.u ADD COLUMN n int NULL AFTER b; ALTER TABLE e.u ADD UNIQUE KEY n (n)"},
-      {"ADD g INT AS (a + 1) STORED", "~ ADD COLUMN g int AS (a + 1) VIRTUAL NULL AFTER b"},
+      {"RENAME e.u, ADD n INT UNIQUE", "RENAME TABLE d.t TO e.u; ALTER TABLE e.u ADD COLUMN n int NULL; ALTER TABLE e.u ADD UNIQUE KEY n (n)"},
+      {"ADD g INT AS (a + 1) STORED", "~ ADD COLUMN g int AS (a + 1) VIRTUAL NULL"},
       {"ADD c DATETIME(3) DEFAULT NOW(3) FIRST", "~ ADD COLUMN c datetime(3) NULL DEFAULT 'binrelay:clock:3' FIRST; ~ MODIFY COLUMN c datetime(3) NULL DEFAULT CURRENT_TIMESTAMP(3)"},
-      {"ADD n INT DEFAULT (a + 1)", "~ ADD COLUMN n int NULL AFTER b; UPDATE d.t SET n = a + 1; ~ MODIFY COLUMN n int NULL"},
+      {"ADD n INT DEFAULT (a + 1)", "~ ADD COLUMN n int NULL; UPDATE d.t SET n = a + 1; ~ MODIFY COLUMN n int NULL"},
       {"ALGORITHM = COPY PARTITION BY HASH (a) PARTITIONS 2", "~ PARTITION BY HASH (a) PARTITIONS 2"}}) {
     EXPECT_EQ(Pair("8.4.2", kTiDb, "CREATE TABLE t (a INT, b INT, KEY k (a, b))").Steps("ALTER TABLE t " + alter), steps) << alter;
   }

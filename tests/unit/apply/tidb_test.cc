@@ -18,6 +18,7 @@ TEST(TiDbDialect, ReadsItsVersion) {
            {"8.0.11-TiDB-v7.5.2-serverless", {7, 5, 2}},
            {"8.0.11-TiDB-v8.10.0-alpha-12-gabc", {8, 10, 0}},
            {"Release Version: v6.5.12\nEdition: Community", {6, 5, 12}},
+           {"8.0.11-TiDB-CLOUD.202603.1", {99, 0, 0}},
            {"5.7.25-TiDB-None", {}}}) {
     EXPECT_EQ(TiDbRelease::Parse(text).value().number, number) << text;
   }

@@ -1,0 +1,126 @@
+// Everyday schema changes and odd values, from MySQL 8.4 to a real TiDB.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
+
+#include "tests/e2e/apply/pairs.h"
+#include "tests/harness/os/files.h"
+#include "tests/harness/paths.h"
+#include "tests/harness/programs.h"
+#include "tests/support/sql_cases.h"
+
+namespace binrelay::harness {
+namespace {
+
+class TiDbEdgesTest : public PairTest {
+ protected:
+  void SetUp() override {
+    if (!TargetIsTidb()) GTEST_SKIP() << "needs a real TiDB";
+    REQUIRE_SERIES(Series::kMySql84);
+  }
+
+  // Returns the code of the error with which the applier stops, if it does.
+  std::string Apply(const std::vector<std::string>& statements, const Arguments& flags = {}) {
+    Use(Series::kMySql84, DefaultSeries());
+    for (const std::string& sql : statements) {
+      // A pause keeps the next change out of the same batch.
+      sql.starts_with("do sleep") ? void(migration(flags).WaitUntilSettled())
+                                  : source().Execute(sql);
+    }
+    const RelayStatus::Applier applier = migration(flags).WaitUntilSettled();
+    if (applier.state == "stopped") return applier.error_code;
+    EXPECT_TRUE(Converges());
+    return "";
+  }
+
+  // Those about tables, each on a line.
+  std::string StepsInLog() {
+    constexpr std::string_view kMark = "debug: applier: running ";
+    std::string steps;
+    std::istringstream log(migration().Log());
+    for (std::string line; std::getline(log, line);) {
+      const std::size_t at = line.find(kMark);
+      if (at == std::string::npos || line.find(" VIEW ") != std::string::npos ||
+          line.find(" DATABASE ") != std::string::npos)
+        continue;
+      steps += line.substr(at + kMark.size()) + ";\n";
+    }
+    return steps;
+  }
+};
+
+// With BINRELAY_REWRITE_GOLDEN set, it stores the steps that TiDB has accepted.
+TEST_F(TiDbEdgesTest, EachCaseEndsEqualOrStopsAsListed) {
+  std::string accepted;
+  for (const test::SqlCase& each : test::ReadSqlCases("tests/cases/tidb/edges.sql")) {
+    SCOPED_TRACE(each.name);
+    EXPECT_EQ(Apply(each.statements), each.stop);
+    if (each.stop.empty()) accepted += fmt::format("-- case: {}\n{}", each.name, StepsInLog());
+  }
+  const std::string golden = SourcePath("tests/cases/tidb/accepted.sql");
+  if (std::getenv("BINRELAY_REWRITE_GOLDEN") != nullptr && !HasFailure())
+    WriteFile(golden, accepted);
+  EXPECT_EQ(accepted, ReadFile(golden));
+}
+
+TEST_F(TiDbEdgesTest, TheGeneralCasesEndEqualOrAreRefusedByBinlogAndBySnapshot) {
+  int equal = 0;
+  for (const auto& file : std::filesystem::directory_iterator(SourcePath("tests/cases"))) {
+    if (file.path().extension() != ".sql") continue;
+    for (const Arguments& copy : {Arguments(), Arguments{"--snapshot"}}) {
+      const std::string name = file.path().stem();
+      SCOPED_TRACE(name + (copy.empty() ? "" : " by snapshot"));
+      Use(Series::kMySql84, DefaultSeries());
+      CheckedOutput(RunMysql(source().series(), source().root(), ReadFile(file.path())));
+      const RelayStatus::Applier applier =
+          migration(Concat({"--clustered-keys", "false"}, copy)).WaitUntilSettled();
+      if (applier.state == "stopped") {
+        fmt::print("{} stops: {}\n", name, applier.error);
+        EXPECT_NE(applier.error_code, "server");
+        continue;
+      }
+      const Outcome diff = RunBinrelay({"diff", "--source", source().root().Url(), "--target",
+                                        target().root().Url(), "--name", target().checkpoint()});
+      EXPECT_EQ(diff.status, 0) << diff.out << diff.err;
+      ++equal;
+    }
+  }
+  EXPECT_GE(equal, 50);
+}
+
+TEST_F(TiDbEdgesTest, AKeyThatIsNotClusteredCanChange) {
+  const std::vector<std::string> statements = {
+      "CREATE TABLE t (a INT PRIMARY KEY, b VARCHAR(9) NOT NULL)",
+      "INSERT INTO t VALUES (1, 'x')",
+      "ALTER TABLE t MODIFY a INT UNSIGNED",
+      "ALTER TABLE t DROP PRIMARY KEY, ADD PRIMARY KEY (a, b)",
+      "ALTER TABLE t MODIFY b VARCHAR(9) COLLATE utf8mb4_bin",
+      "INSERT INTO t VALUES (1, 'X')"};
+  EXPECT_EQ(Apply(statements), "unsupported_definition");
+  EXPECT_THAT(migration().WaitUntilStopped(), testing::HasSubstr("clustered_keys = false"));
+  EXPECT_EQ(Apply(statements, {"--clustered-keys", "false"}), "");
+}
+
+TEST_F(TiDbEdgesTest, WhatIsLeftOutIsLoggedAndShownByCheck) {
+  ASSERT_EQ(Apply({"CREATE TABLE f (id INT PRIMARY KEY CHECK (id > 0), s TEXT CHARSET latin1, "
+                   "FULLTEXT (s))",
+                   "CREATE TABLE p (id INT) PARTITION BY RANGE (id) SUBPARTITION BY HASH (id) "
+                   "SUBPARTITIONS 2 (PARTITION a VALUES LESS THAN (5))"}),
+            "");
+  const std::string checked =
+      RunBinrelay({"check", "--source", source().root().Url(), "--target", target().root().Url()})
+          .out;
+  for (const char* loss : {"CHECK", "FULLTEXT", "subpartitions", "becomes latin1_bin"}) {
+    EXPECT_THAT(migration().Log(),
+                testing::ContainsRegex(std::string("translated for the target: [^\n]*") + loss));
+    EXPECT_THAT(checked, testing::HasSubstr(loss));
+  }
+  EXPECT_THAT(checked, testing::HasSubstr("clustered_keys"));
+}
+
+}  // namespace
+}  // namespace binrelay::harness
