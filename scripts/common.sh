@@ -47,3 +47,33 @@ export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
 if ! have llvm-symbolizer-19 && have addr2line; then
   export ASAN_SYMBOLIZER_PATH=${ASAN_SYMBOLIZER_PATH:-$(command -v addr2line)}
 fi
+
+free_ports() {
+  python3 -c 'import socket, sys
+held = [socket.create_server(("127.0.0.1", 0)) for _ in range(int(sys.argv[1]))]
+print(*(listener.getsockname()[1] for listener in held))' "$1"
+}
+
+# Prints the TiDB server that BINRELAY_TIDB_SERVER names, or else the one on the PATH.
+find_tidb() { command -v "${BINRELAY_TIDB_SERVER:-tidb-server}"; }
+
+# configure_tidb FOLDER PORT: writes FOLDER/tidb.toml, for a server on loopback with its embedded
+# store, which reports to nobody.
+configure_tidb() {
+  mkdir -p "$1/tmp"
+  cat >"$1/tidb.toml" <<END
+host = "127.0.0.1"
+advertise-address = "127.0.0.1"
+port = $2
+socket = "$1/socket"
+store = "unistore"
+path = "$1/data"
+temp-dir = "$1/tmp"
+tmp-storage-path = "$1/tmp/storage"
+enable-telemetry = false
+[log]
+slow-query-file = "$1/slow.log"
+[status]
+report-status = false
+END
+}
