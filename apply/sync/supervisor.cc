@@ -26,6 +26,16 @@ Status NoProgress(const Failure& failure) {
                       place, failure.error.ToString())};
 }
 
+// For errors of the target whose own words do not say what to change.
+std::string_view HintFor(const Status& error) {
+  constexpr std::uint16_t kNoParentRow = 1452, kTiDbEntryTooLarge = 8025;
+  if (error.server_errno() == kTiDbEntryTooLarge)
+    return "TiDB takes no row above its txn-entry-size-limit, which can be raised. ";
+  if (error.server_errno() != kNoParentRow) return "";
+  return "If the key is text, the target may lack the source's collation and tell its case apart; "
+         "then give both columns a collation there that ignores case. ";
+}
+
 std::string WayOut(const Failure& failure) {
   if (failure.error_class == ErrorClass::kTooLarge) {
     return "The transaction is too large for the target. Raise the target's limit and run binrelay "
@@ -33,8 +43,8 @@ std::string WayOut(const Failure& failure) {
   }
   if (!failure.at) return "Once that is put right, run binrelay apply resume";
   return fmt::format(
-      "Put it right and run binrelay apply resume, {}or leave it out with binrelay "
-      "apply skip",
+      "{}Put it right and run binrelay apply resume, {}or leave it out with binrelay apply skip",
+      HintFor(failure.error),
       failure.can_replace ? "run something else with binrelay apply replace SQL, " : "");
 }
 

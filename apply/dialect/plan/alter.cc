@@ -59,7 +59,11 @@ std::string Alteration::PartitionClause() const {
     return after.partitioning.empty() ? "REMOVE PARTITIONING"
                                       : schema::PartitioningSql(after.partitioning);
   }
-  if (!syntax->partition_change) return "";
+  if (!syntax->partition_change) {  // MySQL renames no column under the partitions that name it.
+    const bool names_other_columns =
+        !after.partitioning.empty() && after.partitioning != before.partitioning;
+    return names_other_columns ? schema::PartitioningSql(after.partitioning) : "";
+  }
   schema::PartitionClause clause = *syntax->partition_change;
   if (clause.verb == kTruncate) {
     return "TRUNCATE PARTITION " +

@@ -64,7 +64,7 @@ void WidenLatin1Prefix(schema::KeyPart& part, const schema::Table& table) {
   part.prefix = 3 * part.prefix < column->type.length.value_or(UINT32_MAX) ? 3 * part.prefix : 0;
 }
 
-// TiDB indexes operators, casts, and a few functions.
+// TiDB indexes operators, casts, and only a few functions.
 bool TiDbCanIndex(const schema::Expression& expression) {
   const auto is_refused_call = [](const schema::Term& name, const schema::Term& next) {
     return name.kind == schema::Term::Kind::kWord && next.Is("(") &&

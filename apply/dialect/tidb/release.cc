@@ -5,6 +5,7 @@
 namespace binrelay {
 namespace {
 
+// TiDB Cloud names its releases by date.
 std::array<unsigned, 3> NumberIn(std::string_view name) {
   constexpr unsigned kNewest = 99;
   if (name.starts_with("CLOUD")) return {kNewest};

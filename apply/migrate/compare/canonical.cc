@@ -69,7 +69,7 @@ class CanonicalJsonWriter final : public nlohmann::json::json_sax_t {
   bool start_object(std::size_t /*size*/) override { return Open(); }
   bool start_array(std::size_t /*size*/) override { return Open(); }
   bool end_object() override {
-    std::ranges::stable_sort(open_.back().members, {}, &Member::first);
+    std::ranges::sort(open_.back().members);
     return Close('{', '}');
   }
   bool end_array() override { return Close('[', ']'); }

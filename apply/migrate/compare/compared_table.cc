@@ -136,6 +136,7 @@ std::string ComparedTable::Match(const std::vector<Identity>& identities) const 
   std::vector<std::string> matches;
   for (const Identity& identity : identities) {
     std::vector<std::string> parts;
+    parts.reserve(key_.size());
     for (std::size_t i = 0; i < key_.size(); ++i)
       parts.push_back(columns_[key_[i]].Match(identity[i]));
     matches.push_back(key_.empty() ? Quoted(identity.front()) : Join(parts, " AND "));

@@ -8,6 +8,27 @@
 
 namespace binrelay::schema {
 
+namespace {
+
+// It drops the byte after every quote, also after one that is the second byte of a character.
+std::string AsMariaDbUnquotes(const Token& name, std::string_view sql) {
+  std::string text;
+  for (std::size_t at = name.begin + 1; at + 1 < name.end; ++at) {
+    text += sql[at];
+    if (sql[at] == sql[name.begin]) ++at;
+  }
+  return text;
+}
+
+Result<std::string> InUtf8(const Token& token, const Statement& statement) {
+  const bool is_misread =
+      token.kind == Token::Kind::kQuotedName && statement.flavor == Flavor::kMariaDb;
+  return ToUtf8(is_misread ? AsMariaDbUnquotes(token, statement.event.sql) : token.text,
+                statement.charset());
+}
+
+}  // namespace
+
 bool IsName(const Token& token) {
   return token.kind == Token::Kind::kWord || token.kind == Token::Kind::kQuotedName;
 }
@@ -75,7 +96,7 @@ void Reader::SkipPast(std::string_view word) {
 }
 
 std::string Reader::Text(const Token& token) {
-  Result<std::string> text = ToUtf8(token.text, statement_.charset());
+  Result<std::string> text = InUtf8(token, statement_);
   if (!text.ok()) Fail();
   return text.ok() ? *std::move(text) : "";
 }
@@ -121,7 +142,7 @@ std::string Reader::TableNamePart(std::size_t& end) {
   if (token.kind == Token::Kind::kSymbol || token.kind == Token::Kind::kEnd) Fail();
   if (!ok_) return "";
   end = Next().end;
-  const Result<std::string> name = ToUtf8(token.text, statement_.charset());
+  const Result<std::string> name = InUtf8(token, statement_);
   if (!name.ok()) error_ = name.status().In("a name in the statement");
   if (!name.ok() || name->empty()) Fail();
   return ok_ ? *name : "";

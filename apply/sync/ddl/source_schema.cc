@@ -180,8 +180,8 @@ Result<std::shared_ptr<const TableMap>> SourceSchema::Describe(
 // Whether the target has all the table's columns, and not in the same places. One that calls them
 // otherwise can only be matched by place.
 Result<bool> SourceSchema::TargetHasOtherOrder(const schema::Table& table) {
-  const Result<ResultSet> shown =
-      target_.control().Query("SHOW COLUMNS FROM " + QuoteName(rules_.Destination(table.name)));
+  const Result<ResultSet> shown = target_.control().Query(
+      "SHOW FULL COLUMNS FROM " + QuoteName(rules_.Destination(table.name)));
   if (IsMissing(shown.status())) return false;
   TRY(shown.status());
   std::map<std::string, std::size_t> places;

@@ -52,6 +52,7 @@ class QuietCascades::Walk {
       const Table& child = tables_.at(link.child);
       if (link.on_delete == Action::kSetNull && child.update_matters) {
         std::vector<NewValue> nulls;
+        nulls.reserve(link.child_columns.size());
         for (const std::string& column : link.child_columns) nulls.push_back({column, "NULL"});
         UpdateChildren(link, RefersTo(link, rows, ""), nulls, {});
       } else if (link.on_delete == Action::kCascade && child.delete_matters && link.child != name) {

@@ -40,6 +40,7 @@ class DifferentialTest : public PairTest {
  private:
   void RunSeed(std::uint64_t seed) {
     constexpr int kStatements = 60;
+    constexpr unsigned kLostConnection = 2013;
     test::LoggedSchema model(source());
     test::DdlGenerator generator(
         seed,
@@ -51,7 +52,9 @@ class DifferentialTest : public PairTest {
     writer.Execute("SET NAMES utf8mb4, sql_mode = 'NO_AUTO_VALUE_ON_ZERO'");
     for (int i = 0; i < kStatements; ++i) {
       const std::string sql = generator.Next(model.catalogue());
-      if (!Runs(ddl, sql)) continue;
+      const unsigned error = Send(ddl, sql);
+      if (error == kLostConnection) return RestartSource();
+      if (error != 0) continue;
       ++statements_;
       model.CatchUp();
       ChangeRows(writer, random, model.catalogue());
@@ -63,16 +66,23 @@ class DifferentialTest : public PairTest {
     }
   }
 
-  static bool Runs(Client& client, const std::string& sql) {
-    const bool is_accepted = ErrorOf([&] { client.Execute(sql); }).number() == 0;
-    if (is_accepted && std::getenv("BINRELAY_SEED") != nullptr) fmt::print("{};\n", Printable(sql));
-    return is_accepted;
+  // Returns the number of the error.
+  static unsigned Send(Client& client, const std::string& sql) {
+    const unsigned error = ErrorOf([&] { client.Execute(sql); }).number();
+    if (error == 0 && std::getenv("BINRELAY_SEED") != nullptr) fmt::print("{};\n", Printable(sql));
+    return error;
+  }
+
+  // Some DDL on foreign keys crashes MySQL 5.7.
+  void RestartSource() {
+    source().Kill();
+    source().Start();
   }
 
   void ChangeRows(Client& writer, test::Random& random, const schema::Catalogue& catalogue) {
     for (const auto& [name, table] : catalogue.tables()) {
       while (table->has_definition() && random.OneIn(2))
-        rows_ += Runs(writer, test::RandomRowChange(random, *table)) ? 1U : 0U;
+        rows_ += Send(writer, test::RandomRowChange(random, *table)) == 0 ? 1U : 0U;
     }
   }
 

@@ -232,6 +232,7 @@ class FakeTiDb::Session {
     Replace(sql, "information_schema.tidb_servers_info",
             "(SELECT 'a' AS ddl_id UNION SELECT 'b') s");
     Replace(sql, "cluster_processlist", "processlist");
+    Replace(sql, "tidb_pk_type", "'NONCLUSTERED'");
     Replace(sql, "information_schema.ddl_jobs",
             "mysql.ddl_jobs ORDER BY state = 'queueing' DESC, job_id DESC");
     return Run(sql);

@@ -9,6 +9,7 @@
 #include "tests/e2e/apply/rig.h"
 #include "tests/e2e/apply/small_dump.h"
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long statements span several literals.
 namespace binrelay::harness {
 namespace {
 
@@ -365,3 +366,4 @@ TEST_F(GeneratedColumnsOn57Test, SessionsMayUseManyZones) {
 
 }  // namespace
 }  // namespace binrelay::harness
+// NOLINTEND(bugprone-suspicious-missing-comma)

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "tests/e2e/apply/rig.h"
+#include "tests/e2e/apply/pairs.h"
 #include "tests/harness/os/wait.h"
 #include "tests/harness/paths.h"
 
@@ -47,9 +47,14 @@ TEST(MydumperTest, ADumpWithAViewOnAViewIsLoadedAndFollowed) {
 
   CheckedOutput(RunBinrelay(LoadCommand(dump.path(), servers.target)));
   EXPECT_EQ(servers.target.sql().Value("SELECT COUNT(*) FROM brt.a_outer"), "39");
-  EXPECT_TRUE(Migration(servers).Converges());
+  const auto converges = [&] {
+    if (!TargetIsTidb()) return Migration(servers).Converges();
+    Migration(servers).WaitUntilApplied();
+    return SameValues(source.root(), servers.target.root());  // It keeps latin1 in other bytes.
+  };
+  EXPECT_TRUE(converges());
   CheckedOutput(RunBinrelay(LoadCommand(dump.path(), servers.target)));
-  EXPECT_TRUE(Migration(servers).Converges()) << "after loading the same dump again";
+  EXPECT_TRUE(converges()) << "after loading the same dump again";
 }
 
 // These folders are written here, in Dumpling's layout.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "apply/schema/names.h"
@@ -37,8 +38,10 @@ void DropZeroFractions(nlohmann::json& value) {
 }
 
 std::string Canonical(const TypedColumn& column, std::string_view text) {
-  if (column.type == "float" || column.type == "double")
-    return fmt::format("{}", std::stod(std::string(text)));
+  if (column.type == "float" || column.type == "double") {
+    const double number = std::strtod(std::string(text).c_str(), nullptr);
+    return fmt::format("{}", number == 0 && TargetIsTidb() ? 0.0 : number);  // It has no -0.
+  }
   if (column.type != "json") return Printable(text);
   auto document = nlohmann::json::parse(text, nullptr, false);
   DropZeroFractions(document);

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "tests/e2e/apply/rig.h"
+#include "tests/e2e/apply/pairs.h"
 #include "tests/harness/programs.h"
 #include "tests/unit/checks.h"
 
@@ -30,7 +30,7 @@ std::vector<Type> MakeTypes() {
       {"INT", numbers},
       {"BIGINT UNSIGNED", {"0", "1", "2", "18446744073709551615", "18446744073709551614"}},
       {"DECIMAL(12,3)", {"0", "-0.001", "1.5", "999999999.999", "2"}},
-      {"DOUBLE", {"0", "-0e0", "0.1", "1e300", "2"}},
+      {"DOUBLE", {"0", TargetIsTidb() ? "-1" : "-0e0", "0.1", "1e300", "2"}},
       {"FLOAT", {"0", "0.1", "1.1", "16777217"}},
       {"DATETIME(3)", {"'2020-01-01'", "'2020-01-01 0:0:0.001'", "'1000-01-01'", "'9999-12-31'"}},
       {"TIME(1)", {"'0:0:0'", "'-0:0:0.1'", "'838:59:59'", "'1:1:1'"}},
@@ -178,8 +178,19 @@ class ApplyRowsTest : public ModeTest {
   }
 
   static void ExpectReproduced(Migration& migration) {
-    EXPECT_TRUE(migration.Converges());
+    EXPECT_TRUE(TargetIsTidb() ? ConvergesByValue(migration) : migration.Converges());
     EXPECT_TRUE(migration.NeverFellBack());
+  }
+
+  // TiDB keeps latin1 in other bytes.
+  static testing::AssertionResult ConvergesByValue(Migration& migration) {
+    migration.WaitUntilApplied();
+    for (const Client::Row& row : source().sql().Query("SHOW DATABASES")) {
+      const std::string& database = row.at("Database");
+      if (database != "brt" && !database.starts_with("c_")) continue;
+      if (auto same = SameTables(source().root(), target().root(), database); !same) return same;
+    }
+    return testing::AssertionSuccess();
   }
 };
 INSTANTIATE_FOR_BOTH_MODES(ApplyRowsTest);
@@ -189,7 +200,7 @@ TEST_P(ApplyRowsTest, RandomSchemasAndChangesGiveEqualContents) {
     world().Reset();
     RandomWorkload workload(source().sql(), GetParam() == std::string("causal") ? ~seed : seed);
     workload.Run(500);  // A backlog makes large rounds, and a live load small ones.
-    Migration migration(world(), {.mode = GetParam()});
+    Migration migration(world(), {.mode = GetParam(), .flags = {"--clustered-keys", "false"}});
     EXPECT_GT(workload.Run(100), 200);
     EXPECT_NO_THROW(ExpectReproduced(migration));
   });

@@ -15,6 +15,7 @@
 #include "tests/e2e/apply/rig.h"
 #include "tests/harness/os/wait.h"
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long statements span several literals.
 namespace binrelay::harness {
 namespace {
 
@@ -248,3 +249,4 @@ TEST_F(TiDbGuestTest, SaysThatALoginNeedsTls) {
 
 }  // namespace
 }  // namespace binrelay::harness
+// NOLINTEND(bugprone-suspicious-missing-comma)

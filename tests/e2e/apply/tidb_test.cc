@@ -265,7 +265,7 @@ struct HardCase {
 };
 
 constexpr auto kHardCases = std::to_array<HardCase>({
-    {"auto_increment_zero", "cannot add the AUTO_INCREMENT column"},
+    {"auto_increment_zero", "the AUTO_INCREMENT column `seq`"},
     {"json_opaque_scalars", "would round to a double"},
     {"spatial_srid_values", "a column of type POINT"},
     {"single_byte_charsets", "", "SELECT * FROM c_single_byte_charsets.t ORDER BY k"},

@@ -11,6 +11,7 @@
 #include "tests/harness/paths.h"
 #include "tests/harness/programs.h"
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long statements span several literals.
 namespace binrelay::harness {
 namespace {
 
@@ -116,12 +117,12 @@ TEST_F(UnlikeTest, MariaDbsFormsAndTypesArrive) {
          "ALTER TABLE t ADD IF NOT EXISTS body INT, DROP IF EXISTS absent, ADD INDEX IF NOT EXISTS "
          "i (s), ADD INDEX IF NOT EXISTS v (id)",
          "CREATE OR REPLACE INDEX i ON t (s, id)", "DROP INDEX IF EXISTS absent ON t",
-         "ALTER TABLE t NOWAIT RENAME COLUMN s TO `rank`",
+         "ALTER TABLE t WAIT 60 RENAME COLUMN s TO `rank`",
          "CREATE VIEW IF NOT EXISTS w AS SELECT rank, 1 AS groups FROM t",
          "CREATE VIEW IF NOT EXISTS w AS SELECT 1 AS other", "CREATE TABLE e (id INT PRIMARY KEY)",
          "ALTER ONLINE TABLE e ADD n INT", "ALTER TABLE e ADD u UUID DEFAULT uuid()",
          "INSERT INTO e (id) VALUES (1)", "CREATE OR REPLACE TABLE x SELECT id, u FROM t",
-         "TRUNCATE x NOWAIT", "SET STATEMENT max_statement_time = 9 FOR CREATE TABLE y (a INT)",
+         "TRUNCATE x WAIT 60", "SET STATEMENT max_statement_time = 9 FOR CREATE TABLE y (a INT)",
          "UPDATE t SET ip = '::1' WHERE id = 1"});
     EXPECT_TRUE(Converges()) << to;
     EXPECT_EQ(OnTarget("SELECT u FROM brt.t WHERE id = 1"), "123e4567-e89b-12d3-a456-426614174000");
@@ -358,3 +359,4 @@ TEST_F(UnlikeTest, CheckNamesEachDefinitionThatWouldStopInOneLine) {
 
 }  // namespace
 }  // namespace binrelay::harness
+// NOLINTEND(bugprone-suspicious-missing-comma)

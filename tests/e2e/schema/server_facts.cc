@@ -42,7 +42,7 @@ std::string WithoutTaggedStrings(std::string text) {
       end += text.compare(end, 2, "\\\\") == 0 ? (text[end + 2] == '\\' ? 4U : 3U) : 1U;
     }
     if (tag == std::string::npos) break;
-    text.replace(tag, end + 2 - tag, "?");
+    text = text.substr(0, tag) + "?" + text.substr(std::min(end + 2, text.size()));
     open = tag;
   }
   return text;

@@ -229,7 +229,7 @@ void ModelSource::AddBulk() {
   const auto text = std::ranges::find(table.columns, ColumnRole::kText, &SourceColumn::role);
   if (table.rows.empty() || text == table.columns.end()) return;
   Row large = table.rows[0];
-  large[static_cast<std::size_t>(text - table.columns.begin())] = std::string(1 << 20, 'x');
+  large[static_cast<std::size_t>(text - table.columns.begin())].emplace().resize(1 << 20, 'x');
   log_.AddRow(name, table, table.rows[0], large);
   log_.AddRow(name, table, large, table.rows[0]);
   trace_.Note("transaction larger than a batch");

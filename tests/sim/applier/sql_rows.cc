@@ -42,8 +42,8 @@ class RowStatement {
                                      : database_.Read(session_, name_, matches));
     ResultSet reply;
     for (auto& [id, row] : rows) reply.rows.push_back(std::move(row));
-    std::ranges::stable_sort(reply.rows,
-                             [order](const Row& a, const Row& b) { return a[order] < b[order]; });
+    std::ranges::sort(reply.rows,
+                      [order](const Row& a, const Row& b) { return a[order] < b[order]; });
     reply.rows.resize(std::min(limit, reply.rows.size()));
     if (!wants_columns) return ResultSet{{{"1"}}, std::vector(reply.rows.size(), Row{"1"})};
     for (const ModelColumn& column : table_->columns) reply.columns.push_back({column.name});

@@ -43,7 +43,9 @@ std::vector<std::string> SampleValuesOf(const schema::DataType& type) {
 std::string RandomValue(Random& random, const schema::Column& column) {
   if (column.is_generated() || random.OneIn(8)) return "DEFAULT";
   if (column.nullable && random.OneIn(8)) return "NULL";
-  return random.Pick(SampleValuesOf(column.type));
+  const std::string value = random.Pick(SampleValuesOf(column.type));
+  // TiDB takes hidden row ids from the same counter, so the largest value would leave it none.
+  return column.auto_increment && value.size() > 3 ? "9" : value;
 }
 
 std::string RandomAssignment(Random& random, const schema::Column& column) {

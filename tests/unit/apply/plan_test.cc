@@ -159,7 +159,7 @@ TEST(PlanTest, TheSourcesDefaultCollationIsSpelledOut) {
 TEST(PlanTest, TextForTiDbIsInUtf8) {
   Pair old("5.7.20", kTiDb);
   EXPECT_EQ(old.Steps("CREATE TABLE t (a TEXT COLLATE koi8r_bin COMMENT 'it''s')"),
-            "CREATE TABLE d.t (a text CHARACTER SET utf8mb4 COLLATE utf8mb4_bin NULL COMMENT 'it''s binrelay:charset=koi8r')");
+            "CREATE TABLE d.t (a mediumtext CHARACTER SET utf8mb4 COLLATE utf8mb4_bin NULL COMMENT 'it''s binrelay:charset=koi8r')");
   EXPECT_EQ(old.Steps("ALTER TABLE t ADD `a\xf1o` CHAR(1) CHARSET latin1 DEFAULT '\x80'", 8),
             "~ ADD COLUMN año char(1) CHARACTER SET latin1 COLLATE latin1_bin NULL DEFAULT _utf8mb4'€'");
   EXPECT_EQ(old.Steps("ALTER TABLE t COMMENT '\x95\x5c'", 13), "~ COMMENT = '表'");
