@@ -15,6 +15,7 @@ binrelay_library(binrelay_cli
     commands/export.cc
     commands/load.cc
     commands/locate.cc
+    commands/progress_bar.cc
     commands/repair.cc
     commands/scratch_relay.cc
     commands/serve.cc

@@ -24,7 +24,8 @@ struct Parsed {
   ExportArguments to_export;
   TailArguments tail;
   LoadArguments load;
-  std::string patience = "60s";
+  DiffArguments diff;
+  CutoverArguments cutover;
   std::string start;
   Decision decision;
   Status (*run)(const Parsed&) = nullptr;
@@ -165,9 +166,8 @@ void AddAcceptHistory(CLI::App& app, Parsed& parsed) {
 }
 
 void AddApply(CLI::App& app, Parsed& parsed) {
-  CLI::App& command =
-      AddCommand(app, parsed, "apply", "Get an applier that has stopped going again",
-                 [](const Parsed& p) { return RunApply(p.store, p.decision); });
+  CLI::App& command = AddCommand(app, parsed, "apply", "Steer a running applier",
+                                 [](const Parsed& p) { return RunApply(p.store, p.decision); });
   AddStoreFlags(command, parsed.store);
   command.require_subcommand(1);
   const auto add = [&](const char* name, const char* help, Decision::Kind kind) {
@@ -175,10 +175,18 @@ void AddApply(CLI::App& app, Parsed& parsed) {
       parsed.decision.kind = kind;
     });
   };
-  add("resume", "Try the transaction again", Decision::Kind::kResume);
-  add("skip", "Leave the transaction out", Decision::Kind::kSkip);
+  std::string& argument = parsed.decision.argument;
+  add("pause", "Hold it between two transactions, also through a restart", Decision::Kind::kPause);
+  add("resume", "Go on after a pause, or try the transaction again", Decision::Kind::kResume);
+  add("skip", "Leave the transaction out", Decision::Kind::kSkip)
+      ->add_option("GTID", argument, "Only if it is this one; FILE:POS will do too");
   add("replace", "Run one statement in place of the one that failed", Decision::Kind::kReplace)
-      ->add_option("SQL", parsed.decision.sql, "The statement")
+      ->add_option("SQL", argument, "The statement")
+      ->required();
+  add("recopy", "Copy tables again while the rest go on", Decision::Kind::kRecopy)
+      ->add_option_function<std::vector<std::string>>(
+          "PATTERN", [&argument](const auto& patterns) { argument = Join(patterns, "\n"); },
+          "Such as 'shop.orders' or 'shop.*'")
       ->required();
 }
 
@@ -198,9 +206,13 @@ void AddTail(CLI::App& app, Parsed& parsed) {
 }
 
 void AddLoad(CLI::App& app, Parsed& parsed) {
-  CLI::App& command = AddCommand(app, parsed, "load", "Import a Dumpling or mydumper folder",
+  CLI::App& command = AddCommand(app, parsed, "load", "Import a dump",
                                  [](const Parsed& p) { return RunLoad(p.config, p.load); });
-  command.add_option("--dump", parsed.load.dump, "The folder")->type_name("DIR")->required();
+  command
+      .add_option("--dump", parsed.load.dump,
+                  "A mysqldump file, or a folder of Dumpling, mydumper or MySQL Shell")
+      ->type_name("PATH")
+      ->required();
   AddConfigFlags(command, parsed.config,
                  {"--target", "--target-password-file", "--workers", "--include", "--exclude",
                   "--start", "--time-zone", "--log-level"});
@@ -224,19 +236,29 @@ void AddLoad(CLI::App& app, Parsed& parsed) {
 void AddDiff(CLI::App& app, Parsed& parsed) {
   CLI::App& command =
       AddCommand(app, parsed, "diff", "List the rows in which source and target differ",
-                 [](const Parsed& p) { return RunDiff(p.config); });
+                 [](const Parsed& p) { return RunDiff(p.config, p.diff); });
   AddFlagsOfBothSides(command, parsed.config);
+  command.add_flag("--schema", parsed.diff.counts_schema, "Differences in definitions count too");
+  command.add_option("--fix", parsed.diff.fix, "Write the SQL that makes the target's rows equal")
+      ->type_name("FILE");
 }
 
 void AddCutover(CLI::App& app, Parsed& parsed) {
   CLI::App& command = AddCommand(app, parsed, "cutover",
                                  "Wait until the target has everything, and raise its counters",
-                                 [](const Parsed& p) { return RunCutover(p.config, p.patience); });
+                                 [](const Parsed& p) { return RunCutover(p.config, p.cutover); });
   AddFlagsOfBothSides(command, parsed.config);
   command
-      .add_option("--patience", parsed.patience,
+      .add_option("--patience", parsed.cutover.patience,
                   "How long the applier may stand still (default: 60s)")
       ->type_name("TIME");
+  CLI::Option* const finish =
+      command.add_flag("--finish", parsed.cutover.finishes,
+                       "End the applier for good, and install routines, triggers and events");
+  command
+      .add_flag("--allow-writable-source", parsed.cutover.allows_writable_source,
+                "Finish although the source is not read-only")
+      ->needs(finish);
 }
 
 Work Printing(std::string text) {

@@ -94,10 +94,9 @@ Status Attempt::Open() {
     context_.reporter.SetApplied(reach.applied);
   };
   context_.reporter.Applying(target_->dialect().Name(), stored.mark);
-  pipeline_.emplace(
-      Pipeline::Context{*target_, *checkpoint_, stream_->bookmark(), origins_->ddl_sessions(),
-                        context_.retry, context_.batch_limit, on_reach},
-      std::move(stored));
+  pipeline_.emplace(Pipeline::Context{*target_, *checkpoint_, *stream_, origins_->ddl_sessions(),
+                                      context_.retry, context_.batch_limit, on_reach},
+                    std::move(stored));
   return pipeline_->OpenWorkers(options.target.connections());
 }
 
@@ -296,7 +295,7 @@ Status Attempt::RunStatement(const Statement& statement, const Status& refusal) 
   std::optional<std::string> replacement;
   if (const Decision* decision = DecisionHere();
       decision && decision->kind == Decision::Kind::kReplace) {
-    replacement = std::exchange(context_.decided, std::nullopt)->decision.sql;
+    replacement = std::exchange(context_.decided, std::nullopt)->decision.argument;
     writers_->ForgetAll();
   }
   writers_->Forget(statement);

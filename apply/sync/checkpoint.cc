@@ -115,6 +115,15 @@ Status Checkpoint::CheckStillOwned() {
   return rows.rows.empty() ? FencedOut() : Status::Ok();
 }
 
+Status Checkpoint::FenceOutOwner() {
+  ServerSession& session = target_.control();
+  for (const std::string& sql : target_.dialect().Begin(false)) TRY(session.Execute(sql));
+  TRY(session.Execute(fmt::format("UPDATE {} SET owner = owner ^ {} WHERE name = {}", kTable,
+                                  target_.waiter().loop().DrawRandom() >> kOwnBits | 1,
+                                  Quoted(name_))));
+  return session.Execute("COMMIT");
+}
+
 SqlStatement Checkpoint::Save(std::size_t worker, const Progress& progress) const {
   return Update(worker, Assignments(progress));
 }

@@ -24,6 +24,8 @@ class Checkpoint {
   Checkpoint(Target& target, std::string name)
       : target_(target), name_(std::move(name)), origin_(target, name_) {}
 
+  const std::string& name() const { return name_; }
+
   // Nothing if this applier has never run there. It takes no lock and changes nothing.
   Result<std::optional<Progress>> Peek();
 
@@ -32,9 +34,11 @@ class Checkpoint {
   Result<Progress> TakeOver(std::size_t workers, const std::function<Result<Progress>()>& first);
   // Fails if that is no longer so.
   Status CheckStillOwned();
+  // Makes sure that whoever owns it can commit nothing more.
+  Status FenceOutOwner();
   // The same for all appliers that have taken over from each other since it was made, unless one of
   // them was of a release that keeps no model of the source's schema.
-  std::uint64_t generation() const { return owner_ >> kOwnBits; }
+  std::uint64_t generation() const { return (owner_ == 0 ? stored_owner_ : owner_) >> kOwnBits; }
 
   // For a worker's transaction. All workers save the same mark for one batch.
   void NextBatch() { ++batch_; }

@@ -68,12 +68,14 @@ struct ApplierStatus {
   std::map<std::string, std::uint64_t, std::less<>> skipped;  // By kind, since the start.
 };
 
-// What an operator wants done about the transaction at which an applier has stopped.
+// What an operator wants of an applier.
 struct Decision {
-  enum class Kind { kResume, kSkip, kReplace };
+  enum class Kind { kResume, kSkip, kReplace, kPause, kRecopy };
 
   Kind kind = Kind::kResume;
-  std::string sql;  // To run in place of the statement that failed.
+  // The statement for kReplace, and a pattern on each line for kRecopy. For kSkip, the GTID or the
+  // position that is meant, if the operator has named one.
+  std::string argument;
 };
 
 }  // namespace binrelay

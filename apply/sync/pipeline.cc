@@ -26,7 +26,8 @@ constexpr std::size_t kMostUnsavedBookkeeping = 1000;
 Pipeline::Pipeline(Context context, Progress stored)
     : target_(context.target),
       checkpoint_(context.checkpoint),
-      mark_(context.mark),
+      stream_(context.stream),
+      mark_(stream_.bookmark()),
       ddl_sessions_(context.ddl_sessions),
       retry_(context.retry),
       batch_limit_(context.batch_limit),
@@ -116,7 +117,8 @@ Status Pipeline::Send() {
 
   // A single worker moves the mark. Several may commit in any order, so each keeps the old mark and
   // lists the transactions that it has applied ahead of it.
-  const Progress before = std::exchange(sent_, {mark_, ahead_, ddl_sessions_});
+  const Progress before =
+      std::exchange(sent_, {mark_, ahead_, ddl_sessions_, stream_.prepared_xa().size()});
   settled_ = mark_;
   unsaved_bookkeeping_ = 0;
   checkpoint_.NextBatch();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "apply/stream/change_stream.h"
 #include "apply/sync/checkpoint.h"
 #include "apply/sync/rows/batch.h"
 #include "apply/sync/rows/batch_limit.h"
@@ -27,9 +28,8 @@ class Pipeline {
   struct Context {
     Target& target;
     Checkpoint& checkpoint;
-    // These two move with the stream.
-    const Bookmark& mark;
-    const DdlSessions& ddl_sessions;
+    const ChangeStream& stream;
+    const DdlSessions& ddl_sessions;  // They move with the stream.
     RetryPolicy retry;
     BatchLimit& batch_limit;
     // Called when a batch has committed on all its workers, or bookkeeping has been passed.
@@ -89,6 +89,7 @@ class Pipeline {
 
   Target& target_;
   Checkpoint& checkpoint_;
+  const ChangeStream& stream_;
   const Bookmark& mark_;
   const DdlSessions& ddl_sessions_;
   RetryPolicy retry_;

@@ -10,6 +10,7 @@ namespace binrelay {
 namespace {
 
 constexpr std::string_view kOf = " of ";
+constexpr std::string_view kOfPreparedXa = " of prepared xa";
 
 std::pair<std::string, std::uint64_t> Identify(const SourceTransaction& transaction) {
   if (!transaction.gtid) return {"file " + transaction.start.file, transaction.start.offset.value};
@@ -75,12 +76,16 @@ std::string Progress::AheadText() const {
     text += fmt::format("{} of ddl {} {} {}\n", session.id, key.server_id, key.applier,
                         ToHex(session.path));
   }
-  return text;
+  return prepared_xa == 0 ? text : fmt::format("{}{}{}\n", text, prepared_xa, kOfPreparedXa);
 }
 
 Status Progress::AddAheadText(std::string_view text) {
   for (const std::string_view line : Split(text, '\n')) {
     const std::vector<std::string_view> words = Split(line, ' ');
+    if (line.ends_with(kOfPreparedXa)) {
+      prepared_xa = ParseUnsigned(words[0]).value_or(0);
+      continue;
+    }
     if (words.size() != 6 || words[2] != "ddl") {
       TRY_ASSIGN(const TransactionSet transactions, TransactionSet::Parse(line));
       ahead.Add(transactions);

@@ -53,12 +53,14 @@ struct DdlSessions {
 };
 
 struct Progress {
-  Bookmark mark;             // All before it is applied,
-  TransactionSet ahead;      // and so are these after it.
-  DdlSessions ddl_sessions;  // As of the mark.
+  Bookmark mark;                  // All before it is applied,
+  TransactionSet ahead;           // and so are these after it.
+  DdlSessions ddl_sessions;       // As of the mark.
+  std::uint64_t prepared_xa = 0;  // How many XA transactions are prepared and undecided there.
 
   // All but the mark, as the checkpoint's column `ahead` holds it. A DDL session is a line
-  // "ID of ddl SERVER_ID APPLIER PATH", which any reader of TransactionSet's lines accepts.
+  // "ID of ddl SERVER_ID APPLIER PATH", and the count is "N of prepared xa". Any reader of
+  // TransactionSet's lines accepts both.
   std::string AheadText() const;
   Status AddAheadText(std::string_view text);
 

@@ -46,6 +46,17 @@ struct LoadArguments {
   DumpFormat format;
 };
 
+struct DiffArguments {
+  bool counts_schema = false;
+  std::string fix;  // A file to write. Empty for none.
+};
+
+struct CutoverArguments {
+  std::string patience = "60s";
+  bool finishes = false;
+  bool allows_writable_source = false;
+};
+
 // Reloads at SIGHUP, and returns after SIGTERM or SIGINT.
 Status RunServe(const ConfigArguments& arguments);
 Status RunCheck(const ConfigArguments& arguments);
@@ -60,7 +71,7 @@ Status RunApply(const StoreArguments& store, const Decision& decision);
 Status RunTail(const StoreArguments& store, const ConfigArguments& source,
                const TailArguments& arguments);
 Status RunLoad(ConfigArguments config_arguments, const LoadArguments& arguments);
-Status RunDiff(ConfigArguments arguments);
-Status RunCutover(ConfigArguments arguments, const std::string& patience);
+Status RunDiff(ConfigArguments config_arguments, const DiffArguments& arguments);
+Status RunCutover(ConfigArguments config_arguments, const CutoverArguments& arguments);
 
 }  // namespace binrelay

@@ -20,7 +20,7 @@ Result<std::unique_ptr<Sides>> OpenSides(ConfigArguments arguments, Waiter& wait
 
 }  // namespace
 
-Status RunDiff(ConfigArguments arguments) {
+Status RunDiff(ConfigArguments arguments, const DiffArguments& /*own*/) {
   Waiter waiter;
   TRY_ASSIGN(const auto sides, OpenSides(std::move(arguments), waiter));
   TRY_ASSIGN(const DiffSummary summary, Diff(*sides, PrintLine));
@@ -36,8 +36,8 @@ Status RunDiff(ConfigArguments arguments) {
   return summary.differences == 0 ? Status::Ok() : Status(kTargetDiffers, "the target differs");
 }
 
-Status RunCutover(ConfigArguments arguments, const std::string& patience) {
-  TRY_ASSIGN(const Duration longest, ParseDuration(patience));
+Status RunCutover(ConfigArguments arguments, const CutoverArguments& own) {
+  TRY_ASSIGN(const Duration longest, ParseDuration(own.patience));
   Waiter waiter;
   TRY_ASSIGN(const auto sides, OpenSides(std::move(arguments), waiter));
   return CutOver(*sides, longest, PrintLine);

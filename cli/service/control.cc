@@ -137,7 +137,7 @@ Result<std::string> SendDecision(const std::string& folder, const Decision& deci
       return Status::Io("only the owner of " + folder + " may steer its applier");
     return Status::Io("no applier is running on " + folder);
   }
-  SendAndFinish(socket.get(), static_cast<char>(decision.kind) + decision.sql);
+  SendAndFinish(socket.get(), static_cast<char>(decision.kind) + decision.argument);
   const std::string reply = ReceiveAll(socket.get());
   if (reply.starts_with(kAccepted)) return reply.substr(1);
   return Status::Io(reply.empty() ? "the relay does not answer" : reply.substr(1));
