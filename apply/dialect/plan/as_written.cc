@@ -1,5 +1,6 @@
 #include "apply/dialect/plan/as_written.h"
 
+#include "apply/dialect/plan/reserved_words.h"
 #include "apply/schema/names.h"
 #include "apply/schema/respell.h"
 #include "apply/schema/sql_text.h"
@@ -95,20 +96,8 @@ class QueryEditor {
 
   // A word that some server reserves, where the source did not read it as a keyword.
   bool IsNameThatMayBeReserved(std::size_t at) const {
-    constexpr std::string_view kOfMySql8 =
-        "CUBE CUME_DIST DENSE_RANK EMPTY FIRST_VALUE FUNCTION GROUPING GROUPS JSON_TABLE LAG "
-        "LAST_VALUE LATERAL "
-        "LEAD NTH_VALUE NTILE OF PERCENT_RANK RANK ROW SYSTEM";
-    constexpr std::string_view kOfMySql8AndMariaDb =
-        "EXCEPT INTERSECT OVER RECURSIVE ROWS ROW_NUMBER WINDOW";
-    constexpr std::string_view kOfOthers =
-        "ARRAY EXTERNAL FULL GENERATED GET ILIKE LIBRARY MANUAL MEMBER OFFSET PAGE_CHECKSUM "
-        "PARALLEL PORTION "
-        "QUALIFY RETURNING SETS STORED TABLESAMPLE VECTOR VIRTUAL";
-    const schema::ServerVersion source = translator_.source();
-    const bool is_old = !source.is_mariadb() && !source.IsMySql(80000);
-    if (!Is(at, kOfOthers) && !(Is(at, kOfMySql8) && !source.IsMySql(80000)) &&
-        !(Is(at, kOfMySql8AndMariaDb) && is_old)) {
+    if (tokens_[at].kind != Token::Kind::kWord ||
+        !MayBeReservedElsewhere(tokens_[at].text, translator_.source())) {
       return false;
     }
     const Token::Kind previous = at == 0 ? Token::Kind::kEnd : tokens_[at - 1].kind;
