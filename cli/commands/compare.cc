@@ -2,45 +2,136 @@
 
 #include <fmt/core.h>
 
-#include "apply/migrate/compare/cutover.h"
+#include "apply/migrate/compare/cutover/cutover.h"
+#include "apply/migrate/compare/cutover/finish.h"
 #include "apply/migrate/compare/diff.h"
+#include "apply/migrate/compare/missing_objects.h"
+#include "apply/migrate/compare/schema_diff.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/output.h"
+#include "cli/commands/progress_bar.h"
 #include "cli/config/values.h"
 
 namespace binrelay {
 namespace {
 
-Result<std::unique_ptr<Sides>> OpenSides(ConfigArguments arguments, Waiter& waiter) {
+Result<Config> LoadBothSides(ConfigArguments arguments) {
   arguments.needs_target = true;
-  TRY_ASSIGN(const Config config, LoadConfig(arguments));
+  return LoadConfig(arguments);
+}
+
+Result<std::unique_ptr<Sides>> OpenSides(const Config& config, Waiter& waiter) {
   return Sides::Open(waiter, *config.NewMigration(), config.target->options.endpoint,
                      config.NewLog());
 }
 
-}  // namespace
+// Returns how many there are.
+Result<std::uint64_t> PrintSchemaDifferences(Sides& sides, std::string_view prefix) {
+  TRY_ASSIGN(std::vector<std::string> lines, DiffDefinitions(sides));
+  TRY_ASSIGN(const MissingObjects missing, FindMissingObjects(sides));
+  lines.insert(lines.end(), missing.lacked.begin(), missing.lacked.end());
+  for (const std::string& line : lines) PrintLine(fmt::format("{}{}", prefix, line));
+  for (const std::string& line : missing.unseen) PrintLine("note: " + line);
+  return lines.size();
+}
 
-Status RunDiff(ConfigArguments arguments, const DiffArguments& /*own*/) {
-  Waiter waiter;
-  TRY_ASSIGN(const auto sides, OpenSides(std::move(arguments), waiter));
-  TRY_ASSIGN(const DiffSummary summary, Diff(*sides, PrintLine));
-  if (summary.tables == 0)
-    return Status::NotFound("no table of a source is both visible and included");
-  if (summary.differences > 0 && !summary.applier_error.ok()) {
-    PrintLine("some of these may only be on their way: " + summary.applier_error.ToString());
-  }
+// Unless they count, neither they nor a server's refusal to show them change the outcome.
+Result<std::uint64_t> CompareSchemas(Sides& sides, bool counts) {
+  if (counts) return PrintSchemaDifferences(sides, "");
+  const Status printed = PrintSchemaDifferences(sides, "note: ").status();
+  if (!printed.ok()) PrintLine("note: cannot compare definitions: " + printed.ToString());
+  return std::uint64_t{0};
+}
+
+Result<DiffSummary> CompareRows(Sides& sides, FixScript* fix) {
+  ProgressBar bar;
+  const auto report = [&bar](const std::string& line) {
+    bar.Erase();
+    PrintLine(line);
+    if (bar.is_on_terminal()) std::fflush(stdout);
+  };
+  const auto progress = [&bar](std::uint64_t done, std::uint64_t total) {
+    if (bar.is_on_terminal())
+      bar.Show(done, total, fmt::format("{} of about {} rows", done, total));
+  };
+  Result<DiffSummary> summary = Diff(sides, {report, progress, fix});
+  bar.Erase();
+  return summary;
+}
+
+void PrintDiffSummary(const DiffSummary& summary) {
   const std::string unsettled =
       summary.unsettled == 0 ? "" : fmt::format("; rows that kept changing: {}", summary.unsettled);
   PrintLine(fmt::format("tables: {}; rows: {}; differences: {}{}", summary.tables, summary.rows,
                         summary.differences, unsettled));
+}
+
+// A password is never printed. An empty one is spelled out, or the environment's would be taken.
+WayBackOptions::Server WayBackServer(std::string_view url, const Endpoint& endpoint,
+                                     const std::string& password_file, const char* new_file) {
+  url = Trim(url);
+  const std::size_t at = url.rfind('@');
+  const std::size_t colon = std::min(url.find(':', url.find("//")), at);
+  const bool is_open = endpoint.password.empty();
+  WayBackOptions::Server server{
+      fmt::format("{}{}{}", url.substr(0, colon), is_open ? ":" : "", url.substr(at))};
+  if (is_open) return server;
+  server.must_write_file = password_file.empty() || colon < at;
+  server.password_file = server.must_write_file ? new_file : password_file;
+  return server;
+}
+
+FinishOptions FinishOptionsFor(const Config& config, const CutoverArguments& own,
+                               Duration patience) {
+  const SourceConfig& first = config.sources.front();
+  const TargetConfig& target = *config.target;
+  FinishOptions options{patience, own.allows_writable_source};
+  for (const SourceConfig& source : config.sources)
+    options.system_zones[source.relay.name] = source.time_zone;
+  options.way_back = {
+      WayBackServer(first.url, first.relay.source, first.password_file, "old-primary.password"),
+      WayBackServer(target.url, target.options.endpoint, target.password_file,
+                    "new-primary.password")};
+  return options;
+}
+
+}  // namespace
+
+Status RunDiff(ConfigArguments arguments, const DiffArguments& own) {
+  TRY_ASSIGN(const Config config, LoadBothSides(std::move(arguments)));
+  Waiter waiter;
+  TRY_ASSIGN(const auto sides, OpenSides(config, waiter));
+  if (sides->tables().empty())
+    return Status::NotFound("no table of a source is both visible and included");
+  std::unique_ptr<FixScript> fix;
+  if (!own.fix.empty()) {
+    TRY_ASSIGN(fix, FixScript::Create(own.fix, *sides, config.sources.front().time_zone));
+  }
+  TRY_ASSIGN(DiffSummary summary, CompareRows(*sides, fix.get()));
+  if (summary.differences > 0 && !summary.applier_error.ok()) {
+    PrintLine("some of these may only be on their way: " + summary.applier_error.ToString());
+  }
+  if (fix) {
+    TRY(fix->Close());
+    for (const std::string& note : fix->notes()) PrintLine(note);
+  }
+  TRY_ASSIGN(const std::uint64_t in_schema, CompareSchemas(*sides, own.counts_schema));
+  summary.differences += in_schema;
+  PrintDiffSummary(summary);
   return summary.differences == 0 ? Status::Ok() : Status(kTargetDiffers, "the target differs");
 }
 
 Status RunCutover(ConfigArguments arguments, const CutoverArguments& own) {
-  TRY_ASSIGN(const Duration longest, ParseDuration(own.patience));
+  TRY_ASSIGN(const Duration patience, ParseDuration(own.patience));
+  TRY_ASSIGN(const Config config, LoadBothSides(std::move(arguments)));
   Waiter waiter;
-  TRY_ASSIGN(const auto sides, OpenSides(std::move(arguments), waiter));
-  return CutOver(*sides, longest, PrintLine);
+  TRY_ASSIGN(const auto sides, OpenSides(config, waiter));
+  Transcript transcript(PrintLine);
+  if (own.finishes)
+    return FinishMigration(*sides, FinishOptionsFor(config, own, patience), transcript);
+  TRY_ASSIGN(const Sides::Ends ends, sides->ReadEnds());
+  TRY(CutOver(*sides, ends, patience, transcript));
+  return ListWhatTargetLacks(*sides, transcript);
 }
 
 }  // namespace binrelay

@@ -197,6 +197,11 @@ std::string ComparedColumn::Match(const std::string& value) const {
   return fmt::format("{}=X'{}'", value_, ToHex(value));
 }
 
+std::string ComparedColumn::MatchExactly(const std::string& value) const {
+  if (column_.collation.empty()) return Match(value);
+  return fmt::format("{} AND {}=X'{}'", Match(value), value_, ToHex(value));
+}
+
 std::string ShownValue(const Cell& value) {
   constexpr std::size_t kLongest = 100;
   if (!value) return "NULL";

@@ -31,6 +31,8 @@ class ComparedColumn {
   std::optional<std::string> Literal(const std::string& value) const;
   // A condition that finds at least the rows with it, by an index where that misses none.
   std::string Match(const std::string& value) const;
+  // One that finds no others, whatever the collation.
+  std::string MatchExactly(const std::string& value) const;
 
  private:
   void ReadAsNumber(const std::vector<const TargetColumn*>& peers);

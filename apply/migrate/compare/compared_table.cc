@@ -86,7 +86,7 @@ Status ComparedTable::AddRows(const std::vector<Identity>& identities, Rows& row
   const std::set<Identity> wanted(identities.begin(), identities.end());
   std::string what = summary_;
   for (const ComparedColumn& column : columns_) what += ", " + column.value();
-  return Select(what, Match(identities), [&](const Row& row) {
+  return Select(what, Match(identities, &ComparedColumn::Match), [&](const Row& row) {
     const Identity identity = Identify(row);
     if (!wanted.contains(identity)) return Status::Ok();
     Row values(row.end() - std::ssize(columns_), row.end());
@@ -132,13 +132,15 @@ Status ComparedTable::Select(const std::string& what, const std::string& conditi
       fmt::format("SELECT {} FROM {} WHERE {}", what, quoted_name_, condition), visit);
 }
 
-std::string ComparedTable::Match(const std::vector<Identity>& identities) const {
+std::string ComparedTable::Match(const std::vector<Identity>& identities,
+                                 std::string (ComparedColumn::*match)(const std::string&)
+                                     const) const {
   std::vector<std::string> matches;
   for (const Identity& identity : identities) {
     std::vector<std::string> parts;
     parts.reserve(key_.size());
     for (std::size_t i = 0; i < key_.size(); ++i)
-      parts.push_back(columns_[key_[i]].Match(identity[i]));
+      parts.push_back((columns_[key_[i]].*match)(identity[i]));
     matches.push_back(key_.empty() ? Quoted(identity.front()) : Join(parts, " AND "));
   }
   return key_.empty() ? common_digest_ + " IN (" + Join(matches, ",") + ")"

@@ -44,13 +44,19 @@ class ComparedTable {
 
   // The upper bound of the chunk that starts after `condition`, as a literal. Nothing for the last.
   Result<std::optional<std::string>> EndOfChunk(const std::string& condition) const;
+  // A condition for just the rows with those identities. Without a key, it also finds those that
+  // differ from them only in the columns that servers print differently.
+  std::string MatchExactly(const std::vector<Identity>& identities) const {
+    return Match(identities, &ComparedColumn::MatchExactly);
+  }
   // For a person. Empty without a key.
   std::string Describe(const Identity& identity) const;
 
  private:
   Status Select(const std::string& what, const std::string& condition,
                 const std::function<Status(Row&)>& visit) const;
-  std::string Match(const std::vector<Identity>& identities) const;
+  std::string Match(const std::vector<Identity>& identities,
+                    std::string (ComparedColumn::*match)(const std::string&) const) const;
   // These take a row that starts with `summary_`.
   std::string DigestOf(const Row& row) const;
   Identity Identify(const Row& row) const;

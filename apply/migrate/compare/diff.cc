@@ -12,8 +12,6 @@
 namespace binrelay {
 namespace {
 
-using Report = std::function<void(const std::string&)>;
-
 constexpr std::uint64_t kDigestsInMemory = 200'000;
 constexpr std::size_t kRowsInRecheck = 500;
 constexpr int kRechecks = 5;
@@ -28,10 +26,11 @@ bool IsVirtual(const TargetColumn& column) {
 // Finds the suspects chunk by chunk, and then looks at those again.
 class TableDiff {
  public:
-  TableDiff(Sides& sides, const TableName& name, DiffSummary& summary, const Report& report)
-      : sides_(sides), name_(name), summary_(summary), report_(report) {}
+  TableDiff(Sides& sides, const TableName& name, DiffSummary& summary, const DiffOutput& output)
+      : sides_(sides), name_(name), summary_(summary), output_(output) {}
 
-  Status Run(const std::vector<Sides::Shard>& shards) {
+  // `on_chunk` is called after each.
+  Status Run(const std::vector<Sides::Shard>& shards, const std::function<void()>& on_chunk) {
     TRY_ASSIGN(const bool is_comparable, Prepare(shards));
     if (!is_comparable) return Status::Ok();
     for (std::string from = "TRUE"; !from.empty();) {
@@ -39,23 +38,31 @@ class TableDiff {
       const std::string key = end ? QuoteName(columns_[key_.front()]) : "";
       TRY(CompareChunk(end ? fmt::format("{} AND {} <= {}", from, key, *end) : from));
       from = end ? fmt::format("{} > {}", key, *end) : "";
+      on_chunk();
     }
-    return Recheck();
+    TRY(Recheck());
+    return output_.fix == nullptr ? Status::Ok() : output_.fix->EndTable();
   }
 
  private:
   void Tell(const std::string& difference) {
     ++summary_.differences;
-    report_(name_.ToString() + ": " + difference);
+    output_.report(name_.ToString() + ": " + difference);
+  }
+
+  bool GiveUp(const std::string& difference) {
+    Tell(difference);
+    if (output_.fix != nullptr) output_.fix->LeaveOut(name_, difference);
+    return false;
   }
 
   // Compares the columns that all shards have.
   Result<bool> Prepare(const std::vector<Sides::Shard>& shards) {
     ServerSession& session = sides_.target().control();
     const Result<TargetTable> target = TargetTable::Describe(session, name_);
-    if (IsMissing(target.status())) return Tell("the target lacks the table"), false;
+    if (IsMissing(target.status())) return GiveUp("the target lacks the table");
     TRY(target.status());
-    std::vector<TargetTable> tables;
+    std::vector<TargetTable>& tables = tables_;
     for (const Sides::Shard& shard : shards) {
       TRY_ASSIGN(tables.emplace_back(),
                  TargetTable::Describe(shard.source->reader.session(), shard.table.name));
@@ -67,13 +74,14 @@ class TableDiff {
     for (const TargetColumn& column : tables.front().columns) {
       if (!all_have(column.name) || IsVirtual(column)) continue;
       const std::optional<std::size_t> there = target->Find(column.name);
-      if (!there) return Tell("the target lacks the column " + column.name), false;
+      if (!there) return GiveUp("the target lacks the column " + column.name);
       if (!IsVirtual(target->columns[*there])) columns_.push_back(column.name);
     }
     tables.push_back(*target);
     ChooseKey(tables);
     target_.emplace(session, name_, ColumnsOf(*target, tables), key_);
     for (std::size_t i = 0; i < shards.size(); ++i) {
+      readers_.push_back(&shards[i].source->reader);
       sources_.emplace_back(shards[i].source->reader.session(), tables[i].name,
                             ColumnsOf(tables[i], tables), key_);
     }
@@ -148,6 +156,7 @@ class TableDiff {
   // A row differs if the source had it the same before and after the target caught up, twice.
   Status Recheck() {
     std::set<ComparedTable::Identity> steady;
+    std::vector<ComparedTable::Identity> differing;
     for (int round = 0; round < kRechecks && !suspects_.empty(); ++round) {
       ComparedTable::Rows before, found, after;
       for (const ComparedTable& source : sources_) TRY(source.AddRows(suspects_, before));
@@ -158,11 +167,21 @@ class TableDiff {
         if (found[row] == before[row] || found[row] == after[row]) return true;
         if (before[row] != after[row] || steady.insert(row).second) return false;
         Tell(Describe(row, before[row], found[row]));
+        differing.push_back(row);
         return true;
       });
     }
     summary_.unsettled += std::exchange(suspects_, {}).size();
-    return Status::Ok();
+    return output_.fix == nullptr || differing.empty() ? Status::Ok() : Fix(differing);
+  }
+
+  Status Fix(const std::vector<ComparedTable::Identity>& rows) {
+    std::vector<FixScript::Replacement> replacements;
+    replacements.reserve(sources_.size());
+    for (std::size_t i = 0; i < sources_.size(); ++i)
+      replacements.push_back({readers_[i], &tables_[i], sources_[i].MatchExactly(rows)});
+    return output_.fix->Replace(tables_.back(), target_->MatchExactly(rows), replacements,
+                                key_.empty() && target_->may_print_differently());
   }
 
   // With no applier, or none that can be seen, there is nothing to wait for again.
@@ -199,7 +218,9 @@ class TableDiff {
   Sides& sides_;
   const TableName& name_;
   DiffSummary& summary_;
-  const Report& report_;
+  const DiffOutput& output_;
+  std::vector<TargetTable> tables_;  // The shards, and then the target's.
+  std::vector<SourceReader*> readers_;
   std::vector<std::string> columns_;
   std::vector<std::size_t> key_;  // Positions in `columns_`.
   std::vector<ComparedTable> sources_;
@@ -208,13 +229,27 @@ class TableDiff {
   bool prints_differently_ = false;  // Whether a chunk was equal only by its values.
 };
 
+std::uint64_t EstimatedRowsOf(const std::vector<Sides::Shard>& shards) {
+  std::uint64_t rows = 0;
+  for (const Sides::Shard& shard : shards) rows += shard.table.rows;
+  return rows;
+}
+
 }  // namespace
 
-Result<DiffSummary> Diff(Sides& sides, const Report& report) {
+Result<DiffSummary> Diff(Sides& sides, const DiffOutput& output) {
   DiffSummary summary;
+  std::uint64_t ahead = 0;  // In the tables that are yet to be begun.
+  for (const auto& [name, shards] : sides.tables()) ahead += EstimatedRowsOf(shards);
   for (const auto& [name, shards] : sides.tables()) {
     ++summary.tables;
-    TRY(TableDiff(sides, name, summary, report).Run(shards).In("table " + name.ToString()));
+    ahead -= EstimatedRowsOf(shards);
+    const std::uint64_t expected = summary.rows + EstimatedRowsOf(shards);
+    const auto show = [&] {
+      output.progress(summary.rows, std::max(summary.rows, expected) + ahead);
+    };
+    show();
+    TRY(TableDiff(sides, name, summary, output).Run(shards, show).In("table " + name.ToString()));
   }
   return summary;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "apply/migrate/compare/fix_script.h"
 #include "apply/migrate/compare/sides.h"
 
 namespace binrelay {
@@ -14,8 +15,15 @@ struct DiffSummary {
   Status applier_error;         // Why rows in flight could not be waited for, if so.
 };
 
-// Compares each table of the target with its shards, and tells `report` of each row that differs.
-// Rows that an applier has yet to bring are not reported.
-Result<DiffSummary> Diff(Sides& sides, const std::function<void(const std::string&)>& report);
+struct DiffOutput {
+  std::function<void(const std::string&)> report;  // Is told of each row that differs.
+  // Is told how many of the sources' rows are done, and how many they estimate to have.
+  std::function<void(std::uint64_t done, std::uint64_t total)> progress;
+  FixScript* fix = nullptr;
+};
+
+// Compares each table of the target with its shards. Rows that an applier has yet to bring are not
+// reported.
+Result<DiffSummary> Diff(Sides& sides, const DiffOutput& output);
 
 }  // namespace binrelay

@@ -9,6 +9,29 @@
 #include "base/text.h"
 
 namespace binrelay {
+namespace {
+
+std::string WhyBehind(const std::optional<Progress>& progress, bool is_copying,
+                      const ApplierState& state) {
+  if (!progress)
+    return fmt::format("is missing or not ready{}", is_copying ? ": tables are being copied" : "");
+  const char* const cause = state.phase == ApplierState::Phase::kPaused ? ": the applier is paused"
+                            : state.phase == ApplierState::Phase::kFinished
+                                ? ": the applier is finished"
+                                : "";
+  return "stays at " + progress->mark.position.ToString() + cause;
+}
+
+}  // namespace
+
+std::vector<std::string> Sides::Source::Databases() const {
+  std::vector<std::string> names;
+  for (const SourceObject& object : objects) {
+    if (object.kind == SourceObject::Kind::kDatabase && rules.Includes(object.name))
+      names.push_back(object.name.schema);
+  }
+  return names;
+}
 
 Result<std::unique_ptr<Sides>> Sides::Open(Waiter& waiter, const Migration& migration,
                                            const Endpoint& target, const Log& log) {
@@ -19,13 +42,12 @@ Result<std::unique_ptr<Sides>> Sides::Open(Waiter& waiter, const Migration& migr
   for (const auto& [name, endpoint] : migration.sources) {
     TRY_ASSIGN(SourceReader reader, SourceReader::Open(waiter, endpoint));
     Source& source = sides->sources_.emplace_back(Source{name, std::move(reader)});
-    TRY_ASSIGN(const std::vector<SourceObject> objects, source.reader.ListObjects());
-    TRY_ASSIGN(const ResultSet setting,
-               source.reader.session().Query("SELECT @@lower_case_table_names AS folding"));
-    const unsigned folding = setting.Text(0, "folding") == "0" ? 0 : 1;
+    TRY_ASSIGN(source.objects, source.reader.ListObjects());
+    TRY_ASSIGN(source.facts, ServerFacts::Read(source.reader.session()));
+    const unsigned folding = source.facts.Get("lower_case_table_names") == "0" ? 0 : 1;
     any_folding |= folding;
-    const Rules rules = migration.rules.ForSource(folding);
-    for (const SourceObject& object : objects) {
+    const Rules& rules = source.rules = migration.rules.ForSource(folding);
+    for (const SourceObject& object : source.objects) {
       names.push_back(object.name);
       if (object.kind != SourceObject::Kind::kTable || rules.IsGhostOfShard(object.name)) continue;
       if (rules.Includes(object.name)) {
@@ -52,12 +74,9 @@ Result<bool> Sides::Covers(const std::string& source, const Bookmark& mark, cons
   return IsOnlyBookkeeping(session, mark.position, end.position);
 }
 
-Result<std::string> Sides::ReadOriginNames() {
+std::string Sides::OriginNames() const {
   std::vector<std::string> names;
-  for (Source& source : sources_) {
-    TRY_ASSIGN(const ServerFacts facts, ServerFacts::Read(source.reader.session()));
-    names.push_back(OriginName(facts));
-  }
+  for (const Source& source : sources_) names.push_back(OriginName(source.facts));
   return Join(names, ",");
 }
 
@@ -69,30 +88,40 @@ Status Sides::CheckHasCheckpoints() {
   return Status::Ok();
 }
 
+Result<ApplierState> Sides::ReadApplierState(const std::string& source) {
+  Checkpoint checkpoint(*target_, source);
+  TRY_ASSIGN(const std::optional<Progress> progress, checkpoint.Peek());
+  if (!progress) return ApplierState();
+  return ApplierState::Read(target_->control(), checkpoint);
+}
+
 Status Sides::AwaitApplied(const Ends& ends, Duration patience) {
+  for (const auto& [name, end] : ends) TRY(AwaitApplied(name, end, patience));
+  return Status::Ok();
+}
+
+Status Sides::AwaitApplied(const std::string& source, const Bookmark& end, Duration patience) {
   constexpr Duration kPause = std::chrono::milliseconds(20);
   Waiter& waiter = target_->waiter();
-  for (const auto& [name, end] : ends) {
-    std::optional<Progress> last;
-    for (Instant moved_at = waiter.loop().Now();;) {
-      TRY_ASSIGN(const auto import, ImportLedger(target_->control(), name).ReadImport());
-      TRY_ASSIGN(std::optional<Progress> progress, Checkpoint(*target_, name).Peek());
-      if (import && import->phase != ImportRecord::Phase::kDone) progress.reset();
-      TRY_ASSIGN(const bool is_covered, progress ? Covers(name, progress->mark, end) : false);
-      if (is_covered) break;
-      const Instant now = waiter.loop().Now();
-      if (std::exchange(last, progress) != progress) moved_at = now;
-      if (now - moved_at >= patience) {
-        return Status::NotFound(fmt::format(
-            "the source {} is at {}, and its checkpoint in the target {}; see binrelay status",
-            name, end.position.ToString(),
-            progress ? "stays at " + progress->mark.position.ToString()
-                     : "is missing or not ready"));
-      }
-      TRY(waiter.Until([] { return false; }, now + kPause));
+  std::optional<Progress> last;
+  for (Instant moved_at = waiter.loop().Now();;) {
+    TRY_ASSIGN(const auto import, ImportLedger(target_->control(), source).ReadImport());
+    TRY_ASSIGN(std::optional<Progress> progress, Checkpoint(*target_, source).Peek());
+    const bool is_copying = false;
+    if (is_copying || (import && import->phase != ImportRecord::Phase::kDone)) progress.reset();
+    TRY_ASSIGN(const bool is_covered, progress ? Covers(source, progress->mark, end) : false);
+    if (is_covered) return Status::Ok();
+    TRY_ASSIGN(const ApplierState state, ReadApplierState(source));
+    const Instant now = waiter.loop().Now();
+    if (std::exchange(last, progress) != progress) moved_at = now;
+    if (now - moved_at >= patience || state.phase == ApplierState::Phase::kFinished) {
+      return Status::NotFound(
+          fmt::format("the source {} is at {}, and its checkpoint in the target {}; see binrelay "
+                      "status",
+                      source, end.position.ToString(), WhyBehind(progress, is_copying, state)));
     }
+    TRY(waiter.Until([] { return false; }, now + kPause));
   }
-  return Status::Ok();
 }
 
 }  // namespace binrelay

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "apply/server/source_reader.h"
-#include "apply/sync/checkpoint.h"
+#include "apply/sync/applier_state.h"
 #include "apply/sync/migration.h"
 #include "base/log.h"
 
@@ -15,6 +15,15 @@ class Sides {
   struct Source {
     std::string name;
     SourceReader reader;
+    ServerFacts facts;
+    Rules rules;  // As it reads names.
+    std::vector<SourceObject> objects;
+
+    schema::ServerVersion version() const {
+      return schema::ServerVersion::Parse(facts.Get("version"));
+    }
+    // Those that are included.
+    std::vector<std::string> Databases() const;
   };
   struct Shard {
     Source* source;
@@ -26,6 +35,7 @@ class Sides {
                                              const Endpoint& target, const Log& log);
 
   Target& target() { return *target_; }
+  std::deque<Source>& sources() { return sources_; }
   // By their destination.
   const std::map<TableName, std::vector<Shard>>& tables() const { return tables_; }
 
@@ -33,13 +43,17 @@ class Sides {
   // Whether a target that has all of a source up to `mark` has all its changes up to `end`.
   Result<bool> Covers(const std::string& source, const Bookmark& mark, const Bookmark& end);
   // The sources' names in an origin path.
-  Result<std::string> ReadOriginNames();
+  std::string OriginNames() const;
   Status CheckHasCheckpoints();
+  // That of a running one if the source has no checkpoint.
+  Result<ApplierState> ReadApplierState(const std::string& source);
   // Waits until the target has all up to `ends`. Fails with Code::kNotFound once a checkpoint that
-  // is behind has not moved for `patience`.
+  // is behind has not moved for `patience`, and at once if its applier is finished.
   Status AwaitApplied(const Ends& ends, Duration patience);
 
  private:
+  Status AwaitApplied(const std::string& source, const Bookmark& end, Duration patience);
+
   std::unique_ptr<Target> target_;
   std::deque<Source> sources_;
   std::map<TableName, std::vector<Shard>> tables_;

@@ -10,18 +10,27 @@
 #include "apply/schema/sql_text.h"
 #include "apply/server/own_table.h"
 #include "base/text.h"
+#include "protocol/sql/lexer.h"
 
 namespace binrelay {
 namespace {
 
+// RDS and Aurora log it as a statement, also while the server is read-only.
+bool IsRdsHeartbeat(std::string_view info) {
+  Tokens tokens(info, {});
+  if (tokens.Accept("USE") && (!tokens.AcceptName() || !tokens.Accept(";"))) return false;
+  return tokens.Accept("INSERT INTO mysql .") && tokens.Next().text.starts_with("rds_heartbeat");
+}
+
 // `type` and `info` are as SHOW BINLOG EVENTS gives them.
 bool IsBookkeepingEvent(std::string_view type, std::string_view info) {
   if (type == "Table_map") {  // Such as "table_id: 91 (binrelay.checkpoint)".
-    const std::size_t name = info.find('(');
-    return name != std::string_view::npos &&
-           info.substr(name + 1).starts_with(std::string(kOwnDatabase) + ".");
+    const std::size_t bracket = info.find('(');
+    if (bracket == std::string_view::npos) return false;
+    const std::string_view name = info.substr(bracket + 1);
+    return name.starts_with(std::string(kOwnDatabase) + ".") || name.starts_with("mysql.rds_");
   }
-  if (type == "Query") return info == "BEGIN" || info == "COMMIT";
+  if (type == "Query") return info == "BEGIN" || info == "COMMIT" || IsRdsHeartbeat(info);
   return Contains(type, "Gtid") || Contains(type, "_rows") || type == "Rows_query" ||
          type == "Xid" || type == "Transaction_payload";
 }

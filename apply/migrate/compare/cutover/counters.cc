@@ -1,4 +1,4 @@
-#include "apply/migrate/compare/cutover.h"
+#include "apply/migrate/compare/cutover/counters.h"
 
 #include <fmt/core.h>
 
@@ -95,36 +95,22 @@ Result<std::optional<std::string>> RaiseCounter(Target& target, const TableName&
 
 }  // namespace
 
-Status CutOver(Sides& sides, Duration patience,
-               const std::function<void(const std::string&)>& say) {
-  TRY_ASSIGN(const Sides::Ends ends, sides.ReadEnds());
-  TRY(sides.AwaitApplied(ends, patience));
-  for (const auto& [name, end] : ends) {
-    say(fmt::format("the target has all of {} up to {}", name, end.position.ToString()));
-  }
+Status RaiseCounters(Sides& sides, const Sides::Ends& ends, const Transcript& transcript) {
   // An applier that leads back to a source must not take the new counters there.
-  OriginMarker origin(sides.target(), "binrelay cutover");
-  TRY_ASSIGN(std::string sources, sides.ReadOriginNames());
-  origin.SetSource(std::move(sources));
+  OriginMarker origin(sides.target(), std::string(kCutoverMarks));
+  origin.SetSource(sides.OriginNames());
   TRY(origin.Open());
   TRY(origin.BeginDdl(sides.target().control()));
+  const auto is_cut_over = [&ends](const Sides::Shard& shard) {
+    return ends.contains(shard.source->name);
+  };
   for (const auto& [name, shards] : sides.tables()) {
+    if (std::ranges::none_of(shards, is_cut_over)) continue;
     const auto outcome = RaiseCounter(sides.target(), name, shards);
     TRY(outcome.status().In("table " + name.ToString()));
-    if (*outcome) say(**outcome);
+    if (*outcome) transcript.Say(**outcome);
   }
-  TRY(origin.EndDdl(sides.target().control()));
-
-  TRY_ASSIGN(const Sides::Ends later, sides.ReadEnds());
-  for (const auto& [name, end] : later) {
-    TRY_ASSIGN(const bool has_stayed, sides.Covers(name, ends.at(name), end));
-    if (has_stayed) continue;
-    return Status(
-        kSourceStillWritten,
-        fmt::format("the source {} has gone on to {}. Stop its writers, and run this again", name,
-                    end.position.ToString()));
-  }
-  return Status::Ok();
+  return origin.EndDdl(sides.target().control());
 }
 
 }  // namespace binrelay
