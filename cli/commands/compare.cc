@@ -26,19 +26,22 @@ Result<std::unique_ptr<Sides>> OpenSides(const Config& config, Waiter& waiter) {
 }
 
 // Returns how many there are.
-Result<std::uint64_t> PrintSchemaDifferences(Sides& sides, std::string_view prefix) {
+Result<std::uint64_t> PrintSchemaDifferences(Sides& sides, bool counts) {
   TRY_ASSIGN(std::vector<std::string> lines, DiffDefinitions(sides));
   TRY_ASSIGN(const MissingObjects missing, FindMissingObjects(sides));
   lines.insert(lines.end(), missing.lacked.begin(), missing.lacked.end());
-  for (const std::string& line : lines) PrintLine(fmt::format("{}{}", prefix, line));
-  for (const std::string& line : missing.unseen) PrintLine("note: " + line);
+  for (const std::string& line : lines) PrintLine(counts ? line : "note: " + line);
+  for (const std::string& line : missing.impossible) PrintLine("note: " + line);
+  if (counts) {
+    for (const std::string& line : missing.unseen) PrintLine("note: " + line);
+  }
   return lines.size();
 }
 
 // Unless they count, neither they nor a server's refusal to show them change the outcome.
 Result<std::uint64_t> CompareSchemas(Sides& sides, bool counts) {
-  if (counts) return PrintSchemaDifferences(sides, "");
-  const Status printed = PrintSchemaDifferences(sides, "note: ").status();
+  if (counts) return PrintSchemaDifferences(sides, true);
+  const Status printed = PrintSchemaDifferences(sides, false).status();
   if (!printed.ok()) PrintLine("note: cannot compare definitions: " + printed.ToString());
   return std::uint64_t{0};
 }

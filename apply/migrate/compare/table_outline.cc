@@ -59,7 +59,12 @@ class TableOutliner {
       type = {"longtext"};
       collation = "utf8mb4_bin";
     }
-    for (std::string& member : type.members) member = TextEssence(member);
+    for (std::string& member : type.members) {
+      member = TextEssence(member);
+      if (target_.is_tidb) std::erase(member, '\\');  // It shows one without its escape.
+    }
+    // TiDB can add a generated column only as a virtual one.
+    const bool is_stored = column.is_stored && !target_.is_tidb;
     if (type.is_zerofill && target_.is_tidb) type.length.reset();
     if (type.family() == schema::DataType::Family::kInteger && !type.is_zerofill)
       type.length.reset();
@@ -67,7 +72,7 @@ class TableOutliner {
     Add("the column " + column.name, sql.substr(sql.find("` ") + 2),
         fmt::format("{} {} {} {} {} {} {} {} {} {} {}", type.Sql(), collation, column.nullable,
                     DefaultEssence(column), column.updates_itself, column.auto_increment,
-                    ExpressionEssence(column.generation), column.is_stored, column.is_invisible,
+                    ExpressionEssence(column.generation), is_stored, column.is_invisible,
                     column.srid.value_or(UINT32_MAX), CommentEssence(column.comment)));
     if (!column.check.empty()) AddCheck(column.check, true);
   }

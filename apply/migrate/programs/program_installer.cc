@@ -143,7 +143,8 @@ Status ProgramInstaller::Update(const WantedProgram& wanted, const Program& pres
 
 // For one that a user has made or changed.
 Status ProgramInstaller::Leave(const WantedProgram& wanted, const Program& present, bool was_ours) {
-  const bool is_alike = present.body == wanted.program.body || present.body == wanted.quoted_body;
+  const bool is_alike = wanted.is_unchanged_copy || present.body == wanted.program.body ||
+                        present.body == wanted.quoted_body;
   transcript_.Say(
       fmt::format("{} is left as it is: {}{}", present.Describe(),
                   was_ours ? "it was changed on the target" : "binrelay did not make it",

@@ -22,6 +22,11 @@ constexpr std::string_view kModesOfAllServers =
 constexpr std::string_view kModesThatChangeResults =
     "ORACLE EMPTY_STRING_IS_NULL SIMULTANEOUS_ASSIGNMENT";
 
+std::string ImpliedCollationOf(const std::string& charset, schema::ServerVersion server) {
+  if (charset == "utf8mb4" && server.IsMySql(80000)) return "utf8mb4_0900_ai_ci";
+  return schema::DefaultCollationOf(charset, server);
+}
+
 // The place of the name that follows CHARSET, CHARACTER SET or USING at `at`. Otherwise 0.
 std::size_t CharsetNamedAfter(const ProgramText& text, std::size_t at) {
   const bool has_two_words = text.Is(at, "CHARACTER CHAR") && text.Is(at + 1, "SET");
@@ -134,9 +139,8 @@ void ProgramTranslator::TranslateCollations(ProgramText& text) {
 void ProgramTranslator::SpellOutCollation(ProgramText& text, std::size_t at, bool is_in_cast) {
   const std::string charset = schema::CanonicalCollation(text[at].text);
   const std::string collation =
-      translator_.TranslateCollation(schema::DefaultCollationOf(charset, source_.version));
-  if (schema::CanonicalCollation(collation) == schema::DefaultCollationOf(charset, target_.version))
-    return;
+      translator_.TranslateCollation(ImpliedCollationOf(charset, source_.version));
+  if (schema::CanonicalCollation(collation) == ImpliedCollationOf(charset, target_.version)) return;
   if (!is_in_cast) {
     text.Append(at, " COLLATE " + collation);
   } else if (text.Is(at + 1, ")") && !HasStrongerCollation(text, at)) {

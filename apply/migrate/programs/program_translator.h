@@ -15,6 +15,7 @@ struct WantedProgram {
   std::string applier;
   std::string quoted_body;           // To try if the target finds a syntax error in the body.
   std::string refusal;               // Why it cannot be installed, if so.
+  bool is_unchanged_copy = false;    // binrelay made it on the source, in an earlier migration.
   std::vector<std::string> defects;  // Why it will not work as it did, once it is installed.
 };
 

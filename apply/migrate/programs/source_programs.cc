@@ -28,7 +28,7 @@ Result<SourcePrograms> SourcePrograms::Read(SourceReader& reader, const Rules& r
                          return rules.Includes({program.name.schema, program.table});
                        });
   TRY(programs.FindHidden());
-  TRY(programs.RestoreOriginalDefiners());
+  TRY(programs.ReadOwnLedger());
   return programs;
 }
 
@@ -51,6 +51,7 @@ Result<std::vector<WantedProgram>> SourcePrograms::Prepare(
     if (read.code() != Status::Code::kServer) TRY(read);
     if (wanted.program.body.empty())
       wanted.refusal = read.ok() ? "the source's account may not read it" : read.ToString();
+    wanted.is_unchanged_copy = copied_digests_.contains(wanted.program.Digest());
     TRY(router.Route(wanted));
     if (wanted.refusal.empty()) translator.Translate(wanted);
   }
@@ -98,10 +99,11 @@ Result<std::set<std::string>> SourcePrograms::ReadBinaryColumns() const {
 }
 
 // On the way back the source is a former target, where binrelay's account may stand in for one.
-Status SourcePrograms::RestoreOriginalDefiners() {
+Status SourcePrograms::ReadOwnLedger() {
   const auto records = ProgramLedger(reader_->session()).Read();
   if (records.status().code() == Status::Code::kServer) return Status::Ok();
   TRY(records.status());
+  for (const auto& [key, record] : *records) copied_digests_.insert(record.made_digest);
   for (Program& program : included_) {
     const auto found = records->find(program.key());
     if (found != records->end() && found->second.made_definer == program.definer)

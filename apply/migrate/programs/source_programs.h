@@ -39,7 +39,7 @@ class SourcePrograms {
 
   Status FindHidden();
   Result<std::set<std::string>> ReadBinaryColumns() const;
-  Status RestoreOriginalDefiners();
+  Status ReadOwnLedger();
 
   SourceReader* reader_;
   const Rules* rules_;
@@ -47,6 +47,7 @@ class SourcePrograms {
   std::vector<Program> all_;
   std::vector<Program> included_;
   std::vector<Hidden> hidden_;
+  std::set<std::string> copied_digests_;  // Of the programs that binrelay has made there.
 };
 
 }  // namespace binrelay

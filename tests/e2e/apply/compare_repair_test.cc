@@ -53,7 +53,8 @@ TEST_F(DiffRepairTest, SchemaDifferencesCountOnlyWithTheFlag) {
         "brt.t: the column s should be varchar(9)", "brt.t: the column twice should be",
         "brt.t: only the target has the column more\n", "lacks CONSTRAINT `t_ibfk_1` FOREIGN KEY",
         "the target lacks the procedure brt.p\n", "the target lacks the view brt.v\n",
-        "only the target has the index p\n", "differences: 9\n"}) {
+        "only the target has the index p\n",
+        TargetIsTidb() ? "differences: 8\n" : "differences: 9\n"}) {
     EXPECT_THAT(counted.out, HasSubstr(line));
   }
 }

@@ -177,7 +177,8 @@ class WholeMigrationTest : public FinishRig {
 
     target().Execute("SET GLOBAL read_only = ON");
     EXPECT_THAT(CheckedOutput(RunCommand(Typed(Section(printed, "to fall back")))),
-                HasSubstr("installed the trigger brt.after_loan\n"));
+                AllOf(HasSubstr("installed the trigger brt.after_loan\n"),
+                      Not(HasSubstr("its text is not"))));
     way_back.Signal(SIGTERM);
     EXPECT_EQ(way_back.Wait(), 0) << way_back.Err();
     EXPECT_TRUE(SameValues(target().root(), source().root()));

@@ -55,6 +55,7 @@ Status CheckHaveStayed(Sides& sides, const Sides::Ends& ends) {
 Status ListMissing(Sides& sides, const Transcript& transcript) {
   TRY_ASSIGN(const MissingObjects objects, FindMissingObjects(sides));
   for (const std::string& line : objects.lacked) transcript.Say(line);
+  for (const std::string& line : objects.impossible) transcript.Say(line);
   for (const std::string& line : objects.unseen) transcript.Say(line);
   TRY_ASSIGN(const bool lacks_accounts, ListMissingAccounts(sides, transcript));
   if (!objects.lacked.empty() || lacks_accounts)

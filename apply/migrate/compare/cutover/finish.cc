@@ -109,6 +109,8 @@ Status EndAppliers(Sides& sides, const FinishOptions& options, Transcript& trans
 Status FinishMigration(Sides& sides, const FinishOptions& options, Transcript& transcript) {
   TRY(EndAppliers(sides, options, transcript));
   TRY(InstallProgramsAndViews(sides, options.system_zones, transcript));
+  if (sides.target().facts().Get("read_only") == "ON")
+    transcript.Say("the target is read-only. Run there: SET GLOBAL read_only = OFF");
   TRY(PrintAccountStatements(sides, transcript));
   TRY(PrintWayBack(sides, options.way_back, transcript));
   if (transcript.faults() == 0) return Status::Ok();
