@@ -19,7 +19,8 @@ void DropApplicationAccounts(Client& client) {
 
 void FinishRig::Use(Series from, Series to) {
   TearDown();
-  PairTest::Use(from, to);
+  // A second TargetServer would wait for its turn at the one TiDB.
+  PairTest::Use(from, TargetIsTidb() ? Series::kMySql84 : to);
   target().Execute("SET NAMES utf8mb4");
   has_servers_ = true;
 }
