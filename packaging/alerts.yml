@@ -39,7 +39,7 @@ groups:
         annotations:
           summary: "Replica {{ $labels.server_id }} reads over five minutes late"
       - alert: BinrelayApplierStopped
-        expr: binrelay_applier_state{state="applying"} == 0
+        expr: sum without (state) (binrelay_applier_state{state=~"connecting|stopped"}) == 1
         for: 5m
         labels: { severity: critical }
         annotations:

@@ -97,7 +97,9 @@ Status ChangeStream::Pass(const Survey& survey, ChangeHandler& handler) {
 Result<bool> ChangeStream::Deliver(const Survey& survey, ChangeHandler& handler) {
   const Transaction& transaction = survey.transaction;
   if (watch_) TRY(watch_->Preview(events_, survey.after.cursor().offset()));
-  TRY_ASSIGN(const bool is_wanted, handler.OnBegin(Here(transaction)));
+  SourceTransaction here = Here(transaction);
+  here.end = survey.after.cursor().offset();
+  TRY_ASSIGN(const bool is_wanted, handler.OnBegin(here));
   if (!is_wanted || survey.kind == Survey::Kind::kRolledBack) return false;
   if (transaction.xa == Transaction::Xa::kPrepares) return false;
   if (transaction.xa == Transaction::Xa::kDecides) return DeliverPrepared(transaction.xid, handler);

@@ -29,6 +29,8 @@ class ChangeStream {
 
   // After the last step that is complete, or for which OnSynced() is being called.
   const Bookmark& bookmark() const { return mark_; }
+  // The same point in the store, between steps.
+  Place place() const { return events_.place(); }
   // The XA transactions that are prepared and undecided there.
   const std::map<Xid, Place>& prepared_xa() const { return prepared_; }
 

@@ -18,6 +18,7 @@ struct SourceTransaction {
   Place place;
   WallTime time;
   bool is_gap = false;  // A new history begins after it.
+  FilePos end;          // In the file of `start`.
 
   // Such as "binlog.000007:4800 (uuid:12)".
   std::string ToString() const {

@@ -6,10 +6,10 @@
 namespace binrelay {
 
 Applier::Applier(ApplierOptions options, Feed feed, Migration& migration,
-                 std::unique_ptr<InitialCopy> initial_copy, Log log)
+                 Copier::Factory new_copier, Log log)
     : waiter_(std::make_unique<Waiter>()),
       supervisor_(std::make_unique<Supervisor>(std::move(options), std::move(feed), migration,
-                                               std::move(initial_copy), *waiter_, std::move(log))),
+                                               std::move(new_copier), *waiter_, std::move(log))),
       thread_([this] {
         NameThisThread("applier");
         supervisor_->Run();

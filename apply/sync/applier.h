@@ -4,27 +4,26 @@
 #include <string>
 #include <thread>
 
+#include "apply/sync/copier.h"
 #include "apply/sync/options.h"
 #include "base/log.h"
 
 namespace binrelay {
 
-class InitialCopy;
 class Supervisor;
-class Waiter;
 
 // Keeps a target equal to a source, exactly once, on a thread of its own until it is destroyed.
 class Applier {
  public:
   // `migration` must outlive it.
-  Applier(ApplierOptions options, Feed feed, Migration& migration,
-          std::unique_ptr<InitialCopy> initial_copy, Log log);
+  Applier(ApplierOptions options, Feed feed, Migration& migration, Copier::Factory new_copier,
+          Log log);
   ~Applier();
 
   // Any thread may call these two.
   std::shared_ptr<const ApplierStatus> status() const;
-  // Fails unless the applier has stopped in a way to which the decision applies. Otherwise says
-  // what it will now do.
+  // Fails unless the decision fits the applier's state. Otherwise says what it will now do. It may
+  // block for some seconds.
   Result<std::string> Decide(Decision decision);
 
  private:

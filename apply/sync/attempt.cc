@@ -1,6 +1,8 @@
 #include "apply/sync/attempt.h"
 
+#include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "apply/server/source_reader.h"
 
@@ -10,6 +12,7 @@ namespace {
 // Rows and transactions. Often enough that a COMMIT never waits long for its turn.
 constexpr unsigned kStepsBetweenPolls = 128;
 constexpr Duration kOwnershipCheckInterval = std::chrono::seconds(3);
+constexpr Duration kCopyTick = std::chrono::milliseconds(250);
 constexpr std::string_view kFromTarget = "from the target";
 
 // Once in a process, and only if every source can be asked.
@@ -33,6 +36,7 @@ void WarnOfIdleRules(Migration& migration, Waiter& waiter, const Log& log) {
 Failure Attempt::Run() {
   Status error = Open();
   if (error.ok()) error = Follow();
+  if (error.Is(kFencedOut)) error = ExplainFence(error);
   Failure failure{.error = error,
                   .error_class = target_ ? target_->Classify(error) : ErrorClass::kRetryable};
 
@@ -45,14 +49,17 @@ Failure Attempt::Run() {
   if (pipeline_ && pipeline_->has_failed()) {
     failure.at = pipeline_->failed();
     failure.is_in_batch = failure.at.has_value();
-    if (ShardDirectory* const directory = schema_->directory()) {
-      const SqlStatement& statement = pipeline_->failed_statement();
+    const SqlStatement& statement = pipeline_->failed_statement();
+    if (copier_->Excuses(failure.error, statement.shard)) {
+      failure.error_class = ErrorClass::kRetryable;
+    } else if (ShardDirectory* const directory = schema_->directory()) {
       failure.error = directory->ExplainCollision(failure.error, statement.shard, statement.row);
     }
   } else if (present_) {
     failure.at = present_->transaction();
     failure.can_replace = running_.has_value();
-    failure.is_at_ddl = running_ && *running_ != StatementKind::kRows;
+    failure.is_readable =
+        (running_ && *running_ != StatementKind::kRows) || failure.error.Is(kUntilReached);
   }
   if (pipeline_) context_.reporter.SetOldestPending(pipeline_->oldest_time());
   failure.was_applying = pipeline_.has_value();
@@ -66,12 +73,18 @@ Status Attempt::Open() {
   TRY_ASSIGN(target_, Target::Open(context_.waiter, options.target.endpoint, options.name));
   TRY(CheckTargetIsNotSource(*context_.feed.view.Get()));
   WarnOfIdleRules(context_.migration, context_.waiter, context_.log);
+  TRY(target_->Imitate(
+      SourceDefaults::From(context_.feed.source_variable, options.source_time_zone)));
 
   checkpoint_.emplace(*target_, options.name);
   NameSource(context_.feed.view.Get()->live->epoch().origin);
   schema_.emplace(*target_, *checkpoint_, context_.migration, options.name,
                   SourceSettings{options.source_time_zone, context_.feed.source_variable},
                   context_.log);
+  copier_ =
+      context_.new_copier({options, context_.feed, context_.migration, *target_, *checkpoint_,
+                           *schema_, context_.reporter, context_.hold, [this] { return Settle(); },
+                           [this] { return RequestedRecopy(); }, context_.log});
   TRY_ASSIGN(Progress stored, TakeOver());
   context_.hold.MoveTo(SegmentId());
   const auto view = context_.feed.view.Get();
@@ -85,7 +98,6 @@ Status Attempt::Open() {
   stream_.emplace(reader, view, *start);
   stream_->Watch(std::string(kOwnDatabase),
                  origins_.emplace(target_->facts(), stored.ddl_sessions));
-  HoldFrom(stream_->bookmark());
   writers_.emplace(*target_, schema_->rules(),
                    [this](const TableWriters::Layout& layout) { return schema_->Place(layout); });
   const auto on_reach = [this](const Pipeline::Reach& reach) {
@@ -93,32 +105,29 @@ Status Attempt::Open() {
     HoldFrom(reach.saved);
     context_.reporter.SetApplied(reach.applied);
   };
-  context_.reporter.Applying(target_->dialect().Name(), stored.mark);
   pipeline_.emplace(Pipeline::Context{*target_, *checkpoint_, *stream_, origins_->ddl_sessions(),
                                       context_.retry, context_.batch_limit, on_reach},
-                    std::move(stored));
-  return pipeline_->OpenWorkers(options.target.connections());
+                    stored);
+  TRY(pipeline_->OpenWorkers(options.target.connections()));
+  TRY(copier_->Start(*stream_, stored.ahead.empty() && checkpoint_->unfinished().id.empty()));
+  HoldFrom(stream_->bookmark());
+  context_.reporter.Applying(target_->dialect().Name(), stored.mark);
+  return Status::Ok();
 }
 
-// No change is applied before an import is whole.
 Result<Progress> Attempt::TakeOver() {
   const ApplierOptions& options = context_.options;
-  const InitialCopy::Context copy{options,           context_.feed, context_.migration,
-                                  *target_,          *checkpoint_,  *schema_,
-                                  context_.reporter, context_.hold, context_.log};
-  TRY(context_.initial_copy.Prepare(copy));
+  TRY(copier_->Prepare());
   const auto first = [&]() -> Result<Progress> {
     if (!options.target.takes_snapshot) return FirstProgress();
-    TRY(context_.initial_copy.Begin(copy));
+    TRY(copier_->BeginSnapshot());
     return Progress();
   };
   TRY_ASSIGN(Progress stored, checkpoint_->TakeOver(options.target.connections(), first));
+  TRY(copier_->Load());
+  TRY(HeedStoredState(stored));
   TRY(schema_->Open());
-  TRY_ASSIGN(const bool has_copied, context_.initial_copy.Finish(copy));
-  if (!has_copied) return stored;
-  TRY_ASSIGN(const std::optional<Progress> copied, checkpoint_->Peek());
-  if (!copied) return Status::Diverged("the checkpoint was removed during the snapshot");
-  return *copied;
+  return copier_->Seed(std::move(stored));
 }
 
 void Attempt::NameSource(const Origin& server) {
@@ -161,15 +170,25 @@ void Attempt::HoldFrom(const Bookmark& saved) {
   const std::pair file_of_mark(saved.epoch_token, saved.position.file);
   if (std::exchange(held_file_, file_of_mark) == file_of_mark) return;
   for (const auto& file : stream_->view().Named(saved.position.file)) {
-    if (file->epoch().token == saved.epoch_token)
-      return context_.hold.MoveTo(OldestWithRowsFor(*file));
+    if (file->epoch().token == saved.epoch_token) needed_by_checkpoint_ = OldestWithRowsFor(*file);
   }
+  MoveHold();
+}
+
+void Attempt::MoveHold() {
+  context_.hold.MoveTo(
+      std::min(needed_by_checkpoint_, copier_->oldest_needed().value_or(needed_by_checkpoint_)));
 }
 
 Status Attempt::Follow() {
   while (true) {
-    TRY_ASSIGN(const bool moved, stream_->Step(*this));
+    if (context_.steering.mailbox.has_request()) TRY(HeedOperator());
+    TRY_ASSIGN(const bool may_step, copier_->Advance(*stream_));
+    TRY_ASSIGN(const bool moved, may_step ? stream_->Step(*this) : false);
+    if (may_step && !moved && until() != nullptr && until()->IsReachedAt(stream_->bookmark()))
+      return UntilReached();
     TRY(moved ? PollNowAndThen() : Idle());
+    if (!moved) TRY(stream_->Refresh(context_.feed.view.Get()));
     if (schema_->lock().is_wanted()) TRY(GiveWay());
     if (writers_->is_crowded()) {
       TRY(pipeline_->Send());
@@ -179,26 +198,30 @@ Status Attempt::Follow() {
 }
 
 // A lone transaction goes out at once. Those that come while the target is busy go together.
-Status Attempt::Idle() {
+// With a `deadline` it waits for that, and otherwise for the store.
+Status Attempt::Idle(Instant deadline) {
   TRY(pipeline_->Poll());
   if (!pipeline_->busy()) TRY(pipeline_->Send());
-  context_.reporter.SetOldestPending(pipeline_->oldest_time());
+  if (deadline == kNever) context_.reporter.SetOldestPending(pipeline_->oldest_time());
 
   const Instant now = context_.waiter.loop().Now();
   if (now >= next_ownership_check_) {
     TRY(checkpoint_->CheckStillOwned());
+    MoveHold();
     next_ownership_check_ = now + kOwnershipCheckInterval;
   }
   if (!pipeline_->busy() && !pipeline_->oldest_time()) {
     has_caught_up_ = true;
     context_.reporter.Advancing();
   }
-  const auto has_news = [this] {
-    return context_.feed.view.Get().get() != &stream_->view() || pipeline_->has_finished() ||
-           schema_->lock().is_wanted();
+  const auto has_news = [&] {
+    return (deadline == kNever && context_.feed.view.Get().get() != &stream_->view()) ||
+           pipeline_->has_finished() || schema_->lock().is_wanted() || copier_->has_news() ||
+           context_.steering.mailbox.has_request();
   };
-  TRY(context_.waiter.Until(has_news, next_ownership_check_));
-  return stream_->Refresh(context_.feed.view.Get());
+  return context_.waiter.Until(
+      has_news,
+      std::min({deadline, next_ownership_check_, copier_->is_active() ? now + kCopyTick : kNever}));
 }
 
 // Another source is about to change a table.
@@ -208,8 +231,19 @@ Status Attempt::GiveWay() {
   return schema_->lock().LockShared();
 }
 
+Status Attempt::Settle() {
+  TRY(pipeline_->Settle());
+  if (!pipeline_->has_rows_of_present()) writers_->ForgetAll();
+  return Status::Ok();
+}
+
 Result<bool> Attempt::OnBegin(const SourceTransaction& transaction) {
   const Bookmark& mark = stream_->bookmark();
+  if (until() != nullptr && until()->IsReachedBy(transaction, mark)) {
+    present_.emplace(transaction, checkpoint_->unfinished());
+    return UntilReached();
+  }
+  if (context_.options.target.delay) TRY(AwaitDelay(transaction.time));
   if (std::exchange(named_file_, mark.file_digest) != mark.file_digest) NameSource(mark.server);
   const bool is_first_pending = !pipeline_->oldest_time();
   const bool is_new = pipeline_->Begin(present_.emplace(transaction, checkpoint_->unfinished()));
@@ -219,7 +253,8 @@ Result<bool> Attempt::OnBegin(const SourceTransaction& transaction) {
   if (!is_skipped_) return is_new;
   context_.log.Warning("skipping the transaction at " + transaction.ToString());
   Skip("by operator");
-  return context_.decided->is_at_ddl;  // The source has run it, so the model must follow.
+  return context_.steering.decided
+      ->is_readable;  // The source has run it, so the model must follow.
 }
 
 Status Attempt::OnRow(const RowChange& change) {
@@ -241,7 +276,11 @@ Status Attempt::OnRow(const RowChange& change) {
   return Status::Ok();
 }
 
-Status Attempt::AddRow(const RowChange& change) {
+Status Attempt::AddRow(const RowChange& logged) {
+  const Copier::RowFate fate = copier_->FateOf(logged);
+  if (fate == Copier::RowFate::kLeftToCopy) return Status::Ok();
+  const RowChange change{logged.op, logged.table, logged.before, logged.after,
+                         logged.checks_foreign_keys && fate == Copier::RowFate::kApplied};
   const Result<TableWriter*> writer = writers_->WriterFor(change.table);
   if (writer.ok() && *writer == nullptr) {
     Skip("ghost table");
@@ -266,8 +305,11 @@ Status Attempt::OnRowsAsStatement(const Statement& statement) {
 
 Status Attempt::OnSynced(const Position& /*position*/, const GtidSet& /*gtids*/, bool /*force*/) {
   if (!present_) return Status::Ok();  // A file has ended.
-  const Status outcome = origins_->is_bookkeeping() ? pipeline_->EndBookkeeping()
-                                                    : pipeline_->End(schema_->TakeUnsaved());
+  std::vector<SqlStatement> unsaved = schema_->TakeUnsaved();
+  std::ranges::move(copier_->TakeUnsaved(), std::back_inserter(unsaved));
+  const Status outcome = origins_->is_bookkeeping() && unsaved.empty()
+                             ? pipeline_->EndBookkeeping()
+                             : pipeline_->End(std::move(unsaved));
   present_.reset();
   return outcome;
 }
@@ -276,12 +318,18 @@ Status Attempt::OnStatement(const Statement& logged, const Status& refusal) {
   const Result<Statement> statement = schema_->Understand(logged);
   if (is_skipped_ && !statement.ok()) return Status::Ok();
   TRY(statement.status());
-  if (is_skipped_) return PassStatement(*statement, false);
+  TRY(copier_->BeforeStatement(*statement));
+  TRY(RunOrPass(*statement, refusal));
+  return copier_->AfterStatement(*statement);
+}
+
+Status Attempt::RunOrPass(const Statement& statement, const Status& refusal) {
+  if (is_skipped_) return PassStatement(statement, false);
   TRY_ASSIGN(const auto unwanted, origins_->is_from_target() ? SchemaChanges::Omission(kFromTarget)
-                                                             : schema_->ReasonToSkip(*statement));
-  if (!unwanted) return RunStatement(*statement, refusal);
+                                                             : schema_->ReasonToSkip(statement));
+  if (!unwanted) return RunStatement(statement, refusal);
   Skip(*unwanted);
-  return PassStatement(*statement, !origins_->is_from_target());
+  return PassStatement(statement, !origins_->is_from_target());
 }
 
 Status Attempt::RunStatement(const Statement& statement, const Status& refusal) {
@@ -295,14 +343,22 @@ Status Attempt::RunStatement(const Statement& statement, const Status& refusal) 
   std::optional<std::string> replacement;
   if (const Decision* decision = DecisionHere();
       decision && decision->kind == Decision::Kind::kReplace) {
-    replacement = std::exchange(context_.decided, std::nullopt)->decision.argument;
+    replacement = std::exchange(context_.steering.decided, std::nullopt)->decision.argument;
     writers_->ForgetAll();
   }
   writers_->Forget(statement);
   checkpoint_->origin().SetDdlUpstream(origins_->upstream());
   running_ = statement.kind;
-  TRY_ASSIGN(const auto left_out,
-             schema_->Apply(statement, *present_, std::move(replacement), refusal));
+  bool has_run = false;
+  const auto run = [&](const Statement& given) {
+    // The steps are counted off anew.
+    if (std::exchange(has_run, true))
+      *present_ = {present_->transaction(), checkpoint_->unfinished()};
+    return schema_->Apply(given, *present_, replacement, refusal);
+  };
+  TRY_ASSIGN(const auto left_out, replacement || !refusal.ok()
+                                      ? run(statement)
+                                      : copier_->RunDdl(statement, *present_, run));
   if (left_out) Skip(*left_out);
   running_.reset();
   return Status::Ok();
@@ -323,7 +379,7 @@ Status Attempt::PassStatement(const Statement& statement, bool is_target_untouch
 }
 
 const Decision* Attempt::DecisionHere() const {
-  const std::optional<PendingDecision>& decided = context_.decided;
+  const std::optional<PendingDecision>& decided = context_.steering.decided;
   return decided && decided->place == present_->transaction().place ? &decided->decision : nullptr;
 }
 

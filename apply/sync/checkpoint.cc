@@ -9,7 +9,9 @@
 namespace binrelay {
 namespace {
 
-constexpr std::uint64_t kFormat = 1;
+constexpr std::uint64_t kFirstFormat = 1;
+// The same columns, and the applier must also heed binrelay.copies and binrelay.applier.
+constexpr std::uint64_t kNewestFormat = 2;
 constexpr std::string_view kTable = "`binrelay`.`checkpoint`";
 
 constexpr std::string_view kColumns = R"(
@@ -97,10 +99,10 @@ Result<Progress> Checkpoint::TakeOver(std::size_t workers,
   }
   TRY(session.Execute(fmt::format("DELETE FROM {} WHERE name = {}", kTable, Quoted(name_))));
   for (std::size_t worker = 0; worker < workers; ++worker) {
-    TRY(session.Execute(
-        fmt::format("INSERT INTO {} SET name = {}, lane = {}, format = {}, owner = {}, {}, {}",
-                    kTable, Quoted(name_), worker, kFormat, owner_, Assignments(*progress),
-                    UnfinishedAssignments(worker == 0 ? unfinished_ : Unfinished()))));
+    TRY(session.Execute(fmt::format(
+        "INSERT INTO {} SET name = {}, lane = {}, format = {}, owner = {}, {}, {}", kTable,
+        Quoted(name_), worker, worker == 0 ? format_ : kFirstFormat, owner_, Assignments(*progress),
+        UnfinishedAssignments(worker == 0 ? unfinished_ : Unfinished()))));
   }
   TRY(session.Execute("COMMIT"));
   workers_ = workers;
@@ -118,14 +120,18 @@ Status Checkpoint::CheckStillOwned() {
 Status Checkpoint::FenceOutOwner() {
   ServerSession& session = target_.control();
   for (const std::string& sql : target_.dialect().Begin(false)) TRY(session.Execute(sql));
-  TRY(session.Execute(fmt::format("UPDATE {} SET owner = owner ^ {} WHERE name = {}", kTable,
-                                  target_.waiter().loop().DrawRandom() >> kOwnBits | 1,
-                                  Quoted(name_))));
+  TRY(session.Execute(fmt::format(
+      "UPDATE {} SET format = {}, owner = owner ^ {} WHERE name = {}", kTable, kNewestFormat,
+      target_.waiter().loop().DrawRandom() >> kOwnBits | 1, Quoted(name_))));
   return session.Execute("COMMIT");
 }
 
 SqlStatement Checkpoint::Save(std::size_t worker, const Progress& progress) const {
   return Update(worker, Assignments(progress));
+}
+
+SqlStatement Checkpoint::SetHasCopies(bool has_copies) const {
+  return Update(0, fmt::format("format = {}", has_copies ? kNewestFormat : kFirstFormat));
 }
 
 Status Checkpoint::Record(const Unfinished& unfinished) {
@@ -149,9 +155,10 @@ Result<std::optional<Progress>> Checkpoint::Read(std::string_view locking) {
   unfinished_ = {rows.Text(0, "unfinished"), Number(rows, 0, "unfinished_items"),
                  rows.Text(0, "ddl_evidence")};
   stored_owner_ = Number(rows, 0, "owner");
+  format_ = Number(rows, 0, "format");
   batch_ = 0;
   for (std::size_t row = 0; row < rows.rows.size(); ++row) {
-    if (Number(rows, row, "format") > kFormat) {
+    if (Number(rows, row, "format") > kNewestFormat) {
       return Status(kCheckpointTooNew, "the checkpoint was written by a later version of binrelay");
     }
     batch_ = std::max(batch_, Number(rows, row, "round"));

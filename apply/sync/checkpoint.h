@@ -44,6 +44,10 @@ class Checkpoint {
   void NextBatch() { ++batch_; }
   SqlStatement Save(std::size_t worker, const Progress& progress) const;
 
+  // For a transaction that changes the state of copies. While there are any, the checkpoint has a
+  // format that the first release refuses, since that would take their tables for whole.
+  SqlStatement SetHasCopies(bool has_copies) const;
+
   const Unfinished& unfinished() const { return unfinished_; }
   // Stores it now, or as part of a transaction on worker 0.
   Status Record(const Unfinished& unfinished);
@@ -65,6 +69,7 @@ class Checkpoint {
   std::size_t workers_ = 0;
   std::uint64_t owner_ = 0;
   std::uint64_t stored_owner_ = 0;  // When it was last read.
+  std::uint64_t format_ = 1;
   std::uint64_t batch_ = 0;
   Unfinished unfinished_;
 };

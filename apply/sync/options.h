@@ -5,7 +5,9 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <vector>
 
+#include "apply/stream/when.h"
 #include "apply/sync/migration.h"
 #include "base/notifier.h"
 #include "base/published.h"
@@ -31,6 +33,11 @@ struct TargetOptions {
   bool has_clustered_keys = true;
   // Whether a first start begins with a copy of the source's data.
   bool takes_snapshot = false;
+  std::uint64_t copy_rate = 0;  // Rows that a copy reads in a second. 0 for no limit.
+  // Whether DDL that the target cannot follow has its table copied again, rather than stop.
+  bool recopies_unfaithful_ddl = false;
+  std::optional<When> until;
+  std::optional<Duration> delay;
 
   std::size_t connections() const { return mode == Mode::kCausal ? workers : 1; }
 };
@@ -52,17 +59,42 @@ struct Feed {
   std::function<std::optional<Position>()> source_position;
   // Empty if it is not known.
   std::function<std::string(std::string_view name)> source_variable;
+  // The member that the relay follows, which after a failover is not the configured one.
+  std::function<Address()> source_address = [] { return Address(); };
+};
+
+// Tables that are being filled from the source's data. They are not at the checkpoint.
+struct CopyStatus {
+  enum class Phase { kWaiting, kDefining, kCopying, kCatchingUp, kMoving };
+
+  struct Table {
+    TableName name;
+    std::uint64_t rows = 0;
+    std::uint64_t estimated_rows = 0;
+    bool is_done = false;  // The stream applies its changes again.
+  };
+
+  Phase phase = Phase::kWaiting;
+  bool is_first_snapshot = false;
+  std::vector<Table> tables;
+  std::optional<Duration> time_left;
+
+  std::uint64_t Total(std::uint64_t Table::* count) const {
+    std::uint64_t total = 0;
+    for (const Table& table : tables) total += table.*count;
+    return total;
+  }
 };
 
 struct ApplierStatus {
-  enum class State { kConnecting, kApplying, kStopped };
+  enum class State { kConnecting, kApplying, kStopped, kPaused, kFinished };
 
   State state = State::kConnecting;
   Status error = Status::Io("not connected yet");
-  std::string server;                        // What the target is, once that is known.
-  std::optional<std::uint64_t> copied_rows;  // While a snapshot is being taken.
-  std::optional<Coordinates> applied;
-  std::uint64_t failures = 0;  // Since the start.
+  std::string server;                      // What the target is, once that is known.
+  std::shared_ptr<const CopyStatus> copy;  // Null unless tables are in copy.
+  std::optional<Coordinates> applied;      // Nothing during a first snapshot.
+  std::uint64_t failures = 0;              // Since the start.
   // When the source committed the oldest stored transaction that is not applied, if one is known.
   std::optional<WallTime> oldest_pending;
   std::map<std::string, std::uint64_t, std::less<>> skipped;  // By kind, since the start.

@@ -168,6 +168,12 @@ Status Pipeline::Drain() {
   return AwaitInFlight();
 }
 
+Status Pipeline::Settle() {
+  TRY(Drain());
+  is_stored_mark_behind_ = is_stored_mark_behind_ || sent_.mark != mark_;
+  return Drain();
+}
+
 Status Pipeline::Poll() {
   TRY(target_.waiter().Poll());
   return Collect();

@@ -55,6 +55,8 @@ class Pipeline {
   Status Send();
   // The same, and waits for them too.
   Status Drain();
+  // The same, and then saves the mark if it trails.
+  Status Settle();
   bool has_rows_of_present() const { return is_in_parts_ || !present_.writes.empty(); }
   // Takes note of what has finished, without waiting.
   Status Poll();

@@ -25,6 +25,10 @@ inline constexpr Status::Reason kCheckpointTooNew{"checkpoint_too_new", Status::
 inline constexpr Status::Reason kNoProgress = RetryReason("no_progress");
 // An operator's skip, replace or resume does not fit the applier's state.
 inline constexpr Status::Reason kDecisionRefused = RetryReason("decision_refused");
+// These three end an attempt without being errors, and are shown as states.
+inline constexpr Status::Reason kPausedByOperator = StopReason("paused");
+inline constexpr Status::Reason kUntilReached = StopReason("until_reached");
+inline constexpr Status::Reason kMigrationFinished = StopReason("finished");
 inline constexpr Status::Reason kTableBusy = WaitReason("table_busy");
 inline constexpr Status::Reason kCheckpointHeld = WaitReason("checkpoint_held");
 inline constexpr Status::Reason kSourceEndUnknown = WaitReason("source_end_unknown");

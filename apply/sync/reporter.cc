@@ -10,11 +10,16 @@ using State = ApplierStatus::State;
 
 ApplierReporter::ApplierReporter(Log log) : log_(std::move(log)) { Publish(); }
 
-void ApplierReporter::Copying(const std::string& server, std::uint64_t rows) {
+void ApplierReporter::SetCopy(std::shared_ptr<const CopyStatus> copy) {
+  status_.copy = std::move(copy);
+  Publish();
+}
+
+void ApplierReporter::Connected(const std::string& server) {
+  if (status_.state != State::kApplying) is_start_logged_ = false;
   status_.state = State::kApplying;
   status_.error = Status::Ok();
   status_.server = server;
-  status_.copied_rows = rows;
   Publish();
 }
 
@@ -23,7 +28,7 @@ void ApplierReporter::Applying(const std::string& server, const Bookmark& from) 
     status_.error = stall_;
     return SetApplied(from);
   }
-  if (std::exchange(status_.copied_rows, std::nullopt) || status_.state != State::kApplying) {
+  if (!std::exchange(is_start_logged_, true) || status_.state != State::kApplying) {
     log_.Info(fmt::format("applying to {} from {}", server, from.position.ToString()));
   }
   status_.state = State::kApplying;
@@ -60,6 +65,13 @@ void ApplierReporter::Advancing() {
   Publish();
 }
 
+void ApplierReporter::Halted(State state, const std::string& why) {
+  log_.Info(why);
+  stall_ = status_.error = Status::Ok();
+  status_.state = state;
+  Publish();
+}
+
 void ApplierReporter::Resuming() {
   status_.state = State::kConnecting;
   status_.error = Status::Io("resuming");
@@ -79,6 +91,12 @@ void ApplierReporter::CountSkipped(std::string_view kind, Place place) {
   if (place <= counted_) return;
   counted_ = place;
   ++status_.skipped[std::string(kind)];
+}
+
+void ApplierReporter::Publish() {
+  auto status = std::make_shared<ApplierStatus>(status_);
+  if (status->copy && status->copy->is_first_snapshot) status->applied.reset();
+  published_.Set(std::move(status));
 }
 
 }  // namespace binrelay

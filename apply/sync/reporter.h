@@ -15,12 +15,16 @@ class ApplierReporter {
   // Any thread may call it.
   std::shared_ptr<const ApplierStatus> status() const { return published_.Get(); }
 
-  void Copying(const std::string& server, std::uint64_t rows);
+  void SetCopy(std::shared_ptr<const CopyStatus> copy);
+  // For work on a first snapshot that comes before Applying().
+  void Connected(const std::string& server);
   void Applying(const std::string& server, const Bookmark& from);
   void Failed(ApplierStatus::State state, const Status& error);
   // Like Failed(), but the error outlasts each new connection, until Advancing() or a stop.
   void Stalled(const Status& error);
   void Advancing();
+  // Paused or finished, which is no error.
+  void Halted(ApplierStatus::State state, const std::string& why);
   void Resuming();
   void SetApplied(const Bookmark& mark);
   void SetOldestPending(std::optional<WallTime> time);
@@ -28,13 +32,14 @@ class ApplierReporter {
   void CountSkipped(std::string_view kind, Place place);
 
  private:
-  void Publish() { published_.Set(std::make_shared<const ApplierStatus>(status_)); }
+  void Publish();
 
   Log log_;
   ApplierStatus status_;
   Published<ApplierStatus> published_;
   Status stall_;
   Place counted_;
+  bool is_start_logged_ = false;
 };
 
 }  // namespace binrelay

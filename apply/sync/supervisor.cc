@@ -43,19 +43,40 @@ std::string WayOut(const Failure& failure) {
   }
   if (!failure.at) return "Once that is put right, run binrelay apply resume";
   return fmt::format(
-      "{}Put it right and run binrelay apply resume, {}or leave it out with binrelay apply skip",
+      "{}{}Put it right and run binrelay apply resume, {}or leave it out with binrelay apply skip",
       HintFor(failure.error),
+      failure.error.Is(kUnfaithfulDdl) ? "binrelay apply recopy copies the table again. " : "",
       failure.can_replace ? "run something else with binrelay apply replace SQL, " : "");
+}
+
+bool IsPause(const Status& error) { return error.Is(kPausedByOperator) || error.Is(kUntilReached); }
+
+Status CheckFits(const Decision& decision, const Failure& halt) {
+  const std::string_view how = IsPause(halt.error) ? "paused" : "stopped";
+  if (decision.kind == Decision::Kind::kReplace && !halt.can_replace) {
+    return {kDecisionRefused,
+            fmt::format("the applier has not {} at a statement, so none can be replaced", how)};
+  }
+  if (decision.kind != Decision::Kind::kSkip) return Status::Ok();
+  if (!halt.at) {
+    return {kDecisionRefused,
+            fmt::format("the applier has not {} at a transaction, so none can be skipped", how)};
+  }
+  if (decision.argument.empty()) return Status::Ok();
+  const Result<When> meant = When::Parse(decision.argument);
+  if (meant.ok() && meant->Names(*halt.at)) return Status::Ok();
+  return {kDecisionRefused, fmt::format("nothing is skipped: the applier has {} at {}, not at {}",
+                                        how, halt.at->ToString(), decision.argument)};
 }
 
 }  // namespace
 
 Supervisor::Supervisor(ApplierOptions options, Feed feed, Migration& migration,
-                       std::unique_ptr<InitialCopy> initial_copy, Waiter& waiter, Log log)
+                       Copier::Factory new_copier, Waiter& waiter, Log log)
     : options_(std::move(options)),
       feed_(std::move(feed)),
       migration_(migration),
-      initial_copy_(std::move(initial_copy)),
+      new_copier_(std::move(new_copier)),
       waiter_(waiter),
       log_(std::move(log)),
       reporter_(log_),
@@ -64,15 +85,15 @@ Supervisor::Supervisor(ApplierOptions options, Feed feed, Migration& migration,
 void Supervisor::Run() {
   const Notifier::Listener wake_up(feed_.changed, waiter_.loop(), [] {});
   while (waiter_.Until([this] { return !feed_.view.Get()->empty(); }).ok()) {
-    Failure failure = Attempt({options_, feed_, migration_, *initial_copy_, waiter_, reporter_,
-                               hold_, retry_, batch_limit_, decided_, log_})
+    Failure failure = Attempt({options_, feed_, migration_, new_copier_, waiter_, reporter_, hold_,
+                               retry_, batch_limit_, steering_, log_})
                           .Run();
     if (waiter_.cancelled()) return;
     if (failure.error.Is(kFencedOut)) failure = {failure.error};
     if (failure.made_progress) failures_ = failures_in_applying_ = 0;
     batch_limit_.OnFailure();
     if (failure.error_class == ErrorClass::kRetryable) {
-      Pause(failure);
+      BackOff(failure);
     } else if (!TakeMoreCare(failure)) {
       AwaitDecision(failure);
     }
@@ -80,21 +101,54 @@ void Supervisor::Run() {
 }
 
 Result<std::string> Supervisor::Decide(Decision decision) {
-  using Kind = Decision::Kind;
+  if (status()->state == ApplierStatus::State::kFinished)
+    return Status(kDecisionRefused, "binrelay cutover --finish has ended this applier for good");
+  if (decision.kind == Decision::Kind::kPause) return AskToPause();
+  if (decision.kind == Decision::Kind::kRecopy) return AskToRecopy(std::move(decision));
   const std::lock_guard lock(mutex_);
-  if (!stopped_)
-    return Status(kDecisionRefused, "the applier has not stopped, so there is nothing to decide");
-  if (decision.kind == Kind::kSkip && !stopped_->at) {
-    return Status(kDecisionRefused,
-                  "the applier has not stopped at a transaction, so none can be skipped");
+  const bool cancels_pause = decision.kind == Decision::Kind::kResume &&
+                             steering_.mailbox.Answer(Decision::Kind::kPause, "not pausing");
+  if (stopped_) return GoOn(std::move(decision));
+  if (cancels_pause) return "not pausing after all";
+  return Status(kDecisionRefused, "the applier has not stopped, so there is nothing to decide");
+}
+
+Result<std::string> Supervisor::AskToPause() {
+  {
+    const std::lock_guard lock(mutex_);
+    if (stopped_ && IsPause(stopped_->error)) return std::string(stopped_->error.message());
+    if (stopped_) return Status(kDecisionRefused, "the applier has stopped, and applies nothing");
+    TRY(steering_.mailbox.Post({Decision::Kind::kPause}));
   }
-  if (decision.kind == Kind::kReplace && !stopped_->can_replace) {
+  return AwaitAnswer(
+      "not paused yet: the applier will pause once it is between two transactions, "
+      "and has its target");
+}
+
+// An applier that has stopped tries again, since the copy may be the cure.
+Result<std::string> Supervisor::AskToRecopy(Decision decision) {
+  if (options_.target.delay) {
     return Status(kDecisionRefused,
-                  "the applier has not stopped at a statement, so none can be replaced");
+                  "a copy reads the source as it is now, so restart without delay first");
   }
+  {
+    const std::lock_guard lock(mutex_);
+    if (stopped_ && IsPause(stopped_->error))
+      return Status(kDecisionRefused, "the applier is paused; resume it first");
+    TRY(steering_.mailbox.Post(std::move(decision)));
+    if (stopped_) TRY(GoOn({Decision::Kind::kResume}));
+  }
+  return AwaitAnswer("not begun yet: the copy will begin once the applier has both its servers");
+}
+
+// The caller holds the mutex.
+Result<std::string> Supervisor::GoOn(Decision decision) {
+  using Kind = Decision::Kind;
+  TRY(CheckFits(decision, *stopped_));
   const std::string place = stopped_->at ? " at " + stopped_->at->ToString() : "";
   const std::string_view verb = decision.kind == Kind::kSkip      ? "skipping the transaction"
                                 : decision.kind == Kind::kReplace ? "replacing the statement"
+                                : IsPause(stopped_->error)        ? "going on"
                                                                   : "trying again";
   stopped_.reset();
   decision_ = std::move(decision);
@@ -102,8 +156,14 @@ Result<std::string> Supervisor::Decide(Decision decision) {
   return fmt::format("{}{}", verb, place);
 }
 
+Result<std::string> Supervisor::AwaitAnswer(std::string otherwise) {
+  constexpr Duration kPatience = std::chrono::seconds(10);
+  waiter_.loop().Post([] {});
+  return steering_.mailbox.AwaitAnswer(kPatience).value_or(std::move(otherwise));
+}
+
 // Workers that have deadlocked once could do so for ever, so the same batch gets one worker.
-void Supervisor::Pause(const Failure& failure) {
+void Supervisor::BackOff(const Failure& failure) {
   if (failure.is_in_batch && failure.at->place > retry_.until) retry_ = {failure.at->place};
   const bool is_setback = failure.was_applying && failure.error.action() != Status::Action::kWait;
   if (is_setback && ++failures_in_applying_ >= kFailuresBeforeShrinking) batch_limit_.Shrink();
@@ -135,26 +195,42 @@ bool Supervisor::TakeMoreCare(const Failure& failure) {
   return true;
 }
 
+void Supervisor::ReportHalt(const Failure& failure) {
+  Status error = failure.error;
+  if (error.Is(kMigrationFinished)) {
+    hold_.MoveTo(SegmentId{UINT64_MAX});
+    reporter_.Halted(ApplierStatus::State::kFinished, error.ToString());
+  } else if (IsPause(error)) {
+    reporter_.Halted(ApplierStatus::State::kPaused, error.ToString());
+    steering_.mailbox.Answer(Decision::Kind::kPause, error.ToString());
+  } else {
+    if (failure.error_class == ErrorClass::kTooLarge)
+      error = {kTransactionTooLarge, error.ToString()};
+    if (failure.at) error = error.In("at " + failure.at->ToString());
+    reporter_.Failed(ApplierStatus::State::kStopped, error.Then(WayOut(failure)));
+  }
+  for (const Decision::Kind kind : {Decision::Kind::kPause, Decision::Kind::kRecopy})
+    steering_.mailbox.Answer(kind, error.In("the applier has halted first"));
+}
+
 void Supervisor::AwaitDecision(const Failure& failure) {
   {
     const std::lock_guard lock(mutex_);
     stopped_ = failure;
+    ReportHalt(failure);
   }
-  Status error = failure.error;
-  if (failure.error_class == ErrorClass::kTooLarge)
-    error = {kTransactionTooLarge, error.ToString()};
-  if (failure.at) error = error.In("at " + failure.at->ToString());
-  reporter_.Failed(ApplierStatus::State::kStopped, error.Then(WayOut(failure)));
-
   std::optional<Decision> decision;
   const auto is_decided = [&] {
     const std::lock_guard lock(mutex_);
     return (decision = std::exchange(decision_, std::nullopt)).has_value();
   };
   if (!waiter_.Until(is_decided).ok()) return;
-  decided_.reset();
+  // A pause may have come between a decision and its transaction.
+  if (!failure.error.Is(kPausedByOperator)) steering_.decided.reset();
   if (failure.at)
-    decided_ = PendingDecision{failure.at->place, *std::move(decision), failure.is_at_ddl};
+    steering_.decided = {failure.at->place, *std::move(decision), failure.is_readable};
+  steering_.lifts_pause = true;
+  steering_.is_past_until = steering_.is_past_until || failure.error.Is(kUntilReached);
   retry_ = {};
   failures_in_applying_ = 0;
   reporter_.Resuming();

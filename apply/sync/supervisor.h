@@ -13,8 +13,8 @@ namespace binrelay {
 class Supervisor {
  public:
   // `migration` and `waiter` must outlive it.
-  Supervisor(ApplierOptions options, Feed feed, Migration& migration,
-             std::unique_ptr<InitialCopy> initial_copy, Waiter& waiter, Log log);
+  Supervisor(ApplierOptions options, Feed feed, Migration& migration, Copier::Factory new_copier,
+             Waiter& waiter, Log log);
 
   // Applies on the caller's thread, until the waiter is cancelled.
   void Run();
@@ -24,21 +24,27 @@ class Supervisor {
   Result<std::string> Decide(Decision decision);
 
  private:
-  void Pause(const Failure& failure);
+  Result<std::string> AskToPause();
+  Result<std::string> AskToRecopy(Decision decision);
+  Result<std::string> GoOn(Decision decision);
+  Result<std::string> AwaitAnswer(std::string otherwise);
+
+  void BackOff(const Failure& failure);
   bool TakeMoreCare(const Failure& failure);
+  void ReportHalt(const Failure& failure);
   void AwaitDecision(const Failure& failure);
 
   const ApplierOptions options_;
   const Feed feed_;
   Migration& migration_;
-  const std::unique_ptr<InitialCopy> initial_copy_;
+  const Copier::Factory new_copier_;
   Waiter& waiter_;
   Log log_;
   ApplierReporter reporter_;
   Holds::Hold hold_;  // On everything, until the checkpoint has been read.
   RetryPolicy retry_;
   BatchLimit batch_limit_;
-  std::optional<PendingDecision> decided_;
+  Steering steering_;
   unsigned failures_ = 0;              // Since the last progress.
   unsigned failures_in_applying_ = 0;  // Those of them that came once the checkpoint was taken.
 

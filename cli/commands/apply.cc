@@ -6,6 +6,10 @@
 namespace binrelay {
 
 Status RunApply(const StoreArguments& store, const Decision& decision) {
+  if (decision.kind == Decision::Kind::kRecopy) {
+    for (const std::string_view pattern : Split(decision.argument, '\n'))
+      TRY(TablePattern::Parse(pattern));
+  }
   PosixFileSystem fs;
   TRY_ASSIGN(const StoreFolder folder, FindSourceFolder(fs, store));
   TRY_ASSIGN(const std::string answer, SendDecision(folder.path(), decision));

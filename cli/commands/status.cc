@@ -70,10 +70,31 @@ std::string Line(std::string_view label, const Json& value) {
   return value.is_null() ? "" : fmt::format("  {:<15}{}\n", label, TextOf(value));
 }
 
+// A relay of the first release has no such field.
+std::string CopyDetails(const Json& copy) {
+  constexpr std::size_t kShownTables = 20;
+  if (copy.is_null()) return "";
+  const Json& left = copy.at("seconds_left");
+  std::string text =
+      Line("copy", TextOf(copy.at("phase")) +
+                       (left.is_null() ? "" : fmt::format(", {:.0f} s left", left.get<double>())) +
+                       "; these tables are not at one moment of the source yet");
+  std::size_t count = 0;
+  for (const Json& table : copy.at("tables")) {
+    if (table.at("done") == true || ++count > kShownTables) continue;
+    text +=
+        Line("in copy", fmt::format("{}: {} of about {} rows", TextOf(table.at("table")),
+                                    TextOf(table.at("rows")), TextOf(table.at("estimated_rows"))));
+  }
+  if (count > kShownTables) text += Line("in copy", fmt::format("{} more", count - kShownTables));
+  return text;
+}
+
 std::string ApplierDetails(const Json& applier) {
   if (applier.is_null()) return "";
-  std::string text =
-      Line("applier error", applier.at("error")) + Line("rows copied", applier.at("copied_rows"));
+  std::string text = Line("applier error", applier.at("error")) +
+                     Line("rows copied", applier.at("copied_rows")) +
+                     CopyDetails(applier.value("copy", Json()));
   for (const auto& skipped : applier.at("skipped").items()) {
     text += Line("skipped", skipped.key() + ": " + TextOf(skipped.value()));
   }

@@ -86,7 +86,14 @@ Status CompleteSource(SourceConfig& source, std::size_t cache_bytes) {
   return Status::Ok();
 }
 
-Status CompleteTarget(TargetConfig& target) {
+Status CompleteTarget(TargetConfig& target, std::size_t sources) {
+  const TargetOptions& options = target.options;
+  if (options.delay && options.recopies_unfaithful_ddl) {
+    return Status::Invalid(
+        "a copy reads the source as it is now, so delay needs on_unfaithful_ddl = \"stop\"");
+  }
+  if (options.until && options.until->is_position() && sources > 1)
+    return Status::Invalid("with several sources, until must be a time or a GTID");
   if (target.url.empty())
     return Status::Invalid("it needs --target, or a url in the configuration");
   TRY_ASSIGN(target.options.endpoint,
@@ -206,7 +213,7 @@ Result<Config> LoadConfig(const ConfigArguments& arguments) {
   if (arguments.needs_source_url) TRY(CompleteSources(config));
   if (config.sources.empty()) config.sources.emplace_back();
   if (arguments.needs_target && !config.target) config.target.emplace();
-  if (config.target) TRY(CompleteTarget(*config.target).In("target"));
+  if (config.target) TRY(CompleteTarget(*config.target, config.sources.size()).In("target"));
   if (!arguments.needs_target) TRY(CompleteAccounts(config));
   TRY(CheckRules(config));
   return config;

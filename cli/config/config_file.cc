@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <sstream>
 
 #include "base/text.h"
 #include "cli/config/settings.h"
@@ -74,6 +75,11 @@ Result<std::string> TextOf(const toml::node& node) {
   if (const auto* number = node.as_integer()) return std::to_string(number->get());
   if (const auto* number = node.as_floating_point()) return fmt::format("{}", number->get());
   if (const auto* truth = node.as_boolean()) return truth->get() ? "true" : "false";
+  if (node.is_date_time() || node.is_date()) {
+    std::ostringstream time;
+    time << toml::node_view(node);
+    return time.str();
+  }
   return Status::Invalid("it takes a single text, number, or true or false");
 }
 

@@ -56,6 +56,11 @@ Result<TargetOptions::Mode> ParseApplyMode(std::string_view text) {
   return Status::Invalid("'" + std::string(text) + "' is not ordered or causal");
 }
 
+Result<bool> ParseRecopies(std::string_view text) {
+  if (text == "stop" || text == "recopy") return text == "recopy";
+  return Status::Invalid("'" + std::string(text) + "' is not stop or recopy");
+}
+
 Result<Log::Format> ParseLogFormat(std::string_view text) {
   if (EqualsIgnoreCase(text, "text")) return Log::Format::kText;
   if (EqualsIgnoreCase(text, "json")) return Log::Format::kJson;
@@ -160,7 +165,16 @@ Settings SettingsOf(TargetConfig& target) {
       {"clustered_keys", Form::kValue, Into(options.has_clustered_keys, ParseSwitch),
        "--clustered-keys BOOL", "false gives TiDB's new tables primary keys that can change later"},
       {"snapshot", Form::kSwitch, Into(options.takes_snapshot, ParseSwitch), "--snapshot",
-       "On the first start, copy the source's data to the target"},
+       "Copy the source's data on the first start, and tables that are included later"},
+      {"copy_rate", Form::kValue, Into(options.copy_rate, kCount), "--copy-rate ROWS",
+       "The most rows that a copy reads from a source in a second (default: no limit)"},
+      {"on_unfaithful_ddl", Form::kValue, Into(options.recopies_unfaithful_ddl, ParseRecopies),
+       "--on-unfaithful-ddl ACTION",
+       "stop (default), or recopy a table whose ALTER the target cannot follow"},
+      {"until", Form::kValue, Into(options.until, When::Parse), "--until WHEN",
+       "Pause just before this time, FILE:POS or GTID"},
+      {"delay", Form::kValue, Into(options.delay, ParseDuration), "--delay TIME",
+       "Stay this far behind the source, such as 1h"},
       {"include", Form::kList, IntoList(target.include, TablePattern::Parse), "--include PATTERN",
        "Only these tables, such as 'shop.*'; may be repeated"},
       {"exclude", Form::kList, IntoList(target.exclude, TablePattern::Parse), "--exclude PATTERN",

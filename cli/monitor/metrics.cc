@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <span>
 
 #include "base/version.h"
 
@@ -37,10 +38,14 @@ constexpr Metric kReplicas{"replicas", "gauge", "Consumers that are reading."};
 constexpr Metric kReplicaLag{"replica_lag_seconds", "gauge", "How far what a consumer has been sent is behind the source."};
 constexpr Metric kApplierState{"applier_state", "gauge", "1 for the state that the applier is in."};
 constexpr Metric kApplierLag{"applier_lag_seconds", "gauge", "How far the target is behind the source."};
+constexpr Metric kCopyPhase{"copy_phase", "gauge", "1 for the phase that a copy is in. Only while tables are in copy."};
+constexpr Metric kCopyRows{"copy_rows", "gauge", "Rows of a table that are copied."};
+constexpr Metric kCopyEstimate{"copy_estimated_rows", "gauge", "Rows that a table in copy is thought to have."};
+constexpr Metric kCopyTimeLeft{"copy_time_left_seconds", "gauge", "How long the copy will take at its present rate."};
 // clang-format on
 
-// The format wants a metric's samples together, whichever source they are of. No label needs
-// escaping: each is a number, an address, a source's name or a word of our own.
+// The format wants a metric's samples together, whichever source they are of. Only a table's
+// name needs escaping: any other label is a number, an address, a source's name or our own word.
 class Exposition {
  public:
   template <class Number>
@@ -59,10 +64,11 @@ class Exposition {
     if (lag) Add(metric, labels, Seconds(*lag));
   }
 
-  void AddState(const Metric& metric, const std::string& labels, std::string_view working,
-                std::string_view present) {
-    for (const std::string_view state : {working, {"connecting"}, {"stopped"}}) {
-      Add(metric, fmt::format(R"({},state="{}")", labels, state), state == present ? 1 : 0);
+  void AddState(const Metric& metric, const std::string& labels,
+                std::span<const std::string_view> states, std::string_view present,
+                std::string_view label = "state") {
+    for (const std::string_view state : states) {
+      Add(metric, fmt::format(R"({},{}="{}")", labels, label, state), state == present ? 1 : 0);
     }
   }
 
@@ -90,7 +96,7 @@ class Exposition {
 
 void AddLink(const SourceReport& source, const std::string& labels, Exposition& out) {
   const Meters& meters = source.meters;
-  out.AddState(kState, labels, "following", source.StateName());
+  out.AddState(kState, labels, kSourceStateNames, source.StateName());
   out.AddLag(kLag, labels, source.Lag());
   if (source.link->semi_sync != Link::SemiSync::kOff) {
     const bool is_active = source.link->semi_sync == Link::SemiSync::kActive &&
@@ -128,9 +134,34 @@ void AddConsumers(const SourceReport& source, const std::string& labels, Exposit
     lag = std::max(lag, source.LagOf(replica));
   }
   for (const auto& [replica, lag] : lags) out.AddLag(kReplicaLag, replica, lag);
+}
 
+std::string EscapedLabel(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (c == '\\' || c == '"' || c == '\n') escaped += '\\';
+    escaped += c == '\n' ? 'n' : c;
+  }
+  return escaped;
+}
+
+void AddCopy(const SourceReport& source, const std::string& labels, Exposition& out) {
+  if (source.applier == nullptr || source.applier->copy == nullptr) return;
+  const CopyStatus& copy = *source.applier->copy;
+  out.AddState(kCopyPhase, labels, kCopyPhaseNames, source.CopyPhaseName(), "phase");
+  out.AddLag(kCopyTimeLeft, labels, copy.time_left);
+  for (const CopyStatus::Table& table : copy.tables) {
+    const std::string of_table =
+        fmt::format(R"({},database="{}",table="{}")", labels, EscapedLabel(table.name.schema),
+                    EscapedLabel(table.name.table));
+    out.Add(kCopyRows, of_table, table.rows);
+    out.Add(kCopyEstimate, of_table, table.estimated_rows);
+  }
+}
+
+void AddApplier(const SourceReport& source, const std::string& labels, Exposition& out) {
   if (source.applier == nullptr) return;
-  out.AddState(kApplierState, labels, "applying", source.ApplierStateName());
+  out.AddState(kApplierState, labels, kApplierStateNames, source.ApplierStateName());
   out.AddLag(kApplierLag, labels, source.ApplierLag());
   out.Add(kErrors, labels + R"(,part="applier")", source.applier->failures);
 }
@@ -143,7 +174,8 @@ std::string RenderMetrics(const Report& report) {
   if (report.free_bytes) out.Add(kFree, "", *report.free_bytes);
   for (const SourceReport& source : report.sources) {
     const std::string labels = fmt::format(R"(source="{}")", source.info.name);
-    for (const auto add : {AddLink, AddStore, AddConsumers}) add(source, labels, out);
+    for (const auto add : {AddLink, AddStore, AddConsumers, AddApplier, AddCopy})
+      add(source, labels, out);
   }
   return out.Text();
 }

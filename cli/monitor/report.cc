@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
-
 #include "base/text.h"
 #include "relaystore/read/seek.h"
 
@@ -30,7 +28,8 @@ std::optional<Duration> SourceReport::LagOf(const ClientInfo& replica) const {
 }
 
 std::optional<Duration> SourceReport::ApplierLag() const {
-  if (applier->copied_rows) return std::nullopt;
+  if (applier->state == ApplierStatus::State::kFinished) return std::nullopt;
+  if (applier->copy && applier->copy->is_first_snapshot) return std::nullopt;
   if (applier->oldest_pending) return std::max(Duration(0), now - *applier->oldest_pending);
   if (applier->state == ApplierStatus::State::kApplying) return Lag();
   if (!applier->applied || view->empty()) return std::nullopt;
@@ -50,11 +49,15 @@ std::optional<Duration> SourceReport::ApplierLag() const {
 }
 
 std::string_view SourceReport::StateName() const {
-  return std::array{"connecting", "following", "stopped"}[static_cast<std::size_t>(link->state)];
+  return kSourceStateNames.at(static_cast<std::size_t>(link->state));
 }
 
 std::string_view SourceReport::ApplierStateName() const {
-  return std::array{"connecting", "applying", "stopped"}[static_cast<std::size_t>(applier->state)];
+  return kApplierStateNames.at(static_cast<std::size_t>(applier->state));
+}
+
+std::string_view SourceReport::CopyPhaseName() const {
+  return kCopyPhaseNames.at(static_cast<std::size_t>(applier->copy->phase));
 }
 
 std::string Report::Unreadiness() const {
@@ -65,7 +68,8 @@ std::string Report::Unreadiness() const {
       lines += fmt::format("{} is {}: {}\n", name, source.StateName(),
                            Printable(source.link->error.ToString()));
     }
-    if (source.applier && source.applier->state != ApplierStatus::State::kApplying) {
+    if (source.applier && (source.applier->state == ApplierStatus::State::kConnecting ||
+                           source.applier->state == ApplierStatus::State::kStopped)) {
       lines += fmt::format("{}'s applier is {}: {}\n", name, source.ApplierStateName(),
                            Printable(source.applier->error.ToString()));
     }

@@ -1,11 +1,22 @@
 #pragma once
 
+#include <array>
+#include <string_view>
+
 #include "apply/sync/merge/pending_shards.h"
 #include "apply/sync/options.h"
 #include "cli/service/retention_worker.h"
 #include "proxy/relay_parts.h"
 
 namespace binrelay {
+
+// In the order of their enums.
+inline constexpr auto kSourceStateNames =
+    std::to_array<std::string_view>({"connecting", "following", "stopped"});
+inline constexpr auto kApplierStateNames =
+    std::to_array<std::string_view>({"connecting", "applying", "stopped", "paused", "finished"});
+inline constexpr auto kCopyPhaseNames =
+    std::to_array<std::string_view>({"waiting", "defining", "copying", "catching_up", "moving"});
 
 // One source at one moment, from which the status, the metrics and the readiness are all made.
 struct SourceReport {
@@ -19,6 +30,7 @@ struct SourceReport {
 
   std::string_view StateName() const;
   std::string_view ApplierStateName() const;
+  std::string_view CopyPhaseName() const;
 
   const RelayInfo& info;
   const Mirror& mirror;
@@ -36,7 +48,7 @@ struct Report {
   PendingShards::Tables merges;
   std::optional<std::uint64_t> free_bytes;
 
-  // A line for each source that is not followed, and each applier that does not apply.
+  // A line for each source that is not followed, and each applier that has an error.
   std::string Unreadiness() const;
 };
 

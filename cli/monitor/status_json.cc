@@ -46,17 +46,35 @@ Json ReplicasJson(const SourceReport& source) {
   return replicas;
 }
 
+Json CopyJson(const SourceReport& source) {
+  const CopyStatus* const copy = source.applier->copy.get();
+  if (copy == nullptr) return nullptr;
+  Json tables = Json::array();
+  for (const CopyStatus::Table& table : copy->tables) {
+    tables.push_back({{"table", table.name.ToString()},
+                      {"rows", table.rows},
+                      {"estimated_rows", table.estimated_rows},
+                      {"done", table.is_done}});
+  }
+  return {{"phase", source.CopyPhaseName()},
+          {"estimated_rows", copy->Total(&CopyStatus::Table::estimated_rows)},
+          {"seconds_left", SecondsJson(copy->time_left)},
+          {"tables", std::move(tables)}};
+}
+
 Json ApplierJson(const SourceReport& source) {
   if (source.applier == nullptr) return nullptr;
   const ApplierStatus& applier = *source.applier;
-  return {{"state", source.ApplierStateName()},
-          {"error", ErrorJson(applier.error)},
-          {"error_code", ErrorCodeJson(applier.error)},
-          {"lag_seconds", SecondsJson(source.ApplierLag())},
-          {"server", TextJson(applier.server)},
-          {"copied_rows", applier.copied_rows ? Json(*applier.copied_rows) : Json()},
-          {"applied", CoordinatesJson(applier.applied ? &*applier.applied : nullptr)},
-          {"skipped", applier.skipped}};
+  return {
+      {"state", source.ApplierStateName()},
+      {"error", ErrorJson(applier.error)},
+      {"error_code", ErrorCodeJson(applier.error)},
+      {"lag_seconds", SecondsJson(source.ApplierLag())},
+      {"server", TextJson(applier.server)},
+      {"copied_rows", applier.copy ? Json(applier.copy->Total(&CopyStatus::Table::rows)) : Json()},
+      {"copy", CopyJson(source)},
+      {"applied", CoordinatesJson(applier.applied ? &*applier.applied : nullptr)},
+      {"skipped", applier.skipped}};
 }
 
 Json StoreJson(const SourceReport& source) {

@@ -13,8 +13,11 @@
 namespace binrelay {
 namespace {
 
-// A request is a decision's number in one byte and its SQL. A reply is one of these and a text.
+// A request is a decision's number in one byte and its argument. A reply is one of these and a
+// text.
 constexpr char kAccepted = '+', kRefused = '-';
+// In place of kSkip's number. A relay that would ignore the argument does not know it.
+constexpr char kSkipOfNamed = 's';
 constexpr std::string_view kSocketName = "applier.socket";
 constexpr std::size_t kLongestMessage = std::size_t{16} << 20;
 
@@ -63,8 +66,8 @@ void SendAndFinish(int socket, Bytes message) {
 }
 
 // Empty unless the peer sends it all in good time.
-std::string ReceiveAll(int socket) {
-  const timeval patience{.tv_sec = 5};
+std::string ReceiveAll(int socket, std::chrono::seconds longest) {
+  const timeval patience{.tv_sec = longest.count()};
   setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   std::string message;
   std::array<char, 4096> buffer{};
@@ -78,15 +81,17 @@ std::string ReceiveAll(int socket) {
 }
 
 Result<std::string> Answer(int socket, Applier& applier) {
-  const std::string request = ReceiveAll(socket);
+  const std::string request = ReceiveAll(socket, std::chrono::seconds(5));
   ucred peer{};
   socklen_t size = sizeof peer;
   if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 ||
       (peer.uid != 0 && peer.uid != geteuid())) {
     return Status::Io("only the data folder's owner may steer the applier");
   }
-  const auto kind = static_cast<Decision::Kind>(ByteReader(request).U8());
-  if (request.empty() || kind > Decision::Kind::kReplace) return Status::Io("malformed request");
+  const auto kind = request.starts_with(kSkipOfNamed)
+                        ? Decision::Kind::kSkip
+                        : static_cast<Decision::Kind>(ByteReader(request).U8());
+  if (request.empty() || kind > Decision::Kind::kRecopy) return Status::Io("malformed request");
   return applier.Decide({kind, request.substr(1)});
 }
 
@@ -137,8 +142,10 @@ Result<std::string> SendDecision(const std::string& folder, const Decision& deci
       return Status::Io("only the owner of " + folder + " may steer its applier");
     return Status::Io("no applier is running on " + folder);
   }
-  SendAndFinish(socket.get(), static_cast<char>(decision.kind) + decision.argument);
-  const std::string reply = ReceiveAll(socket.get());
+  const bool is_named = decision.kind == Decision::Kind::kSkip && !decision.argument.empty();
+  SendAndFinish(socket.get(),
+                (is_named ? kSkipOfNamed : static_cast<char>(decision.kind)) + decision.argument);
+  const std::string reply = ReceiveAll(socket.get(), std::chrono::seconds(30));
   if (reply.starts_with(kAccepted)) return reply.substr(1);
   return Status::Io(reply.empty() ? "the relay does not answer" : reply.substr(1));
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "apply/migrate/import/pending_import.h"
+#include "apply/migrate/copy/table_copier.h"
 #include "cli/monitor/pages.h"
 #include "cli/service/access.h"
 
@@ -20,7 +20,8 @@ Feed FeedOf(Mirror& mirror) {
     const auto profile = mirror.profile.Get();
     return std::string(profile == nullptr ? "" : profile->Get(name));
   };
-  return {mirror.reader, mirror.view, mirror.changed, mirror.holds, position, variable};
+  const auto address = [&mirror] { return mirror.link.Get()->address; };
+  return {mirror.reader, mirror.view, mirror.changed, mirror.holds, position, variable, address};
 }
 
 // If the data folder was lost, the configured start may lie after what the target still needs.
@@ -95,9 +96,9 @@ Status Service::AddSource(const SourceConfig& source, const AccessPolicy& policy
   serving_->Serve(std::move(listener), ingest.relay->parts(), policy, log);
   if (!config.target) return Status::Ok();
 
-  ingest.applier = std::make_unique<Applier>(
-      config.ApplierOptionsFor(source), FeedOf(ingest.relay->mirror()), *migration_,
-      std::make_unique<PendingImport>(), log.About("applier"));
+  ingest.applier =
+      std::make_unique<Applier>(config.ApplierOptionsFor(source), FeedOf(ingest.relay->mirror()),
+                                *migration_, TableCopier::NewFactory(), log.About("applier"));
   TRY_ASSIGN(ingest.control, ControlServer::Start(folder.path(), *ingest.applier));
   return Status::Ok();
 }

@@ -35,6 +35,12 @@ RelayStatus::Applier ParseApplier(const json& entry) {
                                .applied = ParsePlace(entry.at("applied"))};
   if (!entry.at("lag_seconds").is_null()) applier.lag_seconds = entry["lag_seconds"].get<double>();
   entry.at("skipped").get_to(applier.skipped);
+  const json copy = entry.value("copy", json());
+  if (copy.is_null()) return applier;
+  applier.copy_phase = copy.at("phase");
+  for (const json& table : copy.at("tables")) {
+    if (table.at("done") == false) applier.in_copy[table.at("table")] = table.at("rows");
+  }
   return applier;
 }
 

@@ -42,6 +42,8 @@ struct RelayStatus {
     std::optional<double> lag_seconds;
     BinlogStatus applied;
     std::map<std::string, std::uint64_t> skipped;
+    std::string copy_phase;                        // Empty unless tables are in copy.
+    std::map<std::string, std::uint64_t> in_copy;  // The rows so far, by table.
   };
 
   std::string name;

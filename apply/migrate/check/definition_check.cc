@@ -67,8 +67,10 @@ Status DefinitionCheck::Check(const SourceObject& object, const std::string& def
 void DefinitionCheck::Refuse(const SourceObject& object, const std::string& why, bool is_fault) {
   const std::string name = object.name.ToString();
   const std::string pattern = object.kind == SourceObject::Kind::kDatabase ? name + ".*" : name;
-  found_.source.push_back((is_fault ? Fault : Advice)(
-      fmt::format("{} cannot take {}: {}", target_.dialect().Name(), name, why),
+  const bool is_left_out = will_copy_ && object.kind == SourceObject::Kind::kView;
+  found_.source.push_back((is_fault && !is_left_out ? Fault : Advice)(
+      fmt::format("{} cannot take {}: {}{}", target_.dialect().Name(), name, why,
+                  is_left_out ? ". The snapshot leaves it out" : ""),
       {fmt::format("-- Change that on the source, or leave it out with --exclude '{}'.",
                    pattern)}));
 }
@@ -141,6 +143,7 @@ Status DefinitionCheck::CheckView(const SourceObject& view, const Statement& cre
         will_copy_);
   }
   for (const TableName& function : StoredFunctionsOf(create)) {
+    if (!target_.dialect().ddl_traits().is_tidb && rules_.Includes({function.schema})) continue;
     TRY_ASSIGN(const ResultSet found, target_.control().Query(fmt::format(
                                           "SELECT 1 FROM information_schema.routines WHERE "
                                           "routine_schema = {} AND routine_name = {}",

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "apply/migrate/check/definition_check.h"
+#include "apply/migrate/copy/source_lock.h"
+#include "apply/migrate/import/reasons.h"
 #include "apply/schema/sql_text.h"
 #include "apply/server/own_table.h"
 #include "apply/server/target_table.h"
@@ -51,6 +53,7 @@ class MigrationCheck {
       schemas.insert(rules_.Destination(object.name).schema);
     for (const std::string& schema : schemas) CheckRights(schema);
     for (const SourceObject& object : objects) TRY(CheckObject(object).In(object.name.ToString()));
+    if (will_copy_) TRY(TryLocks(objects));
     return found_;
   }
 
@@ -80,6 +83,33 @@ class MigrationCheck {
           Advice("its max_allowed_packet is below the source's, so it may refuse a large row",
                  {fmt::format("SET GLOBAL max_allowed_packet = {}", largest)}));
     }
+  }
+
+  // As a snapshot takes them.
+  Status TryLocks(const std::vector<SourceObject>& objects) {
+    std::vector<TableName> with_snapshots, others;
+    for (const SourceObject& object : objects) {
+      if (object.kind != Kind::kTable) continue;
+      (IsTransactionalEngine(object.engine) ? with_snapshots : others).push_back(object.name);
+    }
+    TRY(TryLock(with_snapshots, {SourceLock::kGlobal, SourceLock::kTables}));
+    return TryLock(others, {SourceLock::kTables});
+  }
+
+  Status TryLock(const std::vector<TableName>& tables, const std::vector<SourceLock>& kinds) {
+    if (tables.empty()) return Status::Ok();
+    ServerSession& session = source_.reader.session();
+    const Status taken = LockSource(session, tables, kinds).status();
+    TRY(session.Execute("UNLOCK TABLES"));
+    TRY(session.Execute("SET SESSION autocommit = 1"));
+    if (taken.Is(kSourceLockBusy)) {
+      found_.source.push_back(
+          Advice("a snapshot would be " + taken.ToString(), {"-- It tries until that has ended."}));
+    } else if (taken.Is(kSourceLockDenied)) {
+      found_.source.push_back(Fault("a snapshot needs a lock, and " + taken.ToString(),
+                                    {source_.rights.Grant({"LOCK TABLES"})}));
+    }
+    return taken.code() == Status::Code::kIo && !taken.Is(kSourceLockBusy) ? taken : Status::Ok();
   }
 
   void CheckRights(const std::string& schema) {
@@ -112,10 +142,17 @@ class MigrationCheck {
 
   Status CheckSourceTable(const SourceObject& object, const std::string& definition) {
     const std::string name = object.name.ToString();
-    if (!IsTransactionalEngine(object.engine)) {
+    const std::vector<std::string> to_innodb = {"ALTER TABLE " + QuoteName(object.name) +
+                                                " ENGINE = InnoDB"};
+    if (schema::LacksRollback(ToLower(object.engine))) {
+      found_.source.push_back(
+          Advice(fmt::format("{} has the engine {}, so its writers wait while it is copied", name,
+                             object.engine),
+                 to_innodb));
+    } else if (!IsTransactionalEngine(object.engine)) {
       found_.source.push_back(SnapshotFault(
           fmt::format("{} has the engine {}, which a snapshot refuses", name, object.engine),
-          {"ALTER TABLE " + QuoteName(object.name) + " ENGINE = InnoDB"}));
+          to_innodb));
     }
     TRY_ASSIGN(const TargetTable table,
                TargetTable::Describe(source_.reader.session(), object.name));

@@ -12,7 +12,8 @@ struct MigrationFindings {
   Findings target;
 };
 
-// Whether the target can take the source's tables. It changes nothing.
+// Whether the target can take the source's tables. It changes nothing, and for a
+// snapshot locks the source for a moment.
 Result<MigrationFindings> CheckMigration(ExaminedSource& source, Target& target, const Rules& rules,
                                          const SourceUse& use);
 

@@ -38,6 +38,7 @@ class SourceCheck {
     CheckGtids();
     CheckDurability();
     CheckRetention();
+    TRY(CheckRdsRetention());
     if (use_.semi_sync) CheckSemiSync();
     if (use_.is_applied) CheckRowFormat();
     return findings_;
@@ -65,10 +66,6 @@ class SourceCheck {
           "the account may not ask where the binlog ends, which --start latest, a snapshot, diff "
           "and cutover need",
           {rights.Grant({is_mariadb() ? "BINLOG MONITOR" : "REPLICATION CLIENT"})});
-    }
-    if (use_.is_copied && !rights.Missing({"RELOAD"}, "").empty()) {
-      Add(true, "the account may not take the lock that begins a snapshot",
-          {rights.Grant({"RELOAD"})});
     }
     return Status::Ok();
   }
@@ -124,6 +121,30 @@ class SourceCheck {
             "it purges binlogs after {} seconds, so a relay that is down for longer has a gap",
             seconds),
         {source_.Set("binlog_expire_logs_seconds", std::to_string(3 * kDaySeconds))});
+  }
+
+  // RDS and Aurora purge by a setting of their own, which without a value means at once.
+  Status CheckRdsRetention() {
+    constexpr std::uint64_t kDayHours = 24;
+    const std::string fix = "CALL mysql.rds_set_configuration('binlog retention hours', 72)";
+    const Result<ResultSet> setting = source_.reader.session().Query(
+        "SELECT value AS hours FROM mysql.rds_configuration WHERE name = 'binlog retention hours'");
+    if (setting.status().code() == Status::Code::kServer) {
+      if (!Get("basedir").starts_with("/rdsdbbin/")) return Status::Ok();
+      Add(false,
+          "it runs on RDS, and the account may not read how long that keeps binlogs. By default "
+          "they go within minutes",
+          {"-- See what CALL mysql.rds_show_configuration says, and if need be:", fix});
+      return Status::Ok();
+    }
+    TRY(setting.status());
+    const std::uint64_t hours = ParseUnsigned(setting->Text(0, "hours")).value_or(0);
+    if (setting->rows.empty() || hours >= kDayHours) return Status::Ok();
+    Add(false,
+        fmt::format("RDS purges its binlogs {}, so a relay that is down for longer has a gap",
+                    hours == 0 ? "within minutes" : fmt::format("after {} hours", hours)),
+        {fix});
+    return Status::Ok();
   }
 
   void CheckSemiSync() {

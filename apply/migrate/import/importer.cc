@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "apply/migrate/copy/copy_ledger.h"
 #include "apply/migrate/import/reasons.h"
 #include "apply/schema/sql_text.h"
 #include "apply/server/own_table.h"
@@ -66,7 +67,7 @@ Status Importer::Claim(const TableName& table) {
 }
 
 Status Importer::CheckNotInOtherCopy(const std::set<TableName>& destinations) {
-  TRY_ASSIGN(const auto tables, ledger_.TablesInOtherCopies());
+  TRY_ASSIGN(const auto tables, TablesInOtherCopies(target_.control(), ledger_.owner()));
   for (const auto& [table, owner] : tables) {
     if (!destinations.contains(table)) continue;
     return {kTableInOtherCopy,
@@ -77,21 +78,28 @@ Status Importer::CheckNotInOtherCopy(const std::set<TableName>& destinations) {
 }
 
 Status Importer::CreateViews(std::vector<Statement> views) {
-  while (!views.empty()) {
-    std::vector<Statement> failed;
-    Status first_error;
-    for (Statement& view : views) {
+  std::vector<Status> errors;
+  for (std::size_t before = SIZE_MAX; views.size() < before;) {
+    before = views.size();
+    errors.clear();
+    for (Statement& view : std::exchange(views, {})) {
       Status outcome = schema_.Import(view);
       if (outcome.ok()) continue;
       if (target_.Classify(outcome) == ErrorClass::kRetryable) return outcome;
-      // A view that lacks another one is not where the trouble starts.
-      if (first_error.ok() || IsMissing(first_error)) first_error = outcome;
-      failed.push_back(std::move(view));
+      errors.push_back(std::move(outcome));
+      views.push_back(std::move(view));
     }
-    if (failed.size() == views.size()) return first_error;
-    views = std::move(failed);
   }
+  for (std::size_t i = 0; i < views.size(); ++i)
+    TRY(LeaveOutView(views[i].objects.front().name, errors[i]));
   return Status::Ok();
+}
+
+Status Importer::LeaveOutView(const TableName& view, const Status& why) {
+  schema_.log().Warning(
+      fmt::format("leaving out the view {}, which binrelay cutover --finish tries again: {}",
+                  view.ToString(), why.ToString()));
+  return ledger_.LeaveOutView(view);
 }
 
 Status Importer::Explain(const Status& error, const TableName& table) {

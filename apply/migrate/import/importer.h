@@ -28,8 +28,10 @@ class Importer {
   Status Claim(const TableName& table);
   // Fails with kTableInOtherCopy while another name's snapshot may have to empty one of the tables.
   Status CheckNotInOtherCopy(const std::set<TableName>& destinations);
-  // In whatever order they come: one that fails is tried again once another has been made.
+  // In whatever order they come: one that fails is tried again once another has been made. One that
+  // fails for good is left out, with a warning.
   Status CreateViews(std::vector<Statement> views);
+  Status LeaveOutView(const TableName& view, const Status& why);
   // Adds the names of the shards to an error about a duplicate key.
   Status Explain(const Status& error, const TableName& table);
 

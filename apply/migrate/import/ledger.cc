@@ -2,8 +2,9 @@
 //
 //   import                 ImportRecord. The note is a snapshot's phase, or names a load's dump.
 //   file NAME              FileRecord.
-//   copy SCHEMA\0TABLE     CopyRecord. The note is kCopyFormat and its members, or in the first
-//                          release only its columns.
+//   copy SCHEMA\0TABLE     FirstReleaseCopy. The note is its columns.
+//   rules                  The note is the rules.
+//   view SCHEMA\0VIEW      A view that is left out.
 //   table `SCHEMA`.`NAME`  A claim.
 //   made `SCHEMA`.`NAME`   MadeTable. The note is the digest.
 
@@ -37,24 +38,24 @@ constexpr std::string_view kLedgerColumns = R"(
 constexpr std::string_view kImportItem = "import";
 constexpr std::string_view kCopyPrefix = "copy ";
 constexpr std::string_view kDumpPrefix = "dump ";
-constexpr char kCopyFormat = 1;
+constexpr std::string_view kViewPrefix = "view ";
+constexpr std::string_view kRulesItem = "rules";
 // By phase.
 constexpr auto kSnapshotNotes = std::to_array<std::string_view>(
-    {"", "snapshot: copying", "snapshot: copied", "snapshot: moving", "snapshot"});
+    {"", "snapshot: copying", "snapshot: moving", "snapshot: in ranges", "snapshot"});
 
 std::string FileItem(const std::string& file) { return "file " + file; }
 std::string ClaimItem(const TableName& destination) { return "table " + QuoteName(destination); }
 std::string MadeItem(const TableName& destination) { return "made " + QuoteName(destination); }
 std::string CopyKey(const TableName& table) { return table.schema + '\0' + table.table; }
-std::string CopyItem(const TableName& table) { return std::string(kCopyPrefix) + CopyKey(table); }
+TableName NameInItem(std::string_view item, std::string_view prefix) {
+  const std::vector<std::string_view> parts = Split(item.substr(prefix.size()), '\0');
+  return {std::string(parts.front()), std::string(parts.back())};
+}
 std::string ItemIs(std::string_view item) { return "item = _binary" + Quoted(item); }
 
 Status UnreadableRecord() {
   return Status::Invalid("binrelay.imported has a record of a later version of binrelay");
-}
-
-TableName StageNamedFor(const std::string& identity) {
-  return {std::string(kOwnDatabase), fmt::format("stage_{:016x}", Xxh3(identity))};
 }
 
 Result<ImportRecord> DecodeImport(std::string_view note, bool is_done) {
@@ -69,29 +70,6 @@ Result<ImportRecord> DecodeImport(std::string_view note, bool is_done) {
   }
   if (is_done) import.phase = ImportRecord::Phase::kDone;
   return import;
-}
-
-// Nothing for a note in another format.
-std::optional<CopyRecord> DecodeCopy(std::string_view note) {
-  ByteReader in(note);
-  if (in.U8() != kCopyFormat) return std::nullopt;
-  CopyRecord copy{.method = static_cast<CopyRecord::Method>(in.U8())};
-  for (std::string* text : {&copy.destination.schema, &copy.destination.table, &copy.stage.schema,
-                            &copy.stage.table, &copy.columns}) {
-    *text = in.VarBytes();
-  }
-  if (!in.finished() || copy.method > CopyRecord::Method::kStaged) return std::nullopt;
-  return copy;
-}
-
-// The first release staged the rows of just those tables that shards may share.
-CopyRecord FirstReleaseCopy(const TableName& table, const std::string& columns,
-                            const std::string& owner, const Rules& rules) {
-  const CopyRecord::Method method = columns.empty()         ? CopyRecord::Method::kNoRows
-                                    : rules.MayShare(table) ? CopyRecord::Method::kStaged
-                                                            : CopyRecord::Method::kUncounted;
-  return {table, rules.Destination(table), method, StageNamedFor(owner + '\0' + CopyKey(table)),
-          columns};
 }
 
 }  // namespace
@@ -117,10 +95,14 @@ Result<std::optional<ImportRecord>> ImportLedger::ReadImport() {
 }
 
 Status ImportLedger::Write(const ImportRecord& import) {
+  return session_.Execute(Writing(import).sql);
+}
+
+SqlStatement ImportLedger::Writing(const ImportRecord& import) const {
   const std::string note =
       import.dump ? fmt::format("{}{:016x}", kDumpPrefix, *import.dump)
                   : std::string(kSnapshotNotes.at(static_cast<std::size_t>(import.phase)));
-  return Put(kImportItem, note, import.phase == ImportRecord::Phase::kDone);
+  return Putting(kImportItem, note, import.phase == ImportRecord::Phase::kDone);
 }
 
 // On TiDB, only a pessimistic transaction waits. There the count in AdvanceFile() makes up for
@@ -142,52 +124,42 @@ SqlStatement ImportLedger::AdvanceFile(const std::string& file, std::uint64_t fr
                         "another session has loaded these rows meanwhile; run the load again"}};
 }
 
-Result<std::vector<CopyRecord>> ImportLedger::ReadCopies(const Rules& rules) {
-  TRY_ASSIGN(const ResultSet rows,
-             Select(fmt::format("item LIKE '{}%' AND name = {} ORDER BY item FOR UPDATE",
-                                kCopyPrefix, Quoted(owner_))));
-  std::vector<CopyRecord> copies;
+Result<std::vector<FirstReleaseCopy>> ImportLedger::ReadFirstReleaseCopies() {
+  TRY_ASSIGN(const ResultSet rows, SelectOwn(kCopyPrefix));
+  std::vector<FirstReleaseCopy> copies;
   for (std::size_t row = 0; row < rows.rows.size(); ++row) {
-    const std::string key = rows.Text(row, "item").substr(kCopyPrefix.size());
-    const TableName table{key.substr(0, key.find('\0')), key.substr(key.find('\0') + 1)};
-    const std::string note = rows.Text(row, "note");
-    std::optional<CopyRecord> copy = note.empty() || note.starts_with('`')
-                                         ? FirstReleaseCopy(table, note, owner_, rules)
-                                         : DecodeCopy(note);
-    if (!copy) return UnreadableRecord();
-    copy->table = table;
-    copy->rows = ParseUnsigned(rows.Text(row, "rows_done")).value_or(0);
-    copies.push_back(*std::move(copy));
+    const TableName table = NameInItem(rows.Text(row, "item"), kCopyPrefix);
+    const std::string stage = fmt::format("stage_{:016x}", Xxh3(owner_ + '\0' + CopyKey(table)));
+    copies.push_back({table, {std::string(kOwnDatabase), stage}, rows.Text(row, "note")});
   }
   return copies;
 }
 
-Status ImportLedger::Write(const CopyRecord& copy) {
-  std::string note(1, kCopyFormat);
-  ByteWriter(note)
-      .U8(static_cast<std::uint8_t>(copy.method))
-      .VarBytes(copy.destination.schema)
-      .VarBytes(copy.destination.table)
-      .VarBytes(copy.stage.schema)
-      .VarBytes(copy.stage.table)
-      .VarBytes(copy.columns);
-  return Put(CopyItem(copy.table), note);
+SqlStatement ImportLedger::RemovingFirstReleaseCopies() const {
+  return {fmt::format("DELETE FROM {} WHERE item LIKE '{}%' AND name = {}", kLedgerTable,
+                      kCopyPrefix, Quoted(owner_))};
 }
 
-SqlStatement ImportLedger::CountRows(const TableName& table, std::int64_t rows) const {
-  return {.sql = fmt::format("UPDATE {} SET rows_done = rows_done + {} WHERE {}", kLedgerTable,
-                             rows, IsOwn(CopyItem(table))),
-          .expected_rows = 1,
-          .if_unexpected = {kOtherImport, "another session has undone this copy meanwhile"}};
+Result<std::optional<std::string>> ImportLedger::ReadRules() {
+  TRY_ASSIGN(const ResultSet rows, SelectOwn(kRulesItem));
+  if (rows.rows.empty()) return std::nullopt;
+  return rows.Text(0, "note");
 }
 
-std::string ImportLedger::RemovalOfCopy(const TableName& table) const {
-  return fmt::format("DELETE FROM {} WHERE {}", kLedgerTable, IsOwn(CopyItem(table)));
+SqlStatement ImportLedger::WritingRules(std::string_view rules) const {
+  return Putting(kRulesItem, rules);
 }
 
-TableName ImportLedger::StageFor(const std::string& owner, const TableName& destination,
-                                 const std::string& columns) {
-  return StageNamedFor(owner + '\0' + CopyKey(destination) + '\0' + columns);
+Result<std::set<TableName>> ImportLedger::ReadLeftOutViews() {
+  TRY_ASSIGN(const ResultSet rows, SelectOwn(kViewPrefix));
+  std::set<TableName> views;
+  for (std::size_t row = 0; row < rows.rows.size(); ++row)
+    views.insert(NameInItem(rows.Text(row, "item"), kViewPrefix));
+  return views;
+}
+
+Status ImportLedger::LeaveOutView(const TableName& view) {
+  return Put(std::string(kViewPrefix) + CopyKey(view), "");
 }
 
 Status ImportLedger::Claim(const TableName& destination) { return Put(ClaimItem(destination), ""); }
@@ -226,33 +198,22 @@ Result<std::set<std::string>> ImportLedger::ReadOwners() {
   return owners;
 }
 
-Result<std::map<TableName, std::string>> ImportLedger::TablesInOtherCopies() {
-  const auto copying = static_cast<std::size_t>(ImportRecord::Phase::kCopying);
-  TRY_ASSIGN(
-      const ResultSet rows,
-      Select(fmt::format(
-          "item LIKE '{}%' AND name <> {} AND name IN (SELECT name FROM {} WHERE {} AND note "
-          "= {})",
-          kCopyPrefix, Quoted(owner_), kLedgerTable, ItemIs(kImportItem),
-          Quoted(kSnapshotNotes[copying]))));
-  std::map<TableName, std::string> tables;
-  for (std::size_t row = 0; row < rows.rows.size(); ++row) {
-    const std::optional<CopyRecord> copy = DecodeCopy(rows.Text(row, "note"));
-    if (copy && copy->method == CopyRecord::Method::kDirect) {
-      tables[copy->destination] = rows.Text(row, "name");
-    }
-  }
-  return tables;
-}
-
 Result<ResultSet> ImportLedger::Select(const std::string& condition) {
   return session_.Query(fmt::format("SELECT * FROM {} WHERE {}", kLedgerTable, condition));
 }
 
-Status ImportLedger::Put(std::string_view item, std::string_view note, bool is_done) {
-  return session_.Execute(fmt::format("REPLACE INTO {} VALUES (_binary{}, {}, 0, {:d}, _binary{})",
-                                      kLedgerTable, Quoted(item), Quoted(owner_), is_done,
-                                      Quoted(note)));
+Result<ResultSet> ImportLedger::SelectOwn(std::string_view prefix) {
+  return Select(fmt::format("item LIKE '{}%' AND name = {} ORDER BY item", prefix, Quoted(owner_)));
+}
+
+SqlStatement ImportLedger::Putting(std::string_view item, std::string_view note,
+                                   bool is_done) const {
+  return {fmt::format("REPLACE INTO {} VALUES (_binary{}, {}, 0, {:d}, _binary{})", kLedgerTable,
+                      Quoted(item), Quoted(owner_), is_done, Quoted(note))};
+}
+
+Status ImportLedger::Put(std::string_view item, std::string_view note) {
+  return session_.Execute(Putting(item, note).sql);
 }
 
 std::string ImportLedger::IsOwn(std::string_view item) const {

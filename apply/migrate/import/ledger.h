@@ -3,24 +3,22 @@
 // How far loads and snapshots have got, and what each has put into the target. Every record belongs
 // to one checkpoint name, its owner. ledger.cc alone knows how they are stored.
 
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "apply/server/session.h"
-#include "apply/sync/route/rules.h"
 
 namespace binrelay {
 
-// An import as a whole. No applier starts until it is done.
+// A load or a first snapshot as a whole.
 struct ImportRecord {
   enum class Phase {
-    kLoading,  // A load has begun.
-    kCopying,  // A snapshot has begun, and can only be undone and made anew.
-    kCopied,   // All its rows are in the target. It can still be undone.
-    kMoving,   // Its staged rows are being moved, so it can only go on.
+    kLoading,   // A load has begun. No applier starts until it is done.
+    kDefining,  // A snapshot is making its tables, and the checkpoint has no place yet.
+    kMoving,    // A snapshot of the first release is moving its staged rows.
+    kCopying,   // The snapshot's tables are in binrelay.copies.
     kDone,
   };
 
@@ -34,21 +32,11 @@ struct FileRecord {
   bool is_done = false;
 };
 
-// One source table of a snapshot.
-struct CopyRecord {
-  enum class Method {
-    kNoRows,     // None has been written.
-    kDirect,     // `rows` of them are in the destination.
-    kUncounted,  // The same, by a release that kept no count.
-    kStaged,     // They go to `stage`, and are moved from there.
-  };
-
+// One source table of a snapshot that the first release has begun.
+struct FirstReleaseCopy {
   TableName table;
-  TableName destination;
-  Method method = Method::kNoRows;
-  TableName stage;      // Unless it is staged, there is no such table.
-  std::string columns;  // Those that are written, as quoted names between commas.
-  std::uint64_t rows = 0;
+  TableName stage;      // Where its rows went if shards may share their table.
+  std::string columns;  // Those that are written. Empty if no row has been.
 };
 
 // A table of the target that a snapshot has created.
@@ -76,16 +64,18 @@ class ImportLedger {
   // For the transaction that holds the rows after the first `from`.
   SqlStatement AdvanceFile(const std::string& file, std::uint64_t from, FileRecord to) const;
 
-  // `rules` give what older records leave out.
-  Result<std::vector<CopyRecord>> ReadCopies(const Rules& rules);
-  Status Write(const CopyRecord& copy);
-  // For the transaction that adds or removes those rows.
-  SqlStatement CountRows(const TableName& table, std::int64_t rows) const;
-  // SQL that removes the table's record.
-  std::string RemovalOfCopy(const TableName& table) const;
-  // Shards that fill the same columns of a destination share a staging table.
-  static TableName StageFor(const std::string& owner, const TableName& destination,
-                            const std::string& columns);
+  SqlStatement Writing(const ImportRecord& import) const;
+
+  Result<std::vector<FirstReleaseCopy>> ReadFirstReleaseCopies();
+  SqlStatement RemovingFirstReleaseCopies() const;
+
+  // The rules under which the applier has run, in a form of the caller's own.
+  Result<std::optional<std::string>> ReadRules();
+  SqlStatement WritingRules(std::string_view rules) const;
+
+  // The source's views that could not be made.
+  Result<std::set<TableName>> ReadLeftOutViews();
+  Status LeaveOutView(const TableName& view);
 
   // A claim says that an import puts rows into a table.
   Status Claim(const TableName& destination);
@@ -97,14 +87,14 @@ class ImportLedger {
 
   // All that have a checkpoint in the target, and so may write to it.
   Result<std::set<std::string>> ReadOwners();
-  // The tables that others' snapshots write to directly and may yet have to empty, and whose.
-  Result<std::map<TableName, std::string>> TablesInOtherCopies();
 
   const std::string& owner() const { return owner_; }
 
  private:
   Result<ResultSet> Select(const std::string& condition);
-  Status Put(std::string_view item, std::string_view note, bool is_done = false);
+  Result<ResultSet> SelectOwn(std::string_view prefix);
+  SqlStatement Putting(std::string_view item, std::string_view note, bool is_done = false) const;
+  Status Put(std::string_view item, std::string_view note);
   std::string IsOwn(std::string_view item) const;
 
   ServerSession& session_;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "apply/schema/sql_text.h"
 #include "base/text.h"
@@ -52,12 +51,6 @@ std::string Selection(const TargetColumn& column, const TableCopy& copy) {
   return column.type == "enum" || column.type == "set" ? "CAST(" + name + " AS UNSIGNED)" : name;
 }
 
-std::optional<long double> ParseNumber(const std::string& text) {
-  long double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() ? std::optional(number) : std::nullopt;
-}
-
 }  // namespace
 
 std::string TableCopy::ColumnList() const {
@@ -68,32 +61,8 @@ std::string TableCopy::ColumnList() const {
   return Join(names, ",");
 }
 
-Result<std::vector<std::string>> DivideTable(SourceReader& reader, const TargetTable& table,
-                                             std::uint64_t estimated_rows) {
-  constexpr std::uint64_t kRowsInPart = 100'000;
-  const std::uint64_t parts = estimated_rows / kRowsInPart + 1;
-  const std::vector<const TargetColumn*> key = table.Key();
-  if (parts == 1 || key.empty() || !key[0]->is_integer()) return std::vector<std::string>{"TRUE"};
-
-  const std::string name = QuoteName(key[0]->name);
-  TRY_ASSIGN(const ResultSet range,
-             reader.session().Query(fmt::format("SELECT MIN({0}) AS low, MAX({0}) AS high FROM {1}",
-                                                name, QuoteName(table.name))));
-  const long double low = ParseNumber(range.Text(0, "low")).value_or(0);
-  const long double width = (ParseNumber(range.Text(0, "high")).value_or(0) - low) / parts;
-  std::vector<std::string> conditions;
-  std::string from = "TRUE";
-  for (std::uint64_t part = 1; part < parts; ++part) {
-    const std::string bound = fmt::format("{:.0f}", low + width * part);
-    conditions.push_back(fmt::format("{} AND {} < {}", from, name, bound));
-    from = fmt::format("{} >= {}", name, bound);
-  }
-  conditions.push_back(from);
-  return conditions;
-}
-
 Status ReadAsInserts(SourceReader& reader, const TableCopy& copy, const std::string& condition,
-                     Target& target, const InsertSink& sink) {
+                     Target& target, const InsertSink& sink, ExtraColumns* extra) {
   std::vector<std::string> selections;
   std::vector<RowInserter::Source> sources;
   std::vector<Datum::Kind> kinds;
@@ -104,6 +73,8 @@ Status ReadAsInserts(SourceReader& reader, const TableCopy& copy, const std::str
     sources.push_back({column.name, column.charset()});
     kinds.push_back(IsReadAsNumber(column) ? Datum::Kind::kNumber : Datum::Kind::kText);
   }
+  if (extra)
+    selections.insert(selections.end(), extra->selections.begin(), extra->selections.end());
   if (selections.empty()) selections.emplace_back("1");
   TRY_ASSIGN(RowInserter inserter,
              RowInserter::Make(copy.target, copy.into, sources, target.dialect().value_traits()));
@@ -115,6 +86,7 @@ Status ReadAsInserts(SourceReader& reader, const TableCopy& copy, const std::str
     for (std::size_t i = 0; i < values.size(); ++i) {
       values[i] = row[i] ? Datum{kinds[i], *std::move(row[i])} : Datum();
     }
+    if (extra) extra->last.assign(row.end() - std::ssize(extra->selections), row.end());
     ++rows;
     TRY(inserter.Add(values));
     return inserter.is_full() ? sink(inserter.Take(), std::exchange(rows, 0)) : Status::Ok();
@@ -123,17 +95,6 @@ Status ReadAsInserts(SourceReader& reader, const TableCopy& copy, const std::str
                                               QuoteName(copy.source.name), condition),
                                   insert));
   return rows == 0 ? Status::Ok() : sink(inserter.Take(), rows);
-}
-
-Status CopyRows(SourceReader& reader, const TableCopy& copy, const std::string& condition,
-                BulkWriter& writer, std::atomic<std::uint64_t>& copied_rows) {
-  const auto commit = [&](std::vector<SqlStatement> statements, std::uint64_t rows) {
-    if (copy.count_rows) statements.push_back(copy.count_rows(static_cast<std::int64_t>(rows)));
-    copied_rows += rows;
-    return writer.Commit(std::move(statements));
-  };
-  TRY(ReadAsInserts(reader, copy, condition, writer.target(), commit));
-  return writer.Finish();
 }
 
 }  // namespace binrelay

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "apply/dialect/fingerprint.h"
+#include "apply/schema/print.h"
 #include "apply/schema/respell.h"
 #include "apply/sync/merge/table_changes.h"
 #include "apply/sync/merge/view_changes.h"
@@ -27,6 +28,22 @@ bool WasOneStepOnTiDb(const schema::Syntax& syntax) {
                               (syntax.new_name ? 1 : 0) + (syntax.partitioning ? 1 : 0) +
                               (syntax.default_charset.empty() ? 0 : 1);
   return clauses <= 1 && std::ranges::all_of(syntax.columns, is_plain);
+}
+
+// The CREATE TABLE for what an ALTER leaves.
+Result<Ddl> CreationOfResult(const Ddl& alter) {
+  const auto table =
+      std::ranges::find(alter.change.tables, false, &schema::TableChange::is_side_effect);
+  if (table == alter.change.tables.end() || !table->after || !table->after->has_definition())
+    return Status(kUnsupportedDefinition, "the table's new definition is not known");
+  const schema::Table& after = *table->after;
+  TRY_ASSIGN(Ddl create, alter.Restated(fmt::format("CREATE TABLE {} {}", QuoteName(after.name),
+                                                    TableBodySql(after, alter.source.flavor))));
+  create.statement.event.checks_foreign_keys = false;
+  create.change = {{{nullptr, table->after}}};
+  create.source = alter.source;
+  create.is_rearranged = true;
+  return create;
 }
 
 }  // namespace
@@ -169,6 +186,33 @@ Result<SchemaChanges::Omission> SchemaChanges::Run(const Ddl& ddl, TransactionPr
   if (rules_.rearrange()) return Rearrange(*wanted, steps);
   TRY(ApplyToPartOfDatabase(ddl, steps));
   return std::nullopt;
+}
+
+Status SchemaChanges::Recreate(const Statement& statement, TransactionProgress& progress) {
+  TRY_ASSIGN(const Ddl alter, Prepare(statement, progress));
+  TRY_ASSIGN(const Ddl create, CreationOfResult(alter));
+  StepRunner steps(runner_, checkpoint_, progress);
+  for (const TableName& name :
+       std::set{statement.objects.front().name, create.statement.objects.front().name}) {
+    TRY_ASSIGN(const Ddl drop, alter.Restated("DROP TABLE IF EXISTS " + QuoteName(name)));
+    TRY(rules_.rearrange() ? Rearrange(drop, steps).status() : steps.Drop(alter, "TABLE", name));
+  }
+  TRY(rules_.rearrange() ? Rearrange(create, steps).status() : steps.RunAnyway(create));
+  store_.Apply(alter.change);
+  return Status::Ok();
+}
+
+Status SchemaChanges::CheckCanRecreate(const Statement& statement) {
+  TRY_ASSIGN(const Ddl create, CreationOfResult(source_.Interpret(statement)));
+  return target_.dialect().PlanFor({create.statement, create.change, create.source, true}).status();
+}
+
+Status SchemaChanges::Adopt(const TableName& name) {
+  TRY_ASSIGN(const Statement alter,
+             (Statement{.flavor = server_.version.flavor})
+                 .WithUtf8Text(fmt::format("ALTER TABLE {} FORCE", QuoteName(name))));
+  TRY_ASSIGN(const schema::SchemaChange missing, source_.FindMissing(alter, true));
+  return store_.ApplyNow(missing);
 }
 
 Status SchemaChanges::Import(const Statement& statement) {

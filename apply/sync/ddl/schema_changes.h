@@ -31,6 +31,12 @@ class SchemaChanges {
   SchemaLock::Holder& lock() { return lock_; }
   // The migration's, as this source reads names.
   const Rules& rules() const { return rules_; }
+  void Postpone(std::function<bool(const TableName&)> names) {
+    rules_.is_postponed = std::move(names);
+  }
+  const Log& log() const { return log_; }
+  const schema::ServerRules& server() const { return server_; }
+  const schema::Catalogue& catalogue() const { return store_.catalogue(); }
   // Null unless tables are rearranged.
   ShardDirectory* directory() { return rules_.rearrange() ? &directory_ : nullptr; }
 
@@ -46,6 +52,14 @@ class SchemaChanges {
                          const Status& refusal = Status::Ok());
   // The changes of the model, which must commit with the checkpoint that passes their transaction.
   std::vector<SqlStatement> TakeUnsaved() { return store_.TakeUnsaved(); }
+
+  // In place of Apply(), for a statement that alters one table: drops that, with its rows, and
+  // creates it as the statement leaves it. It may be called again after a failure.
+  Status Recreate(const Statement& statement, TransactionProgress& progress);
+  // Fails if it is clear beforehand that the table could not be created.
+  Status CheckCanRecreate(const Statement& statement);
+  // Reads a table that the model lacks from the target. Nothing may be in flight.
+  Status Adopt(const TableName& name);
 
   // For an import, which may come to the same statement again. A database or table that is there
   // stays as it is, and a view is replaced.
@@ -70,7 +84,7 @@ class SchemaChanges {
   Target& target_;
   Checkpoint& checkpoint_;
   const schema::ServerRules server_;
-  const Rules rules_;
+  Rules rules_;
   SchemaLock::Holder lock_;
   ShardDirectory directory_;
   SchemaStore store_;

@@ -103,4 +103,14 @@ SqlStatement SchemaStore::Save(const TableName& name) const {
       kSchemaTable, Quoted(name_), Quoted(name.schema), Quoted(name.table))};
 }
 
+Result<std::set<std::string>> OwnersOfModelsWith(ServerSession& session, const TableName& table) {
+  TRY_ASSIGN(const ResultSet rows,
+             session.Query(fmt::format(
+                 "SELECT name FROM {} WHERE table_schema = _binary{} AND table_name = _binary{}",
+                 kSchemaTable, Quoted(table.schema), Quoted(table.table))));
+  std::set<std::string> owners;
+  for (const Row& row : rows.rows) owners.insert(row[0].value_or(""));
+  return owners;
+}
+
 }  // namespace binrelay

@@ -46,4 +46,7 @@ class SchemaStore {
   std::string inherited_transaction_;
 };
 
+// The names of the appliers whose sources have such a table.
+Result<std::set<std::string>> OwnersOfModelsWith(ServerSession& session, const TableName& table);
+
 }  // namespace binrelay

@@ -74,7 +74,7 @@ bool Rules::Includes(const TableName& name) const {
   };
   return !IsSystemSchema(name.schema) &&
          (include.empty() || std::ranges::any_of(include, admits)) &&
-         std::ranges::none_of(exclude, covers);
+         std::ranges::none_of(exclude, covers) && !(is_postponed && is_postponed(name));
 }
 
 bool Rules::Ignores(const TableName& name, std::string_view kind) const {

@@ -3,6 +3,7 @@
 // Which of the sources' tables go to the target, under what names, and with which of their changes.
 // All patterns are about the source's names.
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -29,6 +30,8 @@ struct Rules {
   std::vector<TablePattern> include;  // Empty for everything.
   std::vector<TablePattern> exclude;
   std::size_t sources = 1;
+  // If set, names that count as excluded until a copy has brought them in.
+  std::function<bool(const TableName&)> is_postponed;
 
   // The same rules for a source with this lower_case_table_names. Unless that is 0, patterns ignore
   // case.

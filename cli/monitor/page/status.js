@@ -6,7 +6,11 @@
  * @typedef {{server_id: number, address: string, reported_host: string | null,
  *   lag_seconds: number | null, sent: Place}} Replica
  * @typedef {{state: string, error: string | null, lag_seconds: number | null}} Health
- * @typedef {Health & {server: string | null, applied: Place, copied_rows: number | null}} Applier
+ * @typedef {{table: string, rows: number, estimated_rows: number, done: boolean}} CopiedTable
+ * @typedef {{phase: string, estimated_rows: number, seconds_left: number | null,
+ *   tables: CopiedTable[]}} Copy
+ * @typedef {Health & {server: string | null, applied: Place, copied_rows: number | null,
+ *   copy: Copy | null}} Applier
  * @typedef {{files: number, oldest_file: string | null, binlog_bytes: number, disk_bytes: number,
  *   held: string | null, error: string | null}} Store
  * @typedef {Health & {name: string, address: string, listen: string, semi_sync: string,
@@ -18,6 +22,7 @@
  */
 
 const SAMPLES = 120;
+const SHOWN_TABLES = 8;
 const SHOWN_REPLICAS = 12;
 const WORRYING_LAG_SECONDS = 30;
 
@@ -54,6 +59,7 @@ const placeText = (place) => (place.file ? `${place.file}:${place.position}` : "
 /** @type {(part: {state?: string, lag_seconds: number | null}) => string} */
 function toneOf({ state, lag_seconds }) {
   if (state === "stopped") return "bad";
+  if (state === "paused") return "warn";
   return state === "connecting" || (lag_seconds ?? 0) > WORRYING_LAG_SECONDS ? "warn" : "good";
 }
 
@@ -70,6 +76,22 @@ function card(tone, title, figure, ...details) {
     `card ${tone}`,
     heading,
     ...details.map((text) => element("p", "detail", text)),
+  );
+}
+
+/** @type {(copy: Copy, rows: number) => HTMLElement} */
+function copyCard({ phase, estimated_rows, seconds_left, tables }, rows) {
+  const left = tables.filter((table) => !table.done);
+  // Those that are being read come first.
+  const isUnderWay = (/** @type {CopiedTable} */ each) =>
+    Number(each.rows > 0 && each.rows < each.estimated_rows);
+  const shown = [...left].sort((a, b) => isUnderWay(b) - isUnderWay(a)).slice(0, SHOWN_TABLES);
+  return card(
+    "warn",
+    `Copy: ${phase.replaceAll("_", " ")}`,
+    seconds_left === null ? "" : `${Math.ceil(seconds_left)} s left`,
+    `${rows} of about ${estimated_rows} rows; tables not at one moment yet: ${left.length}`,
+    ...shown.map((each) => `${each.table}: ${each.rows} of about ${each.estimated_rows}`),
   );
 }
 
@@ -95,7 +117,7 @@ function consumerCards({ replicas, applier }) {
     cards.push(card("", `${replicas.length - shown.length} more replicas`, ""));
   if (applier) {
     const progress =
-      applier.copied_rows === null
+      applier.copied_rows === null || applier.applied.file !== null
         ? `applied ${placeText(applier.applied)}`
         : `copied ${applier.copied_rows} rows`;
     cards.push(
@@ -107,6 +129,7 @@ function consumerCards({ replicas, applier }) {
         progress,
       ),
     );
+    if (applier.copy) cards.push(copyCard(applier.copy, applier.copied_rows ?? 0));
   }
   return cards.length > 0 ? cards : [card("", "No replicas", "")];
 }

@@ -55,7 +55,7 @@ class ImportOwnershipTest : public SharedTest<TwoSources> {
     return {.flags = {"--snapshot", "--workers", "1"}, .source_url = world().b.source.root().Url()};
   }
 
-  // Leaves b's rows of brt.o committed, and its snapshot unfinished.
+  // Leaves b's rows of brt.o committed, and its copy of that table bound to begin anew.
   void KillWhileCopying(std::optional<Migration>& b) {
     for (Client* each : {&world().b.source.sql(), &target().sql()}) {
       RunAll(*each, {"CREATE DATABASE zz", "CREATE TABLE zz.last (a INT)"});
@@ -70,13 +70,7 @@ class ImportOwnershipTest : public SharedTest<TwoSources> {
     });
     b->Kill();
     lock_.reset();
-  }
-
-  // As the first release stored it: with the columns alone, and no count of rows.
-  static void MakeRecordOfFirstRelease() {
-    RunAll(target().sql(),
-           {"UPDATE binrelay.imported SET note = '`id`', rows_done = 0 WHERE item = 'copy brt\\0o'",
-            "UPDATE binrelay.imported SET note = '' WHERE item LIKE 'made %'"});
+    OnB("ALTER TABLE o ENGINE = InnoDB");
   }
 
   // Does what the error says.
@@ -179,24 +173,19 @@ TEST_F(ImportOwnershipTest, ALoadIsRefusedWhileASnapshotMayHaveToEmptyTheTable) 
 }
 
 TEST_F(ImportOwnershipTest, AnAppliersRowsAmongTheSnapshotsOwnStopTheUndoing) {
-  for (const bool is_of_first_release : {false, true}) {
-    SCOPED_TRACE(is_of_first_release);
-    SetUp();
-    OnB("INSERT INTO o VALUES (11)");
-    std::optional<Migration> b;
-    KillWhileCopying(b);
-    if (is_of_first_release) MakeRecordOfFirstRelease();
-    const BinlogStatus start = world().a.Status();
-    OnA("INSERT INTO o VALUES (1)");
-    Relay a(OptionsOfA({"--start", fmt::format("{}:{}", start.file, start.position)}));
-    WaitForA(a);
-    b->Start();
-    const std::string error = b->WaitUntilStopped();
-    ASSERT_THAT(error, HasSubstr("cannot be told from rows that others have put there"));
-    EXPECT_EQ(Ids(), "1,11");
-    SortOutByHand(*b, error);
-    EXPECT_EQ(Ids(), "1,11");
-  }
+  OnB("INSERT INTO o VALUES (11)");
+  std::optional<Migration> b;
+  KillWhileCopying(b);
+  const BinlogStatus start = world().a.Status();
+  OnA("INSERT INTO o VALUES (1)");
+  Relay a(OptionsOfA({"--start", fmt::format("{}:{}", start.file, start.position)}));
+  WaitForA(a);
+  b->Start();
+  const std::string error = b->WaitUntilStopped();
+  ASSERT_THAT(error, HasSubstr("cannot be told from rows that others have put there"));
+  EXPECT_EQ(Ids(), "1,11");
+  SortOutByHand(*b, error);
+  EXPECT_EQ(Ids(), "1,11");
 }
 
 TEST_F(ImportOwnershipTest, TheUsersRowsInTheUsersTableStopTheUndoing) {
@@ -214,7 +203,7 @@ TEST_F(ImportOwnershipTest, TheUsersRowsInTheUsersTableStopTheUndoing) {
               HasSubstr("bigint"));
 }
 
-TEST_F(ImportOwnershipTest, ATableIsMadeAnewUnlessTheUserHasChangedIt) {
+TEST_F(ImportOwnershipTest, ACopyThatBeginsAnewKeepsTheUsersChangeToItsTable) {
   OnB("CREATE TABLE p (id INT PRIMARY KEY)");
   OnB("INSERT INTO o VALUES (11)");
   OnB("INSERT INTO p VALUES (11)");

@@ -5,8 +5,6 @@
 
 #include <algorithm>
 
-#include "apply/migrate/import/ledger.h"
-#include "apply/schema/sql_text.h"
 #include "tests/e2e/apply/rig.h"
 #include "tests/harness/os/wait.h"
 
@@ -449,23 +447,10 @@ TEST_F(MergeTest, AFurtherColumnOfTheTargetTakesNoShardsValues) {
 }
 
 TEST_F(MergeTest, OneSourcesSnapshotDoesNotHoldUpTheDdlOfAnother) {
-  SKIP_ON_TIDB("it has no triggers");
   Write();
   RunAll(us().sql(),
-         {"CREATE DATABASE zz", "CREATE TABLE zz.last (a INT)", "INSERT INTO zz.last VALUES (1)"});
-  Client lock(target().root());
-  const std::string stage = QuoteName(ImportLedger::StageFor("us", {"zz", "last"}, "`a`"));
-  RunAll(lock, {"CREATE DATABASE binrelay", "CREATE TABLE " + stage + " (a INT)",
-                "DO GET_LOCK('copy', 0)",
-                "CREATE TRIGGER binrelay.held BEFORE INSERT ON " + stage +
-                    " FOR EACH ROW DO GET_LOCK('copy', -1)"});
-  Start("", "snapshot = true\n");
-  WaitUntil("the copy waits for the lock", [] {
-    return !target()
-                .sql()
-                .Query("SELECT 1 FROM information_schema.processlist WHERE state = 'User lock'")
-                .empty();
-  });
+         {"CREATE DATABASE zz", "CREATE TABLE zz.last (n INT PRIMARY KEY) " + SelectNumbers(3)});
+  Start("", "snapshot = true\ncopy_rate = 100\n");
   const auto has_applied = [](const RelayStatus& first) {
     return first.applier.state == "applying" && first.applier.applied == eu().Status();
   };
@@ -475,8 +460,8 @@ TEST_F(MergeTest, OneSourcesSnapshotDoesNotHoldUpTheDdlOfAnother) {
   eu().Execute("INSERT INTO brt_1.orders_1 VALUES (100, 'new', 1, 2)");
   relay().WaitForStatus("has applied the first source", has_applied);
   EXPECT_EQ(Count("orders"), "3");
+  EXPECT_NE(relay().Status(1).applier.copy_phase, "");
 
-  lock.Execute("DO RELEASE_LOCK('copy')");
   for (const std::size_t shard : {2U, 3U})
     AlterShard(shard, "CHANGE item thing VARCHAR(30), ADD n INT DEFAULT 7");
   ASSERT_EQ(Settle(), "");

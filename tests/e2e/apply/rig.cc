@@ -140,7 +140,7 @@ Migration::Migration(Server& source, TargetServer& target, const MigrationOption
 
 bool Migration::HasAppliedAll(const RelayStatus& status) {
   return status.applier.state == "applying" && status.applier.applied == status.stored &&
-         status.stored == source_->Status();
+         status.applier.copy_phase.empty() && status.stored == source_->Status();
 }
 
 RelayStatus::Applier Migration::WaitUntilApplied() {

@@ -58,10 +58,6 @@ TEST_F(SnapshotTest, CopiesEveryCaseBitForBit) {
   SKIP_ON_TIDB("it refuses some of the cases");
   REQUIRE_SERIES(Series::kMySql84);
   RunCases(source());
-  for (auto& row : source().sql().Query("SELECT CONCAT(table_schema, '.', table_name) AS name FROM "
-                                        "information_schema.tables WHERE engine = 'MyISAM'")) {
-    OnSource({"ALTER TABLE " + row["name"] + " ENGINE = InnoDB"});
-  }
   // It tells the types of the values in a document, and a server gives a document only as text.
   OnSource({"ALTER TABLE c_json_opaque_scalars.t DROP kind"});
   PurgeBinlogs();

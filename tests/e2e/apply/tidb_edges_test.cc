@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <sstream>
@@ -69,6 +70,18 @@ TEST_F(TiDbEdgesTest, EachCaseEndsEqualOrStopsAsListed) {
   if (std::getenv("BINRELAY_REWRITE_GOLDEN") != nullptr && !HasFailure())
     WriteFile(golden, accepted);
   EXPECT_EQ(accepted, ReadFile(golden));
+}
+
+TEST_F(TiDbEdgesTest, ACaseThatStopsAtAnAlterEndsEqualByACopy) {
+  int copied = 0;
+  for (const test::SqlCase& each : test::ReadSqlCases("tests/cases/tidb/edges.sql")) {
+    const auto alters = [](const std::string& sql) { return sql.starts_with("alter"); };
+    if (each.stop.empty() || std::ranges::none_of(each.statements, alters)) continue;
+    SCOPED_TRACE(each.name);
+    EXPECT_EQ(Apply(each.statements, {"--on-unfaithful-ddl", "recopy"}), "");
+    ++copied;
+  }
+  EXPECT_GE(copied, 7);
 }
 
 TEST_F(TiDbEdgesTest, TheGeneralCasesEndEqualOrAreRefusedByBinlogAndBySnapshot) {

@@ -21,12 +21,9 @@ namespace {
 constexpr Duration kWatchInterval = std::chrono::milliseconds(100);
 constexpr Duration kLongestRun = std::chrono::hours(1);
 
-class NoInitialCopy final : public InitialCopy {
- public:
-  Status Prepare(const Context& /*context*/) const override { return Status::Ok(); }
-  Status Begin(const Context& /*context*/) const override { return Status::Ok(); }
-  Result<bool> Finish(const Context& /*context*/) const override { return false; }
-};
+std::unique_ptr<Copier> NoCopier(const Copier::Context& /*context*/) {
+  return std::make_unique<Copier>();
+}
 
 // The real store, into which the source's binlog comes in bursts.
 class FedStore {
@@ -145,8 +142,7 @@ class ApplierWorld {
     const ApplierOptions options{"shop", {.mode = mode, .workers = random_.Between(2, 4)}};
     Migration migration;
     Waiter waiter(NewModelLoop(clock_, server_, random_.Next()));
-    Supervisor supervisor(options, store_.NewFeed(), migration, std::make_unique<NoInitialCopy>(),
-                          waiter, log_);
+    Supervisor supervisor(options, store_.NewFeed(), migration, NoCopier, waiter, log_);
     process_ = {&waiter, &supervisor};
     supervisor.Run();
     process_.reset();

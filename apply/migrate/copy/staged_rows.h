@@ -7,7 +7,7 @@
 #include <string>
 #include "apply/dialect/target.h"
 
-#include "apply/migrate/import/ledger.h"
+#include "apply/migrate/copy/copy_record.h"
 #include "apply/sync/origin/origin_marker.h"
 
 namespace binrelay {

@@ -1,4 +1,4 @@
-#include "apply/migrate/import/staged_rows.h"
+#include "apply/migrate/copy/staged_rows.h"
 
 #include <fmt/core.h>
 
