@@ -6,6 +6,7 @@
 #include <array>
 
 #include "apply/dialect/fingerprint.h"
+#include "apply/dialect/lease.h"
 #include "apply/dialect/plan/planner.h"
 #include "apply/schema/sql_text.h"
 #include "base/checksum.h"
@@ -31,6 +32,15 @@ bool IsSwap(const Statement& statement) {
   return statement.kind == StatementKind::kRenameTable && statement.objects.size() > 2;
 }
 
+// MariaDB has no UUID, and the nodes of a Galera cluster may share a server_id.
+std::string NameOfNode(const ServerFacts& facts) {
+  std::string marks;
+  for (const char* name : {"server_uuid", "server_id", "hostname", "port", "wsrep_node_address"}) {
+    marks.append(facts.Get(name)).push_back(' ');
+  }
+  return fmt::format("{:016x}", Xxh3(marks));
+}
+
 }  // namespace
 
 ErrorClass ClassifyMySqlError(std::uint16_t number) {
@@ -52,6 +62,7 @@ MySqlDialect::MySqlDialect(const ServerFacts& facts, const std::string& applier)
       version_(facts.Get("version")),
       is_mariadb_(facts.is_mariadb()),
       logs_statements_(facts.Get("log_bin") == "ON" && facts.Get("binlog_format") == "STATEMENT"),
+      server_(NameOfNode(facts)),
       not_swapped_{std::string(kOwnDatabase), fmt::format("before_swap_{:016x}", Xxh3(applier))},
       swapped_{std::string(kOwnDatabase), fmt::format("after_swap_{:016x}", Xxh3(applier))} {}
 
@@ -81,9 +92,15 @@ ErrorClass MySqlDialect::Classify(const Status& error) const {
   return ClassifyMySqlError(error.server_errno());
 }
 
+// Percona XtraDB Cluster in strict mode refuses GET_LOCK, and so do some releases of Galera, each
+// with an error of its own.
 Result<LockOutcome> MySqlDialect::Lock(ServerSession& session, const std::string& name) const {
-  TRY_ASSIGN(const bool is_taken, TakeNamedLock(session, name));
-  return LockOutcome{is_taken};
+  const Result<bool> is_taken = TakeNamedLock(session, name);
+  uses_lease_ = is_taken.status().code() == Status::Code::kServer &&
+                Classify(is_taken.status()) == ErrorClass::kPermanent;
+  if (uses_lease_) return TakeLease(session, name, LeaseCluster(server_));
+  TRY(is_taken.status());
+  return LockOutcome{*is_taken};
 }
 
 // The marker goes before any comment that ends the statement.
@@ -105,6 +122,7 @@ Result<DdlIntent> MySqlDialect::Intend(ServerSession& session, const Statement& 
     TRY(session.Execute(fmt::format("CREATE TABLE IF NOT EXISTS {} (id INT PRIMARY KEY)",
                                     QuoteName(not_swapped_))));
   }
+  if (uses_lease_) TRY(ExtendLeaseForDdl(session));
   TRY_ASSIGN(std::string evidence, Fingerprint(session, statement));
   return DdlIntent{std::move(sql), std::move(evidence)};
 }

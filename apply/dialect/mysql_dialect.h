@@ -29,6 +29,8 @@ class MySqlDialect final : public Dialect {
   std::string version_;
   bool is_mariadb_;
   bool logs_statements_;
+  std::string server_;               // Tells it from the other nodes of a cluster.
+  mutable bool uses_lease_ = false;  // Lock() finds that out.
   // A swap of like tables changes no definition, so it renames the first of these to the second.
   TableName not_swapped_;
   TableName swapped_;

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "apply/stream/field_text.h"
+#include "apply/stream/rows_as_statement.h"
 #include "base/crypto.h"
 #include "base/text.h"
 #include "protocol/rows/charset.h"
@@ -58,6 +59,18 @@ Status ChangePrinter::OnDdl(const Statement& statement) {
   AppendMember("schema", statement.event.database);
   AppendMember("sql", sql.ok() ? *sql : statement.event.sql);
   return EndLine();
+}
+
+// Neither kind holds a user's data, and no setting of the server makes rows of them.
+Status ChangePrinter::OnRowsAsStatement(const Statement& statement) {
+  if (IsOnSystemTables(statement)) return Status::Ok();
+  if (!IsOfTableChecksum(statement)) return ChangeHandler::OnRowsAsStatement(statement);
+  if (!std::exchange(has_warned_of_checksums_, true)) {
+    log_.Warning(
+        fmt::format("excluding the changes of {}, since pt-table-checksum logs them as statements",
+                    statement.objects.front().name.ToString()));
+  }
+  return Status::Ok();
 }
 
 Status ChangePrinter::OnSynced(const Position& position, const GtidSet& gtids, bool force) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "apply/stream/reasons.h"
+#include "apply/stream/rows_as_statement.h"
 #include "base/text.h"
 #include "protocol/binlog/control_events.h"
 #include "protocol/binlog/transaction_events.h"
@@ -56,9 +57,15 @@ Status Unusable(const Event& event) {
 }  // namespace
 
 Status ChangeHandler::OnRowsAsStatement(const Statement& statement) {
+  const std::string advice =
+      IsOfTableChecksum(statement)
+          ? "That is pt-table-checksum, which logs statements whatever the server's setting. "
+            "Exclude its table, with --exclude " +
+                statement.objects.front().name.ToString()
+          : std::string(kUseRowFormat);
   return Status(kLoggedAsStatement,
                 fmt::format("a change was logged as a statement, not as rows: {}. {}",
-                            statement.Excerpt(), kUseRowFormat));
+                            statement.Excerpt(), advice));
 }
 
 Result<bool> TransactionDecoder::Decode(const StoredEvents& from, FilePos end,

@@ -1,4 +1,4 @@
-#include "apply/migrate/import/load.h"
+#include "apply/migrate/dump/load.h"
 
 #include <fmt/core.h>
 
@@ -30,10 +30,10 @@ Status RunLoad(ConfigArguments config_arguments, const LoadArguments& arguments)
   std::optional<ProgressBar> bar(std::in_place);
   const LoadOptions options{
       arguments.dump, arguments.format, config.ApplierOptionsFor(config.sources.front()),
-      [&bar](std::uint64_t done, std::uint64_t total) {
+      [&bar](std::string_view stage, std::uint64_t done, std::uint64_t total) {
         bar->Show(done, total,
-                  fmt::format("{:.1f} of {:.1f} MB", static_cast<double>(done) / 1e6,
-                              static_cast<double>(total) / 1e6));
+                  fmt::format("{:.1f} of {:.1f} MB {}", static_cast<double>(done) / 1e6,
+                              static_cast<double>(total) / 1e6, stage));
       }};
   TRY_ASSIGN(const std::string place,
              LoadDump(options, *NewMigration(config, config_arguments), config.NewLog()));

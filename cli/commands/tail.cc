@@ -42,7 +42,7 @@ Status RunTail(const StoreArguments& store, const ConfigArguments& source,
                const TailArguments& arguments) {
   TRY_ASSIGN(const StartPoint start, StartPoint::Parse(arguments.start));
   const ReadOptions options{start, store.epoch, arguments.follow};
-  ChangePrinter printer;
+  ChangePrinter printer(Log::ToStderr(Log::Level::kWarning));
   if (!source.flags.empty()) return TailSource(source, options, printer);
   PosixFileSystem fs;
   TRY_ASSIGN(const StoreFolder folder, FindSourceFolder(fs, store));

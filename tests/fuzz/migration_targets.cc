@@ -3,8 +3,10 @@
 
 #include "apply/dialect/plan/planner.h"
 #include "apply/dialect/tidb/alter_table.h"
-#include "apply/migrate/import/dump_metadata.h"
-#include "apply/migrate/import/dump_rows.h"
+#include "apply/migrate/dump/dump_metadata.h"
+#include "apply/migrate/dump/dump_rows.h"
+#include "apply/migrate/dump/load_data.h"
+#include "apply/migrate/dump/mysqldump_file.h"
 #include "apply/sync/ddl/ddl.h"
 #include "apply/sync/merge/merge_codec.h"
 #include "apply/sync/merge/shard_edits.h"
@@ -26,8 +28,11 @@ void FuzzDumpRows(Bytes input) {
                                       {.name = "s", .type = "text", .collation = "utf8mb4_bin"},
                                       {.name = "j", .type = "json"}}};
   const DumpFormat format{.backslash_escapes = (choice & 2) == 0};
-  const auto rows =
-      choice % 2 == 0 ? ReadSqlRows(**file, format) : ReadCsvRows(**file, format, table);
+  DataFile data{.format =
+                    choice % 2 == 0 ? DataFile::Format::kSql : DataFile::Format::kDumplingCsv};
+  // The rows then follow the LOAD DATA that describes them.
+  if ((choice & 4) != 0 && !ReadLoadDataScript(**file, data).ok()) return;
+  const auto rows = ReadRows(**file, data, format, &table);
   auto inserter =
       RowInserter::Make(table, {"d", "t"}, {{"n", "binary"}, {"s", "binary"}, {"j", "binary"}}, {});
   std::vector<Datum> row;
@@ -40,7 +45,38 @@ void FuzzDumpRows(Bytes input) {
 Inputs DumpRowSeeds() {
   return {'\0' + std::string("/*!40101 SET NAMES binary*/;\nINSERT INTO `t` (n,s,j) "
                              "VALUES\n(-1.5e3,'a\\'b','{\"k\": [1.50]}'),(NULL,x'61',NULL);"),
-          "\1n,s,j\r\n1,\"a\"\"b\",\"[1e300]\"\r\n\\N,,\\N\r\n"};
+          "\1n,s,j\r\n1,\"a\"\"b\",\"[1e300]\"\r\n\\N,,\\N\r\n",
+          "\4LOAD DATA INFILE 'f' INTO TABLE t FIELDS TERMINATED BY ',' LINES TERMINATED BY '|' "
+          "(n,@s,j) SET s=UNHEX(@s);1,61,[]|\\N,\\N,\\N|"};
+}
+
+// Each section that the first pass finds can be entered.
+void FuzzMysqldump(Bytes input) {
+  MemoryFileSystem fs(1);
+  Require(fs.MakeFolder("/dump").ok());
+  fs.Put("/dump/all.sql", input);
+  const Result<Dump> dump = ReadMysqldumpFile(fs, "/dump/all.sql");
+  if (!dump.ok()) return;
+  const DumpFormat format;
+  for (const DataFile& data : dump->data) {
+    const auto file = InputFile::Open(fs, "/dump/all.sql", InputFile::Detect::kByContent);
+    Require(data.section && (*file)->SkipTo(data.section->begin).ok());
+    const auto rows = ReadRows(**file, data, format, nullptr);
+    std::vector<Datum> row;
+    Result<bool> more = true;
+    while (more.ok() && *more) more = rows->Next(row);
+  }
+}
+
+Inputs MysqldumpSeeds() {
+  return {
+      "-- MySQL dump 10\n-- Host: h    Database: d\n/*!40101 SET NAMES gbk */;\nSET "
+      "@@GLOBAL.GTID_PURGED='';\n-- CHANGE MASTER TO MASTER_LOG_FILE='b.000001', "
+      "MASTER_LOG_POS=4;\nCREATE TABLE \"t\" (a int);\nINSERT INTO `t` (a) VALUES (1),('\\'');\n"
+      "DELIMITER ;;\n/*!50003 CREATE*/ /*!50003 TRIGGER r BEFORE INSERT ON t FOR EACH ROW DO 1 "
+      "*/;;\n"
+      "DELIMITER ;\nDO SETVAL(s, -1, 0);\n/*!50001 CREATE VIEW v AS SELECT 1 */;\n-- Dump "
+      "completed\n"};
 }
 
 void FuzzDumpMetadata(Bytes input) { std::ignore = DumpMetadata::Parse(input); }
@@ -126,6 +162,7 @@ Inputs RouteSeeds() {
 std::vector<FuzzTarget> MigrationTargets() {
   return {{"dump_rows", FuzzDumpRows, DumpRowSeeds},
           {"dump_metadata", FuzzDumpMetadata, DumpMetadataSeeds},
+          {"mysqldump", FuzzMysqldump, MysqldumpSeeds},
           {"shards", FuzzShards, ShardSeeds},
           {"routes", FuzzRoutes, RouteSeeds}};
 }

@@ -51,6 +51,13 @@ Outcome RunRemoteMysqlbinlog(Series series, const Endpoint& server, const Argume
   return RunCommand(ClientCommand(BinlogProgram(series), server, Concat(options, arguments)));
 }
 
+Outcome RunMysqldump(Series series, const Endpoint& server, const Arguments& arguments) {
+  const std::string program = series == Series::kMariaDb
+                                  ? CachePath("mariadb-dump/bin/mariadb-dump")
+                                  : BaseDir(series) + "/bin/mysqldump";
+  return RunCommand(ClientCommand(program, server, arguments));
+}
+
 Command ZongjiCommand(const Endpoint& server) {
   return {{"node", SourcePath("tests/e2e/zongji/print_inserts.js"), server.Url()}};
 }

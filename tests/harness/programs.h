@@ -20,6 +20,9 @@ Outcome RunMysql(Series series, const Endpoint& server, const std::string& scrip
 Outcome RunMysqlbinlog(Series series, const Arguments& arguments);
 Outcome RunRemoteMysqlbinlog(Series series, const Endpoint& server, const Arguments& arguments);
 
+// Runs the series' own mysqldump or mariadb-dump, which writes the dump to standard output.
+Outcome RunMysqldump(Series series, const Endpoint& server, const Arguments& arguments);
+
 // The zongji CDC client, which prints one line of JSON for each inserted row until it is ended.
 Command ZongjiCommand(const Endpoint& server);
 

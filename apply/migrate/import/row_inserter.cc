@@ -32,6 +32,11 @@ bool IsWrittenAsText(const TargetColumn& column) {
          type == "year" || type == "uuid";
 }
 
+// TiDB keeps most character sets as UTF-8.
+std::string CharsetOnSource(const TargetColumn& column) {
+  return column.marked_charset.empty() ? column.charset() : column.marked_charset;
+}
+
 SqlStatement SetMode(std::string_view mode) {
   return {fmt::format("SET SESSION sql_mode = '{}'", mode)};
 }
@@ -49,9 +54,8 @@ Result<RowInserter> RowInserter::Make(const TargetTable& table, const TableName&
     const std::optional<std::size_t> index = table.Find(source.column);
     if (!index) return Status(kColumnMissing, "the target lacks the column " + source.column);
     const TargetColumn& column = table.columns[*index];
-    const std::string own =
-        column.marked_charset.empty() ? column.charset() : column.marked_charset;
-    inserter.slots_.push_back({&column, source.charset == "binary" ? own : source.charset, *index});
+    inserter.slots_.push_back(
+        {&column, source.charset == "binary" ? CharsetOnSource(column) : source.charset, *index});
     if (column.generated == TargetColumn::Generated::kNo) names.push_back(QuoteName(column.name));
   }
   inserter.is_always_lenient_ = std::ranges::any_of(table.columns, &TargetColumn::MayWarn);
@@ -186,7 +190,7 @@ Status RowInserter::AppendValue(const Slot& slot, const Datum& datum, std::strin
   } else if (!column.collation.empty() || IsWrittenAsText(column)) {
     const bool is_own = datum.kind == Kind::kBytes && !column.collation.empty();
     const std::string& charset = column.collation.empty() ? "ascii"
-                                 : is_own                 ? column.charset()
+                                 : is_own                 ? CharsetOnSource(column)
                                                           : slot.charset;
     return AppendText(bytes, charset, traits_, out);
   } else {

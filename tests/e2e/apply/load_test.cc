@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "tests/e2e/apply/dump_formats.h"
 #include "tests/e2e/apply/pairs.h"
 #include "tests/harness/os/wait.h"
 #include "tests/harness/paths.h"
@@ -16,10 +17,6 @@ namespace {
 
 using testing::AllOf;
 using testing::HasSubstr;
-
-Arguments LoadCommand(const std::string& dump, TargetServer& target) {
-  return {"load", "--dump", dump, "--target", target.root().Url(), "--name", target.checkpoint()};
-}
 
 // Debian's mydumper cannot read the position of a later series.
 TEST(MydumperTest, ADumpWithAViewOnAViewIsLoadedAndFollowed) {
@@ -57,41 +54,6 @@ TEST(MydumperTest, ADumpWithAViewOnAViewIsLoadedAndFollowed) {
   EXPECT_TRUE(converges()) << "after loading the same dump again";
 }
 
-// These folders are written here, in Dumpling's layout.
-class DumpFormatsTest : public SharedTest<TargetServer> {
- protected:
-  void SetUp() override {
-    REQUIRE_SERIES(DefaultSeries());
-    SKIP_ON_SHARED_TIDB("its ledger would stay behind");
-    world().Clear();
-    Write("metadata", kMetadata);
-    Write("brt-schema-create.sql", "CREATE DATABASE `brt` /*!40100 CHARACTER SET utf8mb4 */;\n");
-    Write("brt.t-schema.sql", "CREATE TABLE `t` (`a` int, `s` text);\n");
-  }
-
-  void Write(const std::string& file, std::string_view text) { WriteFile(dump_ / file, text); }
-  Arguments Command() const { return LoadCommand(dump_.path(), world()); }
-  Outcome Load(const Arguments& flags = {}) const { return RunBinrelay(Concat(Command(), flags)); }
-  std::string Refusal() const {
-    const Outcome outcome = Load();
-    EXPECT_EQ(outcome.status, 1);
-    return outcome.err;
-  }
-  static std::string Value(const std::string& sql) { return world().sql().Value(sql); }
-  static std::string Rows() {
-    return Value(
-        "SELECT GROUP_CONCAT(a, '=', IFNULL(s, 'null') ORDER BY a SEPARATOR '|') FROM brt.t");
-  }
-  const TempDir& dump() const { return dump_; }
-
-  static constexpr const char* kMetadata =
-      "Started dump at: 2024-01-01 00:00:00\nSHOW MASTER STATUS:\n\tLog: binlog.000007\n"
-      "\tPos: 4800\n\tGTID:\n\nFinished dump at: 2024-01-01 00:00:01\n";
-
- private:
-  TempDir dump_;
-};
-
 TEST_F(DumpFormatsTest, CsvLoadsAlikeInEverySpelling) {
   for (const char* text : {"\"a\",\"s\"\n1,\"é,\"\"x\"\"\"\n2,\\N\n3,\"\"\n",
                            "\xef\xbb\xbf\"a\",\"s\"\r\n1,\"é,\"\"x\"\"\"\r\n2,\\N\r\n3,\"\"\r\n",
@@ -103,8 +65,7 @@ TEST_F(DumpFormatsTest, CsvLoadsAlikeInEverySpelling) {
     CheckedOutput(Load());
     EXPECT_EQ(Rows(), "1=é,\"x\"|2=null|3=");
   }
-  EXPECT_EQ(Value("SELECT CONCAT(file, ':', position) FROM binrelay.checkpoint"),
-            "binlog.000007:4800");
+  EXPECT_EQ(Checkpoint(), "binlog.000007:4800");
 }
 
 TEST_F(DumpFormatsTest, TheFlagsThatAnErrorSuggestsWork) {
@@ -123,8 +84,7 @@ TEST_F(DumpFormatsTest, ReadsZstdAndTheNewMetadata) {
   CheckedOutput(RunCommand({{"zstd", "--rm", dump() / "brt.t.00000.sql"}}));
   CheckedOutput(Load());
   EXPECT_EQ(Rows(), "1=it's; 'so'|2=null");
-  EXPECT_EQ(Value("SELECT CONCAT(file, ':', position) FROM binrelay.checkpoint"),
-            "binlog.000009:157");
+  EXPECT_EQ(Checkpoint(), "binlog.000009:157");
 }
 
 TEST_F(DumpFormatsTest, ResumesAfterAKillAndATruncatedFileWithoutDuplicates) {

@@ -95,6 +95,32 @@ TEST_F(TailTest, ResumesFromEitherCoordinateOfAnySyncedLine) {
   }
 }
 
+TEST_F(TailTest, PassesOverStatementsOnSystemTablesAndChecksums) {
+  RunAll(world().sql(),
+         {"CREATE TABLE IF NOT EXISTS mysql.rds_heartbeat2 (id INT PRIMARY KEY, value BIGINT)",
+          "CREATE TABLE sums (db CHAR(9), tbl CHAR(9), this_cnt INT, this_crc CHAR(9))",
+          "SET SESSION binlog_format = STATEMENT",
+          "INSERT INTO mysql.rds_heartbeat2 VALUES (1, 5) ON DUPLICATE KEY UPDATE value = 6",
+          "UPDATE mysql.rds_heartbeat2 AS h SET h.value = 7",
+          "DELETE h FROM mysql.rds_heartbeat2 h JOIN mysql.rds_heartbeat2 g USING (id)",
+          "DELETE FROM `brt`.`sums` WHERE db = 'brt' AND tbl = 't'",
+          "REPLACE INTO `brt`.`sums` (db, tbl, this_cnt, this_crc) SELECT 'brt', 't', 1, 'ab'",
+          "SET SESSION binlog_format = ROW", "INSERT INTO u VALUES (2)"});
+  relay().WaitUntilCaughtUp(world());
+  const Outcome passed = relay().Run("tail", {});
+  const Lines lines = LinesOf(passed);
+  EXPECT_EQ(lines.at(lines.size() - 2)["after"]["a"], 2);
+  EXPECT_THAT(passed.err, HasSubstr("brt.sums, since pt-table-checksum"));
+
+  RunAll(world().sql(), {"SET SESSION binlog_format = STATEMENT",
+                         "UPDATE mysql.rds_heartbeat2 h JOIN u SET u.a = h.value",
+                         "SET SESSION binlog_format = ROW"});
+  relay().WaitUntilCaughtUp(world());
+  const Outcome ended = relay().Run("tail", {});
+  EXPECT_EQ(ended.status, 1);
+  EXPECT_THAT(ended.err, HasSubstr("JOIN u SET u.a = h.value. Set binlog_format = ROW"));
+}
+
 TEST_F(TailTest, AStartThatIsNotThereIsAnError) {
   for (const Arguments& where : {Arguments{"--data-dir", relay().data_dir()},
                                  Arguments{"--source", world().endpoint().Url()}}) {

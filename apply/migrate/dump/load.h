@@ -7,12 +7,12 @@
 namespace binrelay {
 
 struct LoadOptions {
-  std::string dump;  // A folder.
+  std::string dump;  // A folder or a file.
   DumpFormat format;
   // Its `workers` load files at once. A position or a GTID set as its `start` overrides the dump's.
   ApplierOptions applier;
-  // Called a few times a second, with bytes of the data files.
-  std::function<void(std::uint64_t done, std::uint64_t total)> on_progress;
+  // Called a few times a second, with the bytes of data that have been "checked" or "loaded".
+  std::function<void(std::string_view stage, std::uint64_t done, std::uint64_t total)> on_progress;
 };
 
 // Imports a dump, and leaves the checkpoint at its position, which it returns in words. After a

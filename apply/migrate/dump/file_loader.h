@@ -1,15 +1,16 @@
 #pragma once
 
-#include "apply/migrate/import/dump_folder.h"
-#include "apply/migrate/import/dump_rows.h"
+#include "apply/migrate/dump/dump.h"
+#include "apply/migrate/dump/dump_rows.h"
 #include "apply/migrate/import/ledger.h"
-#include "apply/migrate/import/load.h"
+#include "apply/migrate/dump/load.h"
 
 namespace binrelay {
 
 // What a load's workers share.
 struct LoadContext {
   const LoadOptions& options;
+  const Dump& dump;
   const Rules& rules;
   const OriginMarker& origin;
   Log log;
@@ -26,14 +27,17 @@ class FileLoader {
   FileLoader(LoadContext& context, Waiter& waiter) : context_(context), waiter_(waiter) {}
 
   // Connects again after an error that may pass.
-  Status Load(const DumpFolder::DataFile& file);
+  Status Load(const DataFile& file);
 
  private:
-  Status LoadRest(const DumpFolder::DataFile& file);
-  Status CopyRows(DumpRows& rows, const TargetTable& table, const std::string& file,
+  Status LoadRest(const DataFile& file);
+  Status OpenInput(const DataFile& file);
+  Status CopyRows(DumpRows& rows, const TargetTable& table, const DataFile& file,
                   std::uint64_t done);
-  Result<RowInserter> InserterFor(const DumpRows::Heading& heading, const TargetTable& table) const;
-  std::string ZoneOf(const DumpRows::Heading& heading, const TargetTable& table);
+  void CountBytesRead(std::uint64_t bytes);
+  Result<RowInserter> InserterFor(const RowHeading& heading, std::size_t width,
+                                  const TargetTable& table) const;
+  std::string ZoneOf(const RowHeading& heading, const TargetTable& table);
   Status SetTimeZone(const std::string& zone, const TargetTable& table, RowInserter& inserter);
   ImportLedger Ledger() { return {target_->control(), context_.options.applier.name}; }
 
@@ -41,6 +45,9 @@ class FileLoader {
   Waiter& waiter_;
   std::unique_ptr<Target> target_;
   std::optional<BulkWriter> writer_;
+  // A compressed file cannot be entered in the middle, so it stays open for its later sections.
+  std::unique_ptr<InputFile> input_;
+  std::uint64_t bytes_counted_ = 0;  // Of the present file.
 };
 
 }  // namespace binrelay

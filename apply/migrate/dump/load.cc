@@ -1,36 +1,43 @@
-#include "apply/migrate/import/load.h"
+#include "apply/migrate/dump/load.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "apply/migrate/import/dump_folder.h"
-#include "apply/migrate/import/file_loader.h"
+#include "apply/migrate/dump/completeness.h"
+#include "apply/migrate/dump/definition.h"
+#include "apply/migrate/dump/file_loader.h"
 #include "apply/migrate/import/importer.h"
 #include "apply/migrate/import/reasons.h"
 #include "apply/migrate/import/worker_group.h"
+#include "apply/schema/sql_text.h"
+#include "apply/schema/syntax.h"
 #include "apply/server/source_reader.h"
 #include "relaystore/posix_file_system.h"
 
 namespace binrelay {
 namespace {
 
-Result<Bookmark> BookmarkFor(const DumpMetadata& metadata, const LoadOptions& options) {
-  const StartPoint& start = options.applier.start;
+Result<Bookmark> BookmarkFor(const Dump& dump, const StartPoint& start) {
   if (start.kind == StartPoint::Kind::kPosition || start.kind == StartPoint::Kind::kGtids) {
     return ImportedBookmark(start.position, start.gtids);
   }
-  const auto refuse = [&options](std::string_view why) {
-    return Status::Corrupt(
-        fmt::format("{}/metadata: {}. If you know the dump's place, give it with "
-                    "--start FILE:POS or a GTID set",
-                    options.dump, why));
-  };
-  if (!metadata.position && metadata.gtids.empty()) {
-    return refuse("it has no binlog position, as when mydumper 0.10 has dumped MySQL 8.4");
+  if (!dump.position.objection.empty()) {
+    return Status::Corrupt(fmt::format(
+        "{}: {}. If you know the dump's place, give it with --start FILE:POS or a GTID set",
+        dump.metadata_path, dump.position.objection));
   }
-  if (metadata.is_inexact) return refuse("it has two positions, so the dump is not of one moment");
-  return ImportedBookmark(metadata.position.value_or(Position()), metadata.gtids);
+  return ImportedBookmark(dump.position.position.value_or(Position()), dump.position.gtids);
+}
+
+// Nothing if the server lacks the database, or will not show it.
+std::optional<Statement> ShowDatabase(ServerSession& session, const std::string& name) {
+  const Result<ResultSet> shown = session.Query("SHOW CREATE DATABASE " + QuoteName(name));
+  if (!shown.ok()) return std::nullopt;
+  Result<Statement> statement = ParseDefinition(shown->Text(0, "Create Database"), "utf8mb4", "",
+                                                FlavorOf(session.greeting_version()));
+  if (!statement.ok() || statement->kind != StatementKind::kCreateDatabase) return std::nullopt;
+  return *std::move(statement);
 }
 
 // A dump does not say which server it is of, nor how that reads names, so only the source can.
@@ -50,7 +57,7 @@ std::optional<ServerFacts> AskSourceOfDump(const Migration& migration, const std
 
 class Loader {
  public:
-  Loader(const LoadOptions& options, Migration& migration, Log log, DumpFolder dump, Target& target)
+  Loader(const LoadOptions& options, Migration& migration, Log log, Dump dump, Target& target)
       : options_(options),
         sources_(migration.sources),
         log_(std::move(log)),
@@ -67,15 +74,18 @@ class Loader {
 
   Status Run(const Bookmark& mark) {
     TRY(LeaveOutGhosts());
+    TRY(CheckIsWhole());
     if (source_) checkpoint_.origin().SetSource(OriginName(*source_));
     TRY_ASSIGN(const bool is_done, Begin(mark));
     if (is_done) return Status::Ok();
     WarnOfWhatIsLeftOut();
+    TRY(DefineDatabases());
     TRY(CreateTables());
     TRY(LoadRows());
+    TRY(SetSequences());
     std::vector<Statement> views;
     views.reserve(dump_.views.size());
-    for (const DumpFolder::Definition& view : dump_.views) views.push_back(view.statement);
+    for (const Dump::Definition& view : dump_.views) views.push_back(view.statement);
     TRY(importer_.CreateViews(std::move(views)));
     return ledger_.Write(ImportRecord{ImportRecord::Phase::kDone, dump_.digest});
   }
@@ -107,25 +117,72 @@ class Loader {
 
   Status LeaveOutGhosts() {
     std::set<TableName> names;
-    for (const auto& each : dump_.tables) names.insert(each.statement.objects.front().name);
-    TRY_ASSIGN(const std::set<TableName> ghosts, importer_.FindGhosts(names));
+    for (const auto& each : dump_.tables) names.insert(each.name());
+    TRY_ASSIGN(ghosts_, importer_.FindGhosts(names));
     std::erase_if(dump_.tables, [&](const auto& each) {
-      return ghosts.contains(each.statement.objects.front().name);
+      return ghosts_.contains(each.name());
     });
-    std::erase_if(dump_.data, [&](const auto& file) { return ghosts.contains(file.table); });
+    std::erase_if(dump_.data, [&](const auto& file) { return ghosts_.contains(file.table); });
     return Status::Ok();
   }
 
+  // Before anything is written, so that a better dump can take this one's place.
+  Status CheckIsWhole() {
+    TRY_ASSIGN(const auto earlier, ledger_.ReadImport());
+    if (earlier && earlier->phase == ImportRecord::Phase::kDone && earlier->dump == dump_.digest) {
+      return Status::Ok();
+    }
+    const auto is_wanted = [this](const TableName& table) {
+      return importer_.WantsRowsOf(table) && !ghosts_.contains(table);
+    };
+    return CheckDumpIsWhole(dump_, is_wanted, options_, target_.waiter());
+  }
+
   void WarnOfWhatIsLeftOut() const {
-    for (const std::string& file : dump_.skipped) log_.Info("leaving out " + file);
+    for (const std::string& what : dump_.skipped) log_.Info("leaving out " + what);
+    for (const std::string& warning : dump_.warnings) log_.Warning(warning);
     std::vector<TableName> names;
     for (const auto* definitions : {&dump_.databases, &dump_.tables, &dump_.views}) {
-      for (const auto& each : *definitions) names.push_back(each.statement.objects.front().name);
+      for (const auto& each : *definitions) names.push_back(each.name());
     }
-    for (const DumpFolder::DataFile& file : dump_.data) names.push_back(file.table);
+    for (const DataFile& file : dump_.data) names.push_back(file.table);
     for (const std::string& rule : rules_.Unmatched(names)) {
       log_.Warning(rule + " matches nothing in this dump");
     }
+  }
+
+  Status DefineDatabases() {
+    for (const std::string& name : dump_.undefined_databases) {
+      TRY_ASSIGN(Statement create, DefinitionOfDatabase(name));
+      dump_.databases.push_back({"the database " + name, std::move(create)});
+    }
+    return Status::Ok();
+  }
+
+  // Its character set matters to the tables that the source creates later.
+  Result<Statement> DefinitionOfDatabase(const std::string& name) {
+    std::optional<Statement> shown;
+    if (source_) {
+      const auto session = ServerSession::Open(target_.waiter(), sources_.at(options_.applier.name));
+      if (session.ok()) shown = ShowDatabase(**session, name);
+    }
+    if (!shown) shown = ShowDatabase(target_.control(), name);
+    if (shown) return *std::move(shown);
+    log_.Warning(fmt::format(
+        "the dump has no CREATE DATABASE, so {} gets the character set utf8mb4. If the source has "
+        "another, start again with its URL in --config, or with the database made on the target",
+        name));
+    return ImportedStatement(fmt::format("CREATE DATABASE {} CHARACTER SET utf8mb4", QuoteName(name)),
+                             "", Flavor::kMySql);
+  }
+
+  Status SetSequences() {
+    for (const auto& [sequence, next] : dump_.sequence_values) {
+      if (!importer_.WantsRowsOf(sequence)) continue;
+      TRY(target_.control().Execute(
+          fmt::format("DO SETVAL({}, {}, 0)", QuoteName(rules_.Destination(sequence)), next)));
+    }
+    return Status::Ok();
   }
 
   Status CreateTables() {
@@ -135,9 +192,11 @@ class Loader {
     std::erase_if(dump_.data,
                   [this](const auto& file) { return !importer_.WantsRowsOf(file.table); });
     std::map<TableName, std::string> filled;
-    for (const auto& each : dump_.tables)
-      filled.emplace(each.statement.objects.front().name, each.file);
-    for (const DumpFolder::DataFile& file : dump_.data) filled[file.table] = file.file;
+    for (const auto& each : dump_.tables) {
+      // A sequence has its one row from the start.
+      if (!each.statement.syntax->is_sequence) filled.emplace(each.name(), each.file);
+    }
+    for (const DataFile& file : dump_.data) filled[file.table] = file.name;
     std::set<TableName> destinations;
     for (const auto& [table, file] : filled) {
       if (!importer_.WantsRowsOf(table)) continue;
@@ -164,29 +223,31 @@ class Loader {
     return Status::Ok();
   }
 
-  // The largest files go first, so that no worker is left alone with one at the end.
+  // The largest files go first, so that no worker is left alone with one at the end. The sections of
+  // one file keep their order, so that no worker decompresses it twice.
   Status LoadRows() {
-    std::vector<DumpFolder::DataFile>& files = dump_.data;
-    std::ranges::sort(files, std::greater(), &DumpFolder::DataFile::bytes);
+    std::vector<DataFile>& files = dump_.data;
+    std::ranges::stable_sort(files, std::greater(),
+[](const DataFile& file) { return file.section ? 0 : file.bytes; });
     std::uint64_t total = 0;
-    for (const DumpFolder::DataFile& file : files) total += file.bytes;
+    for (const DataFile& file : files) total += file.bytes;
 
-    LoadContext context{options_, rules_, checkpoint_.origin(), log_};
+    LoadContext context{options_, dump_, rules_, checkpoint_.origin(), log_};
     TRY(ReadDefaults(context));
     std::atomic<std::size_t> next = 0;
-    std::atomic<const DumpFolder::DataFile*> culprit = nullptr;
+    std::atomic<const DataFile*> culprit = nullptr;
     WorkerGroup workers(std::min(options_.applier.target.workers, files.size()));
     const auto work = [&](std::size_t worker) {
       FileLoader loader(context, workers.waiter(worker));
       for (std::size_t i = next++; i < files.size(); i = next++) {
         const Status outcome = loader.Load(files[i]);
         if (outcome.server_errno() == kDuplicateKey) culprit = &files[i];
-        TRY(outcome.In(files[i].file));
+        TRY((files[i].section ? outcome.In(files[i].table.ToString()) : outcome).In(files[i].name));
       }
       return Status::Ok();
     };
     const auto tick = [&] {
-      options_.on_progress(std::min(context.bytes_read.load(), total), total);
+      options_.on_progress("loaded", std::min(context.bytes_read.load(), total), total);
     };
     const Status outcome = workers.Run(target_.waiter(), work, tick);
     return culprit == nullptr ? outcome : importer_.Explain(outcome, culprit.load()->table);
@@ -195,7 +256,7 @@ class Loader {
   const LoadOptions& options_;
   const std::map<std::string, Endpoint>& sources_;
   Log log_;
-  DumpFolder dump_;
+  Dump dump_;
   Target& target_;
   Checkpoint checkpoint_;
   ImportLedger ledger_;
@@ -203,14 +264,15 @@ class Loader {
   SchemaChanges schema_;
   const Rules& rules_;
   Importer importer_;
+  std::set<TableName> ghosts_;
 };
 
 }  // namespace
 
 Result<std::string> LoadDump(const LoadOptions& options, Migration& migration, const Log& log) {
   PosixFileSystem fs;
-  TRY_ASSIGN(DumpFolder dump, DumpFolder::Read(fs, options.dump));
-  TRY_ASSIGN(const Bookmark mark, BookmarkFor(dump.metadata, options));
+  TRY_ASSIGN(Dump dump, Dump::Read(fs, options.dump));
+  TRY_ASSIGN(const Bookmark mark, BookmarkFor(dump, options.applier.start));
   Waiter waiter;
   TRY_ASSIGN(const auto target,
              Target::Open(waiter, options.applier.target.endpoint, options.applier.name));
