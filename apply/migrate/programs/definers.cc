@@ -35,8 +35,8 @@ void Definers::Deny(const AccountName& wanted, const Status& error) { denied_[wa
 void Definers::Report(Transcript& transcript) const {
   for (const auto& [account, count] : stand_ins_) {
     const std::string fact =
-        fmt::format("{} stands in for {} as the definer of {} {}", own_.Sql(), account.Sql(), count,
-                    count == 1 ? "program or view" : "programs and views");
+        fmt::format("binrelay's account stands in for {} as the definer of {} {}", account.Sql(),
+                    count, count == 1 ? "program or view" : "programs and views");
     if (const auto denial = denied_.find(account); denial != denied_.end()) {
       transcript.Fault(fmt::format("{}: {}. Run on the target: GRANT {} ON *.* TO {}", fact,
                                    denial->second.ToString(), right_, own_.Sql()));

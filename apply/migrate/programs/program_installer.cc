@@ -101,8 +101,7 @@ Status ProgramInstaller::Reconcile(const WantedProgram& wanted,
   // A user may now make it by hand.
   if (made.code() == Status::Code::kServer) TRY(ledger_.Forget(program));
   TRY(made);
-  for (const std::string& defect : wanted.defects)
-    transcript_.Fault(fmt::format("{} will not work as before: {}", program.Describe(), defect));
+  ReportDefects(wanted);
   return Status::Ok();
 }
 
@@ -120,25 +119,37 @@ Status ProgramInstaller::Update(const WantedProgram& wanted, const Program& pres
     if (!before.is_final) record.program.definer = wanted.program.definer;
   }
   record.program.state = present.state;
-  const bool has_definer = present.definer == DefinerFor(record.program) ||
-                           present.definer == record.program.definer ||
-                           !definers_->Find(record.program.definer);
-  if (is_same && has_definer && !before.made_digest.empty()) {
-    if (present.definer != record.program.definer && !definers_->Find(record.program.definer))
+  const std::optional<AccountName> definer = definers_->Find(record.program.definer);
+  const bool keeps_definer =
+      definer ? present.definer == *definer : definers_->MayExist(present.definer);
+  if (!is_same || !keeps_definer || before.made_digest.empty()) {
+    TRY(Replace(record, is_same ? "" : wanted.quoted_body, present, before));
+  } else {
+    if (!definer && present.definer != record.program.definer)
       definers_->CountStandIn(record.program.definer);
     if (!before.is_final) TRY(ledger_.Write(record));
-  } else {
-    const auto next = std::ranges::find_if(listed_, [&present](const Program& other) {
-      return other.FiresWith(present) && other.order > present.order;
-    });
-    const Status made = Make(record, is_same ? "" : wanted.quoted_body, &present,
-                             next == listed_.end() ? "" : next->name.table);
-    if (made.code() == Status::Code::kServer && ReadBack(present).ok()) TRY(ledger_.Write(before));
-    TRY(made);
   }
-  for (const std::string& defect : wanted.defects)
-    transcript_.Fault(fmt::format("{} will not work as before: {}", present.Describe(), defect));
+  ReportDefects(wanted);
   return EnableIfPromoted(wanted.program, present);
+}
+
+Status ProgramInstaller::Replace(ProgramRecord& record, const std::string& quoted_body,
+                                 const Program& present, const ProgramRecord& before) {
+  const auto next = std::ranges::find_if(listed_, [&present](const Program& other) {
+    return other.FiresWith(present) && other.order > present.order;
+  });
+  Status made = Make(record, quoted_body, &present, next == listed_.end() ? "" : next->name.table);
+  if (made.code() == Status::Code::kServer && ReadBack(present).ok()) TRY(ledger_.Write(before));
+  // A package is dropped with its body.
+  if (made.ok() && present.kind == Program::Kind::kPackage)
+    present_.erase(KeyOn(target_, {Program::Kind::kPackageBody, present.name}));
+  return made;
+}
+
+void ProgramInstaller::ReportDefects(const WantedProgram& wanted) {
+  for (const std::string& defect : wanted.defects)
+    transcript_.Fault(
+        fmt::format("{} will not work as before: {}", wanted.program.Describe(), defect));
 }
 
 // For one that a user has made or changed.

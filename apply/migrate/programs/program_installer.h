@@ -36,6 +36,9 @@ class ProgramInstaller {
  private:
   Status Reconcile(const WantedProgram& wanted, const std::vector<WantedProgram>& all);
   Status Update(const WantedProgram& wanted, const Program& present, const ProgramRecord& before);
+  Status Replace(ProgramRecord& record, const std::string& quoted_body, const Program& present,
+                 const ProgramRecord& before);
+  void ReportDefects(const WantedProgram& wanted);
   Status Leave(const WantedProgram& wanted, const Program& present, bool was_ours);
   Status EnableIfPromoted(const Program& wanted, const Program& present);
   Status Make(ProgramRecord& record, const std::string& quoted_body, const Program* old,

@@ -50,15 +50,17 @@ class WayBack {
         transcript_(transcript) {}
 
   Status Print(const std::string& start) {
-    transcript_.Say("the way back keeps the old primary up to date, for a fallback.");
+    transcript_.Say(
+        "for a fallback, the way back gives the old primary what the new one commits after " +
+        start);
     if (transcript_.faults() > 0)
-      transcript_.Say("put the faults above right first, while the old primary has its triggers.");
+      transcript_.Say("put the faults above right first, while the old primary has its triggers");
     TRY_ASSIGN(const Words on_old, StatementsForOldPrimary());
     PrintStatements("run on the old primary, and leave it read-only:", on_old);
     TRY_ASSIGN(const Words on_new, StatementsForNewPrimary());
     PrintStatements("run on the new primary:", on_new);
     if (target_.facts().Get("binlog_format") != "ROW")
-      transcript_.Say("the new primary needs binlog_format = ROW before the application writes.");
+      transcript_.Say("the new primary needs binlog_format = ROW before the application writes");
     return PrintCommands(start);
   }
 
