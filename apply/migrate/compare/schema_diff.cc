@@ -42,7 +42,9 @@ Result<std::vector<std::string>> DiffShardDefinition(const Sides::Shard& shard,
                                                      const schema::Table& found,
                                                      const DdlTraits& target) {
   TRY_ASSIGN(const std::optional<schema::Table> own, ReadShardDefinition(shard));
-  if (!own || own->kind == schema::Table::Kind::kSequence) return std::vector<std::string>();
+  // The model has no definition for a sequence.
+  if (!own || (!own->has_definition() && !found.has_definition()))
+    return std::vector<std::string>();
   if (!own->has_definition() || !found.has_definition())
     return std::vector<std::string>{"its definitions cannot be compared"};
   const schema::ServerVersion version = shard.source->version();

@@ -39,7 +39,9 @@ class TableOutliner {
     for (const schema::Check& check : table_.checks) AddCheck(check.condition, check.is_enforced);
     AddPartitioning();
     Add("the engine", table_.engine, table_.engine);
-    Add("the default collation", table_.collation, schema::CanonicalCollation(table_.collation));
+    // TiDB cannot make every change of it, and the applier spells out each column's.
+    if (!target_.is_tidb)
+      Add("the default collation", table_.collation, schema::CanonicalCollation(table_.collation));
     return std::move(outline_);
   }
 

@@ -233,7 +233,8 @@ TEST_F(FinishTest, ThePrintedAccountsWorkOnEachTarget) {
     OnSource({"CREATE TABLE t (a INT, b INT)", "INSERT INTO t VALUES (1, 2)",
               "CREATE ROLE app_role", "GRANT SELECT ON brt.* TO app_role",
               "CREATE USER `app's` IDENTIFIED BY 'pw' WITH MAX_USER_CONNECTIONS 5",
-              "GRANT app_role TO `app's`", "GRANT UPDATE (b) ON t TO `app's`",
+              "GRANT app_role TO `app's`",
+              fmt::format("GRANT UPDATE {} ON t TO `app's`", TargetIsTidb() ? "" : "(b)"),
               "GRANT REPLICATION CLIENT, PROCESS ON *.* TO `app's` WITH GRANT OPTION",
               fmt::format("SET DEFAULT ROLE app_role {} `app's`", from == kMariaDb ? "FOR" : "TO"),
               "CREATE USER app_locked REQUIRE SSL ACCOUNT LOCK"});

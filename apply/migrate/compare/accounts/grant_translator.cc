@@ -101,6 +101,8 @@ Status GrantTranslator::AddPrivileges(const AccountName& account, Grant grant,
                                  account.Sql(), Join(unknown, ", "), grant.ObjectSql()));
   }
   if (grant.privileges.empty()) return Status::Ok();
+  if (target_->dialect().ddl_traits().is_tidb && !grant.privileges.back().column.empty())
+    script.emplace_back("-- TiDB may take a grant on columns without honouring it");
   TRY_ASSIGN(const bool has_object, HasObjectOf(grant));
   script.push_back((has_object ? "" : "-- the target lacks the object of: ") + grant.Sql(account));
   return Status::Ok();
