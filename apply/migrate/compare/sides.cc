@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "apply/migrate/copy/copy_ledger.h"
 #include "apply/migrate/import/ledger.h"
 #include "apply/sync/origin/bookkeeping.h"
 #include "base/text.h"
@@ -107,7 +108,7 @@ Status Sides::AwaitApplied(const std::string& source, const Bookmark& end, Durat
   for (Instant moved_at = waiter.loop().Now();;) {
     TRY_ASSIGN(const auto import, ImportLedger(target_->control(), source).ReadImport());
     TRY_ASSIGN(std::optional<Progress> progress, Checkpoint(*target_, source).Peek());
-    const bool is_copying = false;
+    TRY_ASSIGN(const bool is_copying, HasTablesInCopy(target_->control(), source));
     if (is_copying || (import && import->phase != ImportRecord::Phase::kDone)) progress.reset();
     TRY_ASSIGN(const bool is_covered, progress ? Covers(source, progress->mark, end) : false);
     if (is_covered) return Status::Ok();

@@ -208,7 +208,8 @@ TEST_F(FinishTest, ASecondRunRestoresDefinersAndKeepsGrants) {
   EXPECT_EQ(weak.status, 1);
   EXPECT_THAT(weak.out, AllOf(HasSubstr("SET GLOBAL log_bin_trust_function_creators = ON"),
                               HasSubstr("GRANT SELECT ON mysql.* TO 'app_mover'@'%'"),
-                              HasSubstr("new-primary.password"), Not(HasSubstr(":pw@"))));
+                              HasSubstr("new-primary.password"), HasSubstr("--include 'brt.*'"),
+                              Not(HasSubstr(":pw@"))));
 
   const std::string first = CheckedOutput(Finish());
   EXPECT_THAT(first, AllOf(HasSubstr("stands in for 'app_owner'@'%' as the definer of 3 "),

@@ -117,12 +117,15 @@ class WholeMigrationTest : public FinishRig {
     CheckedOutput(RunMysql(source().series(), source().root(), kLibrarySchema));
     OnSource({"INSERT INTO books (id, title) SELECT n, CONCAT('Tome ', n) FROM (" +
               SelectNumbers(4) + ") numbers WHERE n < 3000"});
-    CopyUnderWritesAndKills();
+    target().Execute("CREATE DATABASE unrelated");
+    ASSERT_NO_FATAL_FAILURE(CopyUnderWritesAndKills());
     const std::string printed = FinishAndMakeAccounts();
     ASSERT_FALSE(HasFailure());
 
     // The old primary says what is right, and keeps nothing of it.
+    OnSource({"SET GLOBAL read_only = OFF"});
     const std::string expected = UseLibrary(source().root(), "Zoë", "ROLLBACK");
+    OnSource({"SET GLOBAL read_only = ON"});
     EXPECT_THAT(expected, AllOf(HasSubstr("Zoë,habitué,20.00;"), HasSubstr("lent 4; fee 5.00")));
     EXPECT_EQ(UseLibrary(AsApplication(target().root()), "Zoë", "COMMIT"), expected);
     FallBack(printed);
@@ -131,15 +134,27 @@ class WholeMigrationTest : public FinishRig {
  private:
   void CopyUnderWritesAndKills() {
     const Borrowers borrowers(AsApplication(source().root()));
-    Migration& relay = migration({"--snapshot"});
+    Migration& relay = migration({"--snapshot", "--copy-rate", "1000"});
+    AwaitCopiedBooks(1);
     relay.Kill();
+    ASSERT_LT(std::stoi(OnTarget("SELECT COUNT(*) FROM brt.books")), 3000);
+    EXPECT_THAT(Run({"cutover", "--patience", "100ms"}).err, HasSubstr("tables are being copied"));
     relay.Start();
-    relay.WaitForStatus("applies", [](const auto& now) { return now.applier.state == "applying"; });
+    AwaitCopiedBooks(2000);
     target().server().Kill();
     target().server().Start();
     target().Execute("SET NAMES utf8mb4");
+    AwaitCopiedBooks(3000);
     relay.Kill();
     relay.Start();
+  }
+
+  void AwaitCopiedBooks(int count) {
+    WaitUntil("the target has those books", [&] {
+      int found = 0;
+      ErrorOf([&] { found = std::stoi(OnTarget("SELECT COUNT(*) FROM brt.books")); });
+      return found >= count;
+    });
   }
 
   std::string FinishAndMakeAccounts() {
@@ -165,6 +180,7 @@ class WholeMigrationTest : public FinishRig {
     CheckedOutput(
         RunMysql(source().series(), source().root(), Section(printed, "run on the old primary")));
     Process way_back(Typed(Section(printed, "start the way back")));
+    target().Execute("CREATE TABLE unrelated.t (a INT)");
     UseLibrary(AsApplication(target().root()), "Émile", "COMMIT");
     WaitUntil("the old primary follows", [&] {
       if (!way_back.IsRunning()) throw std::runtime_error(way_back.Err());
@@ -183,6 +199,7 @@ class WholeMigrationTest : public FinishRig {
     EXPECT_EQ(way_back.Wait(), 0) << way_back.Err();
     EXPECT_TRUE(SameValues(target().root(), source().root()));
     OnSource({"SET GLOBAL read_only = OFF"});
+    target().Execute("SET GLOBAL read_only = OFF");
     EXPECT_EQ(Cells(source().sql(), "SELECT status, definer FROM information_schema.events"),
               "ENABLED,app@%;");
     EXPECT_EQ(UseLibrary(AsApplication(source().root()), "Noël", "COMMIT"),

@@ -102,7 +102,8 @@ class WayBack {
     }
   }
 
-  // The target's other databases have no place on the old primary.
+  // The target's other databases have no place on the old primary. An account that cannot see them
+  // all names the source's instead.
   Status AddPatterns(Words& words) {
     const Rules& rules = source_.rules;
     for (const TablePattern& pattern : rules.include)
@@ -110,6 +111,12 @@ class WayBack {
     for (const TablePattern& pattern : rules.exclude)
       words.insert(words.end(), {"--exclude", PatternText(pattern.parts)});
     const Words own = source_.Databases();
+    TRY_ASSIGN(const Rights rights, Rights::Read(target_.control()));
+    if (rules.include.empty() && rights.Missing({"SELECT", "SHOW DATABASES"}, "").size() == 2) {
+      for (const std::string& name : own)
+        words.insert(words.end(), {"--include", PatternText({name, "*"})});
+      return Status::Ok();
+    }
     TRY_ASSIGN(const ResultSet databases, target_.control().Query("SHOW DATABASES"));
     for (const Row& row : databases.rows) {
       const std::string name = row.front().value_or("");
