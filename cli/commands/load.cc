@@ -27,10 +27,12 @@ Status RunLoad(ConfigArguments config_arguments, const LoadArguments& arguments)
     return Status::Invalid(
         "the configuration has several sources; say whose dump it is with --name");
   }
-  std::optional<ProgressBar> bar(std::in_place);
+  std::optional<ProgressBar> bar;
+  std::string shown_stage;
   const LoadOptions options{
       arguments.dump, arguments.format, config.ApplierOptionsFor(config.sources.front()),
-      [&bar](std::string_view stage, std::uint64_t done, std::uint64_t total) {
+      [&](std::string_view stage, std::uint64_t done, std::uint64_t total) {
+        if (std::exchange(shown_stage, stage) != stage) bar.emplace();
         bar->Show(done, total,
                   fmt::format("{:.1f} of {:.1f} MB {}", static_cast<double>(done) / 1e6,
                               static_cast<double>(total) / 1e6, stage));

@@ -62,11 +62,7 @@ class FolderReader {
     TRY(RefuseOtherFiles());
     NoteStatedTables();
     NoteGapsInChunks(dump_);
-    if (IsOfDumpling()) {
-      for (DataFile& file : dump_.data) {
-        if (file.format == DataFile::Format::kSql) file.format = DataFile::Format::kDumplingSql;
-      }
-    }
+    if (IsOfDumpling()) HeedDumpling();
     return std::move(dump_);
   }
 
@@ -217,6 +213,18 @@ class FolderReader {
       if (digits >= 5) return digits >= 9;
     }
     return !has_mydumper_header_;
+  }
+
+  // It creates a file only once it has a row for it.
+  void HeedDumpling() {
+    for (DataFile& file : dump_.data) {
+      if (file.format == DataFile::Format::kSql) file.format = DataFile::Format::kDumplingSql;
+      if (file.bytes > 0) continue;
+      dump_.faults.emplace(
+          file.table,
+          Status::Corrupt(dump_.PathOf(file.name) +
+                          ": it is empty, so it is truncated. If it had no rows, remove it"));
+    }
   }
 
   bool HasTableFile(const std::string& stem) const {

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "apply/schema/sql_text.h"
+#include "apply/schema/syntax.h"
+#include "base/text.h"
 #include "relaystore/posix_file_system.h"
 
 namespace binrelay {
@@ -61,8 +63,8 @@ Status FileLoader::LoadRest(const DataFile& file) {
     const auto rows = ReadRows(*input_, file, options.format, &table);
     TRY(CopyRows(*rows, table, file, record.rows));
     if (rows->lacks_last_line_break()) {
-      context_.log.Warning(file.name +
-                           " has no line break at its end. If it was cut short, so is its last row");
+      context_.log.Warning(
+          file.name + " has no line break at its end. If it was cut short, so is its last row");
     }
   }
   CountBytesRead(file.bytes);
@@ -94,6 +96,7 @@ Status FileLoader::CopyRows(DumpRows& rows, const TargetTable& table, const Data
     }
     if (has_row && !inserter) {
       TRY_ASSIGN(inserter, InserterFor(rows.heading(), row.size(), table));
+      WarnOfOmittedColumns(rows.heading(), file, table);
       TRY(SetTimeZone(ZoneOf(rows.heading(), table), table, *inserter));
     }
     if (const Status added = has_row ? inserter->Add(row) : Status::Ok(); !added.ok()) {
@@ -128,6 +131,29 @@ Result<RowInserter> FileLoader::InserterFor(const RowHeading& heading, std::size
   sources.reserve(columns.size());
   for (const std::string& column : columns) sources.push_back({column, heading.charset});
   return RowInserter::Make(table, table.name, sources, target_->dialect().value_traits());
+}
+
+// The target's table may have further columns of its own, which no dump is expected to fill.
+void FileLoader::WarnOfOmittedColumns(const RowHeading& heading, const DataFile& file,
+                                      const TargetTable& table) const {
+  if (heading.columns.empty()) return;
+  for (const TargetColumn& column : table.columns) {
+    const auto is_it = [&column](std::string_view name) {
+      return EqualsIgnoreCase(name, column.name);
+    };
+    if (column.generated != TargetColumn::Generated::kNo ||
+        std::ranges::any_of(heading.columns, is_it)) {
+      continue;
+    }
+    const auto defined =
+        std::ranges::find(context_.dump.tables, file.table, &Dump::Definition::name);
+    if (defined != context_.dump.tables.end() &&
+        std::ranges::any_of(defined->statement.syntax->columns,
+                            [&](const auto& clause) { return is_it(clause.column.name); })) {
+      context_.log.Warning(fmt::format("the dump has no values for {}.{}, so it gets its default",
+                                       file.table.ToString(), column.name));
+    }
+  }
 }
 
 // Dumpling does not say in which zone it wrote a TIMESTAMP.

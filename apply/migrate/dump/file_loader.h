@@ -2,8 +2,8 @@
 
 #include "apply/migrate/dump/dump.h"
 #include "apply/migrate/dump/dump_rows.h"
-#include "apply/migrate/import/ledger.h"
 #include "apply/migrate/dump/load.h"
+#include "apply/migrate/import/ledger.h"
 
 namespace binrelay {
 
@@ -37,6 +37,8 @@ class FileLoader {
   void CountBytesRead(std::uint64_t bytes);
   Result<RowInserter> InserterFor(const RowHeading& heading, std::size_t width,
                                   const TargetTable& table) const;
+  void WarnOfOmittedColumns(const RowHeading& heading, const DataFile& file,
+                            const TargetTable& table) const;
   std::string ZoneOf(const RowHeading& heading, const TargetTable& table);
   Status SetTimeZone(const std::string& zone, const TargetTable& table, RowInserter& inserter);
   ImportLedger Ledger() { return {target_->control(), context_.options.applier.name}; }

@@ -157,6 +157,14 @@ TEST_F(DumpFormatsTest, RowsMayHaveNoValuesOrBeBlankLines) {
   EXPECT_EQ(Value("SELECT CONCAT(COUNT(*), ' ', COUNT(s)) FROM brt.one"), "3 1");
 }
 
+TEST_F(DumpFormatsTest, NeitherAnEmptyFileNorAnOmittedColumnPassesInSilence) {
+  Write("brt.t.000000000.csv", "");
+  EXPECT_THAT(Refusal(), HasSubstr("brt.t.000000000.csv: it is empty"));
+  Write("brt.t.000000000.csv", "\"a\"\n1\n");
+  EXPECT_THAT(Load().err, HasSubstr("no values for brt.t.s"));
+  EXPECT_EQ(Rows(), "1=null");
+}
+
 TEST_F(DumpFormatsTest, ACsvNeedsNoLastLineBreakButAllOfItsLastRow) {
   for (const char* rest : {"2", "2,", "2,\"y", "2,\\"}) {
     Write("brt.t.000000000.csv", std::string("\"a\",\"s\"\n1,\"x\"\n") + rest);
