@@ -102,6 +102,9 @@ Status ProgramInstaller::Reconcile(const WantedProgram& wanted,
   if (made.code() == Status::Code::kServer) TRY(ledger_.Forget(program));
   TRY(made);
   ReportDefects(wanted);
+  if (program.state == Program::State::kDisabledOnReplica)
+    transcript_.Say(program.Describe() +
+                    " is disabled, as on a replica. ALTER EVENT can enable it");
   return Status::Ok();
 }
 

@@ -296,6 +296,27 @@ TEST_F(FinishTest, WhatWouldFailOnlyWhenItRunsIsAFault) {
                                  HasSubstr("MySQL 8.4 lacks its sql_mode EMPTY_STRING_IS_NULL")));
 }
 
+TEST_F(FinishTest, AViewGetsItsDefinerOnAnyTarget) {
+  SKIP_ON_SHARED_TIDB("it makes accounts");
+  USE_SOURCE(kMySql84);
+  OnSource({"CREATE USER app", "GRANT ALL ON brt.* TO app", "CREATE TABLE t (n INT)",
+            "INSERT INTO t VALUES (1)",
+            "CREATE DEFINER = app VIEW v AS SELECT n + 1, CONCAT('it''s ', n) AS s FROM t",
+            "CREATE FUNCTION f() RETURNS INT DETERMINISTIC RETURN 7",
+            "CREATE VIEW calls AS SELECT f() AS n", "CREATE VIEW above AS SELECT n FROM calls",
+            "CREATE EVENT e ON SCHEDULE EVERY 1 DAY DISABLE ON REPLICA DO DO 1"});
+  Migrate({"--snapshot"});
+  const std::string first = CheckedOutput(Finish());
+  EXPECT_THAT(first, HasSubstr(TargetIsTidb() ? "TiDB cannot take the view brt.above"
+                                              : "the event brt.e is disabled, as on a replica"));
+  MakePrintedAccounts(first);
+  CheckedOutput(Finish());
+  EXPECT_EQ(OnTarget("SELECT definer FROM information_schema.views WHERE table_name = 'v'"),
+            "app@%");
+  EXPECT_EQ(FromTarget("SELECT `n + 1`, s FROM brt.v"), "2,it's 1;");
+  EXPECT_THAT(CheckedOutput(Run({"diff", "--schema"})), HasSubstr("differences: 0\n"));
+}
+
 TEST_F(FinishTest, InstallsOneOfEachOrListsWhatTiDbCannotTake) {
   USE_SOURCE(kMySql84);
   CreateOneOfEach();
