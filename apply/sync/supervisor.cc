@@ -43,9 +43,8 @@ std::string WayOut(const Failure& failure) {
   }
   if (!failure.at) return "Once that is put right, run binrelay apply resume";
   return fmt::format(
-      "{}{}Put it right and run binrelay apply resume, {}or leave it out with binrelay apply skip",
+      "{}Put it right and run binrelay apply resume, {}or leave it out with binrelay apply skip",
       HintFor(failure.error),
-      failure.error.Is(kUnfaithfulDdl) ? "binrelay apply recopy copies the table again. " : "",
       failure.can_replace ? "run something else with binrelay apply replace SQL, " : "");
 }
 

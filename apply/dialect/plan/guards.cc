@@ -90,13 +90,13 @@ class GuardFinder {
  private:
   // The statement is refused if `least` rows meet the condition.
   void Add(std::string_view condition, int least, std::string_view why) {
-    guards_.push_back({fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 1 OFFSET {}",
-                                   QuoteName(before_.name), condition, least - 1),
-                       {kUnfaithfulDdl,
-                        fmt::format("{}. The binlog does not say what the source got. Reload the "
-                                    "table on the target by hand and skip the statement, or accept "
-                                    "the difference by giving it to binrelay apply replace",
-                                    why)}});
+    guards_.push_back(
+        {fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 1 OFFSET {}", QuoteName(before_.name),
+                     condition, least - 1),
+         {kUnfaithfulDdl, fmt::format("{}. The binlog does not say what the source got. Copy the "
+                                      "table again with binrelay apply recopy, or accept "
+                                      "the difference by giving it to binrelay apply replace",
+                                      why)}});
   }
 
   bool is_other_product() const {

@@ -200,8 +200,8 @@ class TiDbAlter {
 Status CheckCanBeMade(const schema::TableDiff::ColumnEdit& edit) {
   if (edit.to->auto_increment && (edit.from == nullptr || !edit.from->auto_increment)) {
     return {kUnsupportedDefinition,
-            fmt::format("TiDB cannot give a table that exists the AUTO_INCREMENT column {}. Reload "
-                        "the table on the target by hand and skip the statement",
+            fmt::format("TiDB cannot give a table that exists the AUTO_INCREMENT column {}. Copy "
+                        "the table again with binrelay apply recopy",
                         QuoteName(edit.to->name))};
   }
   return Status::Ok();
@@ -213,12 +213,12 @@ Status CheckReadsAlikeAsVirtual(const schema::Column& column, const schema::Tabl
     return input.type.name == "timestamp" && column.generation.Names(input.name);
   };
   if (!column.is_stored || std::ranges::none_of(table.columns, is_zoned_input)) return Status::Ok();
-  return {kUnsupportedDefinition,
-          fmt::format("TiDB cannot add or change the stored column {}, and a virtual one would "
-                      "depend on the time zone of its reader. Reload the table on the target by "
-                      "hand and skip the "
-                      "statement",
-                      QuoteName(column.name))};
+  return {
+      kUnsupportedDefinition,
+      fmt::format(
+          "TiDB cannot add or change the stored column {}, and a virtual one would "
+          "depend on the time zone of its reader. Copy the table again with binrelay apply recopy",
+          QuoteName(column.name))};
 }
 
 // Whether a key is clustered depends on settings that no definition shows.
@@ -227,10 +227,9 @@ RowGuard ClusteredKeyGuard(const TableName& table) {
                       "table_name = {} AND tidb_pk_type = 'CLUSTERED'",
                       Quoted(table.schema), Quoted(table.table)),
           {kUnsupportedDefinition,
-           "TiDB cannot change a clustered primary key, nor convert a column of one. Reload the "
-           "table on the target by hand and skip the statement. With clustered_keys = false under "
-           "[target], new tables "
-           "get keys that can change"}};
+           "TiDB cannot change a clustered primary key, nor convert a column of one. Copy the "
+           "table again with binrelay apply recopy. With clustered_keys = false under [target], "
+           "new tables get keys that can change"}};
 }
 
 }  // namespace

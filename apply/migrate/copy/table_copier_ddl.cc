@@ -22,13 +22,15 @@ bool AltersTable(const Statement& statement) {
          statement.kind == kDropIndex;
 }
 
-// Whether the target cannot get there by an ALTER, and could by a CREATE. Any other error may mean
-// that its table is not what binrelay takes it for.
-bool IsBeyondAlter(const Status& error) {
-  constexpr std::uint16_t kNotSupportedYet = 1235, kGeneratedColumn = 3106, kTiDbUnsupported = 8200;
+// Whether the target may get there by a CREATE, though not by an ALTER. TiDB has many errors for
+// that. One of MySQL's rather means that its table is not what binrelay takes it for.
+bool IsBeyondAlter(const Status& error, const Target& target) {
+  constexpr std::uint16_t kDatabaseDenied = 1044, kTableDenied = 1142, kNoPrivilege = 1227;
+  if (error.Is(kUnfaithfulDdl) || error.Is(kUnsupportedDefinition)) return true;
   const std::uint16_t number = error.server_errno();
-  return error.Is(kUnfaithfulDdl) || error.Is(kUnsupportedDefinition) ||
-         number == kNotSupportedYet || number == kGeneratedColumn || number == kTiDbUnsupported;
+  return target.dialect().ddl_traits().is_tidb && error.code() == Status::Code::kServer &&
+         target.Classify(error) != ErrorClass::kRetryable && number != kDatabaseDenied &&
+         number != kTableDenied && number != kNoPrivilege;
 }
 
 }  // namespace
@@ -170,15 +172,19 @@ Result<Copier::Omission> TableCopier::RunAlter(const Statement& statement,
   const bool recopies = context_.options.target.recopies_unfaithful_ddl;
   if (!tables_.contains(table) || !tables_.at(table).is_recreating) {
     Result<Omission> outcome = run(statement);
-    if (!IsBeyondAlter(outcome.status())) return outcome;
+    if (!IsBeyondAlter(outcome.status(), context_.target)) return outcome;
     if (!recopies && !(tables_.contains(table) && tables_.at(table).may_recreate)) return outcome;
-    if (!context_.schema.CheckCanRecreate(statement).ok()) return outcome;
+    const Status possible = context_.schema.CheckCanRecreate(statement);
+    if (!possible.ok() && context_.target.Classify(possible) == ErrorClass::kRetryable)
+      return possible;
+    if (!possible.ok())
+      return outcome.status().Then("A new table would fail too: " + possible.ToString());
     const Status emptied = EmptyForDdl(statement, outcome.status().ToString());
     if (emptied.Is(kCannotRecopy) || emptied.Is(kSourceLockDenied))
       return outcome.status().Then(emptied.ToString());
     TRY(emptied);
     outcome = run(statement);
-    if (!IsBeyondAlter(outcome.status())) return outcome;
+    if (!IsBeyondAlter(outcome.status(), context_.target)) return outcome;
     if (!targets_.CheckIsMirror(table).ok() || tables_.at(table).is_staged()) return outcome;
     tables_.at(table).is_recreating = true;
     TRY(copies_.Write({tables_.at(table)}));

@@ -7,6 +7,7 @@
 #include "apply/schema/respell.h"
 #include "apply/sync/merge/table_changes.h"
 #include "apply/sync/merge/view_changes.h"
+#include "base/checksum.h"
 
 namespace binrelay {
 namespace {
@@ -203,8 +204,22 @@ Status SchemaChanges::Recreate(const Statement& statement, TransactionProgress& 
 }
 
 Status SchemaChanges::CheckCanRecreate(const Statement& statement) {
-  TRY_ASSIGN(const Ddl create, CreationOfResult(source_.Interpret(statement)));
-  return target_.dialect().PlanFor({create.statement, create.change, create.source, true}).status();
+  TRY_ASSIGN(Ddl create, CreationOfResult(source_.Interpret(statement)));
+  const TableName scratch{std::string(kOwnDatabase),
+                          fmt::format("trial_{:016x}", Xxh3(checkpoint_.name()))};
+  schema::Table table =
+      schema::Renamed(*create.change.tables.front().after, scratch, create.source);
+  table.foreign_keys.clear();
+  create.change = {{{nullptr, std::make_shared<const schema::Table>(std::move(table))}}};
+  TRY_ASSIGN(const DdlPlan plan,
+             target_.dialect().PlanFor({create.statement, create.change, create.source, true}));
+
+  TRY_ASSIGN(const auto session, target_.OpenWriter());
+  const std::string drop = "DROP TABLE IF EXISTS " + QuoteName(scratch);
+  TRY(session->Execute(fmt::format("SET SESSION sql_mode = '{},PIPES_AS_CONCAT'", kLenientMode)));
+  TRY(session->Execute(drop));
+  for (const DdlStep& step : plan.steps) TRY(session->Execute(step.sql));
+  return session->Execute(drop);
 }
 
 Status SchemaChanges::Adopt(const TableName& name) {

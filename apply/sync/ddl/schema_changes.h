@@ -56,7 +56,7 @@ class SchemaChanges {
   // In place of Apply(), for a statement that alters one table: drops that, with its rows, and
   // creates it as the statement leaves it. It may be called again after a failure.
   Status Recreate(const Statement& statement, TransactionProgress& progress);
-  // Fails if it is clear beforehand that the table could not be created.
+  // Tries that on a table of our own, without its foreign keys.
   Status CheckCanRecreate(const Statement& statement);
   // Reads a table that the model lacks from the target. Nothing may be in flight.
   Status Adopt(const TableName& name);

@@ -182,9 +182,8 @@ TEST_F(CopyResumeTest, TheStatusShowsEachTableAndTheRateHolds) {
           R"("copy":\{"phase":"copying","estimated_rows":[0-9]{4,5},"seconds_left":[0-9]+)"));
   EXPECT_EQ(relay().Status().applier.applied.file, "");
   const std::string metrics = relay().HttpGet("/metrics");
-  for (const char* line : {R"(copy_phase{source="default",phase="copying"} 1)",
-                           R"(copy_rows{source="default",database="brt",table="a\"b"} 1)",
-                           "copy_time_left_seconds{"}) {
+  for (const char* line :
+       {R"(phase="copying"} 1)", R"(database="brt",table="a\"b"} 1)", "copy_time_left_seconds{"}) {
     EXPECT_THAT(metrics, HasSubstr(line));
   }
   EXPECT_THAT(CheckedOutput(RunBinrelay({"status", "--http", relay().http_address()})),

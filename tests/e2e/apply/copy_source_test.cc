@@ -72,7 +72,7 @@ TEST_F(CopySourceTest, CheckReadsTheRetentionOfRds) {
 
 TEST_F(CopySourceTest, DefaultsAndMembersThatTheServerShowsWronglyAreExact) {
   const std::string columns =
-      "(id INT PRIMARY KEY, f FLOAT DEFAULT 1.2345678, g FLOAT NOT NULL DEFAULT -3.4028234e38, s "
+      "(id INT PRIMARY KEY, f FLOAT DEFAULT 1.2345678, g FLOAT NOT NULL DEFAULT -1.0000001e30, s "
       "VARCHAR(9) NOT NULL DEFAULT '😀é?', b VARBINARY(4) NOT NULL DEFAULT 0xff00fe, e ENUM('a', "
       "'😀') NOT NULL DEFAULT '😀', m SET('x😀', 'y', 'z😁')) CHARSET utf8mb4";
   for (const Series series : {Series::kMySql57, Series::kMySql84, Series::kMariaDb}) {

@@ -77,7 +77,7 @@ class ImportOwnershipTest : public SharedTest<TwoSources> {
   static void SortOutByHand(Migration& b, const std::string& error) {
     const std::size_t begin = error.find("DELETE FROM `binrelay`");
     RunAll(target().sql(), {"DELETE FROM brt.o WHERE id > 10",
-                            error.substr(begin, error.find(". Once", begin) - begin)});
+                            error.substr(begin, error.find(". ", begin) - begin)});
     b.Decide({"resume"});
     b.WaitUntilApplied();
   }

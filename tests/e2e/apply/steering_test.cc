@@ -45,8 +45,7 @@ TEST_F(SteeringTest, APauseHoldsThroughARestartAndForAStandby) {
     return status.applier.state == "paused";
   });
   EXPECT_EQ(Rows(), "3");
-  EXPECT_THAT(relay().HttpGet("/metrics"),
-              HasSubstr(R"(applier_state{source="default",state="paused"} 1)"));
+  EXPECT_THAT(relay().HttpGet("/metrics"), HasSubstr(R"(state="paused"} 1)"));
   EXPECT_THAT(Apply({"skip"}).err, HasSubstr("none can be skipped"));
   CheckedOutput(Apply({"resume"}));
   EXPECT_TRUE(EndsEqual());

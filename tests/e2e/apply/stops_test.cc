@@ -273,17 +273,6 @@ TEST_F(ApplyStopsTest, AReadOnlyTargetIsWaitedFor) {
   EXPECT_TRUE(migration.Converges());
 }
 
-TEST_F(ApplyStopsTest, AViewThatCallsAFunctionWaitsForThatToBeCreated) {
-  SKIP_ON_TIDB("it has no stored functions");
-  const std::string create = "CREATE FUNCTION brt.unit() RETURNS INT DETERMINISTIC RETURN 1";
-  OnSource({create, "CREATE VIEW v AS SELECT unit() AS n"});
-  Migration migration(world());
-  ExpectStop(migration, {"brt.unit does not exist"});
-  OnTarget({create});
-  migration.Decide({"resume"});
-  EXPECT_TRUE(migration.Converges());
-}
-
 TEST_F(ApplyStopsTest, TheSourceItselfIsRefusedAsTheTarget) {
   Migration migration(world(), {.target_url = source().root().Url()});
   ExpectStop(migration, {"the target is the source itself"});

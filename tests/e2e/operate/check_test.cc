@@ -57,9 +57,10 @@ TEST_P(CheckTest, ItsStatementsFixAllThatItFinds) {
   for (const char* finding :
        {"fault: the account may not replicate", "fault: the account may not ask where",
         "fault: binlog_format is MIXED", "binlog_row_image is MINIMAL", "sync_binlog is 0",
-        "commits do not wait", "a'b.key less has no key", "fault: a'b.t has the engine MyISAM",
-        "fault: no table is both visible", "fault: it is read-only", "max_allowed_packet",
-        "lacks rights in the database binrelay", "fault: a'b.t: its engine is MyISAM"}) {
+        "commits do not wait", "a'b.key less has no key", "advice: a'b.t has the engine MyISAM",
+        "GRANT LOCK TABLES", "fault: no table is both visible", "fault: it is read-only",
+        "max_allowed_packet", "lacks rights in the database binrelay",
+        "fault: a'b.t: its engine is MyISAM"}) {
     EXPECT_THAT(reports, HasSubstr(finding));
   }
   EXPECT_EQ(reports.find("gtid_mode is OFF") == std::string::npos, is_mariadb);
