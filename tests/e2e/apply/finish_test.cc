@@ -246,6 +246,9 @@ TEST_F(FinishTest, ThePrintedAccountsWorkOnEachTarget) {
       EXPECT_THAT(printed, HasSubstr("Set its password with ALTER USER"));
       target().Execute("ALTER USER `app's` IDENTIFIED BY 'pw' ACCOUNT UNLOCK");
     }
+    // TiDB takes a password of caching_sha2_password only over TLS.
+    if (TargetIsTidb() && from == kMySql84)
+      target().Execute("ALTER USER `app's` IDENTIFIED WITH 'mysql_native_password' BY 'pw'");
     Client app({.port = target().root().port, .user = "app's", .password = "pw"});
     app.Execute("UPDATE brt.t SET b = 3");
     EXPECT_EQ(Cells(app, "SELECT * FROM brt.t"), "1,3;");
