@@ -100,15 +100,15 @@ FinishOptions FinishOptionsFor(const Config& config, const CutoverArguments& own
 
 }  // namespace
 
-Status RunDiff(ConfigArguments arguments, const DiffArguments& own) {
-  TRY_ASSIGN(const Config config, LoadBothSides(std::move(arguments)));
+Status RunDiff(ConfigArguments config_arguments, const DiffArguments& arguments) {
+  TRY_ASSIGN(const Config config, LoadBothSides(std::move(config_arguments)));
   Waiter waiter;
   TRY_ASSIGN(const auto sides, OpenSides(config, waiter));
   if (sides->tables().empty())
     return Status::NotFound("no table of a source is both visible and included");
   std::unique_ptr<FixScript> fix;
-  if (!own.fix.empty()) {
-    TRY_ASSIGN(fix, FixScript::Create(own.fix, *sides, config.sources.front().time_zone));
+  if (!arguments.fix.empty()) {
+    TRY_ASSIGN(fix, FixScript::Create(arguments.fix, *sides, config.sources.front().time_zone));
   }
   TRY_ASSIGN(DiffSummary summary, CompareRows(*sides, fix.get()));
   if (summary.differences > 0 && !summary.applier_error.ok()) {
@@ -118,20 +118,20 @@ Status RunDiff(ConfigArguments arguments, const DiffArguments& own) {
     TRY(fix->Close());
     for (const std::string& note : fix->notes()) PrintLine(note);
   }
-  TRY_ASSIGN(const std::uint64_t in_schema, CompareSchemas(*sides, own.counts_schema));
+  TRY_ASSIGN(const std::uint64_t in_schema, CompareSchemas(*sides, arguments.counts_schema));
   summary.differences += in_schema;
   PrintDiffSummary(summary);
   return summary.differences == 0 ? Status::Ok() : Status(kTargetDiffers, "the target differs");
 }
 
-Status RunCutover(ConfigArguments arguments, const CutoverArguments& own) {
-  TRY_ASSIGN(const Duration patience, ParseDuration(own.patience));
-  TRY_ASSIGN(const Config config, LoadBothSides(std::move(arguments)));
+Status RunCutover(ConfigArguments config_arguments, const CutoverArguments& arguments) {
+  TRY_ASSIGN(const Duration patience, ParseDuration(arguments.patience));
+  TRY_ASSIGN(const Config config, LoadBothSides(std::move(config_arguments)));
   Waiter waiter;
   TRY_ASSIGN(const auto sides, OpenSides(config, waiter));
   Transcript transcript(PrintLine);
-  if (own.finishes)
-    return FinishMigration(*sides, FinishOptionsFor(config, own, patience), transcript);
+  if (arguments.finishes)
+    return FinishMigration(*sides, FinishOptionsFor(config, arguments, patience), transcript);
   TRY_ASSIGN(const Sides::Ends ends, sides->ReadEnds());
   TRY(CutOver(*sides, ends, patience, transcript));
   return ListWhatTargetLacks(*sides, transcript);

@@ -77,6 +77,7 @@ Result<bool> Sides::Covers(const std::string& source, const Bookmark& mark, cons
 
 std::string Sides::OriginNames() const {
   std::vector<std::string> names;
+  names.reserve(sources_.size());
   for (const Source& source : sources_) names.push_back(OriginName(source.facts));
   return Join(names, ",");
 }

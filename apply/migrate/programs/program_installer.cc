@@ -41,9 +41,10 @@ void ProgramInstaller::AddRecorded(const std::set<std::string>& appliers,
     if (present_.contains(key) || record.made_digest.empty())
       wanted.push_back({record.program, record.applier});
   }
-  std::ranges::stable_sort(wanted, {}, [](const WantedProgram& each) {
+  std::ranges::sort(wanted, {}, [](const WantedProgram& each) {
     const Program& program = each.program;
-    return std::tie(program.kind, program.name.schema, program.table, program.order);
+    return std::tie(program.kind, program.name.schema, program.table, program.order,
+                    program.name.table);
   });
 }
 

@@ -48,12 +48,11 @@ TEST_F(DiffRepairTest, SchemaDifferencesCountOnlyWithTheFlag) {
   const Outcome counted = Run({"diff", "--schema"});
   EXPECT_EQ(counted.status, 1);
   for (const char* line :
-       {"brt.t: the column n should be int NULL DEFAULT '1', and the target has int NULL DEFAULT "
-        "'2'",
-        "brt.t: the column s should be varchar(9)", "brt.t: the column twice should be",
-        "brt.t: only the target has the column more\n", "lacks CONSTRAINT `t_ibfk_1` FOREIGN KEY",
-        "the target lacks the procedure brt.p\n", "the target lacks the view brt.v\n",
-        "only the target has the index p\n",
+       {"brt.t: the column n should be int NULL DEFAULT '1', and",
+        "the target has int NULL DEFAULT '2'\n", "brt.t: the column s should be varchar(9)",
+        "brt.t: the column twice should be", "brt.t: only the target has the column more\n",
+        "lacks CONSTRAINT `t_ibfk_1` FOREIGN KEY", "the target lacks the procedure brt.p\n",
+        "the target lacks the view brt.v\n", "only the target has the index p\n",
         TargetIsTidb() ? "differences: 8\n" : "differences: 9\n"}) {
     EXPECT_THAT(counted.out, HasSubstr(line));
   }
@@ -65,7 +64,7 @@ TEST_F(DiffRepairTest, NoFalseAlarmBetweenUnlikeServers) {
     SCOPED_TRACE(NameOf(from) + " to " + NameOf(to));
     REQUIRE_SERIES(from);
     REQUIRE_SERIES(to);
-    Use(from, to);
+    UseServers(from, to);
     OnSource(
         {R"(CREATE TABLE t (
         id INT(5) UNSIGNED ZEROFILL PRIMARY KEY AUTO_INCREMENT, flag BOOL NOT NULL DEFAULT TRUE,
@@ -76,8 +75,8 @@ TEST_F(DiffRepairTest, NoFalseAlarmBetweenUnlikeServers) {
         s VARCHAR(20) CHARSET utf8 DEFAULT '', low VARCHAR(9) AS (LCASE(SUBSTRING(s, 1, 2))),
         odd INT AS (IF(m != 0, MOD(m, 2), LENGTH(CAST(m AS CHAR)))) STORED,
         KEY (s(4), day DESC), FULLTEXT (l), CHECK (m BETWEEN -5 AND 5 OR s IS NULL)))",
-         "CREATE TABLE parts (id INT, day DATE) ENGINE = InnoDB PARTITION BY RANGE (YEAR(day)) "
-         "(PARTITION old VALUES LESS THAN (2000), PARTITION new VALUES LESS THAN MAXVALUE)",
+         R"(CREATE TABLE parts (id INT, day DATE) ENGINE = InnoDB PARTITION BY RANGE (YEAR(day))
+            (PARTITION old VALUES LESS THAN (2000), PARTITION new VALUES LESS THAN MAXVALUE))",
          "CREATE TABLE hashed (id INT PRIMARY KEY) PARTITION BY HASH (id) PARTITIONS 3",
          "CREATE TABLE plain (a CHAR(2)) ENGINE = MyISAM",
          "CREATE TABLE child (p INT(5) UNSIGNED, FOREIGN KEY (p) REFERENCES t (id))",
@@ -90,10 +89,9 @@ TEST_F(DiffRepairTest, NoFalseAlarmBetweenUnlikeServers) {
 TEST_F(DiffRepairTest, FixMakesTheRowsEqual) {
   USE_SOURCE(kMySql57);
   OnSource(
-      {"CREATE TABLE bits (id INT PRIMARY KEY AUTO_INCREMENT, f FLOAT, b BLOB, l TEXT CHARSET "
-       "latin1, "
-       "s TEXT, at TIMESTAMP(6) NULL, j JSON, e ENUM('a', 'b'), w BIT(9), twice DOUBLE AS (f * 2) "
-       "STORED)",
+      {R"(CREATE TABLE bits (id INT PRIMARY KEY AUTO_INCREMENT, f FLOAT, b BLOB,
+          l TEXT CHARSET latin1, s TEXT, at TIMESTAMP(6) NULL, j JSON, e ENUM('a', 'b'), w BIT(9),
+          twice DOUBLE AS (f * 2) STORED))",
        "SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO', time_zone = '+02:00'",
        R"(INSERT INTO bits VALUES (0, 1.2345678, X'000d0a1a5c27ff3b0a', 'crème', 'a\r\n;\\g ''🦉',
           '2020-01-01 01:02:03.000004', '{"k": [1.5, "\\r"]}', 'b', 257, DEFAULT))",
@@ -118,7 +116,7 @@ TEST_F(DiffRepairTest, FixMakesTheRowsEqual) {
 }
 
 TEST_F(DiffRepairTest, FixFillsAMergedTableAndSaysWhatItLeavesOut) {
-  USE_PAIR(kMySql57, kMySql84);
+  USE_SERVERS(kMySql57, kMySql84);
   OnSource({"CREATE TABLE part_1 (id INT PRIMARY KEY)", "CREATE TABLE part_2 LIKE part_1",
             "CREATE TABLE watched (a INT)", "CREATE TABLE lost (a INT)",
             "INSERT INTO part_1 VALUES (1), (3)", "INSERT INTO part_2 VALUES (2), (4)",

@@ -17,7 +17,7 @@ void DropApplicationAccounts(Client& client) {
 
 }  // namespace
 
-void FinishRig::Use(Series from, Series to) {
+void FinishRig::UseServers(Series from, Series to) {
   TearDown();
   // A second TargetServer would wait for its turn at the one TiDB.
   PairTest::Use(from, TargetIsTidb() ? Series::kMySql84 : to);

@@ -13,7 +13,7 @@ class FinishRig : public PairTest {
  protected:
   // Also leaves both servers writable, and without the accounts and roles named app*.
   void TearDown() override;
-  void Use(Series from, Series to);
+  void UseServers(Series from, Series to);
 
   // Runs a binrelay command on both servers, by default as root.
   Outcome Run(const Arguments& command, const std::string& source_url = "",
@@ -31,10 +31,17 @@ std::string Section(const std::string& output, const std::string& heading);
 // All cells, with commas between them and a semicolon after each row.
 std::string Cells(Client& client, const std::string& select);
 
+// As USE_PAIR.
+#define USE_SERVERS(from, to)          \
+  SKIP_ON_TIDB("it names its target"); \
+  REQUIRE_SERIES(from);                \
+  REQUIRE_SERIES(to);                  \
+  UseServers(from, to)
+
 // With a target that may be TiDB.
 #define USE_SOURCE(from)            \
   REQUIRE_SERIES(from);             \
   REQUIRE_SERIES(Series::kMySql84); \
-  Use(from, Series::kMySql84)
+  UseServers(from, Series::kMySql84)
 
 }  // namespace binrelay::harness

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <chrono>
+#include <future>
+
 #include "tests/e2e/apply/finish_rig.h"
 #include "tests/harness/os/wait.h"
 #include "tests/harness/programs.h"
@@ -111,7 +114,7 @@ TEST_F(FinishTest, WantsAReadOnlySourceAndEndsTheApplierForGood) {
 }
 
 TEST_F(FinishTest, ProgramsKeepTheSessionsThatMadeThem) {
-  USE_PAIR(kMySql57, kMySql84);
+  USE_SERVERS(kMySql57, kMySql84);
   OnSource(
       {"CREATE TABLE t (s VARCHAR(9), b VARCHAR(9) COLLATE utf8mb4_bin)",
        "INSERT INTO t VALUES ('a', 'a')",
@@ -120,16 +123,16 @@ TEST_F(FinishTest, ProgramsKeepTheSessionsThatMadeThem) {
        "SET sql_mode = DEFAULT, NAMES latin1",
        "CREATE FUNCTION `caf\xe9`() RETURNS TEXT NO SQL RETURN CONCAT(HEX('\xe9'), COLLATION(''))",
        "SET NAMES utf8mb4",
-       "CREATE FUNCTION casts() RETURNS TEXT READS SQL DATA BEGIN "
-       "DECLARE n INT DEFAULT (SELECT COUNT(*) FROM t WHERE s = CONVERT('A' USING utf8mb4)); "
-       "RETURN (SELECT CONCAT(n, COUNT(*)) FROM t WHERE b = CAST('A' AS CHAR CHARSET utf8mb4)); "
-       "END",
+       R"(CREATE FUNCTION casts() RETURNS TEXT READS SQL DATA BEGIN
+          DECLARE n INT DEFAULT (SELECT COUNT(*) FROM t WHERE s = CONVERT('A' USING utf8mb4));
+          RETURN (SELECT CONCAT(n, COUNT(*)) FROM t WHERE b = CAST('A' AS CHAR CHARSET utf8mb4));
+          END)",
        "ALTER DATABASE brt CHARACTER SET latin1",
        "CREATE FUNCTION of_database(x CHAR(1)) RETURNS TEXT NO SQL RETURN COLLATION(x)",
        "ALTER DATABASE brt CHARACTER SET utf8mb4",
-       "CREATE PROCEDURE words(OUT rank INT) BEGIN DECLARE rows, offset INT DEFAULT 0; "
-       "GET DIAGNOSTICS rows = NUMBER; lead: LOOP LEAVE lead; END LOOP; "
-       "SELECT 7 INTO rank FROM t LIMIT 1 OFFSET offset; END",
+       R"(CREATE PROCEDURE words(OUT rank INT) BEGIN DECLARE rows, offset INT DEFAULT 0;
+          GET DIAGNOSTICS rows = NUMBER; lead: LOOP LEAVE lead; END LOOP;
+          SELECT 7 INTO rank FROM t LIMIT 1 OFFSET offset; END)",
        "SET time_zone = '+05:30'",
        "CREATE EVENT later ON SCHEDULE AT '2037-01-01 10:00:00' DISABLE COMMENT 'x' DO DO 1",
        "CREATE EVENT often ON SCHEDULE EVERY 1 SECOND DO INSERT INTO t VALUES ('tick', '')"});
@@ -151,7 +154,7 @@ TEST_F(FinishTest, ProgramsKeepTheSessionsThatMadeThem) {
 }
 
 TEST_F(FinishTest, ReplacesOnlyItsOwnAndCanBeRunAgain) {
-  USE_PAIR(kMySql57, kMySql84);
+  USE_SERVERS(kMySql57, kMySql84);
   const std::string function = "CREATE FUNCTION {}() RETURNS INT DETERMINISTIC RETURN {}";
   const auto make = [&](const char* name, int value) {
     return fmt::format(fmt::runtime(function), name, value);
@@ -187,7 +190,7 @@ TEST_F(FinishTest, ReplacesOnlyItsOwnAndCanBeRunAgain) {
 }
 
 TEST_F(FinishTest, ASecondRunRestoresDefinersAndKeepsGrants) {
-  USE_PAIR(kMySql57, kMySql84);
+  USE_SERVERS(kMySql57, kMySql84);
   OnSource({"CREATE USER app_owner, app_caller", "GRANT ALL ON brt.* TO app_owner",
             "CREATE TABLE t (a INT, b INT)",
             "CREATE DEFINER = app_owner FUNCTION who() RETURNS TEXT NO SQL RETURN CURRENT_USER()",
@@ -215,11 +218,16 @@ TEST_F(FinishTest, ASecondRunRestoresDefinersAndKeepsGrants) {
   EXPECT_THAT(first, AllOf(HasSubstr("stands in for 'app_owner'@'%' as the definer of 3 "),
                            HasSubstr("the view brt.by_hand is left as it is")));
   MakePrintedAccounts(first);
-  EXPECT_THAT(CheckedOutput(Finish()), Not(HasSubstr("for the accounts")));
+  // The application is writing already, and no row may miss the trigger that is replaced.
+  auto second = std::async(std::launch::async, [this] { return Finish(); });
+  while (second.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+    target().Execute("INSERT INTO brt.t (b) VALUES (0)");
+  EXPECT_THAT(CheckedOutput(second.get()),
+              AllOf(HasSubstr("replaced the trigger brt.z\n"), Not(HasSubstr("for the accounts"))));
   target().Execute("DROP USER app_mover");
   Client caller({.port = target().root().port, .user = "app_caller", .password = ""});
   RunAll(caller, {"SET NAMES utf8mb4", "INSERT INTO brt.t (b) VALUES (0)"});
-  EXPECT_EQ(Cells(caller, "SELECT brt.who(), a, owl FROM brt.v"), "app_owner@%,2,🦉;");
+  EXPECT_EQ(Cells(caller, "SELECT DISTINCT brt.who(), a, owl FROM brt.v"), "app_owner@%,2,🦉;");
   EXPECT_THAT(CheckedOutput(Finish()), Not(HasSubstr("replaced")));
 }
 
@@ -230,7 +238,7 @@ TEST_F(FinishTest, ThePrintedAccountsWorkOnEachTarget) {
     SCOPED_TRACE(NameOf(from) + " to " + NameOf(to));
     REQUIRE_SERIES(from);
     REQUIRE_SERIES(to);
-    Use(from, to);
+    UseServers(from, to);
     OnSource({"CREATE TABLE t (a INT, b INT)", "INSERT INTO t VALUES (1, 2)",
               "CREATE ROLE app_role", "GRANT SELECT ON brt.* TO app_role",
               "CREATE USER `app's` IDENTIFIED BY 'pw' WITH MAX_USER_CONNECTIONS 5",
@@ -259,7 +267,7 @@ TEST_F(FinishTest, ThePrintedAccountsWorkOnEachTarget) {
 }
 
 TEST_F(FinishTest, UnderRoutesItInstallsWhatIsSafe) {
-  USE_PAIR(kMySql57, kMySql84);
+  USE_SERVERS(kMySql57, kMySql84);
   OnSource(
       {"CREATE TABLE t (a INT)", "CREATE TABLE old (a INT)", "CREATE TABLE secret (a INT)",
        "CREATE TABLE part_1 (id INT PRIMARY KEY)", "CREATE TABLE part_2 (id INT PRIMARY KEY)",
@@ -289,7 +297,7 @@ TEST_F(FinishTest, UnderRoutesItInstallsWhatIsSafe) {
 }
 
 TEST_F(FinishTest, WhatWouldFailOnlyWhenItRunsIsAFault) {
-  USE_PAIR(kMariaDb, kMySql84);
+  USE_SERVERS(kMariaDb, kMySql84);
   OnSource({"CREATE TABLE t (a INT)", "CREATE PROCEDURE calls() SELECT NVL(a, 0) FROM t",
             "SET sql_mode = 'EMPTY_STRING_IS_NULL'", "CREATE PROCEDURE mode() SELECT ''"});
   Migrate();

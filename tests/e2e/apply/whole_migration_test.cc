@@ -186,6 +186,10 @@ class WholeMigrationTest : public FinishRig {
       if (!way_back.IsRunning()) throw std::runtime_error(way_back.Err());
       return source().sql().Value("SELECT COUNT(*) FROM members WHERE name = 'Émile'") == "1";
     });
+    // What the second run did to the views has not come back.
+    EXPECT_EQ(Cells(source().sql(),
+                    "SELECT definer FROM information_schema.views WHERE table_schema = 'brt'"),
+              "app@%;app@%;");
     // The old primary has no triggers now, and its event is disabled.
     EXPECT_THAT(CheckedOutput(Finish()),
                 AllOf(Not(HasSubstr("replaced")), Not(HasSubstr("next id"))));
@@ -210,12 +214,12 @@ class WholeMigrationTest : public FinishRig {
 };
 
 TEST_F(WholeMigrationTest, FromMySql57) {
-  USE_PAIR(Series::kMySql57, Series::kMySql84);
+  USE_SERVERS(Series::kMySql57, Series::kMySql84);
   MoveAndFallBack();
 }
 
 TEST_F(WholeMigrationTest, FromMariaDb) {
-  USE_PAIR(Series::kMariaDb, Series::kMySql84);
+  USE_SERVERS(Series::kMariaDb, Series::kMySql84);
   MoveAndFallBack();
 }
 

@@ -52,7 +52,9 @@ Result<std::vector<MigratedAccount>> ReadMigratedAccounts(Sides& sides,
         all.push_back({&source, account, present->contains(name)});
     }
   }
-  std::ranges::stable_sort(all, {}, [](const auto& each) { return !each.account.is_role; });
+  std::ranges::sort(all, {}, [](const MigratedAccount& each) {
+    return std::pair(!each.account.is_role, each.account.name);
+  });
   return all;
 }
 
