@@ -157,9 +157,19 @@ class MysqldumpReader {
     } else if (!table_names_.insert(definition.name()).second) {
       return in_.Malformed(definition.name().ToString() + " is defined a second time");
     } else {
+      WarnIfOptionsAreLeftOut(definition);
       dump_.tables.push_back(std::move(definition));
     }
     return Status::Ok();
+  }
+
+  void WarnIfOptionsAreLeftOut(const Dump::Definition& table) {
+    if (Contains(table.statement.event.sql, "ENGINE=") || std::exchange(lacks_options_, true))
+      return;
+    dump_.warnings.push_back(fmt::format(
+        "the dump has no table options for {}, as after --skip-opt or --compatible, so its "
+        "tables may lose their character sets and AUTO_INCREMENT. Run binrelay diff --schema",
+        table.name().ToString()));
   }
 
   Status OnSetval(Tokens& tokens) {
@@ -248,6 +258,7 @@ class MysqldumpReader {
   std::set<TableName> table_names_;
   std::map<TableName, Dump::Definition> views_;
   std::optional<SqlScript::Insert> open_insert_;  // Of the last section, while that may grow.
+  bool lacks_options_ = false;
   bool has_header_ = false;
   bool is_in_footer_ = false;
   bool is_whole_ = false;

@@ -126,6 +126,14 @@ TEST_F(MysqldumpTest, HeedsTheCharacterSetAndTheTimeZone) {
             "表 955C9527 90000");
 }
 
+TEST_F(MysqldumpTest, TakesAnsiQuotesAndWarnsOfMissingTableOptions) {
+  USE_PAIR(Series::kMySql84, Series::kMySql84);
+  OnSource({"CREATE TABLE `a\"b` (s TEXT)", "INSERT INTO `a\"b` VALUES ('\"x\"')"});
+  const Outcome outcome = Load(Dump({"--source-data", "--compatible=ansi", "--databases", "brt"}));
+  EXPECT_THAT(outcome.err, HasSubstr("no table options for brt.a\"b"));
+  EXPECT_EQ(OnTarget("SELECT s FROM brt.`a\"b`"), "\"x\"");
+}
+
 TEST_F(MysqldumpTest, RefusesWhatIsNotWholeBeforeItWritesAnything) {
   USE_PAIR(Series::kMySql84, Series::kMySql84);
   CreateApplication();
