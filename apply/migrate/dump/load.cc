@@ -119,9 +119,7 @@ class Loader {
     std::set<TableName> names;
     for (const auto& each : dump_.tables) names.insert(each.name());
     TRY_ASSIGN(ghosts_, importer_.FindGhosts(names));
-    std::erase_if(dump_.tables, [&](const auto& each) {
-      return ghosts_.contains(each.name());
-    });
+    std::erase_if(dump_.tables, [&](const auto& each) { return ghosts_.contains(each.name()); });
     std::erase_if(dump_.data, [&](const auto& file) { return ghosts_.contains(file.table); });
     return Status::Ok();
   }
@@ -163,7 +161,8 @@ class Loader {
   Result<Statement> DefinitionOfDatabase(const std::string& name) {
     std::optional<Statement> shown;
     if (source_) {
-      const auto session = ServerSession::Open(target_.waiter(), sources_.at(options_.applier.name));
+      const auto session =
+          ServerSession::Open(target_.waiter(), sources_.at(options_.applier.name));
       if (session.ok()) shown = ShowDatabase(**session, name);
     }
     if (!shown) shown = ShowDatabase(target_.control(), name);
@@ -172,8 +171,9 @@ class Loader {
         "the dump has no CREATE DATABASE, so {} gets the character set utf8mb4. If the source has "
         "another, start again with its URL in --config, or with the database made on the target",
         name));
-    return ImportedStatement(fmt::format("CREATE DATABASE {} CHARACTER SET utf8mb4", QuoteName(name)),
-                             "", Flavor::kMySql);
+    return ImportedStatement(
+        fmt::format("CREATE DATABASE {} CHARACTER SET utf8mb4", QuoteName(name)), "",
+        Flavor::kMySql);
   }
 
   Status SetSequences() {
@@ -223,12 +223,13 @@ class Loader {
     return Status::Ok();
   }
 
-  // The largest files go first, so that no worker is left alone with one at the end. The sections of
-  // one file keep their order, so that no worker decompresses it twice.
+  // The largest files go first, so that no worker is left alone with one at the end. The sections
+  // of one file keep their order, so that no worker decompresses it twice.
   Status LoadRows() {
     std::vector<DataFile>& files = dump_.data;
-    std::ranges::stable_sort(files, std::greater(),
-[](const DataFile& file) { return file.section ? 0 : file.bytes; });
+    if (!files.empty() && !files.front().section) {
+      std::ranges::sort(files, std::greater(), &DataFile::bytes);
+    }
     std::uint64_t total = 0;
     for (const DataFile& file : files) total += file.bytes;
 

@@ -14,15 +14,17 @@ class ManagedServersTest : public ApplyTest {};
 
 // A rule of the server's rewriter plugin turns the applier's GET_LOCK into a call that it refuses.
 void RefuseGetLock(Client& server) {
+  server.Execute("CREATE DATABASE query_rewrite");
+  server.Execute(
+      "CREATE TABLE query_rewrite.rewrite_rules (id INT PRIMARY KEY, pattern VARCHAR(500) NOT "
+      "NULL, pattern_database VARCHAR(20), replacement VARCHAR(500) NOT NULL, enabled "
+      "ENUM('YES', 'NO') NOT NULL, message VARCHAR(1000), pattern_digest VARCHAR(64), "
+      "normalized_pattern VARCHAR(100)) COLLATE utf8mb4_bin");
+  server.Execute(
+      "INSERT INTO query_rewrite.rewrite_rules (id, pattern, replacement, enabled) VALUES (1, "
+      "'SELECT GET_LOCK(?, ?) AS got', 'SELECT prohibited', 'YES')");
   RunAll(server,
-         {"CREATE DATABASE query_rewrite",
-          "CREATE TABLE query_rewrite.rewrite_rules (id INT PRIMARY KEY, pattern VARCHAR(500) NOT "
-          "NULL, pattern_database VARCHAR(20), replacement VARCHAR(500) NOT NULL, enabled "
-          "ENUM('YES', 'NO') NOT NULL, message VARCHAR(1000), pattern_digest VARCHAR(64), "
-          "normalized_pattern VARCHAR(100)) COLLATE utf8mb4_bin",
-          "INSERT INTO query_rewrite.rewrite_rules (id, pattern, replacement, enabled) VALUES (1, "
-          "'SELECT GET_LOCK(?, ?) AS got', 'SELECT prohibited', 'YES')",
-          "INSTALL PLUGIN rewriter SONAME 'rewriter.so'",
+         {"INSTALL PLUGIN rewriter SONAME 'rewriter.so'",
           "CREATE FUNCTION load_rewrite_rules RETURNS STRING SONAME 'rewriter.so'",
           "DO load_rewrite_rules()", "REVOKE SKIP_QUERY_REWRITE ON *.* FROM CURRENT_USER()"});
 }

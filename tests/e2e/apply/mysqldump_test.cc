@@ -20,25 +20,28 @@ class MysqldumpTest : public PairTest {
  protected:
   // The trigger and the procedure hold what would be rows if their bodies were read as statements.
   void CreateApplication() {
-    OnSource(
-        {"CREATE TABLE t (id INT PRIMARY KEY, l VARCHAR(20) CHARACTER SET latin1, s TEXT CHARACTER "
-         "SET utf8mb4, e ENUM('payé','dû') CHARACTER SET latin1, b BLOB, bits BIT(9), at "
-         "TIMESTAMP(3) NULL, d DECIMAL(30,10), twice INT AS (id * 2) STORED, next INT AS (id + 1) "
-         "VIRTUAL)",
-         "INSERT INTO t (id, l, s, e, b, bits, at, d) SELECT n, 'crème', CONCAT('😀'';\\\\\\n-- ', "
-         "n), 1 + n % 2, UNHEX(MD5(n)), n, NOW(3), n / 7 FROM (" +
-             SelectNumbers(2) + ") numbers",
-         "CREATE TABLE `odd; é` (`values` INT, s TEXT)",
-         "INSERT INTO `odd; é` VALUES (1, ''), (1, ''), (NULL, NULL)",
-         "CREATE VIEW z_inner AS SELECT id, s, 'é;' AS c FROM t WHERE id < 50",
-         "CREATE VIEW a_outer AS SELECT s, c FROM z_inner WHERE id > 10",
-         "CREATE TRIGGER audit AFTER UPDATE ON t FOR EACH ROW BEGIN\nDO 1;\nINSERT INTO `odd; é` "
-         "VALUES (7, 'it''s');\nEND",
-         "CREATE EVENT nightly ON SCHEDULE EVERY 1 DAY DISABLE DO DELETE FROM t",
-         "SET SESSION sql_mode = 'NO_BACKSLASH_ESCAPES'",
-         "CREATE PROCEDURE p() BEGIN\nDO 'a\\', '\nDELIMITER ;\n';\nINSERT INTO t (id) VALUES "
-         "(-1);\nEND",
-         "SET SESSION sql_mode = DEFAULT"});
+    source().Execute(
+        "CREATE TABLE t (id INT PRIMARY KEY, l VARCHAR(20) CHARACTER SET latin1, s TEXT CHARACTER "
+        "SET utf8mb4, e ENUM('payé','dû') CHARACTER SET latin1, b BLOB, bits BIT(9), at "
+        "TIMESTAMP(3) NULL, d DECIMAL(30,10), twice INT AS (id * 2) STORED, next INT AS (id + 1) "
+        "VIRTUAL)");
+    source().Execute(
+        "INSERT INTO t (id, l, s, e, b, bits, at, d) SELECT n, 'crème', CONCAT('😀'';\\\\\\n-- ', "
+        "n), 1 + n % 2, UNHEX(MD5(n)), n, NOW(3), n / 7 FROM (" +
+        SelectNumbers(2) + ") numbers");
+    OnSource({"CREATE TABLE `odd; é` (`values` INT, s TEXT)",
+              "INSERT INTO `odd; é` VALUES (1, ''), (1, ''), (NULL, NULL)",
+              "CREATE VIEW z_inner AS SELECT id, s, 'é;' AS c FROM t WHERE id < 50",
+              "CREATE VIEW a_outer AS SELECT s, c FROM z_inner WHERE id > 10",
+              "CREATE EVENT nightly ON SCHEDULE EVERY 1 DAY DISABLE DO DELETE FROM t"});
+    source().Execute(
+        "CREATE TRIGGER audit AFTER UPDATE ON t FOR EACH ROW BEGIN\nDO 1;\nINSERT INTO `odd; é` "
+        "VALUES (7, 'it''s');\nEND");
+    source().Execute("SET SESSION sql_mode = 'NO_BACKSLASH_ESCAPES'");
+    source().Execute(
+        "CREATE PROCEDURE p() BEGIN\nDO 'a\\', '\nDELIMITER ;\n';\nINSERT INTO t (id) VALUES "
+        "(-1);\nEND");
+    source().Execute("SET SESSION sql_mode = DEFAULT");
   }
 
   std::string Dump(const Arguments& arguments) {
