@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "apply/migrate/import/dump_format.h"
+#include "apply/migrate/dump/dump_format.h"
 #include "cli/config/config.h"
 
 namespace binrelay {

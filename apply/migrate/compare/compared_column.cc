@@ -152,6 +152,9 @@ void ComparedColumn::ReadAsBytes(const std::vector<const TargetColumn*>& peers) 
     value_ = LegacyTextSql(name, charset, shares_charset);
   } else if (column_.type == "json" || (charset != "binary" && !IsUtf8Charset(charset))) {
     value_ = CastToUtf8(name);
+  } else if (charset != "binary") {
+    // TiDB's CAST gives only as many bytes as the column has characters.
+    value_ = "CONVERT(" + name + " USING binary)";
   } else if (HoldsNumbers(&column_)) {
     value_ = PrintedWith(name + (column_.is_floating() ? " * 1e0" : " + 0"), "");
   } else {

@@ -3,7 +3,7 @@
 // The rows in a dump's data files.
 
 #include "apply/migrate/dump/data_file.h"
-#include "apply/migrate/import/dump_format.h"
+#include "apply/migrate/dump/dump_format.h"
 #include "apply/migrate/import/row_inserter.h"
 
 namespace binrelay {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apply/migrate/import/dump_format.h"
+#include "apply/migrate/dump/dump_format.h"
 #include "apply/sync/options.h"
 #include "base/log.h"
 

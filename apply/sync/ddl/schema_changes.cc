@@ -5,6 +5,7 @@
 #include "apply/dialect/fingerprint.h"
 #include "apply/schema/print.h"
 #include "apply/schema/respell.h"
+#include "apply/stream/rows_as_statement.h"
 #include "apply/sync/merge/table_changes.h"
 #include "apply/sync/merge/view_changes.h"
 #include "base/checksum.h"
@@ -90,7 +91,8 @@ Result<SchemaChanges::Omission> SchemaChanges::ReasonToSkip(const Statement& sta
     return !statement.objects.empty() &&
            std::ranges::all_of(statement.objects, holds, &NamedObject::name);
   };
-  if (all([](const TableName& name) { return IsSystemSchema(name.schema); }))
+  if (all([](const TableName& name) { return IsSystemSchema(name.schema); }) ||
+      (statement.kind == kRows && IsOnSystemTables(statement)))
     return "system schema";
   if (all([this](const TableName& name) { return !rules_.Includes(name); })) return "excluded";
 

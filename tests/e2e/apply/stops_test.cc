@@ -273,6 +273,13 @@ TEST_F(ApplyStopsTest, AReadOnlyTargetIsWaitedFor) {
   EXPECT_TRUE(migration.Converges());
 }
 
+TEST_F(ApplyStopsTest, AStatementOnASystemTableUnderAnAliasIsPassedOver) {
+  OnSource({"CREATE TABLE mysql.beat (n INT)", "INSERT INTO mysql.beat VALUES (1)",
+            "SET binlog_format = STATEMENT", "UPDATE mysql.beat AS b SET b.n = 2",
+            "SET binlog_format = ROW", "DROP TABLE mysql.beat"});
+  EXPECT_EQ(Migration(world()).WaitUntilApplied().skipped["system schema"], 4U);
+}
+
 TEST_F(ApplyStopsTest, TheSourceItselfIsRefusedAsTheTarget) {
   Migration migration(world(), {.target_url = source().root().Url()});
   ExpectStop(migration, {"the target is the source itself"});
