@@ -54,6 +54,7 @@ std::vector<ValuePair> EqualValuePairs() {
       {"SET('a','b')", "'a,b'", "SET('b','c','a')"},
       {"VARCHAR(9) CHARSET latin1", "_utf8mb4 'é?'"},
       {"VARCHAR(9) CHARSET ascii", "'a?'"},
+      {"CHAR(2) CHARSET utf8mb4", "_utf8mb4 '†🪁'"},
       {"VARCHAR(9) CHARSET gbk", "_utf8mb4 '中?'"},
       {"VARCHAR(9) CHARSET cp1250", "_utf8mb4 'ř?'", "VARCHAR(9) CHARSET utf8mb4"},
       {"VARCHAR(9) CHARSET cp932", "X'8790'", "VARCHAR(9) CHARSET utf8mb4", "_utf8mb4 '≒'"},
