@@ -36,7 +36,7 @@ struct Steering {
   Mailbox mailbox;
   std::optional<PendingDecision> decided;  // A replacement is taken from it once it has run.
   bool lifts_pause = false;                // Until the target's record of it is gone.
-  bool is_past_until = false;
+  std::atomic<bool> is_past_until = false;
 };
 
 // Applying from the checkpoint on, over one set of connections, until anything fails. Nothing in

@@ -76,6 +76,7 @@ struct CopyStatus {
 
   Phase phase = Phase::kWaiting;
   bool is_first_snapshot = false;
+  Status error;  // Why it is waiting, if something is in its way.
   std::vector<Table> tables;
   std::optional<Duration> time_left;
 

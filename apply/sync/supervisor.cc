@@ -126,9 +126,9 @@ Result<std::string> Supervisor::AskToPause() {
 
 // An applier that has stopped tries again, since the copy may be the cure.
 Result<std::string> Supervisor::AskToRecopy(Decision decision) {
-  if (options_.target.delay) {
+  if (options_.target.delay || (options_.target.until && !steering_.is_past_until)) {
     return Status(kDecisionRefused,
-                  "a copy reads the source as it is now, so restart without delay first");
+                  "a copy reads the source as it is now, so restart without delay and until first");
   }
   {
     const std::lock_guard lock(mutex_);
@@ -229,7 +229,7 @@ void Supervisor::AwaitDecision(const Failure& failure) {
   if (failure.at)
     steering_.decided = {failure.at->place, *std::move(decision), failure.is_readable};
   steering_.lifts_pause = true;
-  steering_.is_past_until = steering_.is_past_until || failure.error.Is(kUntilReached);
+  if (failure.error.Is(kUntilReached)) steering_.is_past_until = true;
   retry_ = {};
   failures_in_applying_ = 0;
   reporter_.Resuming();

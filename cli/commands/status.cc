@@ -79,6 +79,7 @@ std::string CopyDetails(const Json& copy) {
       Line("copy", TextOf(copy.at("phase")) +
                        (left.is_null() ? "" : fmt::format(", {:.0f} s left", left.get<double>())) +
                        "; these tables are not at one moment of the source yet");
+  text += Line("copy", copy.at("error"));
   std::size_t count = 0;
   for (const Json& table : copy.at("tables")) {
     if (table.at("done") == true || ++count > kShownTables) continue;

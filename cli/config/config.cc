@@ -88,9 +88,10 @@ Status CompleteSource(SourceConfig& source, std::size_t cache_bytes) {
 
 Status CompleteTarget(TargetConfig& target, std::size_t sources) {
   const TargetOptions& options = target.options;
-  if (options.delay && options.recopies_unfaithful_ddl) {
+  if ((options.delay || options.until) && options.recopies_unfaithful_ddl) {
     return Status::Invalid(
-        "a copy reads the source as it is now, so delay needs on_unfaithful_ddl = \"stop\"");
+        "a copy reads the source as it is now, so delay and until need on_unfaithful_ddl = "
+        "\"stop\"");
   }
   if (options.until && options.until->is_position() && sources > 1)
     return Status::Invalid("with several sources, until must be a time or a GTID");

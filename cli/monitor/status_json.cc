@@ -57,6 +57,8 @@ Json CopyJson(const SourceReport& source) {
                       {"done", table.is_done}});
   }
   return {{"phase", source.CopyPhaseName()},
+          {"error", ErrorJson(copy->error)},
+          {"error_code", ErrorCodeJson(copy->error)},
           {"estimated_rows", copy->Total(&CopyStatus::Table::estimated_rows)},
           {"seconds_left", SecondsJson(copy->time_left)},
           {"tables", std::move(tables)}};

@@ -92,14 +92,14 @@ class MigrationCheck {
       if (object.kind != Kind::kTable) continue;
       (IsTransactionalEngine(object.engine) ? with_snapshots : others).push_back(object.name);
     }
-    TRY(TryLock(with_snapshots, {SourceLock::kGlobal, SourceLock::kTables}));
-    return TryLock(others, {SourceLock::kTables});
+    TRY(TryLock(with_snapshots, LockPurpose::kFirstSnapshot));
+    return TryLock(others, LockPurpose::kWholeRead);
   }
 
-  Status TryLock(const std::vector<TableName>& tables, const std::vector<SourceLock>& kinds) {
+  Status TryLock(const std::vector<TableName>& tables, LockPurpose purpose) {
     if (tables.empty()) return Status::Ok();
     ServerSession& session = source_.reader.session();
-    const Status taken = LockSource(session, tables, kinds).status();
+    const Status taken = LockSource(session, tables, purpose);
     TRY(session.Execute("UNLOCK TABLES"));
     TRY(session.Execute("SET SESSION autocommit = 1"));
     if (taken.Is(kSourceLockBusy)) {

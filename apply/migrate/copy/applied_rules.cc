@@ -56,9 +56,11 @@ std::string AppliedRules::Encode(std::uint64_t generation) const {
   return bytes;
 }
 
-std::optional<AppliedRules> AppliedRules::Decode(Bytes bytes, std::uint64_t generation) {
+std::optional<AppliedRules> AppliedRules::Decode(Bytes bytes,
+                                                 std::optional<std::uint64_t> generation) {
   ByteReader in(bytes);
-  if (in.Varint() != generation) return std::nullopt;
+  if (const std::uint64_t stored = in.Varint(); generation && stored != *generation)
+    return std::nullopt;
   const auto read_name = [&in] {
     return TableName{std::string(in.VarBytes()), std::string(in.VarBytes())};
   };

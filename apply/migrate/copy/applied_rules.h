@@ -21,7 +21,7 @@ struct AppliedRules {
 
   // `generation` is the checkpoint's. What was stored for another gives nothing.
   std::string Encode(std::uint64_t generation) const;
-  static std::optional<AppliedRules> Decode(Bytes bytes, std::uint64_t generation);
+  static std::optional<AppliedRules> Decode(Bytes bytes, std::optional<std::uint64_t> generation);
 };
 
 }  // namespace binrelay

@@ -12,6 +12,7 @@
 #include "apply/schema/names.h"
 #include "apply/schema/row_layout.h"
 #include "apply/schema/sql_text.h"
+#include "apply/schema/syntax.h"
 #include "base/text.h"
 
 namespace binrelay {
@@ -31,6 +32,13 @@ struct RowWatch {
   std::vector<BoundColumn> on_source, on_target;
   std::map<std::string, std::string> pending;  // The source's condition, by the target's.
 };
+
+bool MayMoveColumns(const Statement& statement) {
+  const auto has_place = [](const schema::ColumnClause& clause) {
+    return clause.after.has_value();
+  };
+  return SpoilsSnapshot(statement) || std::ranges::any_of(statement.syntax->columns, has_place);
+}
 
 void GiveUp(CopyJob& job, const std::string& why) {
   if (job.outcome.ok()) job.outcome = {kCannotCatchUp, why};
@@ -84,6 +92,7 @@ class CatchUpPass final : public QuietHandler {
   Status OnRow(const RowChange& change) override {
     const TableName& table = change.table->name;
     if (!jobs_.contains(table) && !descendants_.contains(table)) return Status::Ok();
+    if (change.op != RowOp::kInsert) changed_.insert(table);
     for (const Link* link : context_.graph.ToChildrenOf(table)) {
       if (link->IsFiredBy(change)) fired_.emplace(link, change.op);
     }
@@ -96,14 +105,19 @@ class CatchUpPass final : public QuietHandler {
     return Status::Ok();
   }
 
-  // The applier has seen to the jobs' own tables. A parent's earlier rows may not fit the model.
+  // The applier has seen to the jobs' own tables. A parent's earlier rows were read as if they had
+  // the model's name and columns.
   Status OnDdl(const Statement& statement) override {
+    const bool renames =
+        statement.kind == StatementKind::kRenameTable || statement.syntax->new_name;
     for (const NamedObject& object : statement.objects) {
       const TableName name =
           context_.lower_case_table_names == 1 ? schema::FoldCase(object.name) : object.name;
       const auto found = descendants_.find(name);
-      if (found == descendants_.end() || !ChangesTables(statement)) continue;
-      for (CopyJob* job : found->second) GiveUp(*job, "the source has changed " + name.ToString());
+      if (found == descendants_.end()) continue;
+      if (!renames && !(changed_.contains(name) && MayMoveColumns(statement))) continue;
+      for (CopyJob* job : found->second)
+        GiveUp(*job, "its parent has had DDL: " + statement.Excerpt());
     }
     return Status::Ok();
   }
@@ -229,7 +243,8 @@ class CatchUpPass final : public QuietHandler {
   std::map<TableName, std::vector<CopyJob*>> descendants_;  // By cascades.
   std::map<std::shared_ptr<const TableMap>, std::deque<RowWatch>> watches_;
   std::set<ForeignKeyGraph::Firing> fired_;
-  Status write_error_;  // To tell it from one of the binlog.
+  std::set<TableName> changed_;  // By an update or a delete.
+  Status write_error_;           // To tell it from one of the binlog.
   bool has_touched_ = false;
 };
 

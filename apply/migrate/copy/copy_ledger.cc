@@ -207,7 +207,8 @@ Result<std::map<TableName, std::string>> TablesInOtherCopies(ServerSession& sess
   TRY(rows.status());
   for (std::size_t row = 0; row < rows->rows.size(); ++row) {
     TRY_ASSIGN(const CopyRecord record, DecodeCopyRecord(rows->Text(row, "state")));
-    if (!record.is_staged() && !record.is_being_defined && record.phase != CopyRecord::Phase::kDone)
+    if (!record.is_staged() && !record.is_being_defined && !record.owns_all_rows &&
+        record.phase != CopyRecord::Phase::kDone)
       tables[record.destination] = rows->Text(row, "name");
   }
   return tables;

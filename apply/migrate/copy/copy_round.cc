@@ -21,7 +21,8 @@ bool MayComeFromDdl(const Status& error) {
 
 Result<std::unique_ptr<CopyRound>> CopyRound::Open(const ApplierOptions& options, const Feed& feed,
                                                    Waiter& applier, const Request& request) {
-  auto round = std::make_unique<CopyRound>(options, feed, applier, request.keeps_lock);
+  auto round = std::make_unique<CopyRound>(options, feed, applier,
+                                           request.purpose == LockPurpose::kWholeRead);
   TRY(round->TakeSnapshot(request));
   return round;
 }
@@ -48,18 +49,32 @@ Status CopyRound::TakeSnapshot(const Request& request) {
   }
   TRY_ASSIGN(defaults_, SourceDefaults::Read(readers_[0]->session(), options_.source_time_zone));
   if (keeps_lock_) {
-    TRY(LockSource(readers_[0]->session(), request.tables, request.locks));
+    TRY(LockSource(readers_[0]->session(), request.tables, request.purpose));
     TRY_ASSIGN(moment_, readers_[0]->ReadEnd());
     return Status::Ok();
   }
   TRY_ASSIGN(SourceReader locker, SourceReader::Open(applier_, request.source));
-  TRY(LockSource(locker.session(), request.tables, request.locks));
+  TRY(CheckIsOneServer(locker));
+  TRY(LockSource(locker.session(), request.tables, request.purpose));
   for (std::optional<SourceReader>& reader : readers_)
     TRY(reader->session().Execute("START TRANSACTION WITH CONSISTENT SNAPSHOT"));
   TRY_ASSIGN(moment_, locker.ReadEnd());
   TRY(locker.session().Execute("UNLOCK TABLES"));
   for (std::optional<SourceReader>& reader : readers_)
     TRY(reader->session().Execute("SAVEPOINT begun"));
+  return Status::Ok();
+}
+
+// One address can lead to several, as through a proxy.
+Status CopyRound::CheckIsOneServer(SourceReader& locker) {
+  constexpr std::string_view kIdentity =
+      "SELECT CONCAT_WS(' ', @@server_id, @@hostname, @@port) AS server";
+  TRY_ASSIGN(const ResultSet own, locker.session().Query(kIdentity));
+  for (std::optional<SourceReader>& reader : readers_) {
+    TRY_ASSIGN(const ResultSet other, reader->session().Query(kIdentity));
+    if (other.rows != own.rows)
+      return Status::Io("connections to the source have reached different servers");
+  }
   return Status::Ok();
 }
 

@@ -22,8 +22,7 @@ class CopyRound {
   struct Request {
     Endpoint source;
     std::vector<TableName> tables;
-    std::vector<SourceLock> locks;
-    bool keeps_lock = false;  // For tables without snapshots, which are read under it.
+    LockPurpose purpose = LockPurpose::kFirstSnapshot;
   };
   // What the threads need of the applier's state, as it is at the snapshot's position.
   struct Scene {
@@ -57,6 +56,7 @@ class CopyRound {
 
  private:
   Status TakeSnapshot(const Request& request);
+  Status CheckIsOneServer(SourceReader& locker);
   Status Run();
   Status WithWriter(std::size_t worker, const std::function<Status(BulkWriter&)>& work);
   Status Prepare(BulkWriter& writer);

@@ -38,8 +38,11 @@ class CopyTargets {
   Status RenewStage(const CopyRecord& record);
   Status DropStage(const CopyRecord& record);
 
-  // Fails with kCannotRecopy unless the table's destination holds just what the source's does.
+  // These fail with kCannotRecopy. The first: unless the table's destination holds just what the
+  // source's does.
   Status CheckIsMirror(const TableName& table);
+  Status CheckNotFiltered(const TableName& table, const std::vector<std::string_view>& kinds);
+  Status CheckHasColumns(const TableName& table);
 
  private:
   Status CreateTable(const Statement& create, CopyRecord& record);

@@ -4,12 +4,20 @@
 
 #include <algorithm>
 
+#include "apply/migrate/copy/applied_rules.h"
 #include "apply/migrate/copy/copy_targets.h"
 #include "apply/migrate/import/reasons.h"
 #include "apply/schema/sql_text.h"
 #include "base/text.h"
 
 namespace binrelay {
+namespace {
+
+Status CannotRecopy(const TableName& table, const std::string& why) {
+  return {kCannotRecopy, fmt::format("{} cannot be copied again, since {}", table.ToString(), why)};
+}
+
+}  // namespace
 
 Status CopyTargets::Empty(CopyRecord& record) {
   using Phase = CopyRecord::Phase;
@@ -85,15 +93,22 @@ Status CopyTargets::Mixed(const CopyRecord& record) const {
                       copies_.RemovalOfRanges(record.table))};
 }
 
-Status CopyTargets::CheckIsMirror(const TableName& table) {
-  const auto refuse = [&table](const std::string& why) {
-    return Status(kCannotRecopy,
-                  fmt::format("{} cannot be copied again, since {}", table.ToString(), why));
-  };
-  for (const std::string_view kind : {"insert", "update", "delete", "truncate table"}) {
-    if (rules_.Ignores(table, kind))
-      return refuse(fmt::format("a filter ignores its {}, so the target is meant to differ", kind));
+// What a first snapshot leaves is the source's state in any case.
+Status CopyTargets::CheckNotFiltered(const TableName& table,
+                                     const std::vector<std::string_view>& kinds) {
+  for (const std::string_view kind : kinds) {
+    if (!rules_.Ignores(table, kind)) continue;
+    TRY_ASSIGN(const std::optional<ImportRecord> import, ledger_.ReadImport());
+    if (import && import->phase != ImportRecord::Phase::kDone) break;
+    return CannotRecopy(
+        table, fmt::format("a filter ignores its {}, so the target is meant to differ", kind));
   }
+  return Status::Ok();
+}
+
+Status CopyTargets::CheckIsMirror(const TableName& table) {
+  const auto refuse = [&table](const std::string& why) { return CannotRecopy(table, why); };
+  TRY(CheckNotFiltered(table, {"insert", "update", "delete", "truncate table"}));
   const TableName destination = rules_.Destination(table);
   if (ShardDirectory* const directory = context_.schema.directory()) {
     TRY_ASSIGN(const std::optional<Membership> found, directory->Join(table));
@@ -109,11 +124,30 @@ Status CopyTargets::CheckIsMirror(const TableName& table) {
                             *others.begin(), destination.ToString()));
 }
 
-// Those that have imported rows into it, or know a table of that name on their own source.
+Status CopyTargets::CheckHasColumns(const TableName& table) {
+  const schema::TablePointer model = context_.schema.catalogue().Find(table);
+  if (!model || !model->has_definition()) return Status::Ok();
+  TRY_ASSIGN(const TargetTable there, TargetTable::Describe(session_, rules_.Destination(table)));
+  for (const schema::Column& column : model->columns) {
+    if (column.is_generated() || there.Find(column.name)) continue;
+    return CannotRecopy(table, fmt::format("the target lacks its column {}. Drop the table there, "
+                                           "and recopy makes it anew",
+                                           column.name));
+  }
+  return Status::Ok();
+}
+
+// Those that have imported rows into it, or have a table of that name on their own source and may
+// include it.
 Result<std::set<std::string>> CopyTargets::OtherWritersOf(const TableName& table) {
   TRY_ASSIGN(std::set<std::string> others, ledger_.ClaimantsOf(table));
-  TRY_ASSIGN(std::set<std::string> modellers, OwnersOfModelsWith(session_, table));
-  others.merge(modellers);
+  TRY_ASSIGN(const std::set<std::string> modellers, OwnersOfModelsWith(session_, table));
+  for (const std::string& name : modellers) {
+    TRY_ASSIGN(const std::optional<std::string> stored, ImportLedger(session_, name).ReadRules());
+    const auto its = AppliedRules::Decode(stored.value_or(""), std::nullopt);
+    if (!its || (its->Includes(table) && its->rules.Destination(table) == table))
+      others.insert(name);
+  }
   TRY_ASSIGN(const std::set<std::string> owners, ledger_.ReadOwners());
   std::erase_if(
       others, [&](const std::string& name) { return !IsStranger(name) || !owners.contains(name); });

@@ -61,6 +61,19 @@ std::set<TableName> ForeignKeyGraph::CascadeDescendants(const std::set<TableName
   return Reach(tables, to_children_, &Link::child);
 }
 
+std::vector<TableName> ForeignKeyGraph::ParentsFirst(const std::set<TableName>& tables) const {
+  std::multimap<std::size_t, TableName> by_depth;
+  for (const TableName& table : tables) {
+    std::set<TableName> ancestors = CascadeAncestors(table);
+    ancestors.erase(table);
+    by_depth.emplace(ancestors.size(), table);
+  }
+  std::vector<TableName> ordered;
+  ordered.reserve(tables.size());
+  for (const auto& [depth, table] : by_depth) ordered.push_back(table);
+  return ordered;
+}
+
 std::set<ForeignKeyGraph::Firing> ForeignKeyGraph::KnockOnEffects(
     const std::set<Firing>& firings) const {
   std::set<Firing> effects;

@@ -45,6 +45,8 @@ class ForeignKeyGraph {
   // The tables from which a chain of cascades leads to this one, and those that it leads to.
   std::set<TableName> CascadeAncestors(const TableName& table) const;
   std::set<TableName> CascadeDescendants(const std::set<TableName>& tables) const;
+  // Each after its cascading ancestors, as far as no cycle forbids it.
+  std::vector<TableName> ParentsFirst(const std::set<TableName>& tables) const;
   // All that these can have set off in turn.
   std::set<Firing> KnockOnEffects(const std::set<Firing>& firings) const;
 

@@ -39,6 +39,11 @@ Result<std::string> KeyLiteral(const TargetColumn& column, const std::string& va
   return literal;
 }
 
+// MariaDB's index pads such a value, and its comparisons do not, so a range can miss rows.
+bool SortsOtherwise(const TargetColumn* column) {
+  return column->type == "char" && Contains(column->collation, "_nopad_");
+}
+
 bool Descends(const std::vector<const TargetColumn*>& key, std::size_t part,
               const schema::Table* model) {
   if (model == nullptr) return false;
@@ -55,7 +60,7 @@ bool Descends(const std::vector<const TargetColumn*>& key, std::size_t part,
 
 std::optional<KeyOrder> KeyOrder::Of(const TargetTable& table, const schema::Table* model) {
   const std::vector<const TargetColumn*> key = table.Key();
-  if (key.empty()) return std::nullopt;
+  if (key.empty() || std::ranges::any_of(key, SortsOtherwise)) return std::nullopt;
   KeyOrder order;
   for (std::size_t i = 0; i < key.size(); ++i)
     order.parts_.push_back({*key[i], Descends(key, i, model)});

@@ -22,7 +22,8 @@ struct KeyRange {
 // any collation will do. The SQL is for a SourceReader.
 class KeyOrder {
  public:
-  // Nothing for a table without a key. `model` says which parts descend, and may be null.
+  // Nothing for a table without a key that can divide it. `model` says which parts descend, and may
+  // be null.
   static std::optional<KeyOrder> Of(const TargetTable& table, const schema::Table* model);
 
   std::vector<std::string> ColumnNames() const;

@@ -67,25 +67,34 @@ class RuleReviewer {
  private:
   Status ReviewNew(const TableName& table) {
     const std::string name = table.ToString();
-    const bool may_share = rules_.MayShare(table);
+
     TRY_ASSIGN(const TableFill fill, FillOf(context_.target.control(), rules_.Destination(table)));
     if (context_.options.target.takes_snapshot || applied_.exceptions.contains(table)) {
-      if (fill != TableFill::kFilled || may_share) return Status::Ok();
+      TRY_ASSIGN(const bool is_new_shard, IsNewShard(table));
+      if (fill != TableFill::kFilled || is_new_shard) return Status::Ok();
       review_.filled_by_hand.insert(table);
-      review_.doubts.push_back(name + " is newly included, and has rows on the target already");
+      review_.doubts.emplace(table,
+                             name + " is newly included, and has rows on the target already");
       return Status::Ok();
     }
     TRY_ASSIGN(const TableFill own, FillOf(source_.session(), table));
     if (fill == TableFill::kMissing) {
-      review_.faults.push_back(name + " is newly included, and the target lacks it");
+      review_.faults.emplace(table, name + " is newly included, and the target lacks it");
     } else if (fill == TableFill::kEmpty && own == TableFill::kFilled) {
-      review_.doubts.push_back(name + " is newly included, and is empty only on the target");
+      review_.doubts.emplace(table, name + " is newly included, and is empty only on the target");
     } else if (own != TableFill::kEmpty) {
       context_.log.Warning(name +
                            " is newly included, and is not copied. The target must have its rows "
                            "as of the checkpoint; binrelay diff compares them");
     }
     return Status::Ok();
+  }
+
+  // Whether all rows that its destination has are other shards'.
+  Result<bool> IsNewShard(const TableName& table) const {
+    if (!rules_.MayShare(table)) return false;
+    TRY_ASSIGN(const std::optional<Membership> found, context_.schema.directory()->Find(table));
+    return !found || !found->state.shards.contains(found->shard);
   }
 
   Status ReviewMoved(const TableName& table) {
@@ -95,9 +104,9 @@ class RuleReviewer {
     const std::string moved = fmt::format("{} went to {}, and is now routed to {}",
                                           table.ToString(), before.ToString(), now.ToString());
     if (new_fill == TableFill::kMissing) {
-      review_.faults.push_back(moved + ", which the target lacks");
+      review_.faults.emplace(table, moved + ", which the target lacks");
     } else if (old_fill == TableFill::kFilled) {
-      review_.doubts.push_back(moved + ". Its rows do not move");
+      review_.doubts.emplace(table, moved + ". Its rows do not move");
     }
     return Status::Ok();
   }

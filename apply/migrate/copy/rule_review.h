@@ -1,8 +1,8 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "apply/migrate/copy/applied_rules.h"
 #include "apply/server/source_reader.h"
@@ -13,9 +13,9 @@ namespace binrelay {
 // What a change of includes, excludes or routes means for the source's tables.
 struct RuleReview {
   // The applier would fail at their first row.
-  std::vector<std::string> faults;
+  std::map<TableName, std::string> faults;
   // It would go on, and the target might differ for good. An operator can accept these.
-  std::vector<std::string> doubts;
+  std::map<TableName, std::string> doubts;
   // Newly included, with rows on the target that came some other way.
   std::set<TableName> filled_by_hand;
 

@@ -6,16 +6,16 @@
 
 namespace binrelay {
 
-// A binlog position is exact for a snapshot only if both are taken under a lock, since the binlog
-// runs ahead of the engine's commits.
-enum class SourceLock {
-  kGlobal,  // Needs RELOAD, and managed services refuse it.
-  kTables,  // Needs LOCK TABLES, and holds up only the writers of those tables.
+enum class LockPurpose {
+  kFirstSnapshot,  // A moment, for many tables.
+  kFewTables,      // A moment, which need not hold up the writers of others.
+  kWholeRead,      // For tables without snapshots, which that session reads under it.
 };
 
-// Takes the first of `kinds` that the source allows, and returns which. UNLOCK TABLES ends it.
-// Writers wait while it is asked for, so after a second it fails with kSourceLockBusy.
-Result<SourceLock> LockSource(ServerSession& session, const std::vector<TableName>& tables,
-                              const std::vector<SourceLock>& kinds);
+// Holds up the writers of `tables` until UNLOCK TABLES, by whichever lock the source allows and
+// gives within a second. A binlog position is exact for a snapshot only if both are taken under
+// one, since the binlog runs ahead of the engine's commits.
+Status LockSource(ServerSession& session, const std::vector<TableName>& tables,
+                  LockPurpose purpose);
 
 }  // namespace binrelay

@@ -52,12 +52,14 @@ Status TableCopier::Reload() {
 // Finishes what an earlier attempt was in the middle of.
 Status TableCopier::Tidy() {
   for (auto& [name, record] : CopyRecords(tables_)) {
-    if (record.phase == Phase::kStale || record.phase == Phase::kMixed) TRY(targets_.Empty(record));
+    const bool is_excluded = !rules_.Includes(name) && record.phase != Phase::kMoving;
+    const bool is_stale = record.phase == Phase::kStale || record.phase == Phase::kMixed;
+    if (is_stale && (record.is_being_defined || !is_excluded)) TRY(targets_.Empty(record));
     tables_[name] = record;
     if (record.is_being_defined) {
       TRY(targets_.Undefine(record));
       tables_.erase(name);
-    } else if (!rules_.Includes(name) && record.phase != Phase::kMoving) {
+    } else if (is_excluded) {
       context_.log.Warning(name.ToString() + " is excluded now, so its copy stays unfinished");
       TRY(targets_.DropStage(record));
       TRY(copies_.Remove(name));
@@ -72,6 +74,8 @@ Status TableCopier::Tidy() {
 }
 
 Status TableCopier::Start(const ChangeStream& stream, bool is_exact) {
+  if (is_active_)
+    graph_ = std::make_shared<const ForeignKeyGraph>(context_.schema.catalogue(), rules_);
   TRY(MoveStages());
   TRY(ReviewRules(stream.bookmark()));
   if (!is_active_) return Status::Ok();
@@ -102,7 +106,10 @@ Status TableCopier::Detach(const std::set<TableName>& tables, const Bookmark& po
   std::vector<CopyRecord> records;
   for (const TableName& table : tables) {
     if (tables_.contains(table) || !importer_.WantsRowsOf(table)) continue;
-    TRY(targets_.CheckIsMirror(table).In("a foreign key joins it to a table in copy"));
+    const Status allowed = targets_.CheckNotFiltered(table, {"update", "delete"});
+    TRY(
+        allowed.Then("It has a foreign key with a table in copy, so it must be read again in part. "
+                     "Exclude one of the two, or remove the filter until the copy is done"));
     context_.log.Info(table.ToString() + " waits for the copy of a table that it is joined to");
     records.push_back({.table = table,
                        .destination = rules_.Destination(table),
@@ -129,6 +136,7 @@ Status TableCopier::Review(const ChangeStream& stream) {
   std::set<TableName> names;
   for (const auto& [name, record] : tables_) names.insert(name);
   TRY(Detach(graph_->CascadeDescendants(names), stream.bookmark()));
+  TRY(NoteMissedCascades());
 
   neighbours_.clear();
   oldest_needed_.reset();
@@ -140,6 +148,18 @@ Status TableCopier::Review(const ChangeStream& stream) {
   // A round that is under way may have a position that `tables_` does not show yet.
   if (round_ && round_->is_started()) Need(round_->position());
   return Status::Ok();
+}
+
+// The target runs no cascade from a parent in copy. A round sees to its own tables.
+Status TableCopier::NoteMissedCascades() {
+  std::vector<CopyRecord> changed;
+  for (auto& [name, record] : tables_) {
+    const bool is_in_round = round_ && round_->is_started() && plan_.tables.contains(name);
+    if (!record.follows_cascades || is_in_round || AreParentsLive(name, {})) continue;
+    record.follows_cascades = false;
+    changed.push_back(record);
+  }
+  return changed.empty() ? Status::Ok() : copies_.Write(changed);
 }
 
 void TableCopier::Need(const Bookmark& position) {
@@ -156,13 +176,14 @@ Status TableCopier::End() {
   if (import_ != ImportRecord::Phase::kDone)
     more.push_back(ledger_.Writing({import_ = ImportRecord::Phase::kDone}));
   TRY(copies_.RemoveAll(more));
-  context_.log.Info("the copy is done");
+  if (!done_.empty()) context_.log.Info("the copy is done");
   goal_.reset();
   done_.clear();
   neighbours_.clear();
   oldest_needed_.reset();
   last_round_time_ = Duration::max();
   rounds_of_catching_up_ = 0;
+  obstacle_ = Status::Ok();
   is_active_ = false;
   Report(CopyStatus::Phase::kWaiting);
   return Status::Ok();
@@ -207,8 +228,8 @@ Result<SourceReader> TableCopier::OpenSource() {
 void TableCopier::Report(CopyStatus::Phase phase) {
   next_report_ = waiter().loop().Now() + std::chrono::milliseconds(200);
   if (!is_active_) return context_.reporter.SetCopy(nullptr);
-  auto status =
-      std::make_shared<CopyStatus>(CopyStatus{phase, import_ != ImportRecord::Phase::kDone});
+  auto status = std::make_shared<CopyStatus>(
+      CopyStatus{phase, import_ != ImportRecord::Phase::kDone, obstacle_});
   std::map<TableName, std::uint64_t> new_rows;
   std::uint64_t all_new_rows = 0;
   for (std::size_t i = 0; round_ && i < round_->jobs().size(); ++i) {

@@ -76,6 +76,7 @@ class TableCopier final : public Copier {
   Status Restart(const TableName& table);
   Status Detach(const std::set<TableName>& tables, const Bookmark& position);
   Status Review(const ChangeStream& stream);
+  Status NoteMissedCascades();
   void Need(const Bookmark& position);
   Status End();
   Endpoint SourceEndpoint() const;
@@ -99,11 +100,13 @@ class TableCopier final : public Copier {
   Status Introduce(const SourceDefinitions& definitions, std::vector<SqlStatement> more);
   Status ReviewRules(const Bookmark& checkpoint);
   Status CheckChangedRules(AppliedRules& applied, const Bookmark& checkpoint);
-  Status PostponeRequested(AppliedRules& applied, SourceReader& source);
+
   Status Postpone(AppliedRules applied);
   SqlStatement WritingRules(const AppliedRules& applied) const;
   Status LearnForeignKeys(const std::vector<SourceObject>& objects);
   Status PutInCopy(const std::vector<SourceObject>& tables, const std::vector<SourceObject>& all);
+  Status PutInCopyIfFit(const std::vector<SourceObject>& tables,
+                        const std::vector<SourceObject>& all);
   Status CheckCanRead(const std::vector<SourceObject>& tables);
   std::vector<SourceObject> TablesMatching(const std::vector<TablePattern>& patterns,
                                            const std::vector<SourceObject>& objects) const;
@@ -111,6 +114,7 @@ class TableCopier final : public Copier {
   // table_copier_rounds.cc
   Status TakeNextStep(const ChangeStream& stream);
   Status OpenRound();
+  void NoteLock(const Status& outcome);
   RoundPlan PlanRound(const std::map<TableName, SourceObject>& listed) const;
   Status StartRound(const ChangeStream& stream);
   Status EndRound(const ChangeStream& stream);
@@ -121,6 +125,7 @@ class TableCopier final : public Copier {
   std::vector<TableName> TablesChangedBy(const Statement& statement) const;
   void Forget(const TableName& table);
   void Rename(const TableName& from, const TableName& to);
+  Statement WithoutChecksOnCopies(Statement alter) const;
   Result<Omission> RunViewDdl(const Statement& statement, const DdlRun& run);
   Result<Omission> LeaveOut(const Statement& statement, const Status& why);
   Result<Omission> RunAlter(const Statement& statement, TransactionProgress& progress,
@@ -152,6 +157,8 @@ class TableCopier final : public Copier {
   std::optional<SourceDefinitions> definitions_;  // As of the goal.
   RoundPlan plan_;
   std::unique_ptr<CopyRound> round_;  // As of the goal.
+  Status obstacle_;                   // Why the last round could not begin.
+  unsigned missed_locks_ = 0;
   Instant round_start_;
   Instant next_report_;
   Duration last_round_time_ = Duration::max();

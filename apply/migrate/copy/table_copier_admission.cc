@@ -84,14 +84,26 @@ bool TableCopier::AreParentsLive(const TableName& table,
   });
 }
 
+// Parents go first. If one collides, its children wait for it with their rows still staged.
 Status TableCopier::MoveStages() {
-  std::vector<TableName> names;
+  std::set<TableName> names;
   for (const auto& [name, record] : tables_) {
-    if (record.phase == Phase::kStaged || record.phase == Phase::kMoving) names.push_back(name);
+    if (record.phase == Phase::kStaged || record.phase == Phase::kMoving) names.insert(name);
   }
-  for (const TableName& name : names) {
+  if (names.empty()) return Status::Ok();
+  for (const TableName& name : graph_->ParentsFirst(names)) {
     if (waiter().loop().Now() >= next_report_) Report(CopyStatus::Phase::kMoving);
-    TRY(MoveStage(tables_.at(name)).In("table " + name.ToString()));
+    CopyRecord& record = tables_.at(name);
+    const auto is_unfinished = [this](const TableName& ancestor) {
+      return tables_.contains(ancestor) && tables_.at(ancestor).phase < Phase::kStaged;
+    };
+    if (record.phase == Phase::kStaged &&
+        std::ranges::any_of(graph_->CascadeAncestors(name), is_unfinished)) {
+      record.phase = Phase::kFilling;
+      TRY(copies_.Write({record}));
+      continue;
+    }
+    TRY(MoveStage(record).In("table " + name.ToString()));
     done_.insert(tables_.extract(name));
   }
   return Status::Ok();

@@ -112,7 +112,7 @@ void TableCopier::Rename(const TableName& from, const TableName& to) {
 Result<Copier::Omission> TableCopier::RunDdl(const Statement& statement,
                                              TransactionProgress& progress, const DdlRun& run) {
   using enum StatementKind;
-  if (AltersTable(statement)) return RunAlter(statement, progress, run);
+  if (AltersTable(statement)) return RunAlter(WithoutChecksOnCopies(statement), progress, run);
   const auto is_left_out = [this](const NamedObject& object) {
     return left_out_views_.contains(object.name);
   };
@@ -132,7 +132,22 @@ Result<Copier::Omission> TableCopier::RunDdl(const Statement& statement,
     return run(lenient);
   }
   const bool defines_view = statement.kind == kCreateView || statement.kind == kAlterView;
-  return defines_view ? RunViewDdl(statement, run) : run(statement);
+  Result<Omission> outcome = defines_view ? RunViewDdl(statement, run) : run(statement);
+  if (!outcome.status().Is(kPartlyIncluded) || !applied_) return outcome;
+  return outcome.status().Then(
+      "Tables that are newly included count only once they are copied. If that is why, drop the "
+      "statement's other tables on the target, and run binrelay apply recopy for them");
+}
+
+// A parent in copy lacks rows, against which the source has checked its child already.
+Statement TableCopier::WithoutChecksOnCopies(Statement alter) const {
+  const auto is_in_copy = [this](const schema::Reference& reference) {
+    return tables_.contains(reference.table.name);
+  };
+  if (neighbours_.contains(alter.objects.front().name) ||
+      std::ranges::any_of(alter.syntax->references, is_in_copy))
+    alter.event.checks_foreign_keys = false;
+  return alter;
 }
 
 Result<Copier::Omission> TableCopier::RunViewDdl(const Statement& statement, const DdlRun& run) {

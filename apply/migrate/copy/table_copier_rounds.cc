@@ -88,23 +88,31 @@ Status TableCopier::OpenRound() {
   plan_ = PlanRound(listed);
   if (plan_.tables.empty()) return Status::Ok();
 
-  using enum SourceLock;
-  const bool is_first = import_ != ImportRecord::Phase::kDone;
+  const LockPurpose purpose = plan_.keeps_lock                        ? LockPurpose::kWholeRead
+                              : import_ == ImportRecord::Phase::kDone ? LockPurpose::kFewTables
+                                                                      : LockPurpose::kFirstSnapshot;
   Result<std::unique_ptr<CopyRound>> round =
       CopyRound::Open(context_.options, context_.feed, waiter(),
-                      {SourceEndpoint(),
-                       {plan_.tables.begin(), plan_.tables.end()},
-                       plan_.keeps_lock ? std::vector{kTables}
-                       : is_first       ? std::vector{kGlobal, kTables}
-                                        : std::vector{kTables, kGlobal},
-                       plan_.keeps_lock});
-  if (IsMissing(round.status())) return Status::Ok();  // DDL has come since the list was made.
+                      {SourceEndpoint(), {plan_.tables.begin(), plan_.tables.end()}, purpose});
+  NoteLock(round.status());
+  // A table is missing if DDL has come since the list was made.
+  if (IsMissing(round.status()) || round.status().Is(kSourceLockBusy)) return Status::Ok();
   TRY(round.status());
   TRY_ASSIGN(const StreamStart start,
              AwaitStored(context_.feed, waiter(), (*round)->moment().position));
   round_ = *std::move(round);
   goal_ = start.place;
   return Status::Ok();
+}
+
+// Each try holds up the source's writers, so the pauses between them grow.
+void TableCopier::NoteLock(const Status& outcome) {
+  constexpr unsigned kMostDoublings = 5;
+  const bool is_missed = outcome.Is(kSourceLockBusy);
+  if (is_missed && obstacle_.ok()) context_.log.Warning("the copy is " + outcome.ToString());
+  obstacle_ = is_missed ? outcome : Status::Ok();
+  missed_locks_ = is_missed ? std::min(missed_locks_ + 1, kMostDoublings) : 0;
+  memory_->next_round = waiter().loop().Now() + kPauseAfterFailedRound * (1 << missed_locks_);
 }
 
 // In a first snapshot the stream has nothing better to do than wait.
@@ -141,11 +149,8 @@ TableCopier::RoundPlan TableCopier::PlanRound(
 // Parents go first, so that few complete tables have to wait for one.
 Status TableCopier::StartRound(const ChangeStream& stream) {
   const std::uint64_t number = waiter().loop().DrawRandom() | 1;
-  std::multimap<std::size_t, TableName> by_depth;
-  for (const TableName& name : plan_.tables)
-    by_depth.emplace(graph_->CascadeAncestors(name).size(), name);
   std::vector<CopyRecord> records;
-  for (const auto& [depth, name] : by_depth) {
+  for (const TableName& name : graph_->ParentsFirst(plan_.tables)) {
     CopyRecord& record = tables_.at(name);
     if (record.rows == 0 && !record.owns_all_rows) record.phase = Phase::kEmpty;
     if (IsKeylessAndBegun(record)) TRY(targets_.Empty(record));
@@ -213,7 +218,9 @@ Status TableCopier::CountFailure(const TableName& table, const Status& error) {
   context_.log.Debug(fmt::format("copying {}: {}", table.ToString(), error.ToString()));
   if (++memory_->failures[table] < kFailuresBeforeStop) return Status::Ok();
   memory_->failures.erase(table);
-  return error.Is(kColumnMissing) ? error : Status::Diverged(error.ToString());
+  return error.Is(kColumnMissing)
+             ? error.Then("Add it, or drop the table on the target and run binrelay apply recopy")
+             : Status::Diverged(error.ToString());
 }
 
 }  // namespace binrelay

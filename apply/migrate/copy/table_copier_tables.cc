@@ -22,6 +22,15 @@ std::string FirstFew(std::vector<std::string> items, std::string_view separator)
   return Join(items, separator);
 }
 
+Status RulesChanged(const std::map<TableName, std::string>& findings, std::string_view way_out) {
+  std::vector<std::string> texts;
+  texts.reserve(findings.size());
+  for (const auto& [table, text] : findings) texts.push_back(text);
+  return {kRulesChanged,
+          fmt::format("the rules have changed: {}. binrelay apply recopy copies such tables, {}",
+                      FirstFew(std::move(texts), "; "), way_out)};
+}
+
 }  // namespace
 
 Result<Progress> TableCopier::Seed(Progress stored) {
@@ -121,35 +130,28 @@ Status TableCopier::ReviewRules(const Bookmark& checkpoint) {
   return context_.target.control().Execute(WritingRules({rules_}).sql);
 }
 
-// Doubts stop the applier once, so that to resume is to accept them. A recopy that an operator has
-// asked for comes first, since it may be the cure.
+// Doubts stop the applier once, so that to resume is to accept them. A recopy accepts none, and
+// ends those about its own tables.
 Status TableCopier::CheckChangedRules(AppliedRules& applied, const Bookmark& checkpoint) {
   TRY_ASSIGN(SourceReader source, OpenSource());
-  TRY(PostponeRequested(applied, source));
-  TRY_ASSIGN(const RuleReview review, RuleReview::Make(context_, applied, source, checkpoint));
-  if (!review.faults.empty()) {
-    return {kRulesChanged,
-            "the rules have changed: " + FirstFew(review.faults, "; ") +
-                ". binrelay apply recopy copies such tables, as does --snapshot for new ones"};
-  }
-  if (!review.doubts.empty() && !std::exchange(memory_->has_doubted_rules, true)) {
-    return {kRulesChanged, "the rules have changed: " + FirstFew(review.doubts, "; ") +
-                               ". binrelay apply recopy copies such tables, and to resume leaves "
-                               "them as they are"};
-  }
-  for (const TableName& table : review.filled_by_hand) applied.exceptions[table] = true;
-  return Status::Ok();
-}
-
-Status TableCopier::PostponeRequested(AppliedRules& applied, SourceReader& source) {
-  const std::vector<TablePattern> patterns = context_.requested_recopy();
-  if (patterns.empty()) return Status::Ok();
   TRY_ASSIGN(const std::vector<SourceObject> objects, source.ListObjects());
-  for (const SourceObject& table : TablesMatching(patterns, objects)) {
+  const std::vector<TablePattern> patterns = context_.requested_recopy();
+  std::vector<SourceObject> requested = TablesMatching(patterns, objects);
+  for (const SourceObject& table : requested) {
     TRY_ASSIGN(const ObjectKind kind,
                KindOf(context_.target.control(), rules_.Destination(table.name)));
     if (kind == ObjectKind::kNone) applied.exceptions[table.name] = false;
   }
+  TRY_ASSIGN(RuleReview review, RuleReview::Make(context_, applied, source, checkpoint));
+  if (!review.faults.empty()) return RulesChanged(review.faults, "as does --snapshot for new ones");
+  std::erase_if(requested, [&review](const SourceObject& table) {
+    return review.doubts.erase(table.name) == 0;
+  });
+  if (!review.doubts.empty() &&
+      (!std::exchange(memory_->has_doubted_rules, true) || !patterns.empty()))
+    return RulesChanged(review.doubts, "and to resume leaves them as they are");
+  TRY(PutInCopyIfFit(requested, objects));
+  for (const TableName& table : review.filled_by_hand) applied.exceptions[table] = true;
   return Status::Ok();
 }
 
@@ -210,8 +212,9 @@ std::vector<SourceObject> TableCopier::TablesMatching(
 Result<std::string> TableCopier::Recopy(const std::vector<TablePattern>& patterns,
                                         const ChangeStream& stream) {
   TRY(context_.settle());
-  TRY_ASSIGN(SourceReader source, OpenSource());
-  TRY_ASSIGN(const std::vector<SourceObject> objects, source.ListObjects());
+  Result<SourceReader> source = OpenSource();
+  if (!source.ok()) return Status(kDecisionRefused, source.status().ToString());
+  TRY_ASSIGN(const std::vector<SourceObject> objects, source->ListObjects());
   for (const TablePattern& pattern : patterns) {
     if (!TablesMatching({pattern}, objects).empty()) continue;
     return Status(kDecisionRefused,
@@ -229,7 +232,7 @@ Result<std::string> TableCopier::Recopy(const std::vector<TablePattern>& pattern
     kind == ObjectKind::kNone ? void(applied.exceptions[table.name] = false)
                               : present.push_back(table);
   }
-  const Status begun = PutInCopy(present, objects);
+  const Status begun = PutInCopyIfFit(present, objects);
   if (begun.Is(kCannotRecopy) || begun.Is(kSourceLockDenied))
     return Status(kDecisionRefused, begun.ToString());
   TRY(begun);
@@ -243,6 +246,13 @@ Result<std::string> TableCopier::Recopy(const std::vector<TablePattern>& pattern
   TRY(Review(stream));
   Report(CopyStatus::Phase::kWaiting);
   return "copying again: " + FirstFew(std::move(names), ", ");
+}
+
+// No DDL is known to come, so the target's tables must have their columns now.
+Status TableCopier::PutInCopyIfFit(const std::vector<SourceObject>& tables,
+                                   const std::vector<SourceObject>& all) {
+  for (const SourceObject& table : tables) TRY(targets_.CheckHasColumns(table.name));
+  return PutInCopy(tables, all);
 }
 
 // All that can refuse comes before the first row is removed.
@@ -289,16 +299,16 @@ Status TableCopier::PutInCopy(const std::vector<SourceObject>& tables,
 Status TableCopier::CheckCanRead(const std::vector<SourceObject>& tables) {
   TRY_ASSIGN(SourceReader source, OpenSource());
   std::vector<TableName> names;
-  std::vector locks = {SourceLock::kTables, SourceLock::kGlobal};
+  LockPurpose purpose = LockPurpose::kFewTables;
   Status outcome = source.ReadEnd().status();
   for (const SourceObject& table : tables) {
     if (table.engine.empty()) continue;  // The source has renamed or dropped it since.
-    if (!IsTransactionalEngine(table.engine)) locks = {SourceLock::kTables};
+    if (!IsTransactionalEngine(table.engine)) purpose = LockPurpose::kWholeRead;
     names.push_back(table.name);
     if (outcome.ok())
       outcome = source.session().Execute("SELECT * FROM " + QuoteName(table.name) + " LIMIT 0");
   }
-  if (outcome.ok() && !names.empty()) outcome = LockSource(source.session(), names, locks).status();
+  if (outcome.ok() && !names.empty()) outcome = LockSource(source.session(), names, purpose);
   if (outcome.Is(kSourceLockBusy) || IsMissing(outcome)) return Status::Ok();
   if (outcome.code() != Status::Code::kServer) return outcome;
   return {kCannotRecopy, "the source's account cannot make a copy: " + outcome.ToString()};

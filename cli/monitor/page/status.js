@@ -8,7 +8,7 @@
  * @typedef {{state: string, error: string | null, lag_seconds: number | null}} Health
  * @typedef {{table: string, rows: number, estimated_rows: number, done: boolean}} CopiedTable
  * @typedef {{phase: string, estimated_rows: number, seconds_left: number | null,
- *   tables: CopiedTable[]}} Copy
+ *   error: string | null, tables: CopiedTable[]}} Copy
  * @typedef {Health & {server: string | null, applied: Place, copied_rows: number | null,
  *   copy: Copy | null}} Applier
  * @typedef {{files: number, oldest_file: string | null, binlog_bytes: number, disk_bytes: number,
@@ -229,6 +229,8 @@ function problemsOf(source) {
       : [];
   };
   const problems = [...ofPart("The relay", source), ...ofPart("The applier", source.applier)];
+  const obstacle = source.applier?.copy?.error;
+  if (obstacle) problems.push({ tone: "warn", title: "The copy waits", text: obstacle });
   const { held, error } = source.store;
   if (held)
     problems.push({

@@ -4,4 +4,4 @@ target_link_libraries(apply_test PRIVATE binrelay_ddl_generator binrelay_migrate
 add_dependencies(apply_test binrelay count_changes)
 set_property(SOURCE tail_test.cc PROPERTY COMPILE_DEFINITIONS
   BINRELAY_EXAMPLE="$<TARGET_FILE:count_changes>")
-binrelay_add_suites(apply_test LABEL e2e SANITIZE ApplyRowStopsTest DumpFormatsTest MergeTest)
+binrelay_add_suites(apply_test LABEL e2e SANITIZE ApplyRowStopsTest RecopyTest DumpFormatsTest MergeTest)

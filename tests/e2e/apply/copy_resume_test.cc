@@ -128,6 +128,46 @@ TEST_F(CopyResumeTest, AChildKeepsItsRowsThroughAChainOfCascades) {
   EXPECT_TRUE(EndsEqual());
 }
 
+// The stale payment makes the parent's DELETE fail, so that goes into copy, and cascades no more.
+TEST_F(CopyResumeTest, AChildCatchesUpWithTheCascadesThatTheTargetHasMissed) {
+  CreateNumbers("a", 10);
+  // Without a key, a table keeps one worker to itself, so both children are begun and not complete.
+  OnSource({"CREATE TABLE payments (v INT, pad TEXT, FOREIGN KEY (v) REFERENCES a (id))",
+            "INSERT INTO payments SELECT n % 10, REPEAT('x', 4000) FROM (" + SelectNumbers(4) +
+                ") numbers WHERE n < 2000"});
+  CreateNumbers("items", 3000);
+  OnSource({"UPDATE items SET v = id % 10",
+            "ALTER TABLE items ADD FOREIGN KEY (v) REFERENCES a (id) ON DELETE CASCADE"});
+  Serve({"--snapshot", "--copy-rate", "1000"},
+        {.source_toml = "[[filter]]\nmatch = '*.*'\nignore = ['truncate table']\n"});
+  WaitUntilPartlyCopied("payments", 10);
+  WaitUntilPartlyCopied("items", 10);
+  relay().Kill();
+  const std::string id = OnTarget("SELECT MAX(v) FROM brt.payments");
+  OnSource({"DELETE FROM payments WHERE v = " + id, "DELETE FROM a WHERE id = " + id});
+  relay().Start();
+  EXPECT_TRUE(EndsEqual());
+  EXPECT_THAT(relay().Log(), HasSubstr("brt.a waits for the copy"));
+}
+
+TEST_F(CopyResumeTest, AShardsChildrenWaitForTheCureOfItsCollision) {
+  for (const char* shard : {"brt_1", "brt_2"}) {
+    OnSource(
+        {fmt::format("CREATE DATABASE {}", shard), fmt::format("USE {}", shard),
+         "CREATE TABLE orders (id INT PRIMARY KEY)",
+         "CREATE TABLE items (id INT PRIMARY KEY, o INT, FOREIGN KEY (o) REFERENCES orders (id) "
+         "ON UPDATE CASCADE)",
+         "INSERT INTO orders VALUES (1)",
+         fmt::format("INSERT INTO items VALUES ({}, 1)", shard[4])});
+  }
+  Serve({"--snapshot"}, {.source_toml = "[[route]]\nfrom = 'brt_*.*'\nto = 'brt_all.*'\n"});
+  EXPECT_THAT(relay().WaitUntilStopped(), HasSubstr("collides"));
+  OnSource({"UPDATE brt_2.orders SET id = 2"});
+  relay().Decide({"resume"});
+  relay().WaitUntilApplied();
+  EXPECT_EQ(OnTarget("SELECT GROUP_CONCAT(id, '>', o ORDER BY id) FROM brt_all.items"), "1>1,2>2");
+}
+
 TEST_F(CopyResumeTest, DdlCostsOnlyItsTable) {
   const std::vector<std::vector<std::string>> cases = {
       {"ALTER TABLE t CHANGE v w INT, ADD v INT DEFAULT 5"},

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <thread>
+#include <vector>
 
 #include "tests/e2e/apply/copy_rig.h"
+#include "tests/harness/os/wait.h"
 
 namespace binrelay::harness {
 namespace {
@@ -37,13 +40,44 @@ TEST_F(CopySourceTest, TableLocksStandInForTheGlobalOneAndWaitForOpenWrites) {
     EXPECT_EQ(Check(reader).status, 0);
     Client writer(source().root());
     RunAll(writer, {"BEGIN", "UPDATE brt.t SET v = 1"});
-    Serve({"--snapshot"}, {.source_url = reader.Url()})
-        .WaitForStatus("waits for the lock", [](const RelayStatus& status) {
-          return status.applier.error_code == "source_lock_busy";
-        });
+    Serve({"--snapshot"}, {.source_url = reader.Url()});
+    WaitUntil("the copy waits for the lock", [this] {
+      return relay().HttpGet("/status").find(R"("error_code":"source_lock_busy")") !=
+             std::string::npos;
+    });
     writer.Execute("COMMIT");
     EXPECT_TRUE(EndsEqual());
   }
+}
+
+TEST_F(CopySourceTest, ATableThatAlwaysHasAnOpenWriteIsLockedInItsTurn) {
+  CreateNumbers("t", 10);
+  const Endpoint reader = Reader(", LOCK TABLES");
+  std::vector<std::jthread> writers;
+  writers.reserve(6);
+  for (int id = 0; id < 6; ++id) {
+    writers.emplace_back([this, id](const std::stop_token& stop) {
+      for (Client writer(source().root()); !stop.stop_requested();) {
+        RunAll(writer, {"BEGIN", fmt::format("UPDATE brt.t SET v = v + 1 WHERE id = {}", id),
+                        fmt::format("DO SLEEP(0.1{})", id), "COMMIT"});
+      }
+    });
+  }
+  Serve({"--snapshot"}, {.source_url = reader.Url()});
+  WaitUntilOnTarget("SELECT COUNT(*) FROM brt.t", "10");
+  writers.clear();
+  EXPECT_TRUE(EndsEqual());
+}
+
+TEST_F(CopySourceTest, AKeyThatSortsOtherwiseThanItComparesDividesNoTable) {
+  REQUIRE_SERIES(Series::kMariaDb);
+  Use(Series::kMariaDb, DefaultSeries());
+  OnSource({"CREATE TABLE t (k CHAR(8) COLLATE utf8mb4_nopad_bin PRIMARY KEY)",
+            "INSERT INTO t SELECT CONCAT(CHAR(97 + n DIV 4), ELT(1 + n % 4, '', '\\t', '\\n', "
+            "'x')) FROM (" +
+                SelectNumbers(2) + ") numbers WHERE n < 16"});
+  Serve({"--snapshot", "--copy-rate", "8"}).WaitUntilApplied();
+  EXPECT_EQ(OnTarget("SELECT COUNT(*) FROM brt.t"), "16");
 }
 
 TEST_F(CopySourceTest, WithoutAnyLockBothCheckAndTheApplierNameTheGrant) {

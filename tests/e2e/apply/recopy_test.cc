@@ -77,12 +77,76 @@ TEST_F(RecopyTest, ANewTableWithRowsOnTheTargetIsLeftOrCopiedAsTheOperatorSays) 
                             "INSERT INTO brt.big VALUES (1, 0)"});
     Restart({"--snapshot"});
     EXPECT_THAT(relay().WaitUntilStopped(), HasSubstr("has rows on the target already"));
+    EXPECT_EQ(Apply({"recopy", "brt.typo"}).status, 1);
+    relay().WaitUntilStopped();
     relay().Decide(recopies ? Arguments{"recopy", "brt.b*"} : Arguments{"resume"});
     OnSource({"UPDATE big SET v = 5 WHERE id = 1"});
     relay().WaitUntilApplied();
     EXPECT_EQ(OnTarget("SELECT CONCAT(COUNT(*), ' ', SUM(v)) FROM brt.big"),
               recopies ? "3000 5" : "1 5");
   }
+}
+
+TEST_F(RecopyTest, AShardThatIsIncludedAgainIsNotCopiedTwice) {
+  OnSource({"CREATE TABLE s_1 (a INT)", "CREATE TABLE s_2 (a INT)", "CREATE TABLE s_3 (a INT)",
+            "INSERT INTO s_1 VALUES (1)", "INSERT INTO s_2 VALUES (2)",
+            "INSERT INTO s_3 VALUES (3)"});
+  Serve({"--snapshot", "--exclude", "brt.s_3"},
+        {.source_toml = "[[route]]\nfrom = 'brt.s_*'\nto = 'brt.s'\n"})
+      .WaitUntilApplied();
+  Restart({"--snapshot", "--exclude", "brt.s_2"});
+  relay().WaitUntilApplied();
+  Restart({"--snapshot"});
+  EXPECT_THAT(relay().WaitUntilStopped(), HasSubstr("brt.s_2 is newly included, and has rows"));
+  EXPECT_EQ(OnTarget("SELECT GROUP_CONCAT(a ORDER BY a) FROM brt.s"), "1,2,3");
+}
+
+TEST_F(RecopyTest, DdlBesideACopyNeitherStopsNorRestartsIt) {
+  CreateNumbers("top", 5);
+  CreateNumbers("big", 1500);
+  CreateNumbers("small", 5);
+  OnSource({"UPDATE small SET v = 1499",
+            "ALTER TABLE big ADD FOREIGN KEY (v) REFERENCES top (id) ON DELETE CASCADE"});
+  Serve({"--copy-rate", "600"}).WaitUntilApplied();
+  CheckedOutput(Apply({"recopy", "brt.big"}));
+  WaitUntilPartlyCopied("big", 0);
+  OnSource({"UPDATE top SET v = 1", "CREATE INDEX by_v ON top (v)", "ALTER TABLE top ADD w INT",
+            "ALTER TABLE small ADD FOREIGN KEY (v) REFERENCES big (id)"});
+  EXPECT_TRUE(EndsEqual());
+  EXPECT_THAT(relay().Log(), Not(HasSubstr("begins anew")));
+}
+
+TEST_F(RecopyTest, ATableThatLacksAColumnIsMadeAnewOnceItIsDropped) {
+  CreateNumbers("t", 3);
+  Serve({}).WaitUntilApplied();
+  Relay other(RelayOptions{
+      .source = source().root().Url(),
+      .flags = {"--target", target().root().Url(), "--name", "other", "--include", "brt_other.*"}});
+  other.WaitForStatus("has applied everything", [this](const RelayStatus& status) {
+    return status.applier.applied == source().Status();
+  });
+  CheckedOutput(Apply({"recopy", "brt.t"}));
+  EXPECT_TRUE(EndsEqual());
+  target().Execute("ALTER TABLE brt.t DROP v");
+  EXPECT_THAT(Apply({"recopy", "brt.t"}).err, HasSubstr("Drop the table there"));
+  EXPECT_EQ(OnTarget("SELECT COUNT(*) FROM brt.t"), "3");
+  target().Execute("DROP TABLE brt.t");
+  CheckedOutput(Apply({"recopy", "brt.t"}));
+  EXPECT_TRUE(EndsEqual());
+}
+
+TEST_F(RecopyTest, ARecopyIsRefusedWithoutTheSourceOrBeforeUntil) {
+  CreateNumbers("t", 3);
+  Serve({}).WaitUntilApplied();
+  source().Kill();
+  EXPECT_THAT(Apply({"recopy", "brt.t"}).err, HasSubstr("the source"));
+  EXPECT_THAT(CheckedOutput(Apply({"pause"})), HasSubstr("paused at"));
+  source().Start();
+  CheckedOutput(Apply({"resume"}));
+  relay().WaitUntilApplied();
+  Restart({"--until", "2099-01-01"});
+  EXPECT_THAT(Apply({"recopy", "brt.t"}).err, HasSubstr("without delay and until"));
+  EXPECT_TRUE(EndsEqual());
 }
 
 TEST_F(RecopyTest, AChangedRouteStopsAtTheStart) {
