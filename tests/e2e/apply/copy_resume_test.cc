@@ -11,6 +11,7 @@
 namespace binrelay::harness {
 namespace {
 
+using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
@@ -155,8 +156,8 @@ TEST_F(CopyResumeTest, AShardsChildrenWaitForTheCureOfItsCollision) {
     OnSource(
         {fmt::format("CREATE DATABASE {}", shard), fmt::format("USE {}", shard),
          "CREATE TABLE orders (id INT PRIMARY KEY)",
-         "CREATE TABLE items (id INT PRIMARY KEY, o INT, FOREIGN KEY (o) REFERENCES orders (id) "
-         "ON UPDATE CASCADE)",
+         ("CREATE TABLE items (id INT PRIMARY KEY, o INT, FOREIGN KEY (o) REFERENCES orders (id) "
+          "ON UPDATE CASCADE)"),
          "INSERT INTO orders VALUES (1)",
          fmt::format("INSERT INTO items VALUES ({}, 1)", shard[4])});
   }
@@ -216,10 +217,9 @@ TEST_F(CopyResumeTest, TheStatusShowsEachTableAndTheRateHolds) {
   Serve(Slowly());
   WaitUntilPartlyCopied("big", 600);
   EXPECT_GE(std::chrono::steady_clock::now() - start, std::chrono::seconds(1));
-  EXPECT_THAT(
-      relay().HttpGet("/status"),
-      ContainsRegex(
-          R"("copy":\{"phase":"copying","estimated_rows":[0-9]{4,5},"seconds_left":[0-9]+)"));
+  EXPECT_THAT(relay().HttpGet("/status"),
+              AllOf(HasSubstr(R"("copy":{"phase":"copying","error":null,)"),
+                    ContainsRegex(R"("estimated_rows":[0-9]{4,5},"seconds_left":[0-9]+)")));
   EXPECT_EQ(relay().Status().applier.applied.file, "");
   const std::string metrics = relay().HttpGet("/metrics");
   for (const char* line :

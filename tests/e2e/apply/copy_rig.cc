@@ -59,8 +59,8 @@ void CreateShop(Client& source, int users) {
        "CREATE TABLE items (ord INT, n INT, count INT, PRIMARY KEY (ord, n), FOREIGN KEY (ord) "
        "REFERENCES orders (id)" +
            cascades + ")",
-       "CREATE TABLE notes (id INT PRIMARY KEY, user INT, FOREIGN KEY (user) REFERENCES users "
-       "(id) ON DELETE SET NULL ON UPDATE CASCADE)",
+       ("CREATE TABLE notes (id INT PRIMARY KEY, user INT, FOREIGN KEY (user) REFERENCES users "
+        "(id) ON DELETE SET NULL ON UPDATE CASCADE)"),
        "CREATE TABLE invoices (id INT PRIMARY KEY, ord INT, FOREIGN KEY (ord) REFERENCES orders "
        "(id))",
        "CREATE TABLE words (word VARCHAR(9), kind ENUM('b', 'a'), n INT, PRIMARY KEY (kind, "

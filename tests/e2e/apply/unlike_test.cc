@@ -350,11 +350,14 @@ TEST_F(UnlikeTest, CheckNamesEachDefinitionThatWouldStopInOneLine) {
             "CREATE TABLE periods (id INT PRIMARY KEY, a DATE, b DATE, PERIOD FOR p (a, b))"});
   const Outcome failed = Check({"--snapshot", "--exclude", "brt.fine"});
   EXPECT_EQ(failed.status, 1);
-  for (const char* table :
-       {"counter", "versioned", "stale", "calls", "aged", "periods", "child", "good"}) {
+  for (const char* table : {"counter", "versioned", "aged", "periods", "child"}) {
     EXPECT_THAT(failed.out,
                 HasSubstr(fmt::format("fault: MySQL 8.4.2 cannot take brt.{}:", table)));
   }
+  // A snapshot brings a view's functions, and goes on without a view that it cannot make.
+  EXPECT_THAT(failed.out, AllOf(HasSubstr("advice: MySQL 8.4.2 cannot take brt.stale:"),
+                                HasSubstr("advice: MySQL 8.4.2 cannot take brt.good:"),
+                                Not(HasSubstr("cannot take brt.calls"))));
 }
 
 }  // namespace
