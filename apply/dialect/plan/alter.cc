@@ -7,6 +7,7 @@
 #include "apply/schema/names.h"
 #include "apply/schema/print.h"
 #include "apply/schema/sql_text.h"
+#include "base/text.h"
 
 namespace binrelay {
 namespace {
@@ -107,8 +108,9 @@ std::optional<std::string> Alteration::FillFor(const schema::Column& column) con
                : std::optional<std::string>("NULL");  // A guard sees to it that there is no row.
   const bool is_filled =
       column.initial.kind != kNone && (column.initial.kind != kExpression || !target.is_tidb);
-  return is_filled ? std::nullopt
-                   : std::optional(translator.Translate(original.initial.value).Sql());
+  if (is_filled) return std::nullopt;
+  const std::optional<std::string> bytes = DefaultBytesNotInUtf8(original);
+  return bytes ? "X'" + ToHex(*bytes) + "'" : translator.Translate(original.initial.value).Sql();
 }
 
 schema::Column Alteration::Unfilled(schema::Column column) {

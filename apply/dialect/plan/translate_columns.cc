@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bitset>
+#include <span>
 
 #include "apply/dialect/plan/translator.h"
 #include "apply/schema/collations.h"
@@ -52,10 +54,52 @@ bool TiDbTakesDefault(const schema::Column& column) {
   return terms[0].Is("UUID RAND UUID_TO_BIN");
 }
 
+std::optional<std::string> FromBits(std::string bits) {
+  if (bits.find_first_not_of("01") != std::string::npos) return std::nullopt;
+  bits.insert(0, (8 - bits.size() % 8) % 8, '0');
+  std::string bytes;
+  for (std::size_t at = 0; at < bits.size(); at += 8) {
+    bytes += static_cast<char>(std::bitset<8>(bits, at, 8).to_ulong());
+  }
+  return bytes;
+}
+
+// The bytes of a literal in hex or in bits, whatever character set introduces it.
+std::optional<std::string> SpelledBytes(const schema::Expression& value) {
+  std::span<const schema::Term> terms = value.terms;
+  if (terms.size() > 1 && terms[0].text.starts_with('_')) terms = terms.subspan(1);
+  if (terms.size() == 2 && terms[0].Is("X")) return FromHex(terms[1].text);
+  if (terms.size() == 2 && terms[0].Is("B")) return FromBits(terms[1].text);
+  if (terms.size() != 1 || terms[0].kind == schema::Term::Kind::kString) return std::nullopt;
+  const std::string& word = terms[0].text;
+  if (word.starts_with("0x")) return FromHex(std::string(word.size() % 2, '0') + word.substr(2));
+  return word.starts_with("0b") ? FromBits(word.substr(2)) : std::nullopt;
+}
+
+// TiDB takes bare bytes for UTF-8, where the source takes them in the column's character set.
+void IntroduceDefault(schema::Column& column) {
+  using enum schema::Term::Kind;
+  schema::Expression& value = column.initial.value;
+  const std::optional<std::string> bytes = SpelledBytes(value);
+  if (!bytes || column.type.family() != schema::DataType::Family::kText) return;
+  const std::string& first = value.terms[0].text;
+  if (first.starts_with('_') && first != "_binary") return;
+  value.terms = {{kWord, fmt::format("_{}", schema::CharsetOf(column.collation))},
+                 {kWord, "X", true},
+                 {kString, ToHex(*bytes)}};
+}
+
 }  // namespace
+
+std::optional<std::string> DefaultBytesNotInUtf8(const schema::Column& column) {
+  if (column.type.family() != schema::DataType::Family::kBytes) return std::nullopt;
+  const std::optional<std::string> bytes = SpelledBytes(column.initial.value);
+  return bytes && !IsValidUtf8(*bytes) ? bytes : std::nullopt;
+}
 
 void Translator::TranslateColumn(schema::Column& column) {
   TranslateType(column);
+  if (target_.is_tidb) IntroduceDefault(column);
   TranslateCharset(column);
   TranslateDefault(column);
   TranslateGeneration(column);
@@ -122,6 +166,12 @@ void Translator::TranslateDefault(schema::Column& column) {
   schema::Default& initial = column.initial;
   if (initial.kind == kNone || initial.kind == kNow) return;
   const std::string written = schema::DefaultSql(column);
+  const auto lose = [&] {
+    initial = {};
+    Note(fmt::format("the column {} loses its DEFAULT {}, which {} cannot have", column.name,
+                     written, target_.product));
+  };
+  if (target_.is_tidb && DefaultBytesNotInUtf8(column)) return lose();
   initial.value = Translate(std::move(initial.value));
   if (initial.kind == kExpression && initial.value.Outline() == "null") return void(initial = {});
   const bool has_all_expressions = target_.has_expression_defaults && !target_.is_tidb;
@@ -141,9 +191,7 @@ void Translator::TranslateDefault(schema::Column& column) {
       (!target_.is_tidb || TiDbTakesDefault(column))) {
     return;
   }
-  initial = {};
-  Note(fmt::format("the column {} loses its DEFAULT {}, which {} cannot have", column.name, written,
-                   target_.product));
+  lose();
 }
 
 void Translator::TranslateGeneration(schema::Column& column) {

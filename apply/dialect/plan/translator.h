@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -57,5 +58,8 @@ class Translator {
 // The source's table, as far as the target's copy and what was `last_known` of it can tell.
 schema::Table AsOnSource(schema::Table on_target, const schema::Table* last_known,
                          schema::ServerVersion source);
+
+// The default of a column of bytes, if it is not UTF-8. TiDB would store U+FFFD for each such byte.
+std::optional<std::string> DefaultBytesNotInUtf8(const schema::Column& column);
 
 }  // namespace binrelay

@@ -119,7 +119,9 @@ TEST_F(CopySourceTest, DefaultsAndMembersThatTheServerShowsWronglyAreExact) {
     EXPECT_THAT(relay().Log(), AllOf(HasSubstr("no row has a member of brt.without.m"),
                                      Not(HasSubstr("no row has a member of brt.with_rows"))));
     for (const char* table : {"with_rows", "without"}) {
-      const std::string insert = fmt::format("INSERT INTO brt.{} (id) VALUES (2)", table);
+      // TiDB can have no default that is not UTF-8.
+      const std::string insert = fmt::format("INSERT INTO brt.{} (id, b) VALUES (2, {})", table,
+                                             TargetIsTidb() ? "0xff00fe" : "DEFAULT");
       OnSource({"SET sql_log_bin = 0", insert, "SET sql_log_bin = 1"});
       target().Execute(insert);
     }

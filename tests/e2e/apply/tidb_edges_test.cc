@@ -124,6 +124,23 @@ TEST_F(TiDbEdgesTest, AKeyThatIsNotClusteredCanChange) {
   EXPECT_EQ(Apply(statements, {"--clustered-keys", "false"}), "");
 }
 
+TEST_F(TiDbEdgesTest, ADefaultThatIsNotUtf8FillsRowsWithTheSourcesBytes) {
+  ASSERT_EQ(Apply({"CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1)",
+                   "ALTER TABLE t ADD a VARBINARY(9) DEFAULT 0xff00fe",
+                   "ALTER TABLE t ADD b BINARY(3) NOT NULL DEFAULT X'80'",
+                   "ALTER TABLE t ADD c VARBINARY(9) DEFAULT b'111111111'",
+                   "ALTER TABLE t ADD d VARBINARY(9) DEFAULT _latin1 0xe9",
+                   "ALTER TABLE t ADD e VARCHAR(9) CHARSET latin1 DEFAULT 0xe9",
+                   "ALTER TABLE t ADD f VARCHAR(9) CHARSET cp1251 DEFAULT X'e9'",
+                   "ALTER TABLE t ADD g VARBINARY(9) DEFAULT 0xc3a9",
+                   "ALTER TABLE t ADD h VARCHAR(9) DEFAULT 0xc3a9"}),
+            "");
+  EXPECT_EQ(OnTarget("SELECT CONCAT_WS(' ', HEX(a), HEX(b), HEX(c), HEX(d), HEX(e), HEX(f), "
+                     "HEX(g), HEX(h)) FROM brt.t"),
+            "FF00FE 800000 01FF E9 C3A9 D0B9 C3A9 C3A9");
+  EXPECT_THAT(migration().Log(), testing::HasSubstr("the column a loses its DEFAULT"));
+}
+
 TEST_F(TiDbEdgesTest, WhatIsLeftOutIsLoggedAndShownByCheck) {
   ASSERT_EQ(Apply({"CREATE TABLE f (id INT PRIMARY KEY CHECK (id > 0), s TEXT CHARSET latin1, "
                    "FULLTEXT (s))",
