@@ -206,6 +206,11 @@ void Translator::TranslateGeneration(schema::Column& column) {
     Refuse(fmt::format("{} cannot generate the column {} with {}()", target_.product, column.name,
                        ToUpper(call)));
   }
+  const auto divides = [](const schema::Term& term) { return term.Is("/"); };
+  if (target_.is_tidb && std::ranges::any_of(column.generation.terms, divides)) {
+    Note("the generated column " + column.name +
+         " can get other values, since TiDB keeps fewer digits of a quotient");
+  }
   column.generation = Translate(std::move(column.generation));
   if (target_.is_mariadb()) column.nullable = true;
 }

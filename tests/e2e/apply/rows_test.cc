@@ -243,11 +243,11 @@ TEST_P(ApplyRowsTest, EveryCaseEndsWithThePrimarysRows) {
            databases + ".* TO applier"});
     }
   }
-  // FakeTiDbTest shows these refused or recoded.
-  const std::set<std::string> not_for_tidb = {"auto_increment_zero", "json_opaque_scalars",
-                                              "spatial_srid_values", "single_byte_charsets",
-                                              "wide_charsets_and_emoji"};
-  EXPECT_GT(RunCases(source(), {}, TargetIsTidb() ? not_for_tidb : std::set<std::string>()), 30);
+  // FakeTiDbTest shows these refused or recoded, and TiDbEdgesTest has generated_columns.
+  const std::set<std::string> not_for_tidb = {"auto_increment_zero",     "json_opaque_scalars",
+                                              "spatial_srid_values",     "single_byte_charsets",
+                                              "wide_charsets_and_emoji", "generated_columns"};
+  EXPECT_GE(RunCases(source(), {}, TargetIsTidb() ? not_for_tidb : std::set<std::string>()), 30);
   Migration migration(
       world(),
       {.mode = GetParam(), .flags = {"--clustered-keys", "false"}, .target_url = account.Url()});

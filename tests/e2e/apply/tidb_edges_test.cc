@@ -141,6 +141,17 @@ TEST_F(TiDbEdgesTest, ADefaultThatIsNotUtf8FillsRowsWithTheSourcesBytes) {
   EXPECT_THAT(migration().Log(), testing::HasSubstr("the column a loses its DEFAULT"));
 }
 
+TEST_F(TiDbEdgesTest, AGeneratedQuotientIsNamedSinceItHasFewerDigits) {
+  Use(Series::kMySql84, DefaultSeries());
+  OnSource({"CREATE TABLE t (a INT PRIMARY KEY, third DOUBLE AS (a / 3), b INT AS (a * 2))",
+            "INSERT INTO t (a) VALUES (1)"});
+  migration().WaitUntilApplied();
+  EXPECT_EQ(OnTarget("SELECT third FROM brt.t"), "0.3333");
+  EXPECT_THAT(migration().Log(),
+              testing::AllOf(testing::HasSubstr("the generated column third can get other values"),
+                             testing::Not(testing::HasSubstr("the generated column b "))));
+}
+
 TEST_F(TiDbEdgesTest, WhatIsLeftOutIsLoggedAndShownByCheck) {
   ASSERT_EQ(Apply({"CREATE TABLE f (id INT PRIMARY KEY CHECK (id > 0), s TEXT CHARSET latin1, "
                    "FULLTEXT (s))",
