@@ -53,18 +53,18 @@ void CreateShop(Client& source, int users) {
   RunAll(
       source,
       {"CREATE TABLE users (id INT PRIMARY KEY, name VARCHAR(20))",
-       "CREATE TABLE orders (id INT PRIMARY KEY, user INT, code INT UNIQUE, FOREIGN KEY (user) "
-       "REFERENCES users (id)" +
+       ("CREATE TABLE orders (id INT PRIMARY KEY, user INT, code INT UNIQUE, FOREIGN KEY (user) "
+        "REFERENCES users (id)") +
            cascades + ")",
-       "CREATE TABLE items (ord INT, n INT, count INT, PRIMARY KEY (ord, n), FOREIGN KEY (ord) "
-       "REFERENCES orders (id)" +
+       ("CREATE TABLE items (ord INT, n INT, count INT, PRIMARY KEY (ord, n), FOREIGN KEY (ord) "
+        "REFERENCES orders (id)") +
            cascades + ")",
        ("CREATE TABLE notes (id INT PRIMARY KEY, user INT, FOREIGN KEY (user) REFERENCES users "
         "(id) ON DELETE SET NULL ON UPDATE CASCADE)"),
-       "CREATE TABLE invoices (id INT PRIMARY KEY, ord INT, FOREIGN KEY (ord) REFERENCES orders "
-       "(id))",
-       "CREATE TABLE words (word VARCHAR(9), kind ENUM('b', 'a'), n INT, PRIMARY KEY (kind, "
-       "word)) CHARSET latin1",
+       ("CREATE TABLE invoices (id INT PRIMARY KEY, ord INT, FOREIGN KEY (ord) REFERENCES orders "
+        "(id))"),
+       ("CREATE TABLE words (word VARCHAR(9), kind ENUM('b', 'a'), n INT, PRIMARY KEY (kind, "
+        "word)) CHARSET latin1"),
        "CREATE TABLE log (n INT)", "CREATE TABLE old (id INT PRIMARY KEY, n INT) ENGINE = MyISAM",
        "INSERT INTO users SELECT n, 'first'" + below(users),
        fmt::format("INSERT INTO orders SELECT n, n % {}, n", users) + below(2 * users),
