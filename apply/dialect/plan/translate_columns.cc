@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bitset>
 #include <span>
 
 #include "apply/dialect/plan/translator.h"
+#include "apply/schema/bit_literal.h"
 #include "apply/schema/collations.h"
 #include "apply/schema/names.h"
 #include "apply/schema/print.h"
@@ -54,26 +54,16 @@ bool TiDbTakesDefault(const schema::Column& column) {
   return terms[0].Is("UUID RAND UUID_TO_BIN");
 }
 
-std::optional<std::string> FromBits(std::string bits) {
-  if (bits.find_first_not_of("01") != std::string::npos) return std::nullopt;
-  bits.insert(0, (8 - bits.size() % 8) % 8, '0');
-  std::string bytes;
-  for (std::size_t at = 0; at < bits.size(); at += 8) {
-    bytes += static_cast<char>(std::bitset<8>(bits, at, 8).to_ulong());
-  }
-  return bytes;
-}
-
 // The bytes of a literal in hex or in bits, whatever character set introduces it.
 std::optional<std::string> SpelledBytes(const schema::Expression& value) {
   std::span<const schema::Term> terms = value.terms;
   if (terms.size() > 1 && terms[0].text.starts_with('_')) terms = terms.subspan(1);
   if (terms.size() == 2 && terms[0].Is("X")) return FromHex(terms[1].text);
-  if (terms.size() == 2 && terms[0].Is("B")) return FromBits(terms[1].text);
+  if (terms.size() == 2 && terms[0].Is("B")) return schema::FromBits(terms[1].text);
   if (terms.size() != 1 || terms[0].kind == schema::Term::Kind::kString) return std::nullopt;
   const std::string& word = terms[0].text;
   if (word.starts_with("0x")) return FromHex(std::string(word.size() % 2, '0') + word.substr(2));
-  return word.starts_with("0b") ? FromBits(word.substr(2)) : std::nullopt;
+  return word.starts_with("0b") ? schema::FromBits(word.substr(2)) : std::nullopt;
 }
 
 // TiDB takes bare bytes for UTF-8, where the source takes them in the column's character set.

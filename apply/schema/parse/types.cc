@@ -1,7 +1,7 @@
 #include <array>
-#include <bitset>
 #include <utility>
 
+#include "apply/schema/bit_literal.h"
 #include "apply/schema/collations.h"
 #include "apply/schema/names.h"
 #include "apply/schema/parse/grammar.h"
@@ -43,16 +43,6 @@ std::string ReadTypeName(Reader& in) {
   }
   in.Accept("mariadb_schema .");
   return ToLower(in.Name());
-}
-
-std::optional<std::string> FromBits(std::string bits) {
-  if (bits.find_first_not_of("01") != std::string::npos) return std::nullopt;
-  bits.insert(0, (8 - bits.size() % 8) % 8, '0');
-  std::string bytes;
-  for (std::size_t at = 0; at < bits.size(); at += 8) {
-    bytes += static_cast<char>(std::bitset<8>(bits, at, 8).to_ulong());
-  }
-  return bytes;
 }
 
 // Bytes in hex or bits are in the column's character set, which is not known yet. Most agree on
