@@ -22,6 +22,10 @@ class Timer {
   virtual void Set(Instant when) = 0;
 };
 
+// What work off the loop may have to wait for. A network can take so long that such work has
+// threads of its own.
+enum class Blocking { kOnDisk, kOnNetwork };
+
 // One loop. Everything except Post() is called from its thread.
 class Scheduler {
  public:
@@ -32,6 +36,9 @@ class Scheduler {
   virtual std::unique_ptr<Timer> NewTimer(std::function<void()> on_expiry) = 0;
   // Runs `work`, which may block, on another thread, and afterwards `done` on the loop.
   virtual void Offload(std::function<void()> work, std::function<void()> done) = 0;
+  virtual void OffloadNetworkWork(std::function<void()> work, std::function<void()> done) {
+    Offload(std::move(work), std::move(done));
+  }
   // Runs `call` on the loop. Any thread may post.
   virtual void Post(std::function<void()> call) = 0;
 };
@@ -75,14 +82,19 @@ class Signal {
 // Runs `work` off the loop and yields its result. If the task is cancelled, the work still runs to
 // its end, so it must own whatever it uses.
 template <class T>
-Task<T> RunOffLoop(Scheduler& scheduler, std::function<T()> work) {
+Task<T> RunOffLoop(Scheduler& scheduler, std::function<T()> work,
+                   Blocking blocking = Blocking::kOnDisk) {
   const auto finished = std::make_shared<Signal>(scheduler);
   const auto result = std::make_shared<std::optional<T>>();
   std::function<void()> run = [result, work = std::move(work)] { result->emplace(work()); };
   std::function<void()> wake = [alive = std::weak_ptr<Signal>(finished)] {
     if (const auto signal = alive.lock()) signal->Notify();
   };
-  scheduler.Offload(std::move(run), std::move(wake));
+  if (blocking == Blocking::kOnDisk) {
+    scheduler.Offload(std::move(run), std::move(wake));
+  } else {
+    scheduler.OffloadNetworkWork(std::move(run), std::move(wake));
+  }
   co_await finished->Wait();
   co_return std::move(**result);
 }

@@ -5,39 +5,9 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
   set(BINRELAY_PRECOMPILED cli_headers)
 endif()
 
+file(GLOB sources CONFIGURE_DEPENDS */*.cc)
 binrelay_library(binrelay_cli
-  SOURCES
-    command_line.cc
-    commands/accept_history.cc
-    commands/apply.cc
-    commands/check.cc
-    commands/compare.cc
-    commands/export.cc
-    commands/load.cc
-    commands/locate.cc
-    commands/progress_bar.cc
-    commands/repair.cc
-    commands/scratch_relay.cc
-    commands/serve.cc
-    commands/status.cc
-    commands/stored_source.cc
-    commands/tail.cc
-    commands/verify.cc
-    config/config.cc
-    config/config_file.cc
-    config/settings.cc
-    config/url.cc
-    config/values.cc
-    monitor/http.cc
-    monitor/metrics.cc
-    monitor/pages.cc
-    monitor/report.cc
-    monitor/status_json.cc
-    service/access.cc
-    service/control.cc
-    service/retention_worker.cc
-    service/service.cc
-    service/serving_loops.cc
+  SOURCES command_line.cc ${sources}
   PUBLIC binrelay_history binrelay_migrate binrelay_proxy
   PRIVATE CLI11::CLI11 PkgConfig::httplib nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 

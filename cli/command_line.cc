@@ -7,6 +7,7 @@
 #include "base/version.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/output.h"
+#include "cli/commands/replay.h"
 #include "cli/config/settings.h"
 #include "cli/config/url.h"
 
@@ -26,6 +27,8 @@ struct Parsed {
   LoadArguments load;
   DiffArguments diff;
   CutoverArguments cutover;
+  ReplayArguments replay;
+  std::vector<std::string> files;
   std::string start;
   Decision decision;
   Status (*run)(const Parsed&) = nullptr;
@@ -59,7 +62,8 @@ void AddSettingFlags(CLI::App& command, ConfigArguments& config,
   SourceConfig source;
   TargetConfig target;
   for (const Settings& settings :
-       {SettingsOf(source), SettingsOf(target), SettingsOf(top), SettingsOf(top.retention)}) {
+       {SettingsOf(source), SettingsOf(target), SettingsOf(top), SettingsOf(top.retention),
+        SettingsOf(top.archive), SettingsOf(top.encryption)}) {
     for (const Setting& setting : settings) {
       const bool is_wanted = flags.empty() || std::ranges::count(flags, setting.flag()) > 0;
       if (is_wanted && !setting.help.empty()) AddSettingFlag(command, setting, config);
@@ -84,9 +88,21 @@ void AddNameFlag(CLI::App& command, StoreArguments& store) {
 }
 
 void AddStoreFlags(CLI::App& command, StoreArguments& store) {
-  command.add_option("--data-dir", store.data_dir, "The relay's folder (default: binrelay-data)")
-      ->type_name("DIR");
+  AddConfigFlags(command, store.config, {"--data-dir", "--key-file"});
   AddNameFlag(command, store);
+}
+
+void AddArchiveFlags(CLI::App& command, ConfigArguments& config) {
+  AddSettingFlags(
+      command, config,
+      {"--archive", "--archive-endpoint", "--archive-address-style", "--archive-use-role"});
+}
+
+// For a command that only reads, and so can do with the archive alone.
+void AddHistoryFlags(CLI::App& command, StoreArguments& store) {
+  AddStoreFlags(command, store);
+  AddArchiveFlags(command, store.config);
+  command.get_option("--archive")->description("Without --data-dir, read this archive alone");
 }
 
 void AddEpochFlag(CLI::App& command, StoreArguments& store) {
@@ -120,13 +136,13 @@ void AddStatus(CLI::App& app, Parsed& parsed) {
 void AddVerify(CLI::App& app, Parsed& parsed) {
   CLI::App& command = AddCommand(app, parsed, "verify", "Check every stored byte and index entry",
                                  [](const Parsed& p) { return RunVerify(p.store); });
-  AddStoreFlags(command, parsed.store);
+  AddHistoryFlags(command, parsed.store);
 }
 
 void AddLocate(CLI::App& app, Parsed& parsed) {
   CLI::App& command = AddCommand(app, parsed, "locate", "Find a stored transaction",
                                  [](const Parsed& p) { return RunLocate(p.store, p.locate); });
-  AddStoreFlags(command, parsed.store);
+  AddHistoryFlags(command, parsed.store);
   AddEpochFlag(command, parsed.store);
   CLI::Option_group& by = *command.add_option_group("Query");
   by.require_option(1);
@@ -140,7 +156,7 @@ void AddLocate(CLI::App& app, Parsed& parsed) {
 void AddExport(CLI::App& app, Parsed& parsed) {
   CLI::App& command = AddCommand(app, parsed, "export", "Write plain binlog files",
                                  [](const Parsed& p) { return RunExport(p.store, p.to_export); });
-  AddStoreFlags(command, parsed.store);
+  AddHistoryFlags(command, parsed.store);
   AddEpochFlag(command, parsed.store);
   command.add_option("--out", parsed.to_export.out, "Where they go")->type_name("DIR")->required();
   command.add_option("FILE", parsed.to_export.files, "Their names (default: all)")->type_name("");
@@ -151,8 +167,60 @@ void AddRepair(CLI::App& app, Parsed& parsed) {
       AddCommand(app, parsed, "repair", "Fetch damaged files again, with the relay stopped",
                  [](const Parsed& p) { return RunRepair(p.config, p.store.name); });
   AddConfigFlags(command, parsed.config,
-                 {"--source", "--password-file", "--failover", "--data-dir"});
+                 {"--source", "--password-file", "--failover", "--data-dir", "--key-file"});
+  AddArchiveFlags(command, parsed.config);
   AddNameFlag(command, parsed.store);
+}
+
+void AddImport(CLI::App& app, Parsed& parsed) {
+  CLI::App& command =
+      AddCommand(app, parsed, "import", "Take binlog files from disk, with the relay stopped",
+                 [](const Parsed& p) { return RunImport(p.store, p.files); });
+  AddStoreFlags(command, parsed.store);
+  command.add_option("FILE", parsed.files, "Plain, gzip or zstd, in any order")
+      ->type_name("")
+      ->required();
+}
+
+void AddRekey(CLI::App& app, Parsed& parsed) {
+  CLI::App& command = AddCommand(
+      app, parsed, "rekey", "Put all that is stored under the last key, with the relay stopped",
+      [](const Parsed& p) { return RunRekey(p.store); });
+  AddStoreFlags(command, parsed.store);
+  AddArchiveFlags(command, parsed.store.config);
+}
+
+void AddReplay(CLI::App& app, Parsed& parsed) {
+  CLI::App& command =
+      AddCommand(app, parsed, "replay", "Bring a restored backup up to a point in time",
+                 [](const Parsed& p) { return RunReplay(p.store, p.replay); });
+  AddHistoryFlags(command, parsed.store);
+  AddEpochFlag(command, parsed.store);
+  ReplayArguments& replay = parsed.replay;
+  command.add_option("--until", replay.until, "Stop just before this time, FILE:POS or GTID")
+      ->type_name("WHEN");
+  command.add_option("--skip", replay.skip, "Leave these transactions out")->type_name("GTIDS");
+  CLI::Option_group& way = *command.add_option_group("Way");
+  way.require_option(1);
+  CLI::Option* const listen =
+      way.add_option("--listen", replay.listen, "Be a primary whose history ends there")
+          ->type_name("HOST:PORT");
+  CLI::Option* const target =
+      way.add_option("--target", replay.target, "Apply to this server, and exit")->type_name("URL");
+  command.add_option("--user", replay.user, "Who may log in")->type_name("NAME")->needs(listen);
+  command.add_option("--password-file", replay.password_file, "That user's password")
+      ->type_name("FILE")
+      ->needs(listen);
+  command
+      .add_option("--target-password-file", replay.target_password_file,
+                  "The target's password, if the URL has none")
+      ->type_name("FILE")
+      ->needs(target);
+  command
+      .add_option("--start", replay.start,
+                  "earliest, FILE:POS or a GTID set (default: the target's own GTIDs)")
+      ->type_name("WHERE")
+      ->needs(target);
 }
 
 void AddAcceptHistory(CLI::App& app, Parsed& parsed) {
@@ -194,10 +262,10 @@ void AddTail(CLI::App& app, Parsed& parsed) {
   CLI::App& command =
       AddCommand(app, parsed, "tail", "Print changes as JSON Lines",
                  [](const Parsed& p) { return RunTail(p.store, p.config, p.tail); });
-  AddStoreFlags(command, parsed.store);
+  AddHistoryFlags(command, parsed.store);
   AddEpochFlag(command, parsed.store);
   AddSettingFlags(command, parsed.config, {"--source", "--password-file"});
-  command.get_option("--source")->excludes("--data-dir");
+  command.get_option("--source")->excludes("--data-dir")->excludes("--archive");
   command
       .add_option("--start", parsed.tail.start,
                   "earliest (default), latest, FILE:POS or a GTID set")
@@ -293,8 +361,9 @@ Result<Work> ParseCommandLine(const std::vector<std::string>& arguments) {
   CLI::App app("A MySQL binlog relay", "binrelay");
   app.set_version_flag("--version", "binrelay " + std::string(Version()));
   app.require_subcommand(0, 1);
-  for (const auto add : {AddServe, AddCheck, AddStatus, AddVerify, AddLocate, AddExport, AddRepair,
-                         AddAcceptHistory, AddApply, AddTail, AddLoad, AddDiff, AddCutover}) {
+  for (const auto add :
+       {AddServe, AddCheck, AddStatus, AddVerify, AddLocate, AddExport, AddRepair, AddImport,
+        AddRekey, AddReplay, AddAcceptHistory, AddApply, AddTail, AddLoad, AddDiff, AddCutover}) {
     add(app, parsed);
   }
 

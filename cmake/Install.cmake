@@ -2,7 +2,7 @@
 
 include(GNUInstallDirs)
 
-set(folders base protocol relaystore)
+set(folders base bucket protocol relaystore)
 set(headers ${CMAKE_INSTALL_INCLUDEDIR}/binrelay)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/binrelay)
 list(TRANSFORM folders PREPEND binrelay_ OUTPUT_VARIABLE libraries)

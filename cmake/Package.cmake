@@ -23,7 +23,7 @@ set(CPACK_DEBIAN_DEV_PACKAGE_NAME libbinrelay-dev)
 set(CPACK_DEBIAN_DEV_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_DEV_DESCRIPTION "A C++ library that reads the changes in a relay's data folder.")
 set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS
-    "pkg-config, libfmt-dev, libisal-dev, libspdlog-dev, libssl-dev, libxxhash-dev, libzstd-dev, zlib1g-dev")
+    "pkg-config, libcurl4-openssl-dev | libcurl-dev, libfmt-dev, libisal-dev, libpugixml-dev, libspdlog-dev, libssl-dev, libxxhash-dev, libzstd-dev, zlib1g-dev")
 
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)

@@ -33,6 +33,7 @@ Loop::Loop(std::size_t worker_threads, WorkerPool::Priority priority)
 
 Loop::~Loop() {
   workers_.reset();
+  network_workers_.reset();
   posted_.clear();
   uv_close(reinterpret_cast<uv_handle_t*>(&handles_->posted), nullptr);
   uv_close(reinterpret_cast<uv_handle_t*>(&handles_->alarm), nullptr);
@@ -78,7 +79,19 @@ std::unique_ptr<Timer> Loop::NewTimer(std::function<void()> on_expiry) {
 }
 
 void Loop::Offload(std::function<void()> work, std::function<void()> done) {
-  workers_->Submit([this, work = std::move(work), done = std::move(done)]() mutable {
+  Submit(*workers_, std::move(work), std::move(done));
+}
+
+void Loop::OffloadNetworkWork(std::function<void()> work, std::function<void()> done) {
+  constexpr std::size_t kThreads = 8;
+  if (network_workers_ == nullptr) {
+    network_workers_ = std::make_unique<WorkerPool>(kThreads, WorkerPool::Priority::kBackground);
+  }
+  Submit(*network_workers_, std::move(work), std::move(done));
+}
+
+void Loop::Submit(WorkerPool& workers, std::function<void()> work, std::function<void()> done) {
+  workers.Submit([this, work = std::move(work), done = std::move(done)]() mutable {
     std::exchange(work, nullptr)();  // What it holds is released before the loop goes on.
     Post(std::move(done));
   });

@@ -39,6 +39,7 @@ class Loop final : public Scheduler, public Network {
   WallTime WallNow() override;
   std::unique_ptr<Timer> NewTimer(std::function<void()> on_expiry) override;
   void Offload(std::function<void()> work, std::function<void()> done) override;
+  void OffloadNetworkWork(std::function<void()> work, std::function<void()> done) override;
   void Post(std::function<void()> call) override;
   std::unique_ptr<Transport> Connect(const Address& address) override;
 
@@ -49,6 +50,7 @@ class Loop final : public Scheduler, public Network {
  private:
   struct Handles;
 
+  void Submit(WorkerPool& workers, std::function<void()> work, std::function<void()> done);
   void RunPosted();
 
   std::unique_ptr<Handles> handles_;
@@ -60,6 +62,7 @@ class Loop final : public Scheduler, public Network {
   std::vector<std::function<void()>> posted_;
 
   std::unique_ptr<WorkerPool> workers_;
+  std::unique_ptr<WorkerPool> network_workers_;  // Started on first use.
 };
 
 }  // namespace binrelay

@@ -22,8 +22,14 @@ Purger::Purger(Store& store, Scheduler& scheduler, StoreFolder folder, const Mir
 void Purger::Forget(SegmentId first_kept) {
   const std::shared_ptr<const StoreView> view = store_.view();
   if (view->empty()) return;
+  const std::shared_ptr<const ArchiveCover> archive = cover();
+  const SegmentId first_served = archive ? std::min(first_kept, archive->first) : first_kept;
   mirror_.holds.WithOldestNeed(
-      *view, [&](const Need& need) { store_.Forget(std::min(first_kept, need.from)); });
+      *view, [&](const Need& need) { store_.Forget(std::min(first_served, need.from)); });
+  if (archive == nullptr) return;
+  const std::shared_ptr<const StoreView> rest = store_.view();
+  if ((*rest)[rest->FirstLocal()]->id() >= archive->first)
+    store_.MarkArchived(std::min(first_kept, archive->end));
 }
 
 // The loop only drops the files from its view. Removing a large one takes too long for it.
@@ -38,12 +44,17 @@ Status Purger::PurgeBefore(SegmentId first_kept) {
   forgotten->get_future().wait();
 
   const std::shared_ptr<const StoreView> after = mirror_.view.Get();
-  if (const std::size_t count = before->IndexOf((*after)[0]->id()).value_or(before->size());
-      count > 0) {
-    meters_.purged_files += count;
-    log_.Info(fmt::format("purged the binlogs before {}", (*after)[0]->name()));
+  const Segment& first_local = *(*after)[after->FirstLocal()];
+  const std::size_t count =
+      before->IndexOf(first_local.id()).value_or(before->size()) - before->FirstLocal();
+  meters_.purged_files += count;
+  if (count > 0) {
+    log_.Info(
+        fmt::format("purged the binlogs before {}{}", first_local.name(),
+                    after->FirstLocal() > 0 ? " from the disk; the archive serves them" : ""));
   }
   Status swept = SweepPurged(folder_, *after);
+  if (swept.ok()) swept = SweepArchived(folder_, *after);
   if (!swept.ok()) ++meters_.disk_errors;
   return swept;
 }

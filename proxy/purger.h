@@ -5,12 +5,14 @@
 #include "base/log.h"
 #include "proxy/meters.h"
 #include "proxy/mirror.h"
+#include "relaystore/archive/policy.h"
 #include "relaystore/store.h"
 
 namespace binrelay {
 
 // Removes one source's oldest files, for retention and for PURGE BINARY LOGS. Files that a reader
-// holds always stay.
+// holds always stay readable. With an archive, only the local copy of a file is removed, and only
+// once the archive has it.
 class Purger {
  public:
   // `scheduler` is the store's loop.
@@ -19,8 +21,12 @@ class Purger {
 
   // It blocks, and needs the store's loop to be running on another thread. Thread-safe.
   Status PurgeBefore(SegmentId first_kept);
-  // Only drops the files from the view. Call it on the store's loop.
+  // Only its first half, which changes the view. Call it on the store's loop.
   void Forget(SegmentId first_kept);
+
+  // Null without an archive, or until that is set. Thread-safe.
+  std::shared_ptr<const ArchiveCover> cover() const { return cover_.Get(); }
+  void SetCover(ArchiveCover cover) { cover_.Set(std::make_shared<const ArchiveCover>(cover)); }
 
  private:
   Store& store_;
@@ -29,6 +35,7 @@ class Purger {
   const Mirror& mirror_;
   Meters& meters_;
   Log log_;
+  Published<ArchiveCover> cover_;
   std::mutex purging_;
 };
 

@@ -4,11 +4,6 @@
 #include "relaystore/format/record.h"
 
 namespace binrelay {
-namespace {
-
-constexpr std::string_view kFileName = "profile";
-
-}  // namespace
 
 std::string_view SourceProfile::Get(std::string_view name) const {
   const auto found = variables.find(name);
@@ -23,8 +18,9 @@ std::string_view SourceProfile::BinlogStatusStatement() const {
 }
 
 Result<SourceProfile> SourceProfile::Load(const StoreFolder& folder) {
-  const std::string path = folder.PathOf(kFileName);
-  TRY_ASSIGN(const std::string payload, LoadRecord(folder.fs(), path, RecordKind::kProfile));
+  const std::string path = folder.ProfilePath();
+  TRY_ASSIGN(const std::string payload,
+             LoadRecord(folder.fs(), path, RecordKind::kProfile, folder.cipher()));
   ByteReader in(payload);
   SourceProfile profile{.greeting_version = std::string(in.VarBytes())};
   while (!in.empty()) {
@@ -40,7 +36,8 @@ Status SourceProfile::Save(const StoreFolder& folder) const {
   ByteWriter out(payload);
   out.VarBytes(greeting_version);
   for (const auto& [name, value] : variables) out.VarBytes(name).VarBytes(value);
-  return SaveRecord(folder.fs(), folder.PathOf(kFileName), RecordKind::kProfile, payload);
+  return SaveRecord(folder.fs(), folder.ProfilePath(), RecordKind::kProfile, payload,
+                    folder.cipher());
 }
 
 }  // namespace binrelay

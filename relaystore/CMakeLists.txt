@@ -1,32 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 binrelay_library(binrelay_relaystore
-  SOURCES
-    file_system.cc
-    format/frame.cc
-    format/frame_codec.cc
-    format/index_file.cc
-    format/journal.cc
-    format/record.cc
-    format/segment.cc
-    format/segment_file.cc
-    format/transaction_summary.cc
-    format/transform.cc
-    posix_file_system.cc
-    read/cursor.cc
-    read/frame_cache.cc
-    read/gtid_start.cc
-    read/reader.cc
-    read/seek.cc
-    recovery.cc
-    retention/holds.cc
-    retention/plan.cc
-    retention/sweep.cc
-    store.cc
-    store_folder.cc
-    verify.cc
-    view.cc
-    write/disk_writer.cc
-    write/frame_builder.cc
-    write/segment_rebuilder.cc
-    write/tail.cc
-  PUBLIC binrelay_protocol
-  PRIVATE PkgConfig::zstd)
+  SOURCES ${sources}
+  PUBLIC binrelay_bucket binrelay_protocol
+  PRIVATE OpenSSL::Crypto PkgConfig::zstd)

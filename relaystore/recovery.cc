@@ -26,11 +26,13 @@ Segment Summarise(std::shared_ptr<const SegmentHeader> header, Frames frames) {
 }
 
 // With no journal to say what was synced, only whole transactions that read back are trusted.
-Status DropUnprovenTail(File& file, const SegmentHeader& header, Frames& frames) {
+Status DropUnprovenTail(File& file, const SegmentHeader& header, const Cipher& cipher,
+                        Frames& frames) {
   FrameDecoder decoder;
   for (; !frames.empty(); frames.pop_back()) {
     if (frames.back()->kind != Frame::Kind::kWhole) continue;
-    const Status read = ReadFrameEvents(file, *frames.back(), header.checksummed, decoder).status();
+    const Status read =
+        ReadFrameEvents(file, *frames.back(), header.checksummed, decoder, cipher).status();
     if (!IsLoss(read)) return read;
   }
   return Status::Ok();
@@ -43,9 +45,9 @@ Result<Segment> ScanSegment(const StoreFolder& folder, SegmentId id, Role role) 
   StoredOffset at;
   TRY_ASSIGN(SegmentHeader header, ReadSegmentHeader(*file, at));
   if (header.id != id) return Status::Corrupt("it is another segment's file");
-  TRY_ASSIGN(FrameScan scan, ScanFrames(*file, header, end));
+  TRY_ASSIGN(FrameScan scan, ScanFrames(*file, header, end, folder.cipher()));
   if (role == Role::kLive) {
-    TRY(DropUnprovenTail(*file, header, scan.frames));
+    TRY(DropUnprovenTail(*file, header, folder.cipher(), scan.frames));
   } else if (!scan.damage.ok() || scan.frames.empty()) {
     // How long the file was is unknown. One lost byte stops every reader here.
     const FilePos start = scan.frames.empty() ? kFirstEventPos : scan.frames.back()->end;
@@ -84,6 +86,7 @@ class Recovery {
     TRY(OpenClosed(ids));
     TRY(ReadPurgedEnds());
     found_.view.durable = std::make_shared<const Coordinates>(found_.view.End());
+    found_.view.durable_end = found_.view.EndPlace();
     return found_;
   }
 
@@ -137,6 +140,10 @@ class Recovery {
   Result<Segment> OpenClosed(SegmentId id, const Segment& next) {
     Result<Segment> segment = ReadIndexSummary(folder_, id);
     if (segment.ok() || !IsLoss(segment.status())) return segment;
+    // In this order, a running relay cannot rename the index past both looks.
+    if (Result<Segment> stub = ReadStub(folder_, id);
+        stub.status().code() != Status::Code::kNotFound)
+      return stub;
     found_.losses.push_back(segment.status());
     segment = ScanSegment(folder_, id, Role::kClosed);
     if (!segment.ok()) return segment.status().In(folder_.SegmentPath(id));

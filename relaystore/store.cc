@@ -15,6 +15,7 @@ Status RemoveUncommitted(const StoreFolder& folder, const StoreView& view) {
   for (const SegmentId id : ids) {
     if (!view.empty() && id < view.live->id()) continue;
     TRY(folder.fs().Remove(folder.IndexPath(id)));
+    TRY(folder.fs().Remove(folder.StubPath(id)));
     if (view.empty() || id > view.live->id()) TRY(folder.fs().Remove(folder.SegmentPath(id)));
   }
   return folder.fs().SyncFolder(folder.SegmentsPath());
@@ -47,6 +48,7 @@ Result<std::unique_ptr<Store>> Store::Open(const StoreFolder& folder, const Stor
   TRY(RemoveUncommitted(folder, recovered.view));
   TRY(folder.fs().SyncFolder(folder.path()));  // So that no older journal can come back.
   TRY(RemovePurged(folder, recovered.view));
+  TRY(SweepArchived(folder, recovered.view));
   RewriteLostIndexes(folder, recovered.view, log);
   return std::make_unique<Store>(folder, recovered.view, options, scheduler, log);
 }
@@ -104,6 +106,11 @@ void Store::Forget(SegmentId first_kept) {
   SetView();
   // Recovery starts from the journal's file.
   BINRELAY_ASSERT(view_->IndexOf(journals_segment_).has_value());
+}
+
+void Store::MarkArchived(SegmentId first_local) {
+  Publish();
+  if (tail_.MarkArchived(std::min(first_local, journals_segment_))) SetView();
 }
 
 void Store::Observe(std::function<void()> on_view, std::function<void()> on_commit) {
@@ -173,6 +180,7 @@ void Store::Finish(const Attempt& attempt) {
 void Store::SetView() {
   StoreView view = tail_.View();
   view.durable = durable_;
+  view.durable_end = durable_place_;
   // Readers may have been sent all of the last view, so the store only grows at its end.
   BINRELAY_ASSERT(view_ == nullptr || view_->empty() || view_->EndPlace() <= view.EndPlace());
   view_ = std::make_shared<const StoreView>(std::move(view));

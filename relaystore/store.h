@@ -50,6 +50,9 @@ class Store {
   // Leaves the files before `first_kept` out of all later views, as far as newer ones are durable.
   // SweepPurged() then removes them from the disk.
   void Forget(SegmentId first_kept);
+  // Has later views read the files before `first_local` from the archive, which must have them.
+  // SweepArchived() then removes them from the disk.
+  void MarkArchived(SegmentId first_local);
 
   struct CommitCost {
     Duration time{0};

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "bucket/bucket.h"
 #include "relaystore/format/index_file.h"
 #include "relaystore/format/record.h"
 #include "relaystore/format/segment_file.h"
+#include "relaystore/keys/keyring.h"
 #include "relaystore/recovery.h"
 
 namespace binrelay {
@@ -15,8 +17,8 @@ namespace {
 // Checks one segment's file against its summary.
 class SegmentCheck {
  public:
-  SegmentCheck(const Segment& segment, File& file)
-      : segment_(segment), file_(file), total_(segment.header->before) {}
+  SegmentCheck(const Segment& segment, File& file, const Cipher& cipher)
+      : segment_(segment), file_(file), cipher_(cipher), total_(segment.header->before) {}
 
   // Returns the entries that the file holds.
   Result<Frames> Run(bool is_closed) {
@@ -25,7 +27,7 @@ class SegmentCheck {
     if (header != *segment_.header) return Status::Corrupt("its header differs from its summary");
     TRY_ASSIGN(const StoredOffset end, file_.End());
     if (is_closed && end > segment_.stored_end) return Status::Corrupt("bytes follow its end");
-    TRY_ASSIGN(FrameScan scan, ScanFrames(file_, header, segment_.stored_end));
+    TRY_ASSIGN(FrameScan scan, ScanFrames(file_, header, segment_.stored_end, cipher_));
     TRY(scan.damage);
     Frames all = scan.frames;
     all.insert(all.end(), segment_.unsealed.begin(), segment_.unsealed.end());
@@ -43,7 +45,7 @@ class SegmentCheck {
     std::shared_ptr<const char[]> memory = frame.memory;
     const bool checksummed = segment_.header->checksummed;
     if (memory == nullptr) {
-      TRY_ASSIGN(memory, ReadFrameEvents(file_, frame, checksummed, decoder_));
+      TRY_ASSIGN(memory, ReadFrameEvents(file_, frame, checksummed, decoder_, cipher_));
     }
     TransactionSummary summary;
     Bytes events(memory.get(), frame.size());
@@ -68,6 +70,7 @@ class SegmentCheck {
 
   const Segment& segment_;
   File& file_;
+  const Cipher& cipher_;
   FrameDecoder decoder_;
   TransactionTracker tracker_;
   FilePos offset_ = kFirstEventPos;
@@ -78,7 +81,7 @@ class SegmentCheck {
 Result<Frames> CheckSegmentFile(const StoreFolder& folder, const Segment& segment, bool is_closed) {
   TRY_ASSIGN(const auto file,
              folder.fs().Open(folder.SegmentPath(segment.id()), FileSystem::Mode::kRead));
-  return SegmentCheck(segment, *file).Run(is_closed);
+  return SegmentCheck(segment, *file, folder.cipher()).Run(is_closed);
 }
 
 Status CheckIndexFile(const StoreFolder& folder, const Segment& segment, const Frames& found) {
@@ -99,6 +102,10 @@ std::uint64_t SizeOrZero(FileSystem& fs, const std::string& path) {
 
 Result<Verification> VerifyStore(const StoreFolder& folder) {
   TRY_ASSIGN(RecoveredStore recovered, RecoverStore(folder));
+  return VerifyStore(folder, std::move(recovered));
+}
+
+Result<Verification> VerifyStore(const StoreFolder& folder, RecoveredStore recovered) {
   Verification report{.view = recovered.view,
                       .stored_bytes = SizeOrZero(folder.fs(), folder.JournalPath()),
                       .faults = std::move(recovered.losses)};
@@ -106,18 +113,26 @@ Result<Verification> VerifyStore(const StoreFolder& folder) {
   for (std::size_t i = 0; i < view.size(); ++i) {
     const Segment& segment = *view[i];
     report.binlog_bytes += segment.end.value;
-    report.stored_bytes +=
-        segment.stored_end.value + SizeOrZero(folder.fs(), folder.IndexPath(segment.id()));
     if (i > 0 && view[i - 1]->id().next() != segment.id()) {
       report.faults.push_back(Status::Corrupt(fmt::format("the files between {} and {} are lost",
                                                           view[i - 1]->name(), segment.name())));
     }
+    if (segment.is_archived) continue;
+    report.stored_bytes +=
+        segment.stored_end.value + SizeOrZero(folder.fs(), folder.IndexPath(segment.id()));
     const Result<Frames> frames = CheckSegmentFile(folder, segment, view[i] != view.live);
     const Status fault = frames.ok() ? CheckIndexFile(folder, segment, *frames)
                                      : frames.status().In(folder.SegmentPath(segment.id()));
-    if (fault.ok() || folder.IsPurged(segment.id())) continue;
+    if (fault.ok() || folder.IsPurged(segment.id()) || ReadStub(folder, segment.id()).ok())
+      continue;
+    if (fault.Is(kMissingKey) || fault.Is(kArchiveUnreachable) || fault.Is(kArchiveRefused))
+      return fault;
     (frames.ok() ? report.damaged_indexes : report.damaged).insert(segment.id());
     report.faults.push_back(fault.In(segment.name()));
+  }
+  if (const Result<Keyring> keyring = Keyring::Load(folder);
+      keyring.ok() && !keyring->IsSavedIn(folder)) {
+    report.faults.push_back(Status::Corrupt("a copy of the keyring is damaged").In(folder.path()));
   }
   return report;
 }

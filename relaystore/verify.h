@@ -4,6 +4,7 @@
 #include <set>
 #include <vector>
 
+#include "relaystore/recovery.h"
 #include "relaystore/store_folder.h"
 #include "relaystore/view.h"
 
@@ -19,6 +20,8 @@ struct Verification {
 };
 
 // Decodes every durable byte, and checks every index entry against the events that it describes.
+// Files that only the archive has are left out.
 Result<Verification> VerifyStore(const StoreFolder& folder);
+Result<Verification> VerifyStore(const StoreFolder& folder, RecoveredStore recovered);
 
 }  // namespace binrelay

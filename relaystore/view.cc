@@ -36,7 +36,9 @@ std::uint64_t StoreView::BinlogBytes() const {
 
 std::uint64_t StoreView::DiskBytes() const {
   std::uint64_t bytes = 0;
-  for (std::size_t i = 0; i < size(); ++i) bytes += (*this)[i]->stored_end.value;
+  for (std::size_t i = 0; i < size(); ++i) {
+    if (!(*this)[i]->is_archived) bytes += (*this)[i]->stored_end.value;
+  }
   return empty() || live->unsealed.empty() ? bytes : bytes + live->unsealed.back()->size();
 }
 
@@ -60,6 +62,19 @@ GtidSet StoreView::Purged(Lineage lineage) const {
   GtidSet purged = (*this)[lineage.first]->header->before.gtids;
   if (lineage.last == size() - 1) purged.Add(unlogged);
   return purged;
+}
+
+std::size_t StoreView::FirstLocal() const {
+  const auto is_archived = [](const auto& segment) { return segment->is_archived; };
+  return static_cast<std::size_t>(std::ranges::find_if_not(*older, is_archived) - older->begin());
+}
+
+StoreView::Segments StoreView::PurgedEndsBefore(SegmentId first_kept) const {
+  Segments ends = *purged_ends;
+  for (std::size_t i = 0; i < older->size() && (*this)[i]->id() < first_kept; ++i) {
+    if ((*this)[i]->epoch() != (*this)[i + 1]->epoch()) ends.push_back((*this)[i]);
+  }
+  return ends;
 }
 
 StoreView::Segments StoreView::PurgedBeforeGap() const {

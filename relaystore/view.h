@@ -35,6 +35,7 @@ struct StoreView {
   // GTIDs that the source counts as executed but that are in no file, as after SET gtid_purged.
   GtidSet unlogged;
   std::shared_ptr<const Coordinates> durable;  // Null until something is.
+  Place durable_end;                           // The same point.
 
   bool empty() const { return live == nullptr; }
   std::size_t size() const { return older->size() + (empty() ? 0 : 1); }
@@ -58,6 +59,10 @@ struct StoreView {
   Lineage NewestLineage() const { return LineageAround(size() - 1); }
   // The GTIDs that belong to a lineage's history but cannot be served from it.
   GtidSet Purged(Lineage lineage) const;
+  // The index of the oldest file whose bytes are in the folder.
+  std::size_t FirstLocal() const;
+  // What `purged_ends` becomes once the closed files before `first_kept` are purged.
+  Segments PurgedEndsBefore(SegmentId first_kept) const;
   // Those of `purged_ends` that a gap divides from what is stored.
   Segments PurgedBeforeGap() const;
 };

@@ -42,11 +42,17 @@ class FolderWatch {
 }  // namespace
 
 Status ReadChanges(const std::string& folder, const ReadOptions& options, ChangeHandler& handler) {
+  return ReadChanges(folder, StorageOptions(), options, handler);
+}
+
+Status ReadChanges(const std::string& folder, const StorageOptions& storage,
+                   const ReadOptions& options, ChangeHandler& handler) {
   PosixFileSystem fs;
-  FolderWatch watch({fs, folder}, options.follow);
+  TRY_ASSIGN(const StoreFolder opened, OpenStoreFolder({fs, folder}, storage));
+  FolderWatch watch(opened, options.follow);
   return ReadChanges(
-      std::make_shared<StoreReader>(StoreFolder(fs, folder), kCacheBytes),
-      [&watch] { return watch.Next(); }, options, handler);
+      std::make_shared<StoreReader>(opened, kCacheBytes), [&watch] { return watch.Next(); },
+      options, handler);
 }
 
 Status ReadChanges(const std::shared_ptr<StoreReader>& reader,

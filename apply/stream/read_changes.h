@@ -7,6 +7,7 @@
 #include "apply/stream/changes.h"
 #include "apply/stream/field_text.h"
 #include "protocol/binlog/start_point.h"
+#include "relaystore/storage.h"
 
 namespace binrelay {
 
@@ -19,6 +20,9 @@ struct ReadOptions {
 // `folder` is one source's, such as "binrelay-data/default". It works beside a running relay, and
 // sees all that is durable. Returns at the end, or with the first error, also a handler's.
 Status ReadChanges(const std::string& folder, const ReadOptions& options, ChangeHandler& handler);
+// The same for a folder that is encrypted.
+Status ReadChanges(const std::string& folder, const StorageOptions& storage,
+                   const ReadOptions& options, ChangeHandler& handler);
 
 class StoreReader;
 struct StoreView;

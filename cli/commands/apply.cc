@@ -11,7 +11,8 @@ Status RunApply(const StoreArguments& store, const Decision& decision) {
       TRY(TablePattern::Parse(pattern));
   }
   PosixFileSystem fs;
-  TRY_ASSIGN(const StoreFolder folder, FindSourceFolder(fs, store));
+  TRY_ASSIGN(const StorePlace place, StorePlace::Of(store));
+  TRY_ASSIGN(const StoreFolder folder, FindSourceFolder(fs, place));
   TRY_ASSIGN(const std::string answer, SendDecision(folder.path(), decision));
   PrintLine(answer + "; binrelay status shows how that goes");
   return Status::Ok();

@@ -19,8 +19,8 @@ struct StatusArguments {
 
 // Which stored source a command is about.
 struct StoreArguments {
-  std::string data_dir{kDefaultDataDir};
-  std::string name;  // Empty for the only one.
+  ConfigArguments config;  // The file, and the flags that say where the store and its keys are.
+  std::string name;        // Empty for the only one.
   std::optional<std::uint32_t> epoch;
 };
 
@@ -65,6 +65,8 @@ Status RunVerify(const StoreArguments& store);
 Status RunLocate(const StoreArguments& store, const LocateArguments& arguments);
 Status RunExport(const StoreArguments& store, const ExportArguments& arguments);
 Status RunRepair(const ConfigArguments& arguments, const std::string& name);
+Status RunImport(const StoreArguments& store, const std::vector<std::string>& files);
+Status RunRekey(const StoreArguments& store);
 Status RunAcceptHistory(const StoreArguments& store, const std::string& start);
 Status RunApply(const StoreArguments& store, const Decision& decision);
 // Reads the server if `source` has any flags, and otherwise the store.

@@ -44,6 +44,10 @@ void AddRows(const Json& source, std::vector<Cells>& rows) {
                     LagText(replica), PlaceText(replica.at("sent")),
                     TextOf(replica.at("address"))});
   }
+  if (const Json archive = source.value("archive", Json()); !archive.is_null()) {
+    rows.push_back({"", "archive", archive.at("error").is_null() ? "writing" : "failing",
+                    LagText(archive), PlaceText(source.at("archived")), TextOf(archive.at("url"))});
+  }
   const Json& applier = source.at("applier");
   if (applier.is_null()) return;
   rows.push_back({"", "applier", TextOf(applier.at("state")), LagText(applier),
@@ -114,7 +118,10 @@ std::string SourceDetails(const Json& source) {
         "stored",
         fmt::format("{} of binlogs from {} on, in {} of disk", SizeText(store.at("binlog_bytes")),
                     TextOf(store.at("oldest_file")), SizeText(store.at("disk_bytes"))));
+    if (source.contains("oldest")) text += Line("history since", source.at("oldest").at("time"));
   }
+  if (const Json archive = source.value("archive", Json()); !archive.is_null())
+    text += Line("archive error", archive.at("error"));
   text += Line("retention", store.at("held")) + Line("retention", store.at("error"));
   if (source.at("semi_sync") != "off") text += Line("semi-sync", source.at("semi_sync"));
   if (source.at("epoch") > 1) text += Line("epoch", source.at("epoch"));

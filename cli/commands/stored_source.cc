@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <filesystem>
 #include "base/text.h"
 #include "cli/commands/output.h"
 #include "cli/config/values.h"
@@ -26,32 +27,74 @@ Result<std::vector<std::string>> SourceNames(FileSystem& fs, const std::string& 
   return names;
 }
 
-}  // namespace
-
-Result<std::vector<StoreFolder>> FindSourceFolders(FileSystem& fs,
-                                                   const StoreArguments& arguments) {
-  TRY_ASSIGN(const std::vector<std::string> names, SourceNames(fs, arguments.data_dir));
-  std::vector<StoreFolder> folders;
-  for (const std::string& name : names) {
-    if (arguments.name.empty() || name == arguments.name) {
-      folders.emplace_back(fs, arguments.data_dir + "/" + name);
-    }
-  }
-  if (!folders.empty()) return folders;
-  return Status::Invalid(fmt::format("{} has no source named {}; it has {}", arguments.data_dir,
-                                     arguments.name, Join(names, ", ")));
+Result<std::vector<std::string>> ChooseSources(std::vector<std::string> names,
+                                               const std::string& name, const std::string& place) {
+  if (name.empty()) return names;
+  if (std::ranges::count(names, name) > 0) return std::vector{name};
+  return Status::Invalid(
+      fmt::format("{} has no source named {}; it has {}", place, name, Join(names, ", ")));
 }
 
-Result<StoreFolder> FindSourceFolder(FileSystem& fs, const StoreArguments& arguments) {
-  TRY_ASSIGN(const std::vector<StoreFolder> folders, FindSourceFolders(fs, arguments));
-  if (folders.size() == 1) return folders.front();
-  return Status::Invalid(arguments.data_dir + " has several sources; choose one with --name");
+Status HasSeveralSources(const std::string& place) {
+  return Status::Invalid(place + " has several sources; choose one with --name");
+}
+
+Result<ArchivedStore> ReadArchiveAlone(const StorePlace& place) {
+  TRY_ASSIGN(const std::vector<std::string> names, FindArchivedSources(place));
+  if (names.size() > 1) return HasSeveralSources(place.config.archive.location.url);
+  return OpenArchivedStore(names.front(), place.config.storage());
+}
+
+Result<ArchivedStore> ReadDataFolder(FileSystem& fs, const StorePlace& place) {
+  TRY_ASSIGN(const StoreFolder bare, FindSourceFolder(fs, place));
+  TRY_ASSIGN(const StoreFolder folder, OpenStoreFolder(bare, place.config.storage()));
+  TRY_ASSIGN(RecoveredStore store, RecoverStore(folder));
+  for (const Status& loss : store.losses) PrintError("working around " + loss.ToString());
+  return ArchivedStore{folder, std::move(store.view)};
+}
+
+}  // namespace
+
+Result<StorePlace> StorePlace::Of(const StoreArguments& arguments) {
+  TRY_ASSIGN(Config config, LoadStorageConfig(arguments.config));
+  std::error_code ignored;
+  const bool is_archive_alone =
+      !config.archive.location.url.empty() && !arguments.config.Has("--data-dir") &&
+      (arguments.config.Has("--archive") || !std::filesystem::exists(config.data_dir, ignored));
+  const bool is_implied = arguments.name.empty() && config.sources.size() == 1;
+  std::string name = is_implied ? config.sources.front().relay.name : arguments.name;
+  return StorePlace{std::move(config), std::move(name), is_archive_alone};
+}
+
+Result<std::vector<StoreFolder>> FindSourceFolders(FileSystem& fs, const std::string& data_dir,
+                                                   const std::string& name) {
+  TRY_ASSIGN(std::vector<std::string> names, SourceNames(fs, data_dir));
+  TRY_ASSIGN(names, ChooseSources(std::move(names), name, data_dir));
+  std::vector<StoreFolder> folders;
+  folders.reserve(names.size());
+  for (const std::string& each : names) folders.emplace_back(fs, data_dir + "/" + each);
+  return folders;
+}
+
+Result<StoreFolder> FindSourceFolder(FileSystem& fs, const StorePlace& place) {
+  const std::string& data_dir = place.config.data_dir;
+  TRY_ASSIGN(const std::vector<StoreFolder> folders, FindSourceFolders(fs, data_dir, place.name));
+  if (folders.size() > 1) return HasSeveralSources(data_dir);
+  return folders.front();
+}
+
+Result<std::vector<std::string>> FindArchivedSources(const StorePlace& place) {
+  const std::string& url = place.config.archive.location.url;
+  TRY_ASSIGN(std::vector<std::string> names, ListArchivedSources(place.config.storage()));
+  if (names.empty()) return Status::NotFound(url + " holds no archive");
+  return ChooseSources(std::move(names), place.name, url);
 }
 
 Result<StoredSource> StoredSource::Open(FileSystem& fs, const StoreArguments& arguments) {
-  TRY_ASSIGN(const StoreFolder folder, FindSourceFolder(fs, arguments));
-  TRY_ASSIGN(RecoveredStore store, RecoverStore(folder));
-  for (const Status& loss : store.losses) PrintError("working around " + loss.ToString());
+  TRY_ASSIGN(const StorePlace place, StorePlace::Of(arguments));
+  TRY_ASSIGN(ArchivedStore store,
+             place.is_archive_alone ? ReadArchiveAlone(place) : ReadDataFolder(fs, place));
+  const StoreFolder& folder = store.folder;
   if (store.view.empty()) return Status::NotFound(folder.path() + " holds no binlogs yet");
   if (arguments.epoch && store.view.InEpoch(*arguments.epoch).empty()) {
     return Status::Invalid(fmt::format("there is no epoch {}; the newest is {}", *arguments.epoch,

@@ -7,6 +7,7 @@
 #include "cli/commands/scratch_relay.h"
 #include "cli/commands/stored_source.h"
 #include "cli/signals.h"
+#include "relaystore/posix_file_system.h"
 
 namespace binrelay {
 namespace {
@@ -36,6 +37,18 @@ Status TailSource(const ConfigArguments& source, ReadOptions options, ChangeHand
   return ReadChanges(relay->reader(), [&relay] { return relay->NextView(); }, options, handler);
 }
 
+Status TailArchive(const StoreArguments& store, const ReadOptions& options,
+                   ChangeHandler& handler) {
+  if (options.follow)
+    return Status::Invalid("--follow needs a data folder or --source, not the archive alone");
+  PosixFileSystem fs;
+  TRY_ASSIGN(const StoredSource source, StoredSource::Open(fs, store));
+  auto view = std::make_shared<const StoreView>(source.view);
+  return ReadChanges(
+      std::make_shared<StoreReader>(source.folder, 8 * kDefaultFrameBytes),
+      [&view] { return std::exchange(view, nullptr); }, options, handler);
+}
+
 }  // namespace
 
 Status RunTail(const StoreArguments& store, const ConfigArguments& source,
@@ -45,8 +58,10 @@ Status RunTail(const StoreArguments& store, const ConfigArguments& source,
   ChangePrinter printer(Log::ToStderr(Log::Level::kWarning));
   if (!source.flags.empty()) return TailSource(source, options, printer);
   PosixFileSystem fs;
-  TRY_ASSIGN(const StoreFolder folder, FindSourceFolder(fs, store));
-  return ReadChanges(folder.path(), options, printer);
+  TRY_ASSIGN(const StorePlace place, StorePlace::Of(store));
+  if (place.is_archive_alone) return TailArchive(store, options, printer);
+  TRY_ASSIGN(const StoreFolder folder, FindSourceFolder(fs, place));
+  return ReadChanges(folder.path(), place.config.storage(), options, printer);
 }
 
 }  // namespace binrelay

@@ -34,13 +34,6 @@ Result<std::string> ReadTextFile(const std::string& path) {
   return std::string(text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
 }
 
-// Editors end a file with a line break, which nobody means as part of a password.
-Result<std::string> ReadPasswordFile(const std::string& path) {
-  TRY_ASSIGN(std::string password, ReadTextFile(path));
-  password.erase(password.find_last_not_of("\r\n") + 1);
-  return password;
-}
-
 template <class Section>
 bool IsFlagOf(const std::string& flag) {
   Section section;
@@ -54,6 +47,8 @@ Status Set(const ConfigArguments::Flag& flag, const Settings& settings) {
 Status ApplyFlag(const ConfigArguments::Flag& flag, Config& config) {
   if (IsFlagOf<Config>(flag.name)) return Set(flag, SettingsOf(config));
   if (IsFlagOf<RetentionPolicy>(flag.name)) return Set(flag, SettingsOf(config.retention));
+  if (IsFlagOf<ArchiveConfig>(flag.name)) return Set(flag, SettingsOf(config.archive));
+  if (IsFlagOf<EncryptionConfig>(flag.name)) return Set(flag, SettingsOf(config.encryption));
   if (IsFlagOf<TargetConfig>(flag.name)) {
     return Set(flag, SettingsOf(config.target ? *config.target : config.target.emplace()));
   }
@@ -62,19 +57,6 @@ Status ApplyFlag(const ConfigArguments::Flag& flag, Config& config) {
   }
   config.sources.resize(1);
   return Set(flag, SettingsOf(config.sources.front()));
-}
-
-// The password is the URL's, else the file's, else the environment's.
-Result<Endpoint> ReadEndpoint(const std::string& text, const std::string& password_file,
-                              const char* password_variable) {
-  TRY_ASSIGN(ServerUrl url, ParseServerUrl(text));
-  if (url.has_password) return url.endpoint;
-  if (!password_file.empty()) {
-    TRY_ASSIGN(url.endpoint.password, ReadPasswordFile(password_file));
-  } else if (const char* password = std::getenv(password_variable)) {
-    url.endpoint.password = password;
-  }
-  return url.endpoint;
 }
 
 Status CompleteSource(SourceConfig& source, std::size_t cache_bytes) {
@@ -191,17 +173,7 @@ Status CompleteAccounts(Config& config) {
   return Status::Ok();
 }
 
-}  // namespace
-
-Status CheckDefaultAccounts(const Config& config) {
-  if (!config.accounts.empty()) return Status::Ok();
-  for (const SourceConfig& source : config.sources) {
-    TRY(CheckDefaultAccount(source.relay).In("source " + source.relay.name));
-  }
-  return Status::Ok();
-}
-
-Result<Config> LoadConfig(const ConfigArguments& arguments) {
+Result<Config> ReadFileAndFlags(const ConfigArguments& arguments) {
   Config config;
   if (!arguments.file.empty()) {
     TRY_ASSIGN(const std::string text, ReadTextFile(arguments.file));
@@ -211,6 +183,59 @@ Result<Config> LoadConfig(const ConfigArguments& arguments) {
   for (const ConfigArguments::Flag& flag : arguments.flags) {
     TRY(ApplyFlag(flag, config).In(flag.name));
   }
+  return config;
+}
+
+Status CompleteStorage(Config& config) {
+  const ArchiveConfig& archive = config.archive;
+  if (archive.location.url.empty() &&
+      (archive.location != BucketLocation() || archive.policy != ArchivePolicy()))
+    return Status::Invalid("the archive needs --archive, or a url in the configuration");
+  const std::string& path = config.encryption.key_file;
+  if (path.empty()) return Status::Ok();
+  TRY_ASSIGN(const std::string text, ReadTextFile(path));
+  TRY_ASSIGN(config.encryption.keys, MasterKeys::Parse(text, path));
+  return Status::Ok();
+}
+
+}  // namespace
+
+// Editors end a file with a line break, which nobody means as part of a password.
+Result<std::string> ReadPasswordFile(const std::string& path) {
+  TRY_ASSIGN(std::string password, ReadTextFile(path));
+  password.erase(password.find_last_not_of("\r\n") + 1);
+  return password;
+}
+
+Result<Endpoint> ReadEndpoint(const std::string& url, const std::string& password_file,
+                              const char* password_variable) {
+  TRY_ASSIGN(ServerUrl parsed, ParseServerUrl(url));
+  if (parsed.has_password) return parsed.endpoint;
+  if (!password_file.empty()) {
+    TRY_ASSIGN(parsed.endpoint.password, ReadPasswordFile(password_file));
+  } else if (const char* password = std::getenv(password_variable)) {
+    parsed.endpoint.password = password;
+  }
+  return parsed.endpoint;
+}
+
+Status CheckDefaultAccounts(const Config& config) {
+  if (!config.accounts.empty()) return Status::Ok();
+  for (const SourceConfig& source : config.sources) {
+    TRY(CheckDefaultAccount(source.relay).In("source " + source.relay.name));
+  }
+  return Status::Ok();
+}
+
+Result<Config> LoadStorageConfig(const ConfigArguments& arguments) {
+  TRY_ASSIGN(Config config, ReadFileAndFlags(arguments));
+  TRY(CompleteStorage(config));
+  return config;
+}
+
+Result<Config> LoadConfig(const ConfigArguments& arguments) {
+  TRY_ASSIGN(Config config, ReadFileAndFlags(arguments));
+  if (!arguments.needs_target) TRY(CompleteStorage(config));
   if (arguments.needs_source_url) TRY(CompleteSources(config));
   if (config.sources.empty()) config.sources.emplace_back();
   if (arguments.needs_target && !config.target) config.target.emplace();

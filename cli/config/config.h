@@ -6,12 +6,15 @@
 #include <string>
 #include <vector>
 
+#include <algorithm>
 #include "apply/sync/options.h"
 #include "base/log.h"
 #include "base/tls.h"
 #include "proxy/relay.h"
 #include "proxy/server/connection_limiter.h"
+#include "relaystore/archive/policy.h"
 #include "relaystore/retention/plan.h"
+#include "relaystore/storage.h"
 
 namespace binrelay {
 
@@ -47,6 +50,16 @@ struct ListenerTls {
   bool required = false;
 };
 
+struct ArchiveConfig {
+  BucketLocation location;  // Without a URL there is no archive.
+  ArchivePolicy policy;
+};
+
+struct EncryptionConfig {
+  std::string key_file;
+  std::optional<MasterKeys> keys;  // LoadConfig() reads `key_file` into it.
+};
+
 struct Config {
   std::string data_dir{kDefaultDataDir};
   Address http = *Address::Parse(kDefaultHttpAddress);
@@ -56,6 +69,8 @@ struct Config {
   Log::Format log_format = Log::Format::kText;
   Limits limits;
   RetentionPolicy retention;
+  ArchiveConfig archive;
+  EncryptionConfig encryption;
   ListenerTls tls;
   std::vector<AccountConfig> accounts;
   std::vector<SourceConfig> sources;
@@ -66,6 +81,7 @@ struct Config {
 
   Log NewLog() const { return Log::ToStderr(log_level, log_format); }
 
+  StorageOptions storage() const { return {archive.location, encryption.keys}; }
   // These two need a target.
   ApplierOptions ApplierOptionsFor(const SourceConfig& source) const;
   std::unique_ptr<Migration> NewMigration() const;
@@ -83,12 +99,21 @@ struct ConfigArguments {
   std::string only;         // Unless empty, the name of the one source to keep.
   bool needs_source_url = true;
   bool needs_target = false;  // For commands that work on it, and so serve nobody.
+
+  bool Has(std::string_view flag) const { return std::ranges::count(flags, flag, &Flag::name) > 0; }
 };
 
 // Reads the file, the flags, and the passwords and certificates that they name. The result has at
 // least one source. Every error is Code::kInvalid.
 Result<Config> LoadConfig(const ConfigArguments& arguments);
 
+// The same for a command that works on stored binlogs alone, and so needs no password. Without a
+// file, the result has no source.
+Result<Config> LoadStorageConfig(const ConfigArguments& arguments);
+// The password is the URL's, else the file's, else the environment's.
+Result<Endpoint> ReadEndpoint(const std::string& url, const std::string& password_file,
+                              const char* password_variable);
+Result<std::string> ReadPasswordFile(const std::string& path);
 // Fails if, for want of accounts, a listener would let anyone in. LoadConfig() has checked this.
 Status CheckDefaultAccounts(const Config& config);
 

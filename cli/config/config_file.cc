@@ -20,6 +20,8 @@ constexpr std::string_view kInRoute = "under [[route]]";
 constexpr std::string_view kInFilter = "under [[filter]]";
 constexpr std::string_view kInTarget = "under [target]";
 constexpr std::string_view kInTls = "under [tls]";
+constexpr std::string_view kInArchive = "under [archive]";
+constexpr std::string_view kInEncryption = "under [encryption]";
 constexpr std::string_view kInRetention = "under [retention]";
 
 struct KnownKey {
@@ -28,9 +30,9 @@ struct KnownKey {
 };
 
 std::vector<KnownKey> AllKeys() {
-  std::vector<KnownKey> keys = {{"source", kTop},   {"target", kTop}, {"account", kTop},
-                                {"tls", kTop},      {"route", kTop},  {"filter", kTop},
-                                {"retention", kTop}};
+  std::vector<KnownKey> keys = {{"source", kTop},    {"target", kTop},  {"account", kTop},
+                                {"tls", kTop},       {"route", kTop},   {"filter", kTop},
+                                {"retention", kTop}, {"archive", kTop}, {"encryption", kTop}};
   const auto add = [&keys](auto section, std::string_view place) {
     for (const Setting& setting : SettingsOf(section)) keys.push_back({setting.key, place});
   };
@@ -42,6 +44,8 @@ std::vector<KnownKey> AllKeys() {
   add(AccountConfig(), kInAccount);
   add(ListenerTls(), kInTls);
   add(RetentionPolicy(), kInRetention);
+  add(ArchiveConfig(), kInArchive);
+  add(EncryptionConfig(), kInEncryption);
   return keys;
 }
 
@@ -122,20 +126,24 @@ Status ReadTables(const toml::key& key, const toml::node& node, std::vector<Sect
   return Status::Ok();
 }
 
+template <class Section>
+Status ReadSection(const toml::key& key, const toml::node& node, Section& section,
+                   std::string_view place) {
+  if (node.is_table()) return ReadTable(*node.as_table(), SettingsOf(section), place);
+  return At(key, Status::Invalid(fmt::format("write it as a heading: [{}]", key.str())));
+}
+
 Status ReadTopKey(const toml::key& key, const toml::node& node, Config& config) {
   if (key == "source") return ReadTables(key, node, config.sources, kInSource);
   if (key == "account") return ReadTables(key, node, config.accounts, kInAccount);
   if (key == "route") return ReadTables(key, node, config.routes, kInRoute);
   if (key == "filter") return ReadTables(key, node, config.filters, kInFilter);
-  if (key != "tls" && key != "target" && key != "retention")
-    return ReadKey(key, node, SettingsOf(config), kTop);
-  if (!node.is_table()) {
-    return At(key, Status::Invalid(fmt::format("write it as a heading: [{}]", key.str())));
-  }
-  if (key == "retention")
-    return ReadTable(*node.as_table(), SettingsOf(config.retention), kInRetention);
-  if (key == "tls") return ReadTable(*node.as_table(), SettingsOf(config.tls), kInTls);
-  return ReadTable(*node.as_table(), SettingsOf(config.target.emplace()), kInTarget);
+  if (key == "tls") return ReadSection(key, node, config.tls, kInTls);
+  if (key == "target") return ReadSection(key, node, config.target.emplace(), kInTarget);
+  if (key == "retention") return ReadSection(key, node, config.retention, kInRetention);
+  if (key == "archive") return ReadSection(key, node, config.archive, kInArchive);
+  if (key == "encryption") return ReadSection(key, node, config.encryption, kInEncryption);
+  return ReadKey(key, node, SettingsOf(config), kTop);
 }
 
 // The system's toml++ is built to throw. What it saw is left out, since that may be a password.

@@ -76,6 +76,21 @@ auto WithUnit(std::string_view text) -> decltype(kParse(text)) {
                          "' must be above 0 and have a unit; for no limit, leave it out");
 }
 
+Result<std::string> ParseBucketUrl(std::string_view text) {
+  if (!text.starts_with("s3://") && !text.starts_with("file:///")) {
+    return Status::Invalid("'" + std::string(text) +
+                           "' is not like s3://bucket/prefix or file:///mnt/archive");
+  }
+  return std::string(text.substr(0, text.find_last_not_of('/') + 1));
+}
+
+Result<BucketLocation::AddressStyle> ParseAddressStyle(std::string_view text) {
+  if (text == "auto") return BucketLocation::AddressStyle::kAuto;
+  if (text == "path") return BucketLocation::AddressStyle::kPath;
+  if (text == "virtual") return BucketLocation::AddressStyle::kVirtualHost;
+  return Status::Invalid("'" + std::string(text) + "' is not auto, path or virtual");
+}
+
 Result<Address> ParseServerAddress(std::string_view text) {
   return Address::Parse(text, kMySqlPort);
 }
@@ -135,6 +150,8 @@ Settings SettingsOf(SourceConfig& source) {
        "On the first start: earliest (default), latest, FILE:POS or a GTID set"},
       {"failover", Form::kList, IntoList(follow.failover, ParseServerAddress),
        "--failover HOST:PORT", "Another member of the source's GTID history; may be repeated"},
+      {"peers", Form::kList, IntoList(follow.peers, ParseAddress), "--peer HOST:PORT",
+       "Another relay of this source, to catch up from when the source is gone; may be repeated"},
       {"semi_sync", Form::kSwitch, Into(follow.semi_sync, ParseSwitch), "--semi-sync",
        "Acknowledge the source's commits once they are on disk"},
       {"server_id", Form::kValue, Into(relay.server_id, kCount), "--server-id N",
@@ -226,6 +243,32 @@ Settings SettingsOf(RetentionPolicy& retention) {
        "--min-free SIZE", "Purge the oldest binlogs while the disk has less room than this"},
       {"reconnect_grace", Form::kValue, Into(retention.reconnect_grace, ParseDuration),
        "--reconnect-grace TIME", "Keep a reader's binlogs this long after it has left (3min)"},
+  };
+}
+
+Settings SettingsOf(ArchiveConfig& archive) {
+  BucketLocation& location = archive.location;
+  return {
+      {"url", Form::kValue, Into(location.url, ParseBucketUrl), "--archive URL",
+       "The archive: s3://bucket/prefix or file:///folder"},
+      {"endpoint", Form::kValue, Into(location.endpoint, AsText), "--archive-endpoint URL",
+       "The address of an S3 store other than AWS"},
+      {"address_style", Form::kValue, Into(location.address_style, ParseAddressStyle),
+       "--archive-address-style STYLE", "auto (default), path or virtual"},
+      {"use_role", Form::kSwitch, Into(location.uses_roles, ParseSwitch), "--archive-use-role",
+       "Take S3 credentials from the instance's or container's role"},
+      {"max_delay", Form::kValue, Into(archive.policy.max_delay, ParseDuration),
+       "--archive-max-delay TIME", "How far the archive may trail the store (default: 1min)"},
+      {"max_age", Form::kValue, Into(archive.policy.max_age, WithUnit<ParseDuration>),
+       "--archive-max-age TIME",
+       "Delete an archived binlog this long after the source closed it, such as 90d"},
+  };
+}
+
+Settings SettingsOf(EncryptionConfig& encryption) {
+  return {
+      {"key_file", Form::kValue, Into(encryption.key_file, ParsePath), "--key-file FILE",
+       "Encryption keys: 64 hex digits on each line, of which the last encrypts"},
   };
 }
 

@@ -37,6 +37,8 @@ Settings SettingsOf(Filter& filter);
 Settings SettingsOf(AccountConfig& account);
 Settings SettingsOf(ListenerTls& tls);
 Settings SettingsOf(RetentionPolicy& retention);
+Settings SettingsOf(ArchiveConfig& archive);
+Settings SettingsOf(EncryptionConfig& encryption);
 
 std::optional<Setting> FindSetting(const Settings& settings, std::string_view key);
 

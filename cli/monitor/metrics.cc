@@ -30,6 +30,11 @@ constexpr Metric kDiskSize{"store_disk_bytes", "gauge", "Size of the stored binl
 constexpr Metric kFiles{"store_files", "gauge", "Stored binlog files."};
 constexpr Metric kPurged{"purged_files_total", "counter", "Binlog files that were purged."};
 constexpr Metric kHeld{"retention_held", "gauge", "1 while a file past the retention limit must be kept."};
+constexpr Metric kOldest{"oldest_time_seconds", "gauge", "Unix time at which the history that can be recovered begins."};
+constexpr Metric kArchiveUp{"archive_up", "gauge", "1 unless the last attempt to write the archive failed."};
+constexpr Metric kArchiveLag{"archive_lag_seconds", "gauge", "Time since the archive last had all that was stored."};
+constexpr Metric kArchiveFiles{"archive_files", "gauge", "Binlog files in the archive."};
+constexpr Metric kArchiveSize{"archive_bytes", "gauge", "Size of those files in the archive."};
 constexpr Metric kSync{"sync_seconds", "histogram", "Time to write and sync one group commit."};
 constexpr Metric kAck{"acknowledgement_seconds", "histogram", "Time from a commit's arrival to its semi-sync acknowledgement."};
 constexpr Metric kReconnects{"reconnects_total", "counter", "Times that the source was followed again after a break."};
@@ -119,6 +124,17 @@ void AddStore(const SourceReport& source, const std::string& labels, Exposition&
   out.Add(kHeld, labels, source.retention.held.empty() ? 0 : 1);
   out.Add(kErrors, labels + R"(,part="disk")", meters.disk_errors.load());
   out.AddHistogram(kSync, labels, meters.syncs);
+  if (!source.view->empty())
+    out.Add(kOldest, labels, Seconds(source.OldestTime().time_since_epoch()));
+}
+
+void AddArchive(const SourceReport& source, const std::string& labels, Exposition& out) {
+  if (!source.archive) return;
+  out.Add(kArchiveUp, labels, source.archive->error.ok() ? 1 : 0);
+  out.AddLag(kArchiveLag, labels, source.ArchiveLag());
+  out.Add(kArchiveFiles, labels, source.archive->progress.files);
+  out.Add(kArchiveSize, labels, source.archive->progress.bytes);
+  out.Add(kErrors, labels + R"(,part="archive")", source.archive->failures);
 }
 
 void AddConsumers(const SourceReport& source, const std::string& labels, Exposition& out) {
@@ -174,7 +190,7 @@ std::string RenderMetrics(const Report& report) {
   if (report.free_bytes) out.Add(kFree, "", *report.free_bytes);
   for (const SourceReport& source : report.sources) {
     const std::string labels = fmt::format(R"(source="{}")", source.info.name);
-    for (const auto add : {AddLink, AddStore, AddConsumers, AddApplier, AddCopy})
+    for (const auto add : {AddLink, AddStore, AddArchive, AddConsumers, AddApplier, AddCopy})
       add(source, labels, out);
   }
   return out.Text();

@@ -40,6 +40,8 @@ std::optional<Duration> SourceReport::ApplierLag() const {
   if (named.size() != 1) return std::nullopt;
   FilePos offset = applied.offset;
   for (std::size_t i = view->IndexOf(named.front()->id()).value_or(0); i < view->size(); ++i) {
+    // The status must not wait for a bucket.
+    if ((*view)[i]->is_archived) return std::max(Duration(0), now - BeginningTime(*(*view)[i]));
     const Result<Boundary> next = SeekOffset(*mirror.reader, (*view)[i], offset);
     if (!next.ok()) return std::nullopt;
     if (next->transaction) return std::max(Duration(0), now - next->transaction->end_time);

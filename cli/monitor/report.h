@@ -27,6 +27,10 @@ struct SourceReport {
   std::optional<Duration> Lag() const { return link->LagAt(now); }
   std::optional<Duration> LagOf(const ClientInfo& replica) const;
   std::optional<Duration> ApplierLag() const;
+  // How far the archive is behind the store.
+  Duration ArchiveLag() const { return std::max(Duration(0), now - archive->complete_at); }
+  // Where the history that can be recovered begins. The store must not be empty.
+  WallTime OldestTime() const { return BeginningTime(*(*view)[0]); }
 
   std::string_view StateName() const;
   std::string_view ApplierStateName() const;
@@ -41,6 +45,7 @@ struct SourceReport {
   std::vector<ClientInfo> replicas;
   std::shared_ptr<const ApplierStatus> applier;  // Null without a target.
   RetentionStatus retention;
+  std::optional<ArchiveStatus> archive;
 };
 
 struct Report {

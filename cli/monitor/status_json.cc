@@ -82,6 +82,7 @@ Json ApplierJson(const SourceReport& source) {
 Json StoreJson(const SourceReport& source) {
   const StoreView& view = *source.view;
   return {{"files", view.size()},
+          {"local_files", view.size() - view.FirstLocal()},
           {"oldest_file", view.empty() ? Json() : Json(view[0]->name())},
           {"binlog_bytes", view.BinlogBytes()},
           {"disk_bytes", view.DiskBytes()},
@@ -90,29 +91,52 @@ Json StoreJson(const SourceReport& source) {
           {"error_code", ErrorCodeJson(source.retention.error)}};
 }
 
+Json OldestJson(const SourceReport& source) {
+  const StoreView& view = *source.view;
+  const Position start{view.empty() ? "" : view[0]->name(), kFirstEventPos};
+  Json json = PositionJson(view.empty() ? nullptr : &start);
+  json["time"] = view.empty() ? Json() : Json(FormatTime(source.OldestTime()));
+  return json;
+}
+
+Json ArchiveJson(const SourceReport& source) {
+  if (!source.archive) return nullptr;
+  const ArchiveStatus& archive = *source.archive;
+  return {{"url", archive.url},
+          {"error", ErrorJson(archive.error)},
+          {"error_code", ErrorCodeJson(archive.error)},
+          {"lag_seconds", SecondsJson(source.ArchiveLag())},
+          {"files", archive.progress.files},
+          {"bytes", archive.progress.bytes}};
+}
+
 Json SourceJson(const SourceReport& source) {
   const RelayInfo& info = source.info;
   const Link& link = *source.link;
   const StoreView& view = *source.view;
   const std::optional<Coordinates> end = view.empty() ? std::nullopt : std::optional(view.End());
-  return {{"name", info.name},
-          {"state", source.StateName()},
-          {"error", ErrorJson(link.error)},
-          {"error_code", ErrorCodeJson(link.error)},
-          {"lag_seconds", SecondsJson(source.Lag())},
-          {"address", link.address.ToString()},
-          {"listen", info.listen.ToString()},
-          {"server_id", info.identity.server_id},
-          {"server_uuid", info.identity.uuid.ToString()},
-          {"semi_sync", kSemiSyncNames[static_cast<std::size_t>(link.semi_sync)]},
-          {"epoch", end ? Json(end->epoch) : Json()},
-          {"stored", CoordinatesJson(end ? &*end : nullptr)},
-          {"durable", CoordinatesJson(view.durable.get())},
-          {"received_bytes", source.meters.received_bytes.load()},
-          {"sent_bytes", source.meters.sent_bytes.load()},
-          {"store", StoreJson(source)},
-          {"replicas", ReplicasJson(source)},
-          {"applier", ApplierJson(source)}};
+  return {
+      {"name", info.name},
+      {"state", source.StateName()},
+      {"error", ErrorJson(link.error)},
+      {"error_code", ErrorCodeJson(link.error)},
+      {"lag_seconds", SecondsJson(source.Lag())},
+      {"address", link.address.ToString()},
+      {"listen", info.listen.ToString()},
+      {"server_id", info.identity.server_id},
+      {"server_uuid", info.identity.uuid.ToString()},
+      {"semi_sync", kSemiSyncNames[static_cast<std::size_t>(link.semi_sync)]},
+      {"epoch", end ? Json(end->epoch) : Json()},
+      {"stored", CoordinatesJson(end ? &*end : nullptr)},
+      {"durable", CoordinatesJson(view.durable.get())},
+      {"archived", CoordinatesJson(source.archive ? source.archive->progress.end.get() : nullptr)},
+      {"oldest", OldestJson(source)},
+      {"received_bytes", source.meters.received_bytes.load()},
+      {"sent_bytes", source.meters.sent_bytes.load()},
+      {"store", StoreJson(source)},
+      {"archive", ArchiveJson(source)},
+      {"replicas", ReplicasJson(source)},
+      {"applier", ApplierJson(source)}};
 }
 
 }  // namespace

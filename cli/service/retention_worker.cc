@@ -60,14 +60,30 @@ std::vector<RetentionStatus> RetentionWorker::Enforce(const RetentionPolicy& pol
     // In this order, a reader that is just leaving is in one of the two.
     const Need present = mirror.holds.OldestNeed(*view);
     const std::optional<Need> departed = OldestDepartedNeed(i, policy.reconnect_grace);
-    plans.push_back(
-        {view, can_wait && departed && departed->from < present.from ? *departed : present});
+    plans.push_back(BeginPlan(
+        i, view, can_wait && departed && departed->from < present.from ? *departed : present));
     owners.push_back(i);
   }
   PlanRetention(policy, WallClockNow(), free_bytes, plans);
   std::vector<RetentionStatus> statuses(sources_.size());
   for (std::size_t i = 0; i < plans.size(); ++i) statuses[owners[i]] = Purge(owners[i], plans[i]);
   return statuses;
+}
+
+// Readers can do with the archive, so their needs then bound its expiry, and not the local copy.
+PurgePlan RetentionWorker::BeginPlan(std::size_t source, std::shared_ptr<const StoreView> view,
+                                     const Need& need) const {
+  ArchiveWorker* const archive = sources_[source].archive;
+  if (archive == nullptr) return {std::move(view), need};
+  archive->SetFirstNeeded(need.from);
+  const ArchiveCover cover = *sources_[source].purger.cover();
+  const std::size_t archived = view->FirstLocal();
+  if (need.from < cover.first && (*view)[archived]->id() < cover.first)
+    return {std::move(view), need, archived};
+  const bool has_all_closed = cover.end >= view->live->id();
+  const char* const holder = has_all_closed ? "the source, which is still writing it"
+                                            : "the archive, which does not have it yet";
+  return {std::move(view), {cover.end, holder}, archived};
 }
 
 std::optional<Need> RetentionWorker::OldestDepartedNeed(std::size_t source, Duration grace) {
@@ -83,11 +99,13 @@ std::optional<Need> RetentionWorker::OldestDepartedNeed(std::size_t source, Dura
 }
 
 RetentionStatus RetentionWorker::Purge(std::size_t source, const PurgePlan& plan) const {
-  const auto& [mirror, purger, log] = sources_[source];
+  const auto& [mirror, purger, archive, log] = sources_[source];
   const RetentionStatus last = StatusOf(source);
   const Segment& first_kept = *(*plan.view)[plan.files];
   RetentionStatus status;
-  if (plan.files > 0 || !last.error.ok()) {
+  const bool has_expired =
+      archive != nullptr && plan.files > 0 && (*plan.view)[0]->id() < purger.cover()->first;
+  if (plan.files > plan.view->FirstLocal() || has_expired || !last.error.ok()) {
     status.error = purger.PurgeBefore(first_kept.id()).In("cannot purge");
   }
   if (plan.is_held) {

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/log.h"
+#include "cli/service/archive_worker.h"
 #include "proxy/mirror.h"
 #include "proxy/purger.h"
 #include "relaystore/retention/plan.h"
@@ -23,6 +24,7 @@ class RetentionWorker {
   struct Source {
     Mirror& mirror;
     Purger& purger;
+    ArchiveWorker* archive;  // Null without one.
     Log log;
   };
 
@@ -45,6 +47,8 @@ class RetentionWorker {
 
   void Run();
   std::vector<RetentionStatus> Enforce(const RetentionPolicy& policy);
+  PurgePlan BeginPlan(std::size_t source, std::shared_ptr<const StoreView> view,
+                      const Need& need) const;
   std::optional<Need> OldestDepartedNeed(std::size_t source, Duration grace);
   RetentionStatus Purge(std::size_t source, const PurgePlan& plan) const;
 

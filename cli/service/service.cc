@@ -5,12 +5,14 @@
 #include "apply/migrate/copy/table_copier.h"
 #include "cli/monitor/pages.h"
 #include "cli/service/access.h"
+#include "relaystore/archive/archive.h"
 
 namespace binrelay {
 namespace {
 
 // One for the group commit, and one so that nothing else queues behind a sync.
 constexpr std::size_t kIngestWorkers = 2;
+constexpr Duration kLastUploadTime = std::chrono::seconds(10);
 
 std::size_t DefaultLoops() { return std::clamp(std::thread::hardware_concurrency(), 1U, 4U); }
 
@@ -52,8 +54,9 @@ Result<std::unique_ptr<Service>> Service::Start(const Config& config, const Log&
     const SourceConfig& source = config.sources[i];
     const Log source_log = config.sources.size() > 1 ? log.About(source.relay.name) : log;
     TRY(service->AddSource(source, policies[i], source_log));
-    Relay& relay = *service->ingests_.back().relay;
-    retained.push_back({relay.mirror(), relay.purger(), source_log});
+    const Ingest& ingest = service->ingests_.back();
+    retained.push_back(
+        {ingest.relay->mirror(), ingest.relay->purger(), ingest.archiver.get(), source_log});
   }
   service->retention_.emplace(config.data_dir, std::move(retained));
   const HttpPages pages = MonitoringPages([&self = *service] { return self.MakeReport(); });
@@ -85,7 +88,8 @@ Status Service::Reload(const Config& newer) {
 Status Service::AddSource(const SourceConfig& source, const AccessPolicy& policy, const Log& log) {
   const Config& config = config_;
   RelayOptions options = source.relay;
-  const StoreFolder folder(fs_, config.data_dir + "/" + options.name);
+  const StoreFolder bare(fs_, config.data_dir + "/" + options.name);
+  TRY_ASSIGN(const StoreFolder folder, StartStoreFolder(bare, config.storage(), log));
   TRY_ASSIGN(std::unique_ptr<Listener> listener, serving_->Listen(options.listen));
   options.listen = listener->address();
   if (config.target) {
@@ -94,6 +98,13 @@ Status Service::AddSource(const SourceConfig& source, const AccessPolicy& policy
   Ingest& ingest = ingests_.emplace_back();
   TRY_ASSIGN(ingest.relay, Relay::Open(options, folder, ingest.thread.loop().runtime(), log));
   serving_->Serve(std::move(listener), ingest.relay->parts(), policy, log);
+  if (folder.archive() != nullptr) {
+    // With a bucket of its own, it can go on when the readers' requests are cancelled.
+    TRY_ASSIGN(const StoreFolder own, OpenStoreFolder(bare, config.storage()));
+    ingest.archive = folder.archive();
+    ingest.archiver = std::make_unique<ArchiveWorker>(own, ingest.relay->parts(),
+                                                      config.archive.policy, log.About("archive"));
+  }
   if (!config.target) return Status::Ok();
 
   ingest.applier =
@@ -104,6 +115,9 @@ Status Service::AddSource(const SourceConfig& source, const AccessPolicy& policy
 }
 
 Status Service::Stop() {
+  for (const Ingest& ingest : ingests_) {
+    if (ingest.archive) ingest.archive->bucket().Cancel();
+  }
   serving_.reset();
   retention_->Stop();
   Status outcome;
@@ -112,6 +126,11 @@ Status Service::Stop() {
     ingest.thread.Stop();
     const Status closed = ingest.thread.loop().RunUntilDone(ingest.relay->Close());
     if (outcome.ok()) outcome = closed;
+    if (ingest.archiver) ingest.archiver->BeginFinish();
+  }
+  const auto deadline = std::chrono::steady_clock::now() + kLastUploadTime;
+  for (const Ingest& ingest : ingests_) {
+    if (ingest.archiver) ingest.archiver->AwaitFinish(deadline);
   }
   http_.reset();  // Last, since a slow client can hold it up.
   return outcome;
@@ -125,6 +144,7 @@ Report Service::MakeReport() const {
     report.sources.emplace_back(ingest.relay->parts(),
                                 ingest.applier ? ingest.applier->status() : nullptr,
                                 retention_->StatusOf(i));
+    if (ingest.archiver) report.sources.back().archive = ingest.archiver->status();
   }
   return report;
 }

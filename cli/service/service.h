@@ -14,8 +14,8 @@
 
 namespace binrelay {
 
-// A running binrelay: a loop and perhaps an applier for each source, the loops that serve,
-// retention and HTTP.
+// A running binrelay: a loop and perhaps an archiver and an applier for each source, the loops that
+// serve, retention and HTTP.
 class Service {
  public:
   // Nothing runs unless everything could be opened.
@@ -24,7 +24,8 @@ class Service {
   // Takes the accounts, the listeners' certificates and the retention policy, or on error none.
   Status Reload(const Config& newer);
 
-  // Closes all connections and makes all that was fetched durable.
+  // Closes all connections and makes all that was fetched durable, in the archive too if that
+  // answers in time.
   Status Stop();
 
  private:
@@ -32,6 +33,8 @@ class Service {
     Ingest();
     LoopThread thread;
     std::unique_ptr<Relay> relay;
+    std::shared_ptr<Archive> archive;  // These two are null without one.
+    std::unique_ptr<ArchiveWorker> archiver;
     std::unique_ptr<Applier> applier;
     std::unique_ptr<ControlServer> control;
   };

@@ -15,6 +15,7 @@ namespace binrelay {
 
 struct FollowOptions {
   std::vector<Address> failover;  // Other members of the source's GTID history.
+  std::vector<Address> peers;     // Other relays of the same source.
   StartPoint start;
   bool semi_sync = false;
   // How long the source may send nothing, not even a heartbeat.

@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "relaystore/file_system.h"
+#include "relaystore/format/frame_tables.h"
 #include "relaystore/format/transaction_summary.h"
 
 namespace binrelay {
@@ -23,6 +24,8 @@ struct Frame {
     kLost,       // Stands for frames whose entries were damaged. It cannot be read.
   };
 
+  enum class Codec : std::uint8_t { kZstdStreams };
+
   FilePos start;
   FilePos end;
   Kind kind = Kind::kWhole;
@@ -36,6 +39,9 @@ struct Frame {
   std::uint64_t body_bytes = 0;
   std::uint64_t body_checksum = 0;
   std::uint64_t events_checksum = 0;
+  Codec codec = Codec::kZstdStreams;
+  bool is_encrypted = false;  // The body then names its key.
+  FrameTables tables;
 
   std::size_t size() const { return end - start; }
   Bytes events_in_memory() const { return {memory.get(), size()}; }

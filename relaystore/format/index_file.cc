@@ -6,9 +6,9 @@
 namespace binrelay {
 namespace {
 
-Result<Frames> ParseIndex(Bytes contents, const Segment& segment) {
-  TRY(TakeRecord(contents, RecordKind::kSummary));
-  TRY_ASSIGN(const Bytes entries, TakeRecord(contents, RecordKind::kIndex));
+Result<Frames> ParseIndex(Bytes contents, const Segment& segment, const Cipher& cipher) {
+  TRY_ASSIGN(const Bytes summary, TakeRecord(contents, RecordKind::kSummary));
+  TRY_ASSIGN(const std::string entries, TakeRecord(contents, RecordKind::kIndex, cipher, summary));
   ByteReader in(entries);
   Frames frames;
   FilePos end = kFirstEventPos;
@@ -39,18 +39,27 @@ Result<Segment> ReadSummary(FileSystem& fs, const std::string& path, SegmentId i
 
 }  // namespace
 
-Status WriteIndexFile(const StoreFolder& folder, const Segment& segment) {
+std::string EncodeSummary(const Segment& segment) {
   std::string summary;
-  ByteWriter summary_out(summary);
-  segment.WriteSummary(summary_out);
+  ByteWriter out(summary);
+  segment.WriteSummary(out);
+  return EncodeRecord(RecordKind::kSummary, summary);
+}
+
+std::string EncodeIndex(const Segment& segment, const Cipher& cipher) {
   std::string entries;
   ByteWriter entries_out(entries);
   for (const auto& frame : *segment.sealed) {
     frame->Write(entries_out);
     entries_out.Varint(frame->body_at.value);
   }
-  const std::string contents =
-      EncodeRecord(RecordKind::kSummary, summary) + EncodeRecord(RecordKind::kIndex, entries);
+  const std::string summary = EncodeSummary(segment);
+  const Bytes place = Bytes(summary).substr(kRecordHeaderBytes);
+  return summary + EncodeRecord(RecordKind::kIndex, entries, cipher, place);
+}
+
+Status WriteIndexFile(const StoreFolder& folder, const Segment& segment) {
+  const std::string contents = EncodeIndex(segment, folder.cipher());
   return ReplaceFile(folder.fs(), folder.IndexPath(segment.id()), contents).status();
 }
 
@@ -62,10 +71,16 @@ Result<Segment> ReadTombstone(const StoreFolder& folder, SegmentId id) {
   return ReadSummary(folder.fs(), folder.TombstonePath(id), id);
 }
 
+Result<Segment> ReadStub(const StoreFolder& folder, SegmentId id) {
+  TRY_ASSIGN(Segment segment, ReadSummary(folder.fs(), folder.StubPath(id), id));
+  segment.is_archived = true;
+  return segment;
+}
+
 Result<Frames> ReadIndexFrames(const StoreFolder& folder, const Segment& segment) {
   const std::string path = folder.IndexPath(segment.id());
   TRY_ASSIGN(const std::string contents, ReadFile(folder.fs(), path));
-  Result<Frames> frames = ParseIndex(contents, segment);
+  Result<Frames> frames = ParseIndex(contents, segment, folder.cipher());
   if (!frames.ok()) return frames.status().In(path);
   return frames;
 }
@@ -74,7 +89,8 @@ Result<Frames> RebuildFrames(const StoreFolder& folder, const Segment& segment) 
   Frames frames;
   const auto file = folder.fs().Open(folder.SegmentPath(segment.id()), FileSystem::Mode::kRead);
   if (file.ok()) {
-    TRY_ASSIGN(FrameScan scan, ScanFrames(**file, *segment.header, segment.stored_end));
+    TRY_ASSIGN(FrameScan scan,
+               ScanFrames(**file, *segment.header, segment.stored_end, folder.cipher()));
     frames = std::move(scan.frames);
   } else if (!IsLoss(file.status())) {
     return file.status();

@@ -8,11 +8,15 @@
 
 namespace binrelay {
 
-// `segment.sealed` must hold all its frames.
+// For both, `segment.sealed` must hold all its frames.
+std::string EncodeIndex(const Segment& segment, const Cipher& cipher);
 Status WriteIndexFile(const StoreFolder& folder, const Segment& segment);
 
 Result<Segment> ReadIndexSummary(const StoreFolder& folder, SegmentId id);
 Result<Segment> ReadTombstone(const StoreFolder& folder, SegmentId id);
+// What stands in the folder for a segment that only the archive has: its index's first record.
+Result<Segment> ReadStub(const StoreFolder& folder, SegmentId id);
+std::string EncodeSummary(const Segment& segment);
 Result<Frames> ReadIndexFrames(const StoreFolder& folder, const Segment& segment);
 
 // The frames of a summarised segment, found in the segment's own file. If damage hides some, one

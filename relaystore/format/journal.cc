@@ -17,16 +17,21 @@ std::string EncodeHeader(const JournalHeader& header) {
 }
 
 bool HasLaterRecord(Bytes rest) {
-  // Looking for the magic, version and kind first keeps this linear on ordinary data.
-  const std::string marker = EncodeRecord(RecordKind::kJournalEvents, "").substr(8, 4);
-  for (std::size_t at = rest.find(marker, 9); at != Bytes::npos; at = rest.find(marker, at + 1)) {
-    Bytes candidate = rest.substr(at - 8);
-    if (TakeRecord(candidate, RecordKind::kJournalEvents).ok()) return true;
+  // Looking for the magic and the kind first keeps this linear on ordinary data.
+  for (std::size_t at = rest.find("bR", 9); at != Bytes::npos; at = rest.find("bR", at + 1)) {
+    if (StartsWithRecord(rest.substr(at - 8), RecordKind::kJournalEvents)) return true;
   }
   return false;
 }
 
-Result<Journal> ParseJournal(Bytes rest) {
+// Encrypted events are tied to their journal's header, and to how many bytes came before them.
+std::string PlaceOfEvents(Bytes header, std::size_t bytes_before) {
+  std::string place(header);
+  ByteWriter(place).U64(bytes_before);
+  return place;
+}
+
+Result<Journal> ParseJournal(Bytes rest, const Cipher& cipher) {
   TRY_ASSIGN(const Bytes header, TakeRecord(rest, RecordKind::kJournalHeader));
   Journal journal;
   if (header.empty()) return journal;
@@ -34,9 +39,14 @@ Result<Journal> ParseJournal(Bytes rest) {
   journal.header.base = Segment::ReadSummary(in);
   journal.header.unlogged = GtidSet::Read(in);
   if (!in.finished()) return Status::Corrupt("its header is malformed");
-  while (true) {
-    const Result<Bytes> events = TakeRecord(rest, RecordKind::kJournalEvents);
-    if (!events.ok()) break;
+  while (StartsWithRecord(rest, RecordKind::kJournalEvents)) {
+    const Result<std::string> events = TakeRecord(rest, RecordKind::kJournalEvents, cipher,
+                                                  PlaceOfEvents(header, journal.events.size()));
+    if (IsLoss(events.status())) {
+      journal.damage = events.status();
+      return journal;
+    }
+    TRY(events.status());
     journal.events += *events;
   }
   if (HasLaterRecord(rest)) journal.damage = Status::Corrupt("a record fails its checksum");
@@ -45,7 +55,7 @@ Result<Journal> ParseJournal(Bytes rest) {
 
 Result<Journal> ReadOnce(const StoreFolder& folder) {
   TRY_ASSIGN(const std::string contents, ReadFile(folder.fs(), folder.JournalPath()));
-  Result<Journal> journal = ParseJournal(contents);
+  Result<Journal> journal = ParseJournal(contents, folder.cipher());
   if (!journal.ok()) return journal.status().In(folder.JournalPath());
   journal->damage = journal->damage.In(folder.JournalPath());
   return journal;
@@ -78,9 +88,15 @@ Status JournalWriter::Commit(const JournalHeader& header, Bytes events) {
   return status;
 }
 
+std::string JournalWriter::EncodeEvents(Bytes events, std::size_t bytes_before) const {
+  const Bytes header = Bytes(header_record_).substr(kRecordHeaderBytes);
+  return EncodeRecord(RecordKind::kJournalEvents, events, folder_.cipher(),
+                      PlaceOfEvents(header, bytes_before));
+}
+
 Status JournalWriter::Replace(Bytes events) {
   std::string contents = header_record_;
-  if (!events.empty()) contents += EncodeRecord(RecordKind::kJournalEvents, events);
+  if (!events.empty()) contents += EncodeEvents(events, 0);
   TRY_ASSIGN(file_, ReplaceFile(folder_.fs(), folder_.JournalPath(), contents));
   end_ = allocated_ = StoredOffset{contents.size()};
   return Status::Ok();
@@ -88,7 +104,7 @@ Status JournalWriter::Replace(Bytes events) {
 
 Status JournalWriter::Append(Bytes events) {
   if (events.empty()) return Status::Ok();
-  std::string record = EncodeRecord(RecordKind::kJournalEvents, events);
+  std::string record = EncodeEvents(events, event_bytes_);
   const StoredOffset at = std::exchange(end_, end_ + record.size());
   if (end_ > allocated_) {
     allocated_ = end_ + (kGrowthBytes - end_.value % kGrowthBytes);

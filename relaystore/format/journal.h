@@ -41,6 +41,7 @@ class JournalWriter {
   Status Commit(const JournalHeader& header, Bytes events);
 
  private:
+  std::string EncodeEvents(Bytes events, std::size_t bytes_before) const;
   Status Replace(Bytes events);
   Status Append(Bytes events);
 

@@ -6,7 +6,8 @@ namespace binrelay {
 
 bool Origin::IsSameServer(const Origin& other) const {
   if (flavor != other.flavor) return false;
-  return flavor == Flavor::kMySql ? uuid == other.uuid : server_id == other.server_id;
+  const bool has_uuids = flavor == Flavor::kMySql && uuid != Uuid() && other.uuid != Uuid();
+  return has_uuids ? uuid == other.uuid : server_id == other.server_id;
 }
 
 GtidSet Origin::Issued(const GtidSet& gtids) const {
@@ -14,8 +15,8 @@ GtidSet Origin::Issued(const GtidSet& gtids) const {
 }
 
 std::string Origin::ToString() const {
-  return flavor == Flavor::kMySql ? "server " + uuid.ToString()
-                                  : "server id " + std::to_string(server_id);
+  return flavor == Flavor::kMySql && uuid != Uuid() ? "server " + uuid.ToString()
+                                                    : "server id " + std::to_string(server_id);
 }
 
 Status SegmentHeader::ParseHead() {

@@ -11,7 +11,8 @@
 
 namespace binrelay {
 
-// The server that wrote a binlog. MariaDB has no UUID, and is known by its server id.
+// The server that wrote a binlog. MariaDB has no UUID, and an imported file need not show one;
+// the server is then known by its id.
 struct Origin {
   Flavor flavor = Flavor::kMySql;
   Uuid uuid;
@@ -73,6 +74,7 @@ struct Segment {
 
   std::shared_ptr<const Frames> sealed;  // Null once the segment is closed: see its index file.
   Frames unsealed;
+  bool is_archived = false;  // Only the archive has its bytes.
 
   SegmentId id() const { return header->id; }
   const std::string& name() const { return header->name; }

@@ -9,15 +9,21 @@ namespace binrelay {
 namespace {
 
 template <class T>
-std::string RecordOf(RecordKind kind, const T& value) {
+std::string PayloadOf(const T& value) {
   std::string payload;
   ByteWriter out(payload);
   value.Write(out);
-  return EncodeRecord(kind, payload);
+  return payload;
 }
 
-Result<Frame> ReadFrameEntry(File& file, StoredOffset at, FilePos start, StoredOffset limit) {
-  TRY_ASSIGN(const std::string payload, ReadRecord(file, at, RecordKind::kFrame));
+// An entry is tied to its file, and holds its own offset. A body is tied to its entry.
+std::string PlaceOfBody(const Frame& frame) {
+  std::string place;
+  ByteWriter(place).U64(frame.start.value).U64(frame.end.value).U64(frame.events_checksum);
+  return place;
+}
+
+Result<Frame> ParseFrameEntry(Bytes payload, StoredOffset at, FilePos start, StoredOffset limit) {
   ByteReader in(payload);
   Frame frame = Frame::Read(in);
   frame.body_at = at;
@@ -30,32 +36,45 @@ Result<Frame> ReadFrameEntry(File& file, StoredOffset at, FilePos start, StoredO
 
 }  // namespace
 
+Result<SealedFrame> SealFrame(const Frame& frame, const SegmentHeader& header, StoredOffset at,
+                              FrameEncoder& encoder, const Cipher& cipher) {
+  const Bytes events = frame.events_in_memory();
+  TRY_ASSIGN(std::string body, encoder.Encode(events, {frame.start, header.checksummed}));
+  Frame sealed = frame;
+  sealed.memory = nullptr;
+  sealed.events_checksum = Xxh3(events);
+  sealed.tables = TablesChangedBy(events, header.checksummed);
+  sealed.is_encrypted = cipher.encrypts();
+  if (sealed.is_encrypted) body = cipher.Encrypt(body, PlaceOfBody(sealed));
+  sealed.body_bytes = body.size();
+  sealed.body_checksum = Xxh3(body);
+  std::string entry =
+      EncodeRecord(RecordKind::kFrame, PayloadOf(sealed), cipher, PayloadOf(header));
+  sealed.body_at = at + entry.size();
+  return SealedFrame{std::make_shared<const Frame>(std::move(sealed)), std::move(entry),
+                     std::move(body)};
+}
+
 Result<SegmentFileWriter> SegmentFileWriter::Open(FileSystem& fs, const std::string& path,
                                                   std::shared_ptr<const SegmentHeader> header,
-                                                  StoredOffset keep) {
+                                                  StoredOffset keep, Cipher cipher) {
   SegmentFileWriter writer;
+  writer.cipher_ = std::move(cipher);
   TRY_ASSIGN(writer.file_, fs.Open(path, FileSystem::Mode::kWrite));
   TRY_ASSIGN(const StoredOffset end, writer.file_->End());
   if (end != keep) TRY(writer.file_->Truncate(keep));
   writer.end_ = keep;
-  if (keep == StoredOffset{}) TRY(writer.Write(RecordOf(RecordKind::kSegmentHeader, *header)));
+  if (keep == StoredOffset{}) TRY(writer.Write(EncodeSegmentHeader(*header)));
   writer.header_ = std::move(header);
   return writer;
 }
 
 Result<std::shared_ptr<const Frame>> SegmentFileWriter::Append(const Frame& frame,
                                                                FrameEncoder& encoder) {
-  const Bytes events = frame.events_in_memory();
-  TRY_ASSIGN(const std::string body, encoder.Encode(events, {frame.start, header_->checksummed}));
-  Frame sealed = frame;
-  sealed.memory = nullptr;
-  sealed.body_bytes = body.size();
-  sealed.body_checksum = Xxh3(body);
-  sealed.events_checksum = Xxh3(events);
-  TRY(Write(RecordOf(RecordKind::kFrame, sealed)));
-  sealed.body_at = end_;
-  TRY(Write(body));
-  return std::make_shared<const Frame>(std::move(sealed));
+  TRY_ASSIGN(const SealedFrame sealed, SealFrame(frame, *header_, end_, encoder, cipher_));
+  TRY(Write(sealed.entry));
+  TRY(Write(sealed.body));
+  return sealed.frame;
 }
 
 Status SegmentFileWriter::Write(Bytes bytes) {
@@ -75,19 +94,28 @@ Result<SegmentHeader> ReadSegmentHeader(File& file, StoredOffset& at) {
 
 Status RestoreSegmentHeader(FileSystem& fs, const std::string& path, const SegmentHeader& header) {
   TRY_ASSIGN(const auto file, fs.Open(path, FileSystem::Mode::kWrite));
-  TRY(file->Write({}, RecordOf(RecordKind::kSegmentHeader, header)));
+  TRY(file->Write({}, EncodeSegmentHeader(header)));
   return file->Sync();
 }
 
-StoredOffset FirstFrameAt(const SegmentHeader& header) {
-  return {RecordOf(RecordKind::kSegmentHeader, header).size()};
+std::string EncodeSegmentHeader(const SegmentHeader& header) {
+  return EncodeRecord(RecordKind::kSegmentHeader, PayloadOf(header));
 }
 
-Result<FrameScan> ScanFrames(File& file, const SegmentHeader& header, StoredOffset limit) {
+StoredOffset FirstFrameAt(const SegmentHeader& header) {
+  return {EncodeSegmentHeader(header).size()};
+}
+
+Result<FrameScan> ScanFrames(File& file, const SegmentHeader& header, StoredOffset limit,
+                             const Cipher& cipher) {
+  const std::string place = PayloadOf(header);
   FrameScan scan;
   FilePos start = kFirstEventPos;
   for (StoredOffset at = FirstFrameAt(header); at < limit;) {
-    Result<Frame> frame = ReadFrameEntry(file, at, start, limit);
+    StoredOffset body_at = at;
+    const Result<std::string> entry = ReadRecord(file, body_at, RecordKind::kFrame, cipher, place);
+    Result<Frame> frame =
+        entry.ok() ? ParseFrameEntry(*entry, body_at, start, limit) : entry.status();
     if (!frame.ok()) {
       if (!IsLoss(frame.status())) return frame.status();
       scan.damage = frame.status().In(fmt::format("at byte {}", at.value));
@@ -100,12 +128,21 @@ Result<FrameScan> ScanFrames(File& file, const SegmentHeader& header, StoredOffs
   return scan;
 }
 
-Result<std::shared_ptr<const char[]>> ReadFrameEvents(File& file, const Frame& frame,
-                                                      bool checksummed, FrameDecoder& decoder) {
+Result<std::string> ReadFrameBody(File& file, const Frame& frame) {
   if (frame.kind == Frame::Kind::kLost) return Status::Corrupt("its entry is damaged");
-  TRY_ASSIGN(const std::string body, file.Read(frame.body_at, frame.body_bytes));
+  TRY_ASSIGN(std::string body, file.Read(frame.body_at, frame.body_bytes));
   if (body.size() < frame.body_bytes) return Status::Corrupt("it is cut short");
   if (Xxh3(body) != frame.body_checksum) return Status::Corrupt("it fails its checksum");
+  return body;
+}
+
+Result<std::shared_ptr<const char[]>> ReadFrameEvents(File& file, const Frame& frame,
+                                                      bool checksummed, FrameDecoder& decoder,
+                                                      const Cipher& cipher) {
+  TRY_ASSIGN(std::string body, ReadFrameBody(file, frame));
+  if (frame.is_encrypted) {
+    TRY_ASSIGN(body, cipher.Decrypt(body, PlaceOfBody(frame)));
+  }
   std::shared_ptr<char[]> events = std::make_unique_for_overwrite<char[]>(frame.size());
   TRY(decoder.Decode(body, {frame.start, checksummed}, {events.get(), frame.size()}));
   if (Xxh3({events.get(), frame.size()}) != frame.events_checksum) {

@@ -43,7 +43,14 @@ Status PurgedMeanwhile(const Segment& segment) {
   return Status::NotFound(segment.name() + " was purged while it was being read");
 }
 
+StoreReader::StoreReader(StoreFolder folder, std::size_t cache_bytes)
+    : folder_(std::move(folder)), cache_(cache_bytes) {
+  if (folder_.archive())
+    archive_ = std::make_unique<StoreReader>(folder_.InArchive(), cache_bytes / 2);
+}
+
 std::optional<Chunk> StoreReader::Peek(const Segment& segment, FilePos offset) {
+  if (IsCold(segment)) return archive_->Peek(segment, offset);
   const auto frame = FrameAt(segment.unsealed, offset);
   if (frame == segment.unsealed.end() || offset < (*frame)->start) {
     return cache_.Find({segment.id(), offset});
@@ -52,6 +59,7 @@ std::optional<Chunk> StoreReader::Peek(const Segment& segment, FilePos offset) {
 }
 
 Result<Chunk> StoreReader::Read(const Segment& segment, FilePos offset) {
+  if (IsCold(segment)) return archive_->Read(segment, offset);
   if (auto chunk = Peek(segment, offset)) return *std::move(chunk);
   TRY_ASSIGN(const auto frames, SealedFrames(segment));
   const auto found = FrameAt(*frames, offset);
@@ -60,7 +68,7 @@ Result<Chunk> StoreReader::Read(const Segment& segment, FilePos offset) {
   }
   const Frame& frame = **found;
   Result<Chunk> chunk =
-      cache_.FindOrLoad({segment.id(), frame.start}, [&] { return Decode(segment, frame); });
+      cache_.FindOrLoad({segment.id(), frame.start}, [&] { return Load(segment, frame); });
   if (!IsLoss(chunk.status())) return chunk;
   if (folder_.IsPurged(segment.id())) return PurgedMeanwhile(segment);
   return Status::Corrupt(fmt::format(
@@ -70,6 +78,7 @@ Result<Chunk> StoreReader::Read(const Segment& segment, FilePos offset) {
 }
 
 Result<Frames> StoreReader::FramesOf(const Segment& segment) {
+  if (IsCold(segment)) return archive_->FramesOf(segment);
   TRY_ASSIGN(const auto sealed, SealedFrames(segment));
   Frames frames = *sealed;
   frames.insert(frames.end(), segment.unsealed.begin(), segment.unsealed.end());
@@ -80,6 +89,7 @@ Result<Frames> StoreReader::FramesOf(const Segment& segment) {
 // The last frame may still be open, and so gets none.
 std::shared_ptr<const std::vector<Milestone>> StoreReader::MilestonesOf(const Segment& segment,
                                                                         const Frames& frames) {
+  if (IsCold(segment)) return archive_->MilestonesOf(segment, frames);
   auto known = milestones_.Find(segment.id());
   Milestone at = known ? known->back() : Milestone{.before = segment.header->before};
   auto frame = FrameAt(frames, at.offset);
@@ -99,17 +109,30 @@ Result<std::shared_ptr<const Frames>> StoreReader::SealedFrames(const Segment& s
   if (auto frames = indexes_.Find(segment.id())) return frames;
   Result<Frames> frames = ReadIndexFrames(folder_, segment);
   if (IsLoss(frames.status()) && folder_.IsPurged(segment.id())) return PurgedMeanwhile(segment);
-  if (IsLoss(frames.status())) frames = RebuildFrames(folder_, segment);
+  if (IsLoss(frames.status()) && archive_ && ReadStub(folder_, segment.id()).ok()) {
+    frames = archive_->FramesOf(segment);  // It has left the disk since the caller took its view.
+  } else if (IsLoss(frames.status())) {
+    frames = RebuildFrames(folder_, segment);
+  }
   if (!frames.ok()) return frames.status();
   return indexes_.Put(segment.id(), *std::move(frames));
+}
+
+// The archive stands in for a frame that is damaged, or has just left the disk.
+Result<Chunk> StoreReader::Load(const Segment& segment, const Frame& frame) {
+  Result<Chunk> local = Decode(segment, frame);
+  if (!IsLoss(local.status()) || archive_ == nullptr || segment.sealed != nullptr) return local;
+  Result<Chunk> copy = archive_->Read(segment, frame.start);
+  if (!copy.ok()) return local.status().code() == Status::Code::kNotFound ? copy : local;
+  return copy->start == frame.start && copy->end() == frame.end ? copy : local;
 }
 
 Result<Chunk> StoreReader::Decode(const Segment& segment, const Frame& frame) {
   TRY_ASSIGN(const auto file,
              folder_.fs().Open(folder_.SegmentPath(segment.id()), FileSystem::Mode::kRead));
   std::unique_ptr<FrameDecoder> decoder = BorrowDecoder();
-  TRY_ASSIGN(const auto events,
-             ReadFrameEvents(*file, frame, segment.header->checksummed, *decoder));
+  TRY_ASSIGN(const auto events, ReadFrameEvents(*file, frame, segment.header->checksummed, *decoder,
+                                                folder_.cipher()));
   const std::lock_guard lock(mutex_);
   idle_decoders_.push_back(std::move(decoder));
   return Chunk{events, frame.start, {events.get(), frame.size()}};

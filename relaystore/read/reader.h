@@ -26,11 +26,10 @@ struct Milestone {
 // The error for a reader that had no hold on a file, such as one in another process.
 Status PurgedMeanwhile(const Segment& segment);
 
-// Gets segments' events from memory, the cache or the disk. Thread-safe.
+// Gets segments' events from memory, the cache, the disk or the archive. Thread-safe.
 class StoreReader {
  public:
-  StoreReader(StoreFolder folder, std::size_t cache_bytes)
-      : folder_(std::move(folder)), cache_(cache_bytes) {}
+  StoreReader(StoreFolder folder, std::size_t cache_bytes);
 
   // The frame that holds `offset`, which must lie before the segment's end. Read() may block;
   // Peek() gives nothing where it would.
@@ -56,11 +55,15 @@ class StoreReader {
     std::list<std::pair<SegmentId, std::shared_ptr<const T>>> entries_;  // Most recent first.
   };
 
+  bool IsCold(const Segment& segment) const { return segment.is_archived && archive_ != nullptr; }
+  Result<Chunk> Load(const Segment& segment, const Frame& frame);
   Result<std::shared_ptr<const Frames>> SealedFrames(const Segment& segment);
   Result<Chunk> Decode(const Segment& segment, const Frame& frame);
   std::unique_ptr<FrameDecoder> BorrowDecoder();
 
   const StoreFolder folder_;
+  // It has caches of its own, since the archive's copy of a file may be cut into other frames.
+  std::unique_ptr<StoreReader> archive_;
   FrameCache cache_;
 
   Recent<Frames> indexes_;

@@ -5,13 +5,6 @@
 #include "protocol/binlog/event.h"
 
 namespace binrelay {
-namespace {
-
-WallTime BeginningTime(const Segment& file) {
-  return WallTime(std::chrono::seconds(Event(file.header->format_description(), true).timestamp()));
-}
-
-}  // namespace
 
 void PlanRetention(const RetentionPolicy& policy, WallTime now, std::uint64_t free_bytes,
                    std::vector<PurgePlan>& stores) {
@@ -32,9 +25,14 @@ void PlanRetention(const RetentionPolicy& policy, WallTime now, std::uint64_t fr
     store.is_held = file.id() >= store.need.from;
     if (store.is_held) continue;
     ++store.files;
+    if (file.is_archived) continue;
     stored_bytes -= file.stored_end.value;
     free_bytes += file.stored_end.value;
   }
+}
+
+WallTime BeginningTime(const Segment& file) {
+  return WallTime(std::chrono::seconds(Event(file.header->format_description(), true).timestamp()));
 }
 
 // The next file says when it was begun, which after a failover may be before this one's last

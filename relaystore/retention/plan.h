@@ -29,6 +29,8 @@ struct PurgePlan {
 void PlanRetention(const RetentionPolicy& policy, WallTime now, std::uint64_t free_bytes,
                    std::vector<PurgePlan>& stores);
 
+// When the source began the file, to the second.
+WallTime BeginningTime(const Segment& file);
 // When the source stopped writing to `view[index]`, which must not be the last.
 WallTime ClosingTime(const StoreView& view, std::size_t index, WallTime now);
 

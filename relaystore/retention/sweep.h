@@ -12,5 +12,7 @@ Status SweepPurged(const StoreFolder& folder, const StoreView& view);
 
 // Only the second half: removes the files that a tombstone already covers.
 Status RemovePurged(const StoreFolder& folder, const StoreView& view);
+// Replaces the view's archived files with stubs, in the same way and under the same conditions.
+Status SweepArchived(const StoreFolder& folder, const StoreView& view);
 
 }  // namespace binrelay

@@ -51,8 +51,9 @@ Result<Frames> DiskWriter::Seal(const Segment& segment, bool closes) {
   Frames sealed;
   // A closing segment is opened even with nothing to add, to cut off frames that were dropped.
   if (!is_new && !closes && segment.unsealed.empty()) return sealed;
-  TRY_ASSIGN(auto writer, SegmentFileWriter::Open(folder_.fs(), folder_.SegmentPath(segment.id()),
-                                                  segment.header, segment.stored_end));
+  TRY_ASSIGN(auto writer,
+             SegmentFileWriter::Open(folder_.fs(), folder_.SegmentPath(segment.id()),
+                                     segment.header, segment.stored_end, folder_.cipher()));
   for (const auto& frame : segment.unsealed) {
     TRY_ASSIGN(sealed.emplace_back(), writer.Append(*frame, encoder_));
   }

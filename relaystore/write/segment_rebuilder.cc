@@ -25,8 +25,8 @@ Status Differs(FilePos from) {
 Result<std::unique_ptr<SegmentRebuilder>> Replacing(const Segment& old, const StoreFolder& folder,
                                                     const StoreView& view) {
   TRY_ASSIGN(Frames frames, StoreReader(folder, 0).FramesOf(old));
-  TRY_ASSIGN(auto writer,
-             SegmentFileWriter::Open(folder.fs(), DraftPath(folder, old.id()), old.header, {}));
+  TRY_ASSIGN(auto writer, SegmentFileWriter::Open(folder.fs(), DraftPath(folder, old.id()),
+                                                  old.header, {}, folder.cipher()));
   return std::make_unique<SegmentRebuilder>(folder, view, old, std::move(frames),
                                             std::move(writer));
 }
@@ -51,7 +51,12 @@ Result<std::unique_ptr<SegmentRebuilder>> SegmentRebuilder::StartLost(const Stor
                        .before = view[previous]->after};
   TRY(header.ParseHead());
   header.before.gtids.Add(header.previous_gtids);
+  return StartLost(folder, view, std::move(header));
+}
 
+Result<std::unique_ptr<SegmentRebuilder>> SegmentRebuilder::StartLost(const StoreFolder& folder,
+                                                                      const StoreView& view,
+                                                                      SegmentHeader header) {
   // Like a segment whose end is lost, it stands in the store as one lost byte.
   Segment old{.end = kFirstEventPos + 1, .after = header.before};
   old.sealed = std::make_shared<const Frames>(Frames{std::make_shared<const Frame>(
@@ -141,7 +146,10 @@ Status SegmentRebuilder::Swap(const Segment& rebuilt) {
   TRY(fs.SyncFolder(is_live ? folder_.path() : folder_.SegmentsPath()));
   TRY(fs.Rename(DraftPath(folder_, rebuilt.id()), folder_.SegmentPath(rebuilt.id())));
   TRY(fs.SyncFolder(folder_.SegmentsPath()));
-  if (!is_live) return WriteIndexFile(folder_, rebuilt);
+  if (!is_live) {
+    TRY(WriteIndexFile(folder_, rebuilt));
+    return fs.Remove(folder_.StubPath(rebuilt.id()));
+  }
   return JournalWriter(folder_).Commit({rebuilt, view_.unlogged}, "");
 }
 

@@ -23,6 +23,11 @@ class SegmentRebuilder {
                                                              const StoreView& view,
                                                              std::size_t previous, std::string name,
                                                              std::string head);
+  // The same where its header is known.
+  static Result<std::unique_ptr<SegmentRebuilder>> StartLost(const StoreFolder& folder,
+                                                             const StoreView& view,
+                                                             SegmentHeader header);
+
   SegmentRebuilder(StoreFolder folder, StoreView view, Segment old, Frames old_frames,
                    SegmentFileWriter writer);
   SegmentRebuilder(const SegmentRebuilder&) = delete;

@@ -76,14 +76,24 @@ void Tail::FinishFrame() {
 }
 
 void Tail::Forget(SegmentId first_kept) {
-  StoreView::Segments ends = *purged_ends_;
-  auto file = older_->begin();
-  for (; file != older_->end() && (*file)->id() < first_kept; ++file) {
-    const Epoch& next = file + 1 == older_->end() ? live().epoch : file[1]->epoch();
-    if (next != (*file)->epoch()) ends.push_back(*file);
-  }
-  purged_ends_ = std::make_shared<const StoreView::Segments>(std::move(ends));
+  purged_ends_ = std::make_shared<const StoreView::Segments>(View().PurgedEndsBefore(first_kept));
+  const auto file = std::ranges::partition_point(
+      *older_, [first_kept](const auto& segment) { return segment->id() < first_kept; });
   older_ = std::make_shared<const StoreView::Segments>(file, older_->end());
+}
+
+bool Tail::MarkArchived(SegmentId first_local) {
+  StoreView::Segments older = *older_;
+  for (auto& file : older) {
+    if (file->id() >= first_local || file->is_archived) continue;
+    Segment archived = *file;
+    archived.sealed = nullptr;
+    archived.is_archived = true;
+    file = std::make_shared<const Segment>(std::move(archived));
+  }
+  if (older == *older_) return false;
+  older_ = std::make_shared<const StoreView::Segments>(std::move(older));
+  return true;
 }
 
 std::size_t Tail::BacklogBytes() {

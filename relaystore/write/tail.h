@@ -27,6 +27,8 @@ class Tail {
   void FinishFrame();
   // Drops the segments before `first_kept`, which must all be closed on disk.
   void Forget(SegmentId first_kept);
+  // The same must hold here. Returns whether anything has changed.
+  bool MarkArchived(SegmentId first_local);
 
   const GtidSet& unlogged() const { return unlogged_; }
   bool empty() const { return !builder_; }

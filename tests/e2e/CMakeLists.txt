@@ -7,5 +7,6 @@ binrelay_add_suites(e2e_test LABEL e2e
 add_subdirectory(apply)
 add_subdirectory(compat)
 add_subdirectory(operate)
+add_subdirectory(recovery)
 add_subdirectory(resume)
 add_subdirectory(schema)

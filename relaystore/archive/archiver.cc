@@ -1,0 +1,185 @@
+#include "relaystore/archive/archiver.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/crypto.h"
+#include "relaystore/archive/archive.h"
+#include "relaystore/archive/kinship.h"
+#include "relaystore/archive/reasons.h"
+#include "relaystore/format/record.h"
+#include "relaystore/retention/plan.h"
+
+namespace binrelay {
+namespace {
+
+using std::chrono::seconds;
+
+// So that thousands of small files are not lost to one failure, nor committed one by one.
+constexpr std::uint64_t kFilesPerBatch = 64;
+
+ArchiveLease LeaseFor(const ArchiverOptions& options) {
+  return {.process = ByteReader(RandomBytes(8)).U64(),
+          .relay = options.relay,
+          .address = options.address,
+          .length = std::clamp<Duration>(2 * options.policy.max_delay, seconds(3), seconds(30))};
+}
+
+bool IsMissingFrom(const Catalog& catalog, const Segment& file) {
+  return file.id() >= catalog.expired_before && catalog.FindClosed(file.id()) == nullptr;
+}
+
+// Those of the view's GTIDs without a file that a crash cannot take back.
+GtidSet DurableUnlogged(const StoreView& view) {
+  return view.unlogged.Minus(view.unlogged.Minus(view.durable->gtids));
+}
+
+}  // namespace
+
+Archiver::Archiver(const StoreFolder& folder, ArchiverOptions options, const Log& log)
+    : folder_(folder),
+      options_(std::move(options)),
+      log_(log),
+      writer_(folder.archive()->bucket(), LeaseFor(options_), options_.now),
+      uploader_(folder, writer_, log) {}
+
+Duration Archiver::period() const {
+  return std::min<Duration>(options_.policy.max_delay / 8, seconds(1));
+}
+
+// Half of the delay is left for the upload itself. A closed file goes at once, since retention may
+// be waiting for it.
+Status Archiver::Step(const StoreView& view, SegmentId first_needed) {
+  if (!writer_.is_writer()) TRY(BecomeWriter(view));
+  const bool is_due = !is_current_ || progress_.cover.end < view.durable_end.segment ||
+                      options_.now() - last_upload_ >= options_.policy.max_delay / 2;
+  if (is_due && !HasAllOf(view)) TRY(Flush(view));
+  if (options_.policy.max_age) {
+    TRY(Expire(first_needed));
+    if (progress_.cover.first != writer_.catalog().expired_before) Report(view);
+  }
+  TRY(writer_.CollectGarbage().In("cannot delete what is replaced or expired"));
+  return writer_.KeepLease();
+}
+
+bool Archiver::HasAllOf(const StoreView& view) const {
+  const Catalog& catalog = writer_.catalog();
+  if (!writer_.is_writer() || !is_current_) return false;
+  const Segment& last = *catalog.open->summary;
+  return Place{last.id(), last.end} == view.durable_end &&
+         catalog.unlogged == DurableUnlogged(view);
+}
+
+Status Archiver::Flush(const StoreView& view, bool renews_open) {
+  if (!writer_.is_writer()) TRY(BecomeWriter(view));
+  const Instant started = options_.now();
+  Catalog next = is_renumbered_ ? Catalog() : writer_.catalog();
+  if (!next.open) next.purged_ends = *view.purged_ends;
+  if (renews_open) next.open.reset();
+  TRY(UploadFiles(view, std::move(next), is_renumbered_ || renews_open));
+  is_renumbered_ = false;
+  is_current_ = true;
+  last_upload_ = started;
+  return Status::Ok();
+}
+
+Status Archiver::Replace(const Segment& segment) {
+  Catalog next = writer_.catalog();
+  if (next.FindClosed(segment.id()) == nullptr) return Status::Ok();
+  TRY_ASSIGN(ArchivedFile file, uploader_.UploadClosed(segment, nullptr));
+  next.AddClosed(std::move(file));
+  TRY(writer_.Commit(std::move(next)));
+  return writer_.CollectGarbage();
+}
+
+Status Archiver::Release() {
+  if (!writer_.is_writer()) return Status::Ok();
+  TRY(writer_.CollectGarbage());
+  return writer_.Release();
+}
+
+Status Archiver::BecomeWriter(const StoreView& view) {
+  is_current_ = false;
+  TRY(writer_.Reload());
+  const Catalog& catalog = writer_.catalog();
+  TRY_ASSIGN(const Kinship kinship, KinshipOf(view, options_.relay, catalog));
+  TRY(writer_.CheckLeaseIsFree());
+  if (kinship == Kinship::kBehind) {
+    return Status(kArchiveAhead,
+                  fmt::format("it reaches to {}, and this relay has yet to fetch that",
+                              catalog.View().End().position.ToString()));
+  }
+  if (!catalog.keyring.IsUnlockedIn(folder_.cipher())) {
+    return Status(
+        kMissingKey,
+        "another relay has encrypted it with keys that this folder lacks; stop this relay "
+        "and run binrelay rekey with that relay's key file");
+  }
+  TRY_ASSIGN(keyring_, Keyring::Load(folder_));
+  is_renumbered_ = kinship == Kinship::kRenumbered;
+  return writer_.Acquire();
+}
+
+// Like a store, the archive always ends in an open file. Amid a backlog, that is just a head.
+Status Archiver::UploadFiles(const StoreView& view, Catalog next, bool in_one_commit) {
+  std::uint64_t batch = 0;
+  for (std::size_t i = 0; view[i]->id() < view.durable_end.segment; ++i) {
+    const Segment& file = *view[i];
+    if (!IsMissingFrom(next, file)) continue;
+    TRY_ASSIGN(ArchivedFile uploaded, uploader_.UploadClosed(file, next.Find(file.id())));
+    next.AddClosed(std::move(uploaded));
+    batch += std::max(file.stored_end.value, options_.batch_bytes / kFilesPerBatch);
+    const SegmentHeader& following = *view[i + 1]->header;
+    const bool moves_on = !next.open || next.open->summary->id() < following.id;
+    if (in_one_commit || batch < options_.batch_bytes || !moves_on) continue;
+    TRY(CommitUpTo(view, {following.id, following.head_end()}, next));
+    batch = 0;
+  }
+  return CommitUpTo(view, view.durable_end, next);
+}
+
+Status Archiver::CommitUpTo(const StoreView& view, Place end, Catalog& next) {
+  const std::size_t index = *view.IndexOf(end.segment);
+  TRY_ASSIGN(next.open, uploader_.UploadOpen(*view[index], end.offset, next.Find(end.segment)));
+  if (view.LineageAround(index).last == view.size() - 1) next.unlogged = DurableUnlogged(view);
+  next.keyring = keyring_;
+  const Result<std::string> profile = ReadFile(folder_.fs(), folder_.ProfilePath());
+  if (!IsLoss(profile.status())) {
+    TRY_ASSIGN(next.profile, profile);
+  }
+  TRY(writer_.Commit(next));
+  next = writer_.catalog();
+  Report(view);
+  return Status::Ok();
+}
+
+Status Archiver::Expire(SegmentId first_needed) {
+  const StoreView archived = writer_.catalog().View();
+  const WallTime now = options_.wall_now();
+  std::size_t count = 0;
+  while (count + 1 < archived.size() && archived[count]->id() < first_needed &&
+         now - ClosingTime(archived, count, now) > *options_.policy.max_age) {
+    ++count;
+  }
+  if (count == 0) return Status::Ok();
+  Catalog next = writer_.catalog();
+  next.Expire(archived[count]->id());
+  TRY(writer_.Commit(std::move(next)));
+  log_.Info("deleted the binlogs before " + archived[count]->name() + ", which are past max_age");
+  return Status::Ok();
+}
+
+void Archiver::Report(const StoreView& view) {
+  const Catalog& catalog = writer_.catalog();
+  const StoreView archived = catalog.View();
+  std::size_t covered = 0;
+  while (covered + 1 < view.size() && !IsMissingFrom(catalog, *view[covered])) ++covered;
+  progress_ = {archived.durable,
+               {catalog.expired_before, view[covered]->id()},
+               archived.size(),
+               archived.DiskBytes()};
+  options_.on_progress(progress_);
+}
+
+}  // namespace binrelay

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+
+#include "base/log.h"
+#include "relaystore/archive/catalog_writer.h"
+#include "relaystore/archive/file_upload.h"
+#include "relaystore/archive/policy.h"
+
+namespace binrelay {
+
+// What the archive holds, as its writer last knew.
+struct ArchiveProgress {
+  std::shared_ptr<const Coordinates> end;  // Null while it holds nothing.
+  ArchiveCover cover;
+  std::size_t files = 0;
+  std::uint64_t bytes = 0;
+};
+
+struct ArchiverOptions {
+  ArchivePolicy policy;
+  std::string relay;  // For these two, see ArchiveLease.
+  std::string address;
+  std::uint64_t batch_bytes = std::uint64_t{256} << 20;  // A backlog is committed in such steps.
+  // Called after each commit, on the archiver's thread.
+  std::function<void(const ArchiveProgress&)> on_progress = [](const ArchiveProgress&) {};
+  std::function<Instant()> now = [] {
+    return std::chrono::time_point_cast<Duration>(std::chrono::steady_clock::now());
+  };
+  std::function<WallTime()> wall_now = WallClockNow;
+};
+
+// Keeps a folder's archive equal to what is durable in the folder. It has no thread of its own: it
+// is for one at a time, and everything blocks. After any error the same call may be made again.
+class Archiver {
+ public:
+  // The folder must have an archive.
+  Archiver(const StoreFolder& folder, ArchiverOptions options, const Log& log);
+
+  // How often Step() is to be called.
+  Duration period() const;
+  // Does what is due. Files from `first_needed` on stay, whatever their age. The view must have
+  // something durable, and its files must stay in the folder until the cover has them.
+  Status Step(const StoreView& view, SegmentId first_needed);
+  // Whether the archive has all that is durable in the view.
+  bool HasAllOf(const StoreView& view) const;
+  // Uploads all that is durable, without delay. With `renews_open`, no piece of the open file is
+  // kept.
+  Status Flush(const StoreView& view, bool renews_open = false);
+  // Puts a closed file of the folder in place of the archive's copy. Flush() must have succeeded.
+  Status Replace(const Segment& segment);
+  // Lets another relay take over at once.
+  Status Release();
+
+ private:
+  Status BecomeWriter(const StoreView& view);
+  Status UploadFiles(const StoreView& view, Catalog next, bool in_one_commit);
+  Status CommitUpTo(const StoreView& view, Place end, Catalog& next);
+  Status Expire(SegmentId first_needed);
+  void Report(const StoreView& view);
+
+  StoreFolder folder_;
+  ArchiverOptions options_;
+  Log log_;
+  CatalogWriter writer_;
+  FileUploader uploader_;
+  Keyring keyring_;
+  bool is_renumbered_ = false;
+  bool is_current_ = false;  // Whether it has uploaded since it became the writer.
+  Instant last_upload_;
+  ArchiveProgress progress_;
+};
+
+}  // namespace binrelay

@@ -1,0 +1,141 @@
+#include "relaystore/archive/catalog_writer.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "relaystore/archive/reasons.h"
+
+namespace binrelay {
+namespace {
+
+constexpr const char* kObjectsFolder = "objects/";
+
+// Our keys end in ".tTERM-NUMBER". Nothing for another's.
+std::optional<std::uint64_t> TermOfKey(std::string_view key) {
+  const std::size_t mark = key.rfind(".t");
+  if (mark == std::string_view::npos) return std::nullopt;
+  const std::vector<std::string_view> numbers = Split(key.substr(mark + 2), '-');
+  return numbers.size() == 2 && ParseUnsigned(numbers[1]) ? ParseUnsigned(numbers[0])
+                                                          : std::nullopt;
+}
+
+}  // namespace
+
+Status CatalogWriter::Reload() {
+  TRY_ASSIGN(Catalog loaded, Catalog::Load(bucket_, catalog_));
+  if (loaded.version != catalog_.version) seen_since_ = now_();
+  catalog_ = std::move(loaded);
+  if (catalog_.version) return Status::Ok();
+  // The first thing that a writer writes is a manifest.
+  TRY_ASSIGN(const std::vector<std::string> names, bucket_.List(kObjectsFolder));
+  if (std::ranges::none_of(names,
+                           [](const std::string& name) { return TermOfKey(name).has_value(); }))
+    return Status::Ok();
+  return Status(kArchiveIncomplete,
+                "it has objects, but its manifest is gone; restore that, or use an empty prefix");
+}
+
+// A relay need not wait for its own last process, which has lost the data folder's lock. If it
+// meets its own name later, that is a copy of its folder.
+Status CatalogWriter::CheckLeaseIsFree() const {
+  const ArchiveLease& holder = catalog_.lease;
+  const bool is_own =
+      holder.process == lease_.process || (holder.relay == lease_.relay && !has_written_);
+  if (is_own || !catalog_.version || now_() - seen_since_ >= holder.length) return Status::Ok();
+  return Status(kArchiveInUse,
+                fmt::format("another relay writes to it ({}). This one takes over if that stays "
+                            "silent for {:g} seconds",
+                            holder.address, Seconds(holder.length)));
+}
+
+Status CatalogWriter::Acquire() {
+  if (catalog_.lease.process != lease_.process || !catalog_.version) {
+    lease_.term = catalog_.lease.term + 1;
+    suspects_.clear();
+    knows_leftovers_ = false;
+  }
+  return WriteManifest(catalog_);
+}
+
+Result<ArchivedObject> CatalogWriter::Upload(const std::string& name, std::uint64_t size,
+                                             const Bucket::Content& content) {
+  ArchivedObject object{fmt::format("{}{}.t{}-{}", kObjectsFolder, name, lease_.term, ++uploads_),
+                        size};
+  suspects_.insert(object.key);
+  TRY(bucket_.Put(object.key, size,
+                  [&](std::uint64_t offset, std::size_t count) -> Result<std::string> {
+                    TRY(KeepLease());
+                    return content(offset, count);
+                  }));
+  return object;
+}
+
+Result<ArchivedObject> CatalogWriter::Upload(const std::string& name, Bytes bytes) {
+  return Upload(name, bytes.size(), [bytes](std::uint64_t offset, std::size_t count) {
+    return std::string(bytes.substr(offset, count));
+  });
+}
+
+Status CatalogWriter::Commit(Catalog next) {
+  for (auto& [number, page] : next.pages) {
+    if (!page->object.key.empty()) continue;
+    Catalog::Page uploaded = *page;
+    TRY_ASSIGN(uploaded.object,
+               Upload(fmt::format("page-{:06}", number), Catalog::EncodePage(uploaded)));
+    page = std::make_shared<const Catalog::Page>(std::move(uploaded));
+  }
+  Catalog replaced = catalog_;
+  std::erase_if(replaced.pages, [&next](const auto& entry) {
+    const auto same = next.pages.find(entry.first);
+    return same != next.pages.end() && same->second == entry.second;
+  });
+  suspects_.merge(replaced.Keys());
+  return WriteManifest(std::move(next));
+}
+
+Status CatalogWriter::CollectGarbage() {
+  if (!knows_leftovers_) TRY(FindLeftovers());
+  if (suspects_.empty()) return Status::Ok();
+  const std::set<std::string> named = catalog_.Keys();
+  for (; !suspects_.empty(); suspects_.erase(suspects_.begin())) {
+    if (named.contains(*suspects_.begin())) continue;
+    TRY(KeepLease());
+    TRY(bucket_.Remove(*suspects_.begin()));
+  }
+  return Status::Ok();
+}
+
+// Of earlier processes, which may have died at any moment.
+Status CatalogWriter::FindLeftovers() {
+  const auto is_earlier = [this](const std::string& key) {
+    return TermOfKey(key).value_or(lease_.term) < lease_.term;
+  };
+  TRY_ASSIGN(const std::vector<std::string> names, bucket_.List(kObjectsFolder));
+  for (const std::string& name : names) {
+    if (is_earlier(name)) suspects_.insert(kObjectsFolder + name);
+  }
+  knows_leftovers_ = true;
+  return bucket_.AbortUploads(kObjectsFolder, is_earlier);
+}
+
+Status CatalogWriter::KeepLease() {
+  return now_() - seen_since_ < lease_.length / 3 ? Status::Ok() : WriteManifest(catalog_);
+}
+
+Status CatalogWriter::Release() {
+  lease_.length = Duration(0);
+  return WriteManifest(catalog_);
+}
+
+Status CatalogWriter::WriteManifest(Catalog next) {
+  next.lease = lease_;
+  next.serial = catalog_.serial + 1;
+  is_writer_ = false;
+  TRY_ASSIGN(next.version, bucket_.Replace(kManifestKey, next.EncodeManifest(), catalog_.version));
+  catalog_ = std::move(next);
+  seen_since_ = now_();
+  is_writer_ = has_written_ = true;
+  return Status::Ok();
+}
+
+}  // namespace binrelay
