@@ -8,6 +8,7 @@
 #include "bucket/s3/upload.h"
 #include "tests/e2e/recovery/s3_fixture.h"
 #include "tests/harness/os/wait.h"
+#include "tests/harness/paths.h"
 
 namespace binrelay::harness {
 namespace {
@@ -17,6 +18,12 @@ using testing::ElementsAre;
 using testing::ElementsAreArray;
 using testing::IsEmpty;
 using Clock = std::chrono::steady_clock;
+
+std::string Between(const std::string& text, const std::string& before, const std::string& after) {
+  if (!Contains(text, before)) throw std::runtime_error("no " + before + " in " + text);
+  const std::size_t start = text.find(before) + before.size();
+  return text.substr(start, text.find(after, start) - start);
+}
 
 class S3BucketTest : public MinioTest {
  protected:
@@ -387,6 +394,39 @@ TEST_F(S3BucketTest, AdoptsTheServersTime) {
     EXPECT_TRUE(Succeeded(skewed->Get("key").status()));
     EXPECT_EQ(proxy().requests() - before, 3);
   }
+}
+
+// Without the proxy, the refusal comes while the body is still being sent.
+TEST_F(S3BucketTest, LearnsFromTheRefusalOfALargeBody) {
+  S3Options options = Options();
+  options.clock = [] { return WallClockNow() - 1h; };
+  const auto direct = MustOpenS3({Location().url, minio().endpoint()}, options);
+  EXPECT_TRUE(Succeeded(PutBytes(*direct, "key", Bytes(TwoParts()).substr(0, s3::PartSize(0)))));
+}
+
+TEST_F(S3BucketTest, NeedsOnlyThePolicyOfTheManual) {
+  const std::string page = ReadFile(SourcePath("docs/s3.md"));
+  const std::string session = CheckedOutput(
+      RunCommand({{"curl", "-q", "-sS", "--noproxy", "*", "--aws-sigv4", "aws:amz:us-east-1:sts",
+                   "--user", std::string(Minio::kAccessKey) + ":" + Minio::kSecretKey, "--data",
+                   "Action=AssumeRole&Version=2011-06-15", "--data-urlencode",
+                   "Policy=" + Between(page, "```json", "```"), minio().endpoint() + "/"}}));
+  const S3Options options =
+      S3OptionsWith({"AWS_ACCESS_KEY_ID=" + Between(session, "<AccessKeyId>", "<"),
+                     "AWS_SECRET_ACCESS_KEY=" + Between(session, "<SecretAccessKey>", "<"),
+                     "AWS_SESSION_TOKEN=" + Between(session, "<SessionToken>", "<")});
+  const BucketLocation shop{Minio::Url("shop"), proxy().endpoint()};
+  const auto limited = MustOpenS3(shop, options);
+  EXPECT_EQ(limited->Get("manifest").status().code(), Status::Code::kNotFound);
+  ValueOf(limited->Replace("manifest", "2", ValueOf(limited->Replace("manifest", "1", {}))));
+  EXPECT_TRUE(Succeeded(PutBytes(*limited, "large", TwoParts())));
+  EXPECT_TRUE(Succeeded(limited->Remove("large")));
+  Abandon(shop, "left");
+  EXPECT_TRUE(Succeeded(limited->AbortUploads("", [](const std::string&) { return true; })));
+  EXPECT_EQ(proxy().requests({.method = "DELETE", .containing = "uploadId"}), 1);
+  EXPECT_THAT(ValueOf(limited->List("")), ElementsAre("manifest"));
+  EXPECT_TRUE(Failed(PutBytes(*MustOpenS3(Location(), options), "outside", "x"), kArchiveRefused,
+                     "need s3:PutObject"));
 }
 
 TEST_F(S3BucketTest, FollowsARedirectToTheRightRegion) {
