@@ -8,7 +8,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS */*.cc)
 binrelay_library(binrelay_cli
   SOURCES command_line.cc ${sources}
-  PUBLIC binrelay_history binrelay_migrate binrelay_proxy
+  PUBLIC binrelay_history binrelay_migrate binrelay_proxy binrelay_replay
   PRIVATE CLI11::CLI11 PkgConfig::httplib nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
 # The status page is one self-contained file inside the program.

@@ -16,6 +16,10 @@ std::uint32_t RandomServerId() {
 
 }  // namespace
 
+Identity Identity::Random() {
+  return {RandomServerId(), Uuid::FromRandom(RandomBytes(Uuid::kBytes))};
+}
+
 Result<Identity> Identity::Load(const StoreFolder& folder) {
   const std::string path = folder.PathOf(kFileName);
   TRY_ASSIGN(const std::string payload, LoadRecord(folder.fs(), path, RecordKind::kIdentity));
@@ -28,7 +32,7 @@ Result<Identity> Identity::Load(const StoreFolder& folder) {
 Result<Identity> Identity::LoadOrCreate(const StoreFolder& folder) {
   Result<Identity> saved = Load(folder);
   if (!IsLoss(saved.status())) return saved;
-  const Identity identity{RandomServerId(), Uuid::FromRandom(RandomBytes(Uuid::kBytes))};
+  const Identity identity = Random();
   std::string payload;
   ByteWriter(payload).U32(identity.server_id).Raw(identity.uuid.bytes());
   TRY(SaveRecord(folder.fs(), folder.PathOf(kFileName), RecordKind::kIdentity, payload));

@@ -15,6 +15,7 @@ struct Identity {
   std::uint32_t server_id = 0;
   Uuid uuid;
 
+  static Identity Random();
   static Result<Identity> Load(const StoreFolder& folder);
   // The folder's saved identity; if it has none, a random one is saved first.
   static Result<Identity> LoadOrCreate(const StoreFolder& folder);

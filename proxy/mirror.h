@@ -12,6 +12,8 @@
 
 namespace binrelay {
 
+class ReplayGate;
+
 // All that a reader of one source's binlogs needs, on any thread. The follower's loop publishes,
 // and readers take snapshots.
 struct Mirror {
@@ -23,6 +25,8 @@ struct Mirror {
   Published<Link> link;
   Notifier changed;        // For a new view, profile, link state or source status.
   Notifier status_wanted;  // By a consumer that is ahead of the relay.
+
+  std::shared_ptr<ReplayGate> replay;  // Only under `replay --listen`, which has no follower.
 };
 
 }  // namespace binrelay

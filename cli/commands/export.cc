@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/commands/output.h"
 #include "cli/commands/stored_source.h"
 #include "relaystore/posix_file_system.h"
@@ -74,6 +76,68 @@ Result<StoreView::Segments> ChooseFiles(const StoredSource& source,
   return files;
 }
 
+constexpr std::string_view kWhyEpochsStayApart =
+    "In one folder, the files of two epochs sort in the wrong order and repeat transactions, so a "
+    "recovery from them could replay what it should not";
+
+Status CheckIsOneEpoch(const StoreView::Segments& files) {
+  const auto number = [](const auto& file) { return file->epoch().number; };
+  const auto [first, last] = std::ranges::minmax(files, {}, number);
+  if (number(first) == number(last)) return Status::Ok();
+  return Status::Invalid(fmt::format(
+      "the source has changed, and these files are from epochs {} to {}; choose one with --epoch, "
+      "and give each a folder of its own. {}. binrelay replay crosses epochs by itself",
+      number(first), number(last), kWhyEpochsStayApart));
+}
+
+// Whether the file at `path` begins as `file` does, or if `by_server`, was written by its server.
+bool Resembles(FileSystem& fs, const std::string& path, const Segment& file, bool by_server) {
+  const auto opened = fs.Open(path, FileSystem::Mode::kRead);
+  if (!opened.ok()) return false;
+  const Result<std::string> start = (*opened)->Read({}, file.header->head_end().value);
+  if (!start.ok() || !start->starts_with(kBinlogMagic)) return false;
+  const Bytes head = Bytes(*start).substr(kBinlogMagic.size());
+  if (!by_server) return head == file.header->head;
+  return head.size() >= kEventHeaderBytes &&
+         Event(head, false).server_id() == file.epoch().origin.server_id;
+}
+
+// The epoch other than `own` that an earlier export of `name` into `out` came from, if any.
+std::optional<std::uint32_t> OtherEpochOf(FileSystem& fs, const std::string& out,
+                                          const std::string& name, const StoreView& view,
+                                          const Epoch& own) {
+  const std::string path = out + "/" + name;
+  std::optional<std::uint32_t> other;
+  for (const auto& file : view.Named(name)) {
+    if (!Resembles(fs, path, *file, false)) continue;
+    if (file->epoch() == own) return std::nullopt;
+    other = file->epoch().number;
+  }
+  if (other) return other;
+  // A file that has since been purged still tells which server wrote it.
+  StoreView::Segments samples = *view.purged_ends;
+  samples.push_back(view[0]);
+  for (const auto& file : samples) {
+    const bool is_another = file->epoch().origin.server_id != own.origin.server_id;
+    if (is_another && Resembles(fs, path, *file, true)) return file->epoch().number;
+  }
+  return std::nullopt;
+}
+
+Status CheckHoldsNoOtherEpoch(FileSystem& fs, const std::string& out, const StoreView& view,
+                              const Epoch& own) {
+  TRY_ASSIGN(const std::vector<std::string> names, fs.List(out));
+  for (const std::string& name : names) {
+    if (!NextBinlogName(name)) continue;
+    if (const auto other = OtherEpochOf(fs, out, name, view, own)) {
+      return Status::Invalid(
+          fmt::format("{}/{} is from epoch {}; export epoch {} to another folder. {}", out, name,
+                      *other, own.number, kWhyEpochsStayApart));
+    }
+  }
+  return Status::Ok();
+}
+
 Status CheckNoneIsLost(const StoreView::Segments& files) {
   for (std::size_t i = 1; i < files.size(); ++i) {
     if (files[i - 1]->id().next() == files[i]->id()) continue;
@@ -89,7 +153,9 @@ Status RunExport(const StoreArguments& store, const ExportArguments& arguments) 
   PosixFileSystem fs;
   TRY_ASSIGN(const StoredSource source, StoredSource::Open(fs, store));
   TRY_ASSIGN(const StoreView::Segments files, ChooseFiles(source, arguments.files));
+  TRY(CheckIsOneEpoch(files));
   TRY(fs.MakeFolder(arguments.out));
+  TRY(CheckHoldsNoOtherEpoch(fs, arguments.out, source.view, files.front()->epoch()));
 
   StoreReader reader(source.folder, 0);
   std::size_t failures = 0;

@@ -6,21 +6,12 @@
 #include "cli/commands/stored_source.h"
 #include "cli/json.h"
 #include "relaystore/posix_file_system.h"
-#include "relaystore/read/seek.h"
+#include "relaystore/read/slices.h"
 
 namespace binrelay {
 namespace {
 
 using Reached = std::function<bool(const TransactionSummary&)>;
-
-// After a failover, a file may repeat transactions that the store has already counted. This is the
-// file with only what its own server had before it.
-std::shared_ptr<const Segment> OnItsOwn(Segment file) {
-  SegmentHeader header = *file.header;
-  header.before = {.gtids = header.previous_gtids};
-  file.header = std::make_shared<const SegmentHeader>(std::move(header));
-  return std::make_shared<const Segment>(std::move(file));
-}
 
 class Locator {
  public:
@@ -66,8 +57,21 @@ class Locator {
       return summary.latest_time >= goal;
     };
     TRY_ASSIGN(Boundary boundary, Seek({0, view_.size() - 1}, reached));
-    if (boundary.transaction) return boundary;
-    return Status::NotFound("no transaction at or after " + FormatTime(*time) + " is stored");
+    if (!boundary.transaction) {
+      return Status::NotFound("no transaction at or after " + FormatTime(*time) + " is stored");
+    }
+    if (*time < boundary.transaction->time && IsOldest(boundary)) {
+      PrintError(
+          fmt::format("warning: {} is before the oldest stored transaction, which is from {}",
+                      FormatTime(*time), FormatTime(boundary.transaction->time)));
+    }
+    return boundary;
+  }
+
+  bool IsOldest(const Boundary& found) const {
+    return found.is_first_in_file && std::ranges::all_of(source_.Files(), [&](const auto& file) {
+             return file->id() >= found.segment->id() || file->after == file->header->before;
+           });
   }
 
   Result<Boundary> ByPosition(const std::string& text) {

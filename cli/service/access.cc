@@ -1,6 +1,9 @@
 #include "cli/service/access.h"
 
 #include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
 
 namespace binrelay {
 namespace {
@@ -24,6 +27,16 @@ Result<TlsContext> ListenerContext(const Config& config, FileSystem& fs) {
     files.ca = config.tls.files.ca;
   }
   return TlsContext::ForServer(files);
+}
+
+Result<TlsContext> TemporaryContext(FileSystem& fs) {
+  std::error_code ignored;
+  std::string folder = std::filesystem::temp_directory_path(ignored) / "binrelay-XXXXXX";
+  if (mkdtemp(folder.data()) == nullptr) return Status::FromErrno(errno, "cannot create " + folder);
+  const Result<TlsFiles> files = OwnCertificate(folder, fs);
+  Result<TlsContext> context = files.ok() ? TlsContext::ForServer(*files) : files.status();
+  std::filesystem::remove_all(folder, ignored);
+  return context;
 }
 
 Result<std::vector<Account>> ConfiguredAccounts(const Config& config) {
@@ -67,6 +80,15 @@ Result<std::vector<AccessPolicy>> MakeAccessPolicies(const Config& config,
         accounts.empty() ? std::vector{DefaultAccount(source.relay.source)} : accounts);
   }
   return policies;
+}
+
+Result<AccessPolicy> MakeTemporaryAccessPolicy(const std::string& user, std::string_view password,
+                                               FileSystem& fs) {
+  const Account account{user, Verifier::FromPassword(password)};
+  AccessPolicy policy{.accounts = std::make_shared<Accounts>(std::vector{account}),
+                      .limiter = std::make_shared<ConnectionLimiter>(Limits())};
+  TRY_ASSIGN(policy.tls, TemporaryContext(fs));
+  return policy;
 }
 
 }  // namespace binrelay

@@ -14,4 +14,8 @@ Result<std::vector<AccessPolicy>> MakeAccessPolicies(const Config& config,
                                                      std::shared_ptr<ConnectionLimiter> limiter,
                                                      FileSystem& fs);
 
+// For a listener with one account and no folder to keep a certificate in.
+Result<AccessPolicy> MakeTemporaryAccessPolicy(const std::string& user, std::string_view password,
+                                               FileSystem& fs);
+
 }  // namespace binrelay

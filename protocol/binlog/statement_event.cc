@@ -1,5 +1,6 @@
 #include "protocol/binlog/statement_event.h"
 
+#include "protocol/binlog/statement_switches.h"
 #include "protocol/binlog/transaction_events.h"
 #include "protocol/rows/inflate.h"
 
@@ -125,6 +126,24 @@ Result<StatementEvent> ParseStatementEvent(const Event& event, bool is_mariadb) 
   }
   if (!variables.ok()) return Status::Protocol("malformed session settings in a Query event");
   return statement;
+}
+
+Result<StatementSwitches> ParseStatementSwitches(const Event& event) {
+  ByteReader in(event.body());
+  StatementSwitches switches{.thread_id = in.U32()};
+  in.Skip(7);  // Duration, the length of the database's name, and the error.
+  ByteReader variables(in.Take(in.U16()));
+  for (StatementEvent rest; !variables.empty();) {
+    ByteReader value = variables;
+    const std::uint8_t variable = value.U8();
+    if (variable == kOptions) switches.options = value.U32();
+    if (variable == kDatabaseCollation) switches.database_collation = value.U16();
+    if (variable == kRequirePrimaryKey) switches.requires_primary_key = value.U8() != 0;
+    if (variable == kTableEncryption) switches.encrypts_tables = value.U8() != 0;
+    if (!ReadVariable(variables, false, rest)) break;
+  }
+  if (in.ok() && variables.ok()) return switches;
+  return Status::Protocol("malformed session settings in a Query event");
 }
 
 }  // namespace binrelay

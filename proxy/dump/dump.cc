@@ -6,6 +6,7 @@
 #include "protocol/wire/server_errors.h"
 #include "proxy/chain.h"
 #include "proxy/dump/event_writer.h"
+#include "proxy/dump/replay_gate.h"
 #include "proxy/dump/start.h"
 #include "relaystore/read/cursor.h"
 #include "relaystore/read/seek.h"
@@ -68,13 +69,16 @@ Task<Result<DumpStart>> AwaitStart(const DumpContext& context, const DumpParamet
   query.epoch_when_asked = mirror.view.Get()->live->epoch().number;
   query.assumed_epoch = context.info.assumed_epoch;
   query.reader = mirror.reader;
-  const bool by_gtids = params.request.gtids && params.request.from.file.empty();
+  query.is_replay = mirror.replay != nullptr;
   while (true) {
     hold.MoveTo(SegmentId());
     query.link = mirror.link.Get();
     query.view = mirror.view.Get();
-    std::function<Result<std::optional<DumpStart>>()> find = [query, by_gtids] {
-      return by_gtids ? StartByGtids(query) : StartByPosition(query);
+    std::function<Result<std::optional<DumpStart>>()> find =
+        [query, replay = mirror.replay]() -> Result<std::optional<DumpStart>> {
+      if (replay == nullptr) return FindDumpStart(query);
+      TRY_ASSIGN(DumpStart start, replay->Admit(query));
+      return start;
     };
     Result<std::optional<DumpStart>> start =
         co_await RunOffLoop(context.scheduler, std::move(find));
@@ -105,7 +109,8 @@ class Sender {
         params_(params),
         hold_(hold),
         cursor_(context.mirror.reader, context.mirror.view.Get(), start.place),
-        writer_(context.channel, params, context.info.identity.server_id, start.filter),
+        writer_(context.channel, params, context.info.identity.server_id, start.filter,
+                context.mirror.replay.get()),
         last_sent_(context.scheduler.Now()) {}
 
   Task<Status> Run(const DumpStart& start) {

@@ -2,16 +2,19 @@
 
 #include <fmt/core.h>
 
+#include "proxy/dump/empty_transaction.h"
+#include "proxy/dump/replay_gate.h"
 #include "relaystore/read/gtid_start.h"
 
 namespace binrelay {
 
 EventWriter::EventWriter(Channel& channel, const DumpParameters& params, std::uint32_t server_id,
-                         std::optional<GtidFilter> filter)
+                         std::optional<GtidFilter> filter, ReplayGate* replay)
     : channel_(channel),
       params_(params),
       filter_(std::move(filter)),
-      artificial_{server_id, params.wants_checksum.value_or(false)} {}
+      artificial_{server_id, params.wants_checksum.value_or(false)},
+      replay_(replay != nullptr && replay->history().skips_any() ? replay : nullptr) {}
 
 Status EventWriter::BeginFile(const Segment& segment, const DumpStart& start) {
   file_ = segment.header;
@@ -19,6 +22,7 @@ Status EventWriter::BeginFile(const Segment& segment, const DumpStart& start) {
   rotated_to_.reset();
   highest_skippable_ = UINT64_MAX;
   skipped_transaction_.Reset();
+  emptied_transaction_.Reset();
   has_unreported_skip_ = false;
   // The Rotate still has the checksum setting of the file before.
   channel_.WriteEvent(artificial_.Rotate(position_));
@@ -53,20 +57,50 @@ Status EventWriter::WriteSome(Chunk& chunk, std::size_t budget) {
     if (chunk.start >= stop) break;
     const std::optional<Event> event = TakeEvent(chunk.events, file_->checksummed);
     if (!event) return Status::Corrupt("a stored event is malformed at " + position_.ToString());
-    if (filter_) {
-      TRY_ASSIGN(const bool skips, Skips(*event));
-      if (!skips) ReportSkipped();
-      has_unreported_skip_ = skips;
-    }
-    if (!has_unreported_skip_) TRY(Write(*event, chunk.memory));
+    TRY(Pass(*event, chunk.memory));
     position_.offset = chunk.start += event->size();
   }
   return Status::Ok();
 }
 
+Status EventWriter::Pass(const Event& event, const std::shared_ptr<const char[]>& owner) {
+  if (emptied_transaction_.inside()) return Empty(event);
+  if (filter_) {
+    TRY_ASSIGN(const bool skips, Skips(event));
+    if (!skips) ReportSkipped();
+    has_unreported_skip_ = skips;
+  }
+  if (has_unreported_skip_) return Status::Ok();
+  TRY_ASSIGN(const bool is_emptied, IsToBeEmptied(event));
+  return is_emptied ? Empty(event) : Write(event, owner);
+}
+
+Result<bool> EventWriter::IsToBeEmptied(const Event& event) const {
+  if (replay_ == nullptr || !IsGtidEvent(event.type())) return false;
+  TRY_ASSIGN(const GtidEvent begin, ParseGtidEvent(event));
+  return begin.gtid && replay_->history().Skips(*begin.gtid, file_->id);
+}
+
+// Takes the events of a transaction, and at their end writes an empty one in its place.
+Status EventWriter::Empty(const Event& event) {
+  TRY_ASSIGN(const auto role, emptied_transaction_.OnEvent(event));
+  if (role == TransactionTracker::Role::kBegins) emptied_gtid_event_ = event.bytes();
+  if (role != TransactionTracker::Role::kEnds) return Status::Ok();
+  replay_->NoteEmptied(params_, *emptied_transaction_.transaction().gtid);
+  const Position end{position_.file, position_.offset + event.size()};
+  for (const std::string& bytes :
+       EmptyTransaction(Event(emptied_gtid_event_, file_->checksummed), end.offset)) {
+    TRY(Write(Event(bytes, file_->checksummed), nullptr));
+  }
+  // A replica adds up the lengths of events, so it must be told anew where it is.
+  channel_.WriteEvent(artificial_.Rotate(end));
+  channel_.WriteEvent(AsOutOfPlace(file_->format_description()));
+  return Status::Ok();
+}
+
 // Nearly all events go as they are, and can be told by a glance.
 std::size_t EventWriter::WritePlainEvents(Bytes& events, std::size_t budget) {
-  if (has_unreported_skip_ || skipped_transaction_.inside()) return 0;
+  if (has_unreported_skip_ || skipped_transaction_.inside() || replay_ != nullptr) return 0;
   if (params_.flavor == Flavor::kMariaDb) {
     return channel_.WriteSmallEvents(events, budget, [](const Event& event) {
       const EventType type = event.type();

@@ -13,8 +13,9 @@ namespace binrelay {
 // and the artificial events that keep its position right. It never waits.
 class EventWriter {
  public:
+  // `replay` may be null.
   EventWriter(Channel& channel, const DumpParameters& params, std::uint32_t server_id,
-              std::optional<GtidFilter> filter);
+              std::optional<GtidFilter> filter, ReplayGate* replay);
 
   // Announces a file. Its events must then be written from `start.place` on.
   Status BeginFile(const Segment& segment, const DumpStart& start);
@@ -31,6 +32,9 @@ class EventWriter {
   std::size_t WritePlainEvents(Bytes& events, std::size_t budget);
   Status WriteHead(const SegmentHeader& header);
   Status Write(const Event& event, const std::shared_ptr<const char[]>& owner);
+  Status Pass(const Event& event, const std::shared_ptr<const char[]>& owner);
+  Result<bool> IsToBeEmptied(const Event& event) const;
+  Status Empty(const Event& event);
   Result<bool> Skips(const Event& event);
   Result<bool> HasTransaction(const Event& gtid_event);
 
@@ -48,6 +52,10 @@ class EventWriter {
   TransactionTracker skipped_transaction_;
   bool has_unreported_skip_ = false;
   GtidSet skipped_gtids_;  // For MariaDB, which reports them.
+
+  ReplayGate* replay_;  // Null unless it has transactions to empty.
+  TransactionTracker emptied_transaction_;
+  std::string emptied_gtid_event_;
 };
 
 }  // namespace binrelay

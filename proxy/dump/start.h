@@ -25,6 +25,7 @@ struct StartQuery {
   Instant asked;
   std::uint32_t epoch_when_asked = 0;
   std::optional<std::uint32_t> assumed_epoch;
+  bool is_replay = false;
   std::shared_ptr<StoreReader> reader;
   std::shared_ptr<const StoreView> view;
   std::shared_ptr<const Link> link;
@@ -40,5 +41,9 @@ struct StartQuery {
 // Each gives nothing while the consumer is ahead of the relay and should wait. They may block.
 Result<std::optional<DumpStart>> StartByPosition(const StartQuery& query);
 Result<std::optional<DumpStart>> StartByGtids(const StartQuery& query);
+inline Result<std::optional<DumpStart>> FindDumpStart(const StartQuery& query) {
+  const DumpRequest& request = query.params.request;
+  return request.gtids && request.from.file.empty() ? StartByGtids(query) : StartByPosition(query);
+}
 
 }  // namespace binrelay

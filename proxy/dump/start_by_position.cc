@@ -106,6 +106,7 @@ Status CheckIsComing(const StartQuery& query, bool file_is_stored) {
 
 bool StartQuery::CannotBeAwaited(
     const std::function<bool(const SourceStatus&)>& source_is_behind) const {
+  if (is_replay) return false;  // ReplayGate has its own words for one that is ahead.
   if (link->error.code() == Status::Code::kDiverged) return true;
   if (link->state != Link::State::kFollowing) return !params.request.blocks();
   return link->source_status != nullptr && link->source_status->as_of >= asked &&
@@ -113,6 +114,10 @@ bool StartQuery::CannotBeAwaited(
 }
 
 std::string StartQuery::AssumeEpochAdvice() const {
+  if (is_replay) {
+    return fmt::format("If the replica belongs to epoch {0}, run replay with --epoch {0}",
+                       view->live->epoch().number);
+  }
   return fmt::format(
       "Once every consumer that connects so belongs to the present source, start the relay with "
       "--assume-epoch {}",

@@ -54,6 +54,11 @@ void PassThrough::Remember(std::string_view setting) {
 }
 
 Status PassThrough::CheckAllowed() const {
+  if (context_.relay.mirror.replay != nullptr) {
+    return Status::Server(er::kNotSupported,
+                          "binrelay replay does not answer this statement, and has no source to "
+                          "pass it through to");
+  }
   if (!allowed_) {
     return Status::Server(er::kNotSupported,
                           fmt::format("binrelay does not answer this statement itself, and "

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/status.h"
+#include "protocol/binlog/event.h"
+
+namespace binrelay {
+
+namespace session_option {
+inline constexpr std::uint32_t kAutoIsNull = 1U << 14;
+inline constexpr std::uint32_t kNoUniqueChecks = 1U << 27;
+// MariaDB's.
+inline constexpr std::uint32_t kNoCheckConstraintChecks = 1U << 15;
+inline constexpr std::uint32_t kIfExists = 1U << 28;
+inline constexpr std::uint32_t kInsertHistory = 1U << 30;
+}  // namespace session_option
+
+// The settings in a Query event that StatementEvent leaves out: they matter only for running the
+// statement again exactly as it ran.
+struct StatementSwitches {
+  std::uint32_t thread_id = 0;  // Whose temporary tables it sees.
+  std::uint32_t options = 0;
+  std::optional<std::uint16_t> database_collation;
+  std::optional<bool> requires_primary_key;
+  std::optional<bool> encrypts_tables;
+};
+
+Result<StatementSwitches> ParseStatementSwitches(const Event& event);
+
+}  // namespace binrelay
