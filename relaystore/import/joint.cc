@@ -1,0 +1,91 @@
+#include "relaystore/import/joint.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "relaystore/format/segment.h"
+
+namespace binrelay {
+namespace {
+
+// A server writes a Rotate event and the next file's first one with only a sync between them.
+constexpr Duration kLongestRotation = std::chrono::seconds(5);
+
+WallTime TimeOf(const Event& event) { return WallTime(std::chrono::seconds(event.timestamp())); }
+
+std::string Listed(const GtidSet& gtids, Flavor flavor) {
+  return flavor == Flavor::kMySql ? gtids.ToString() : gtids.ToMariaDbState();
+}
+
+// MariaDB can be told to forget a whole domain at a rotation.
+bool RemembersAll(const FileOpening& later, const GtidSet& logged) {
+  const GtidSet forgotten = logged.Minus(later.previous_gtids);
+  if (later.flavor == Flavor::kMySql) return forgotten.empty();
+  return std::ranges::none_of(forgotten.Latest(), [&](const Gtid& gtid) {
+    return later.previous_gtids.Latest(gtid.origin.domain).has_value();
+  });
+}
+
+Status CheckGtids(const GtidSet& logged, const FileOpening& later) {
+  if (logged.Contains(later.previous_gtids) && RemembersAll(later, logged)) return Status::Ok();
+  return Status::Diverged(fmt::format(
+      "it follows the transactions '{}', and the earlier file ends with '{}'. One of them is of "
+      "another history, or the earlier one is cut short",
+      Listed(later.previous_gtids, later.flavor), Listed(logged, later.flavor)));
+}
+
+Status CheckTimes(const FileEnd& earlier, const FileOpening& later) {
+  const WallTime ended = earlier.closing ? earlier.closing->time : earlier.opening.time;
+  if (later.time >= ended && (later.follows_restart || later.time <= ended + kLongestRotation)) {
+    return Status::Ok();
+  }
+  return Status::Diverged(fmt::format(
+      "it was begun at {}, and the earlier file was {} at {}. One of them is of another history",
+      FormatTime(later.time), earlier.closing ? "closed" : "begun", FormatTime(ended)));
+}
+
+}  // namespace
+
+Result<FileOpening> FileOpening::Parse(std::string head) {
+  SegmentHeader header{.head = std::move(head)};
+  TRY(header.ParseHead());
+  const Event event(header.format_description(), true);
+  TRY_ASSIGN(const FormatDescription format, ParseFormatDescription(event));
+  return FileOpening{.flavor = FlavorOf(format.server_version),
+                     .server_id = event.server_id(),
+                     .time = TimeOf(event),
+                     .follows_restart = format.created != 0,
+                     .previous_gtids = std::move(header.previous_gtids)};
+}
+
+std::optional<FileClosing> FileClosing::Of(const Event& event) {
+  if (event.type() != EventType::kRotate && event.type() != EventType::kStop) return std::nullopt;
+  return FileClosing{event.type() == EventType::kStop, TimeOf(event)};
+}
+
+Status CheckJoint(const FileEnd& earlier, const FileOpening& later) {
+  if (later.server_id != earlier.opening.server_id || later.flavor != earlier.opening.flavor) {
+    return Status::Diverged(
+        fmt::format("it is of another history: server id {} wrote it, and {} the earlier file",
+                    later.server_id, earlier.opening.server_id));
+  }
+  if (!earlier.closing && !later.follows_restart) {
+    return Status::Diverged(
+        "the earlier file is cut short, as it has no Rotate event and no restart follows it. Copy "
+        "it again");
+  }
+  if (earlier.closing && earlier.closing->is_stop && !later.follows_restart) {
+    return Status::Diverged(
+        "it is of another history: the earlier file ends with a shutdown, and it does not begin "
+        "with a start");
+  }
+  TRY(CheckGtids(earlier.after.gtids, later));
+  // A clock can be set back, so it is asked only where GTIDs prove too little. Two MariaDB servers
+  // with one id give out the same GTIDs.
+  const bool is_proven =
+      earlier.has_gtids() && (later.flavor == Flavor::kMySql || later.follows_restart);
+  return is_proven ? Status::Ok() : CheckTimes(earlier, later);
+}
+
+}  // namespace binrelay

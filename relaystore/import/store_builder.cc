@@ -1,0 +1,87 @@
+#include "relaystore/import/store_builder.h"
+
+#include "relaystore/verify.h"
+#include "relaystore/write/tail.h"
+
+namespace binrelay {
+namespace {
+
+constexpr std::size_t kCommitBytes = std::size_t{16} << 20;
+
+// A store's files are numbered on from its last tombstone. So the tail starts with that file, which
+// it will close and never write.
+StoreView Beginning(const StoreView& old) {
+  if (old.purged_ends->empty()) return {};
+  Segment purged = *old.purged_ends->back();
+  purged.after.prepared_xa.clear();
+  purged.sealed = std::make_shared<const Frames>();
+  return {.live = std::make_shared<const Segment>(std::move(purged))};
+}
+
+class StoreBuilder {
+ public:
+  StoreBuilder(const StoreFolder& folder, const StoreView& old)
+      : tail_(Beginning(old), kDefaultFrameBytes),
+        disk_(folder),
+        unlogged_(old.unlogged),
+        starts_with_tombstone_(!tail_.empty()) {}
+
+  Status Add(const ImportPlan::Entry& entry) {
+    TRY_ASSIGN(BinlogReader reader, BinlogReader::Open(entry.file));
+    TRY(tail_.BeginFile(entry.epoch, entry.file.name, reader.head()));
+    if (std::exchange(starts_with_tombstone_, false)) {
+      tail_.Absorb(tail_.PrepareCommit(), {.segments = {{}}});
+    }
+    TRY(Flush());
+    for (FilePos flushed; reader.offset() < entry.end;) {
+      TRY_ASSIGN(const std::optional<Event> event, reader.Next());
+      if (!event) break;
+      TRY(tail_.Append(*event));
+      if (reader.offset() - flushed < kCommitBytes) continue;
+      flushed = reader.offset();
+      TRY(Flush());
+    }
+    if (reader.offset() == entry.end) return Status::Ok();
+    return Status::Corrupt("it has changed since it was first read");
+  }
+
+  Status Finish() {
+    tail_.FinishFrame();
+    return Flush();
+  }
+
+ private:
+  Status Flush() {
+    Commit commit = tail_.PrepareCommit();
+    commit.journal.unlogged = unlogged_;
+    const CommitResult result = disk_.Write(commit);
+    tail_.Absorb(commit, result);
+    return result.status;
+  }
+
+  Tail tail_;
+  DiskWriter disk_;
+  GtidSet unlogged_;
+  bool starts_with_tombstone_;
+};
+
+Status Verify(const StoreFolder& folder, const ImportPlan& plan) {
+  TRY_ASSIGN(const Verification report, VerifyStore(folder));
+  if (!report.faults.empty()) return report.faults.front();
+  bool is_whole = report.view.size() == plan.entries.size();
+  for (std::size_t i = 0; is_whole && i < plan.entries.size(); ++i) {
+    is_whole = report.view[i]->end == plan.entries[i].end;
+  }
+  return is_whole ? Status::Ok() : Status::Corrupt("it does not hold what was written");
+}
+
+}  // namespace
+
+Status BuildStore(const StoreFolder& folder, const ImportPlan& plan, const StoreView& old) {
+  StoreBuilder builder(folder, old);
+  for (const ImportPlan::Entry& entry : plan.entries) TRY(builder.Add(entry).In(entry.file.label));
+  TRY(builder.Finish());
+  return Verify(folder, plan).In("the new store fails its check");
+}
+
+}  // namespace binrelay
