@@ -67,9 +67,7 @@ Task<Candidate> Examine(const FollowContext& context, Address address) {
   const MemberFacts& facts = candidate.member->facts();
   const auto view = mirror.view.Get();
   if (view->empty()) co_return candidate;
-  // A relay shows whether it has the stored history only in its list of files.
-  candidate.wrote_store = facts.is_relay() ? address == mirror.link.Get()->address
-                                           : facts.server.IsSameServer(view->live->epoch().origin);
+  candidate.wrote_store = WroteStore(*candidate.member, mirror);
   if (candidate.wrote_store) co_return candidate;
   if (!facts.is_relay()) candidate.objection = CheckCanTakeOver(facts, *view);
   candidate.is_downstream = IsAttached(context.clients, facts.server);
@@ -146,6 +144,13 @@ Status NoneIsFit(const std::vector<Candidate>& candidates) {
 }
 
 }  // namespace
+
+// A relay shows whether it has the stored history only in its list of files.
+bool WroteStore(const Member& member, const Mirror& mirror) {
+  if (member.facts().is_relay()) return member.endpoint().address == mirror.link.Get()->address;
+  const auto view = mirror.view.Get();
+  return !view->empty() && member.facts().server.IsSameServer(view->live->epoch().origin);
+}
 
 Task<Result<std::unique_ptr<Member>>> ElectMember(const FollowContext& context, bool any_history) {
   std::vector<Task<Candidate>> examinations;

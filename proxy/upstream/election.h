@@ -7,6 +7,9 @@
 
 namespace binrelay {
 
+// Whether following this server continues the newest epoch, so that it is no failover.
+bool WroteStore(const Member& member, const Mirror& mirror);
+
 // Tries the source's address and all its failover addresses at once, and picks the server to
 // follow. In order of preference:
 //   1. the server that wrote the stored binlogs, if it is writable;

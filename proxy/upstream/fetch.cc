@@ -10,6 +10,7 @@ namespace binrelay {
 namespace {
 
 constexpr std::size_t kBatchBytes = std::size_t{512} << 10;
+constexpr Duration kLongestPeerSilence = std::chrono::seconds(5);
 
 Duration HeartbeatPeriod(const FollowOptions& options) {
   return std::min<Duration>(std::chrono::seconds(1), options.silence_timeout / 3);
@@ -42,7 +43,8 @@ Task<Status> Fetch::Run() {
   DumpOptions options;
   options.from = plan_.from;
   options.epoch_token = plan_.upstream_token;
-  options.identity = context_.info.identity;
+  // At a peer the relay is no replica, and the dump ends rather than waits.
+  if (mode_ != Mode::kFromPeer) options.identity = context_.info.identity;
   options.report_as = context_.info.listen;
   options.heartbeat = HeartbeatPeriod(context_.options);
   options.semi_sync = mode_ == Mode::kSemiSync;
@@ -71,17 +73,29 @@ Task<Status> Fetch::Receive() {
     const std::uint64_t received = channel.received_bytes();
     const Result<bool> more = TakeBatch();
     context_.meters.received_bytes += channel.received_bytes() - received;
-    if (mode_ == Mode::kProveOnly && proven()) co_return Status::Ok();
+    if (IsDone()) co_return Status::Ok();
     AfterBatch();
     CO_TRY(more.status());
     if (*more || channel.received_bytes() != received) last_heard = scheduler.Now();
-    const Instant deadline = last_heard + context_.options.silence_timeout;
+    const Instant deadline = last_heard + SilenceTimeout();
     if (scheduler.Now() >= deadline) {
       co_return Status(kSourceSilent, fmt::format("it has sent nothing for {:g} seconds",
-                                                  Seconds(context_.options.silence_timeout)));
+                                                  Seconds(SilenceTimeout())));
     }
     co_await channel.signal().Wait(*more ? Instant::min() : deadline);
   }
+}
+
+bool Fetch::IsDone() const {
+  if (mode_ != Mode::kFromPeer) return mode_ == Mode::kProveOnly && proven();
+  const Tail& tail = context_.store.tail();
+  return proven() && tail.live().name == plan_.until->file &&
+         tail.end().offset >= plan_.until->offset;
+}
+
+Duration Fetch::SilenceTimeout() const {
+  const Duration timeout = context_.options.silence_timeout;
+  return mode_ == Mode::kFromPeer ? std::min(timeout, kLongestPeerSilence) : timeout;
 }
 
 Result<bool> Fetch::TakeBatch() {
@@ -89,7 +103,7 @@ Result<bool> Fetch::TakeBatch() {
     TRY_ASSIGN(const std::optional<Bytes> payload, connection_->channel().TryRead());
     if (!payload) return false;
     TRY(OnPacket(*payload));
-    if (mode_ == Mode::kProveOnly && proven()) break;
+    if (IsDone()) break;
     bytes += payload->size();
   }
   return true;
@@ -111,6 +125,7 @@ Status Fetch::OnPacket(Bytes payload) {
 void Fetch::AfterBatch() {
   if (!proven()) return;
   Store& store = context_.store;
+  if (mode_ == Mode::kFromPeer) return store.Publish();
   const Place before = std::exchange(seen_end_, store.tail().end());
   const bool is_idle = std::exchange(saw_heartbeat_, false);
   made_progress_ = made_progress_ || is_idle || seen_end_ != before;

@@ -18,13 +18,15 @@ class Fetch {
     kProveOnly,  // Stops once the overlap has been compared.
     kAsync,
     kSemiSync,
+    kFromPeer,  // Stops at the plan's `until`, and leaves the link as it is.
   };
 
   // With `doubtful`, the link counts as following only once the dump has got further than before.
   Fetch(const FollowContext& context, LinkReporter& reporter, Member& member, const Plan& plan,
         Mode mode, bool doubtful);
 
-  // Ends only with an error, except in kProveOnly. An unfinished transaction is left in the store.
+  // Ends only with an error, except in kProveOnly and kFromPeer. An unfinished transaction is left
+  // in the store.
   Task<Status> Run();
 
   // Call when the store has tried to commit.
@@ -42,6 +44,8 @@ class Fetch {
   };
 
   Task<Status> Receive();
+  bool IsDone() const;
+  Duration SilenceTimeout() const;
   // Returns whether more may be ready.
   Result<bool> TakeBatch();
   Status OnPacket(Bytes payload);

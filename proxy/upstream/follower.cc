@@ -31,6 +31,23 @@ std::optional<Plan> SkipTornEnd(const Status& error, const Plan& failed, const T
               .follows_crash = true};
 }
 
+// Imported files may end just where the source's own begin, with no overlap left to compare.
+std::optional<Plan> SkipPurgedFile(const Status& error, const Plan& failed, const StoreView& view) {
+  if (!error.Is(kSourceLacksBinlog) || !failed.overlap) return std::nullopt;
+  const Segment& live = *view.live;
+  const Result<FileOpening> opening = FileOpening::Parse(live.header->head);
+  if (!opening.ok()) return std::nullopt;
+  FileEnd end{.opening = *opening, .after = live.after};
+  Bytes events = failed.overlap->events;
+  while (const auto event = TakeEvent(events, false)) end.closing = FileClosing::Of(*event);
+  // Without GTIDs, nothing ties a server's start to the shutdown before it.
+  if (!end.closing || (end.closing->is_stop && !end.has_gtids())) return std::nullopt;
+  return Plan{.epoch = failed.epoch,
+              .from = {NextBinlogName(live.name()).value_or("")},
+              .upstream_token = failed.upstream_token,
+              .follows_purged = std::move(end)};
+}
+
 // Whether trying again is of no use until a person has acted.
 bool IsBlock(const Status& error) {
   return error.code() == Status::Code::kDiverged || error.code() == Status::Code::kCorrupt ||
@@ -54,6 +71,7 @@ Result<std::optional<StartPoint>> ReadAcceptance(const StoreFolder& folder, Plac
 Follower::Follower(FollowContext context)
     : context_(std::move(context)),
       reporter_(context_.info.source.address, context_.mirror, context_.meters, context_.log),
+      peers_(context_, reporter_),
       wake_(context_.runtime.scheduler),
       task_(Run()) {
   task_.Start();
@@ -61,15 +79,19 @@ Follower::Follower(FollowContext context)
 
 void Follower::OnCommit() {
   if (fetch_) fetch_->OnCommit();
+  peers_.OnCommit();
   wake_.Notify();
 }
 
 Task<Status> Follower::Run() {
   Scheduler& scheduler = context_.runtime.scheduler;
   while (true) {
-    const Status error = co_await FollowOnce();
-    context_.store.tail().DropUnfinished();
-    context_.store.Publish();
+    Status error = co_await Attempt();
+    // What a peer adds can change the outcome, as when the source has purged it.
+    if (!proven_ && reporter_.link().state != Link::State::kFollowing) {
+      const bool has_grown = co_await peers_.CatchUp(Peers::Occasion::kSourceIsGone);
+      if (has_grown) error = co_await Attempt();
+    }
     Report(error);
     blocked_ = IsBlock(error);
     const Instant retry = scheduler.Now() + Backoff();
@@ -80,12 +102,22 @@ Task<Status> Follower::Run() {
   }
 }
 
+Task<Status> Follower::Attempt() {
+  proven_ = false;
+  const Status error = co_await FollowOnce();
+  context_.store.tail().DropUnfinished();
+  context_.store.Publish();
+  if (proven_) peers_.HangUp();
+  co_return error;
+}
+
 Task<Status> Follower::FollowOnce() {
   CO_TRY(co_await WaitUntilDurable());
   CO_TRY_ASSIGN(const std::optional<StartPoint> beginning, co_await FindNewBeginning());
-  CO_TRY_ASSIGN(const auto member, co_await ElectMember(context_, beginning.has_value()));
+  Task<Result<std::unique_ptr<Member>>> election =
+      beginning ? ElectMember(context_, true) : ElectWithPeers();
+  CO_TRY_ASSIGN(const auto member, co_await election);
   const bool is_accepted = beginning && !context_.store.tail().empty();
-  proven_ = false;
   Status error = co_await FollowMember(*member, beginning);
   if (is_accepted && !proven_ && error.code() != Status::Code::kIo) {
     error = Status(kAcceptedStartRefused, fmt::format("it cannot send the accepted start, {}: {}",
@@ -95,6 +127,22 @@ Task<Status> Follower::FollowOnce() {
         fmt::format("it cannot send from {}; choose another --start", beginning->ToString()));
   }
   co_return error.In(member->endpoint().address.ToString());
+}
+
+// A server that would take over is judged by what the peers hold too. They are asked once it has
+// been found, since until then the old source may have been sending them more.
+Task<Result<std::unique_ptr<Member>>> Follower::ElectWithPeers() {
+  CO_TRY_ASSIGN(std::unique_ptr<Member> member, co_await ElectMember(context_, false));
+  if (WroteStore(*member, context_.mirror)) co_return member;
+  const bool has_grown = co_await peers_.CatchUp(Peers::Occasion::kBeforeFailover);
+  if (has_grown) {
+    CO_TRY(co_await WaitUntilDurable());
+    CO_TRY_ASSIGN(member, co_await ElectMember(context_, false));
+  }
+  // A peer that follows the same server has outrun the facts that were read of it.
+  if (!peers_.CheckHasUnfetched(member->facts()).ok()) CO_TRY(co_await member->RefreshFacts());
+  CO_TRY(peers_.CheckHasUnfetched(member->facts()).In(member->endpoint().address.ToString()));
+  co_return member;
 }
 
 // Under semi-sync a dump request acknowledges all before it, so all that must be on disk.
@@ -120,9 +168,13 @@ Task<Status> Follower::FollowMember(Member& member, std::optional<StartPoint> be
   Planner planner = PlannerFor(member);
   Task<Result<Plan>> planning = beginning ? planner.Begin(*beginning) : planner.Continue();
   CO_TRY_ASSIGN(Plan plan, co_await planning);
-  while (true) {
-    const Status error = co_await FetchPlan(member, plan);
-    if (!proven_) co_return error;
+  Status error = co_await FetchPlan(member, plan);
+  if (std::optional<Plan> next = SkipPurgedFile(error, plan, *context_.store.view())) {
+    plan = *std::move(next);
+    const Status outcome = co_await FetchPlan(member, plan);
+    if (proven_ || outcome.server_errno() != er::kFatalReadingBinlog) error = outcome;
+  }
+  while (proven_) {
     if (std::optional<Plan> next = SkipTornEnd(error, plan, context_.store.tail())) {
       plan = *std::move(next);
     } else if (plan.upstream_token && IsRefusal(error, kEndOfEpochMessage)) {
@@ -133,7 +185,9 @@ Task<Status> Follower::FollowMember(Member& member, std::optional<StartPoint> be
       co_return error;
     }
     CO_TRY(co_await WaitUntilDurable());
+    error = co_await FetchPlan(member, plan);
   }
+  co_return error;
 }
 
 Task<Status> Follower::FetchPlan(Member& member, const Plan& plan) {

@@ -5,6 +5,7 @@
 #include "proxy/upstream/context.h"
 #include "proxy/upstream/fetch.h"
 #include "proxy/upstream/link_reporter.h"
+#include "proxy/upstream/peers.h"
 
 namespace binrelay {
 
@@ -20,7 +21,9 @@ class Follower {
 
  private:
   Task<Status> Run();
+  Task<Status> Attempt();
   Task<Status> FollowOnce();
+  Task<Result<std::unique_ptr<Member>>> ElectWithPeers();
   Task<Status> WaitUntilDurable();
   Task<Result<std::optional<StartPoint>>> FindNewBeginning();
   Task<Status> FollowMember(Member& member, std::optional<StartPoint> beginning);
@@ -32,6 +35,7 @@ class Follower {
 
   FollowContext context_;
   LinkReporter reporter_;
+  Peers peers_;
   std::optional<Fetch> fetch_;
   unsigned failures_ = 0;  // Since the last progress.
   bool proven_ = false;    // Whether the last dump was.

@@ -115,6 +115,11 @@ Status Intake::BeginFile() {
 }
 
 Status Intake::CheckFirstHead() const {
+  if (plan_.follows_purged) {
+    TRY_ASSIGN(const FileOpening opening, FileOpening::Parse(head_));
+    return CheckJoint(*plan_.follows_purged, opening)
+        .In(fmt::format("its {} does not follow the stored {}", file_, tail_.live().name));
+  }
   SegmentHeader header{.head = head_};
   TRY(header.ParseHead());
   const bool must_continue = plan_.follows_crash || plan_.epoch.start == Epoch::Start::kFailover;

@@ -28,6 +28,8 @@ Result<Plan> PlanOverlap(StoreReader& reader, const Segment& live) {
   return plan;
 }
 
+}  // namespace
+
 // MariaDB servers need not agree on a domain's past, only on how far it has got.
 GtidSet MissingFrom(const MemberFacts& candidate, const GtidSet& held) {
   if (candidate.server.flavor == Flavor::kMySql) return held.Minus(candidate.executed);
@@ -37,8 +39,6 @@ GtidSet MissingFrom(const MemberFacts& candidate, const GtidSet& held) {
   }
   return missing;
 }
-
-}  // namespace
 
 Status CheckCanTakeOver(const MemberFacts& candidate, const StoreView& view) {
   const Origin& stored = view.live->epoch().origin;
@@ -91,10 +91,7 @@ Task<Result<Plan>> Planner::Open(StartPoint start, Epoch::Start how) {
   }
   Plan plan;
   CO_TRY_ASSIGN(plan.from.file, co_await FindFirstFile(runtime_, member_, start));
-  const Origin& origin = member_.facts().server;
-  const std::uint64_t token =
-      Xxh3(fmt::format("{} {} {}", identity_.uuid.ToString(), NextNumber(), origin.ToString()));
-  plan.epoch = {NextNumber(), how, origin, token};
+  plan.epoch = OwnEpoch(how, member_.facts().server);
   co_return plan;
 }
 
@@ -156,6 +153,26 @@ Task<Result<Plan>> Planner::NextUpstreamEpoch(std::uint64_t finished_token) {
                                        last->end.ToString());
   }
   co_return NewEpoch(Epoch::Start::kFailover, next);
+}
+
+// A peer's token is not adopted: it may be one that this store has used for an earlier epoch.
+Task<Result<Plan>> Planner::FromPeer(PeerStretch stretch) {
+  Plan plan;
+  if (stretch.resumes) {
+    CO_TRY_ASSIGN(plan, co_await Resume(std::nullopt));
+  } else {
+    plan.epoch = OwnEpoch(Epoch::Start::kFailover, stretch.first.epoch.origin);
+    plan.from.file = stretch.first.end.file;
+  }
+  plan.upstream_token = stretch.first.epoch.token;
+  plan.until = stretch.end;
+  co_return plan;
+}
+
+Epoch Planner::OwnEpoch(Epoch::Start how, const Origin& origin) const {
+  const std::uint64_t token =
+      Xxh3(fmt::format("{} {} {}", identity_.uuid.ToString(), NextNumber(), origin.ToString()));
+  return {NextNumber(), how, origin, token};
 }
 
 Plan Planner::NewEpoch(Epoch::Start how, const ChainFile& file) const {

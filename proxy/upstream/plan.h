@@ -6,6 +6,8 @@
 
 #include "protocol/binlog/start_point.h"
 #include "proxy/upstream/member.h"
+#include "proxy/upstream/peer_plan.h"
+#include "relaystore/import/joint.h"
 #include "relaystore/read/reader.h"
 #include "relaystore/view.h"
 
@@ -20,6 +22,10 @@ struct Plan {
   std::optional<Chunk> overlap;
   // When a file's torn end is skipped: the next file must show that the server had crashed.
   bool follows_crash = false;
+  // When the live file is complete and the server has purged it: what the next must agree with.
+  std::optional<FileEnd> follows_purged;
+  // For a peer: where the dump has got far enough.
+  std::optional<Position> until;
 };
 
 class Planner {
@@ -34,6 +40,7 @@ class Planner {
   Task<Result<Plan>> Continue();
   // Goes on after an upstream relay's epoch, all of which is stored.
   Task<Result<Plan>> NextUpstreamEpoch(std::uint64_t finished_token);
+  Task<Result<Plan>> FromPeer(PeerStretch stretch);
 
  private:
   Task<Result<Plan>> Open(StartPoint start, Epoch::Start how);
@@ -41,6 +48,7 @@ class Planner {
   Task<Result<Plan>> ContinueOnRelay();
   Task<Result<Plan>> FailOver();
   Plan NewEpoch(Epoch::Start how, const ChainFile& file) const;
+  Epoch OwnEpoch(Epoch::Start how, const Origin& origin) const;
   std::uint32_t NextNumber() const;
 
   Runtime runtime_;
@@ -49,6 +57,9 @@ class Planner {
   std::shared_ptr<StoreReader> reader_;
   Identity identity_;
 };
+
+// Those of `held` that a server lacks.
+GtidSet MissingFrom(const MemberFacts& candidate, const GtidSet& held);
 
 // OK if the server has every transaction of a store that is not empty, so that it can take over.
 Status CheckCanTakeOver(const MemberFacts& candidate, const StoreView& view);
