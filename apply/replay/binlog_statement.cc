@@ -2,6 +2,8 @@
 
 #include "base/checksum.h"
 #include "base/crypto.h"
+#include "protocol/rows/inflate.h"
+#include "protocol/rows/rows_event.h"
 
 namespace binrelay {
 namespace {
@@ -25,6 +27,26 @@ void AppendEvent(const Event& event, bool checksummed, std::string& events) {
   SealLastEvent(events, at);
 }
 
+constexpr unsigned kFirstCompressedV1 = 166, kFirstCompressedV2 = 169;
+
+// A BINLOG statement does not take MariaDB's compressed row events.
+Result<std::string> Uncompressed(const Event& event) {
+  const RowOp op = *RowOpOf(event.type());
+  const bool is_v2 = static_cast<unsigned>(event.type()) >= kFirstCompressedV2;
+  ByteReader in(event.body());
+  in.Skip(8);  // Table id and flags.
+  if (is_v2) in.Skip(in.U16() - 2U);
+  const std::uint64_t bitmap_bytes = (in.Lenenc() + 7) / 8;
+  in.Skip(op == RowOp::kUpdate ? 2 * bitmap_bytes : bitmap_bytes);
+  const Bytes head = event.body().substr(0, event.body().size() - in.remaining());
+  TRY_ASSIGN(std::string body, Inflate(in.Rest()));
+  body.insert(0, head);
+  const auto first = static_cast<unsigned>(is_v2 ? EventType::kWriteRows : EventType::kWriteRowsV1);
+  const auto type = static_cast<EventType>(first + static_cast<unsigned>(op));
+  return BuildEvent({event.timestamp(), type, event.server_id(), event.log_pos(), event.flags()},
+                    body, event.checksummed());
+}
+
 }  // namespace
 
 std::string BinlogStatement(Bytes events) { return "BINLOG '" + ToBase64(events) + "'"; }
@@ -38,7 +60,12 @@ Status RowEvents::AddRows(const Event& event, bool checksummed) {
   last_event_at_ = rows_.size();
   checksummed_ = checksummed;
   has_ended_ = (event.bytes()[kRowFlagsAt] & kEndsStatement) != 0;
-  AppendEvent(event, checksummed, rows_);
+  if (static_cast<unsigned>(event.type()) < kFirstCompressedV1) {
+    AppendEvent(event, checksummed, rows_);
+  } else {
+    TRY_ASSIGN(const std::string plain, Uncompressed(event));
+    rows_ += plain;
+  }
   return Status::Ok();
 }
 

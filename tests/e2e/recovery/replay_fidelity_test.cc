@@ -137,9 +137,45 @@ TEST_F(ReplayFidelityTest, EveryCase) {
   ExpectCatchesUp();
 }
 
-class ReplayWithoutGtidsTest : public ServerTest {};
+class ReplayLimitsTest : public ServerTest {};
 
-TEST_F(ReplayWithoutGtidsTest, StartsAtAPosition) {
+TEST_F(ReplayLimitsTest, CrossesNeitherPurgedBinlogsNorAGap) {
+  REQUIRE_SERIES(Series::kMySql57);
+  Server primary(Series::kMySql57);
+  Replica spare(Series::kMySql57);
+  const std::string table = CreateTable(primary, "t");
+  const std::string too_old = MakeBackup(primary, {"test"});
+  InsertRows(primary, table, 1);
+  primary.Rotate();
+  primary.PurgeBefore(primary.Status().file);
+  Relay relay(primary.endpoint());
+  const std::string backup = MakeBackup(primary, {"test"});
+  InsertRows(primary, table, 2);
+  relay.WaitUntilCaughtUp(primary);
+  const auto apply = [&](const Arguments& arguments) {
+    return relay.Run("replay", Concat({"--target", spare.root().Url()}, arguments));
+  };
+  const std::string count = "SELECT COUNT(*) FROM " + table;
+  RestoreBackup(too_old, spare);
+  EXPECT_THAT(apply({}).err, HasSubstr("purged"));
+  EXPECT_EQ(spare.sql().Value(count), "0");
+
+  // The new history uses the same GTIDs again.
+  relay.Stop();
+  primary.Execute("RESET MASTER");
+  InsertRows(primary, table, 9);
+  relay.Start();
+  relay.WaitForState("stopped");
+  CheckedOutput(relay.Run("accept-history", {"--start", "earliest"}));
+  relay.WaitUntilCaughtUp(primary);
+  RestoreBackup(backup, spare);
+  EXPECT_THAT(apply({}).err, HasSubstr("never crosses a gap"));
+  EXPECT_EQ(spare.sql().Value(count), "1");
+  EXPECT_THAT(apply({"--epoch", "1"}).err, HasSubstr("ends at the gap"));
+  EXPECT_EQ(spare.sql().Value(count), "3");
+}
+
+TEST_F(ReplayLimitsTest, WithoutGtidsItStartsAtAPosition) {
   REQUIRE_SERIES(Series::kMySql57);
   Server primary(Series::kMySql57, {"--gtid-mode=OFF"});
   Replica spare(Series::kMySql57, {"--gtid-mode=OFF"});

@@ -30,6 +30,7 @@ constexpr const char* kShopDay = R"(
   DELIMITER ;
   CREATE EVENT nightly ON SCHEDULE EVERY 1 DAY DISABLE DO DELETE FROM visits;
   INSERT INTO visits VALUES ('first');
+  UPDATE visits SET what = 'the first visit of the day';
   ANALYZE TABLE orders;
   XA START 'x'; INSERT INTO visits VALUES ('prepared'); XA END 'x'; XA PREPARE 'x'; XA COMMIT 'x';
   XA START 'y'; INSERT INTO visits VALUES ('one phase'); XA END 'y'; XA COMMIT 'y' ONE PHASE;
@@ -41,6 +42,9 @@ constexpr const char* kShopDay = R"(
 // A backup, a day's work, a failover, a wrong DELETE on the new primary, and more work.
 struct Accident {
   explicit Accident(Series series) : primary(series), standby(series), spare(series) {
+    if (series == Series::kMariaDb) {
+      primary.Execute("SET GLOBAL log_bin_compress = ON, GLOBAL log_bin_compress_min_len = 10");
+    }
     MakeStandby(standby, primary);
     CheckedOutput(RunMysql(series, primary.root(), kShopSchema));
     backup = MakeBackup(primary, {"shop"});
