@@ -127,7 +127,7 @@ Status EventPlayer::OnRows(const Event& event) {
 }
 
 Status EventPlayer::OnQuery(const Event& event) {
-  TRY_ASSIGN(const StatementEvent statement, ParseStatementEvent(event, source_.is_mariadb()));
+  TRY_ASSIGN(StatementEvent statement, ParseStatementEvent(event, source_.is_mariadb()));
   if (statement.is_tentative) return Status::Ok();
   // No SET may come before these: MySQL allows none inside a CREATE TABLE ... SELECT.
   if (ClosesTransaction(statement.sql)) return runner_.Add(statement.sql);
@@ -140,6 +140,7 @@ Status EventPlayer::OnQuery(const Event& event) {
   }
   settings += fmt::format(",@@session.pseudo_thread_id={},{}", switches.thread_id,
                           TimestampAssignment(statement.time));
+  statement.sql = WithInvokerNamed(statement, switches);
   const std::uint8_t kind = begin_.mariadb_flags & (mariadb_gtid_flag::kStandalone | kMariaDbDdl);
   if (kind == kMariaDbDdl) return RunCreateOfCreateSelect(statement, settings);
   return RunStatement(statement, settings);

@@ -109,9 +109,7 @@ class ReplayPlanner {
                  return summary.latest_time >= time;
                }));
     // A repeat bears the time at which the standby applied it, and the original came earlier.
-    while (IsRepeat(end)) {
-      TRY_ASSIGN(end, NextTransaction(reader_, view_, {end.segment->id(), end.transaction_end}));
-    }
+    TRY_ASSIGN(end, PastRepeats(std::move(end)));
     if (end.transaction) return end;
     warnings_.push_back(fmt::format(
         "{} is after the newest stored transaction{}, so the replay goes to the end. A time "
@@ -164,10 +162,16 @@ class ReplayPlanner {
     if (end.segment->epoch() == file->epoch()) {
       return IsRepeat(end) ? AtGtid(*end.transaction->gtid, {LineageOf(*file)}) : end;
     }
-    while (IsRepeat(end)) {
-      TRY_ASSIGN(end, NextTransaction(reader_, view_, {end.segment->id(), end.transaction_end}));
-    }
+    TRY_ASSIGN(end, PastRepeats(std::move(end)));
     return end.transaction ? end : EndOf(LineageOf(*file));
+  }
+
+  Result<Boundary> PastRepeats(Boundary at) {
+    if (!IsRepeat(at)) return at;
+    const TransactionSummary known = at.before;
+    return SeekTransaction(reader_, view_, LineageOf(*at.segment), [&known](const auto& summary) {
+      return !known.gtids.Contains(summary.gtids);
+    });
   }
 
   Status AddSkips(std::string_view text, const Boundary& end, ReplayHistory& history) {
@@ -189,22 +193,44 @@ class ReplayPlanner {
     TRY_ASSIGN(GtidSet left, GtidSet::Parse(text));
     const GtidSet stored = view_[lineage.last]->after.gtids.Minus(view_.Purged(lineage));
     if (!stored.Contains(left)) return NotStored(left.Minus(stored).ToString());
-    const auto is_left = [&left](const Boundary& at) {
-      return at.transaction && at.transaction->gtid && left.Contains(*at.transaction->gtid);
+    const auto reached = [&left](const TransactionSummary& summary) {
+      return left.Intersects(summary.gtids);
     };
     std::vector<Boundary> found;
     while (!left.empty()) {
-      TRY_ASSIGN(Boundary at,
-                 SeekTransaction(reader_, view_, lineage, [&left](const auto& summary) {
-                   return left.Intersects(summary.gtids);
-                 }));
-      if (!is_left(at)) return NotStored(left.ToString());
-      GtidSet one;
-      one.Add(*at.transaction->gtid);
-      left = left.Minus(one);
-      found.push_back(std::move(at));
+      TRY_ASSIGN(const Boundary first, SeekTransaction(reader_, view_, lineage, reached));
+      TRY_ASSIGN(const GtidSet run, TakeRun(first, left, found));
+      if (run.empty()) return NotStored(left.ToString());
+      left = left.Minus(run);
     }
     return found;
+  }
+
+  // Adds the transactions from `at` on to `found`, for as long as they are `wanted`, and returns
+  // their GTIDs. For a long range, that is far faster than a search for each.
+  Result<GtidSet> TakeRun(Boundary at, const GtidSet& wanted, std::vector<Boundary>& found) {
+    GtidSet run;
+    TransactionTracker tracker;
+    for (Chunk unread{.start = at.offset}; unread.start < at.segment->end;) {
+      if (unread.events.empty()) {
+        TRY_ASSIGN(const Chunk frame, reader_.Read(*at.segment, unread.start));
+        unread = frame.From(unread.start);
+      }
+      const std::optional<Event> event = TakeEvent(unread.events, at.segment->header->checksummed);
+      if (!event) return Status::Corrupt("a stored event is malformed in " + at.segment->name());
+      unread.start += event->size();
+      TRY_ASSIGN(const auto role, tracker.OnEvent(*event));
+      const Transaction& transaction = tracker.transaction();
+      if (role == TransactionTracker::Role::kBetween) break;
+      if (!transaction.gtid || !wanted.Contains(*transaction.gtid)) break;
+      if (role != TransactionTracker::Role::kEnds) continue;
+      at.transaction = transaction;
+      found.push_back(at);
+      run.Add(*transaction.gtid);
+      at.before.Add(transaction, PlaceOf(at));
+      at.offset = unread.start;
+    }
+    return run;
   }
 
   // In a GtidSet, a MariaDB GTID would stand for all before it too.

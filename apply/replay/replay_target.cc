@@ -25,6 +25,24 @@ Status CheckIsOfSameKind(const ServerFacts& target, const Segment& newest) {
       target.Get("version"), format.server_version));
 }
 
+// A restored replica may start by itself, and fetch the very transaction that must not run.
+Status CheckIsNotReplicating(ServerSession& target, const ServerFacts& facts) {
+  const bool is_new = schema::ServerVersion::Parse(facts.Get("version")).IsMySql(80022);
+  const std::string noun = is_new ? "REPLICA" : "SLAVE";
+  TRY_ASSIGN(
+      const ResultSet channels,
+      target.Query(facts.is_mariadb() ? "SHOW ALL SLAVES STATUS" : "SHOW " + noun + " STATUS"));
+  const std::string prefix = is_new ? "Replica" : "Slave";
+  for (std::size_t row = 0; row < channels.rows.size(); ++row) {
+    if (channels.Text(row, prefix + "_IO_Running") == "Yes" &&
+        channels.Text(row, prefix + "_SQL_Running") == "Yes") {
+      return Status::Diverged(
+          fmt::format("the target is replicating. Run STOP {} on it first", noun));
+    }
+  }
+  return Status::Ok();
+}
+
 // Row events grow by a third in a BINLOG statement, so the source's own limit is too low. A session
 // keeps the limit that it began with, so the server's is raised only for the login.
 Result<std::unique_ptr<ScriptRunner>> OpenWithLargePackets(Waiter& waiter, const Endpoint& endpoint,
@@ -76,6 +94,7 @@ Result<ReplayTarget> ReplayTarget::Open(Waiter& waiter, const Endpoint& endpoint
         "give the backup's position with --start",
         target.facts.is_mariadb() ? "log_bin" : "gtid_mode"));
   }
+  TRY(CheckIsNotReplicating(*target.control, target.facts));
   TRY_ASSIGN(target.runner, OpenWithLargePackets(waiter, endpoint, target));
   TRY(AwaitEarlierReplay(*target.runner));
   TRY(PrepareSession(*target.runner, target.facts));

@@ -2,9 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "apply/schema/sql_text.h"
 #include "base/text.h"
+#include "protocol/rows/charset.h"
 #include "protocol/rows/values.h"
+#include "protocol/sql/lexer.h"
 
 namespace binrelay {
 namespace {
@@ -117,6 +122,39 @@ std::string TimestampAssignment(WallTime time) {
   const auto microseconds = time.time_since_epoch().count();
   return fmt::format("@@session.timestamp={}.{:06}", microseconds / 1'000'000,
                      microseconds % 1'000'000);
+}
+
+std::string WithInvokerNamed(const StatementEvent& statement, const StatementSwitches& switches) {
+  constexpr std::array kAboutAccounts = {"GRANT",           "REVOKE",      "ALTER USER",
+                                         "DROP USER",       "RENAME USER", "SET PASSWORD",
+                                         "SET DEFAULT ROLE"};
+  const std::string& sql = statement.sql;
+  if (switches.invoker_host.empty()) return sql;
+  const std::string account =
+      QuoteName(switches.invoker_user) + "@" + QuoteName(switches.invoker_host);
+  Tokens tokens(sql,
+                {.backslash_escapes = (statement.sql_mode & sql_mode::kNoBackslashEscapes) == 0,
+                 .charset = CharsetOfCollation(statement.client_charset)});
+  // This makes whoever runs it the event's definer.
+  if (tokens.Sees("ALTER EVENT")) {
+    return std::string(sql).insert(tokens.Peek().end, " DEFINER=" + account);
+  }
+  if (std::ranges::none_of(kAboutAccounts, [&](const char* start) { return tokens.Sees(start); })) {
+    return sql;
+  }
+  std::string named;
+  std::size_t copied = 0;
+  for (char before = ' '; !tokens.AtEnd();) {
+    const std::size_t begin = tokens.Peek().begin;
+    const std::size_t mark = tokens.mark();
+    if (before != '.' && (tokens.Accept("CURRENT_USER ( )") || tokens.Accept("CURRENT_USER"))) {
+      named += sql.substr(copied, begin - copied) + account;
+      copied = begin + tokens.TextSince(mark).size();
+    } else {
+      before = sql[tokens.Next().begin];
+    }
+  }
+  return named + sql.substr(copied);
 }
 
 Result<std::string> SetStatementFor(const Event& event, const ServerFacts& target) {

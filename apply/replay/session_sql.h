@@ -1,6 +1,6 @@
 #pragma once
 
-// The SET statements that give a session what a logged statement ran with.
+// The SQL that gives a logged statement the session that it ran in.
 
 #include <string>
 
@@ -15,6 +15,9 @@ namespace binrelay {
 std::string SessionAssignments(const StatementEvent& statement, const StatementSwitches& switches,
                                schema::ServerVersion source, const ServerFacts& target);
 std::string TimestampAssignment(WallTime time);
+
+// The statement's text, with the account that ran it named wherever it would mean the session's.
+std::string WithInvokerNamed(const StatementEvent& statement, const StatementSwitches& switches);
 
 // For an Intvar, Rand or User_var event.
 Result<std::string> SetStatementFor(const Event& event, const ServerFacts& target);

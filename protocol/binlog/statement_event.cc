@@ -140,6 +140,10 @@ Result<StatementSwitches> ParseStatementSwitches(const Event& event) {
     if (variable == kDatabaseCollation) switches.database_collation = value.U16();
     if (variable == kRequirePrimaryKey) switches.requires_primary_key = value.U8() != 0;
     if (variable == kTableEncryption) switches.encrypts_tables = value.U8() != 0;
+    if (variable == kInvoker) {
+      switches.invoker_user = value.Take(value.U8());
+      switches.invoker_host = value.Take(value.U8());
+    }
     if (!ReadVariable(variables, false, rest)) break;
   }
   if (in.ok() && variables.ok()) return switches;

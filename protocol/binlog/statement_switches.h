@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "base/status.h"
 #include "protocol/binlog/event.h"
@@ -25,6 +26,8 @@ struct StatementSwitches {
   std::optional<std::uint16_t> database_collation;
   std::optional<bool> requires_primary_key;
   std::optional<bool> encrypts_tables;
+  std::string invoker_user;  // Who ran it, if that matters to the statement.
+  std::string invoker_host;
 };
 
 Result<StatementSwitches> ParseStatementSwitches(const Event& event);

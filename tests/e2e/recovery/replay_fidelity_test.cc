@@ -88,6 +88,25 @@ TEST_F(ReplayFidelityTest, NothingRunsAfterATransactionThatFails) {
   ExpectCatchesUp();
 }
 
+TEST_F(ReplayFidelityTest, SkipsAnXaTransactionOnlyWhole) {
+  Server& primary = world().primary;
+  const std::string table = CreateTable(primary, "xa");
+  InsertRows(primary, table, 1);
+  const std::string before = primary.Status().gtid_set;
+  CheckedOutput(RunMysql(primary.series(), primary.root(),
+                         "XA START 'x'; DELETE FROM " + table + "; XA END 'x'; XA PREPARE 'x'"));
+  const std::string prepare =
+      primary.sql().Value("SELECT GTID_SUBTRACT(@@GLOBAL.gtid_executed, '" + before + "')");
+  const std::string commit = GtidOf(primary, "XA COMMIT 'x'");
+  for (const std::string& half : {prepare, commit}) {
+    EXPECT_THAT(Apply({"--skip", half}).err, HasSubstr("one half of the XA transaction"));
+  }
+  CheckedOutput(Apply({"--skip", prepare + "," + commit}));
+  EXPECT_EQ(Rows(table), 1);
+  primary.Execute("TRUNCATE " + table);
+  ExpectCatchesUp();
+}
+
 TEST_F(ReplayFidelityTest, StopsAtATime) {
   const std::string table = CreateTable(world().primary, "timed");
   InsertRows(world().primary, table, 2);

@@ -28,9 +28,10 @@ constexpr const char* kShopDay = R"(
   CREATE PROCEDURE answer() BEGIN DECLARE n INT DEFAULT 41; SELECT n + 1; END//
   CREATE TRIGGER twice BEFORE INSERT ON visits FOR EACH ROW BEGIN SET NEW.what = CONCAT(NEW.what, '!'); END//
   DELIMITER ;
-  CREATE EVENT nightly ON SCHEDULE EVERY 1 DAY DISABLE DO DELETE FROM visits;
+  CREATE DEFINER = app EVENT nightly ON SCHEDULE EVERY 1 DAY DISABLE DO DELETE FROM visits;
   INSERT INTO visits VALUES ('first');
   UPDATE visits SET what = 'the first visit of the day';
+  CREATE USER app_admin; GRANT ALL ON shop.* TO app_admin WITH GRANT OPTION;
   ANALYZE TABLE orders;
   XA START 'x'; INSERT INTO visits VALUES ('prepared'); XA END 'x'; XA PREPARE 'x'; XA COMMIT 'x';
   XA START 'y'; INSERT INTO visits VALUES ('one phase'); XA END 'y'; XA COMMIT 'y' ONE PHASE;
@@ -51,8 +52,13 @@ struct Accident {
     CheckedOutput(RunMysql(series, primary.root(), kShopDay));
     if (series == Series::kMariaDb)
       primary.Execute("CREATE TABLE shop.copy SELECT * FROM shop.audit");
+    Client admin({.port = primary.port(), .user = "app_admin", .password = ""});
+    admin.Execute("ALTER EVENT shop.nightly COMMENT 'mine now'");
+    admin.Execute("REVOKE DROP ON shop.* FROM CURRENT_USER()");
     primary.Rotate();
     early_contents = ReadContents(primary.root());
+    standby.WaitUntilCaughtUp(primary);
+    repeat = standby.Status();
     early = GtidOf(primary, "INSERT INTO shop.orders (note) VALUES ('on the old primary')");
     relay.WaitUntilCaughtUp(primary);
     FailOver(primary, standby);
@@ -89,8 +95,8 @@ struct Accident {
   Relay relay{RelayOptions{.source = primary.endpoint().Url(),
                            .flags = {"--failover", "127.0.0.1:" + std::to_string(standby.port())}}};
   std::string backup, late_backup;
-  std::string early, gtid;  // The old primary's last transaction, and the accident.
-  BinlogStatus place;
+  std::string early, gtid;     // The old primary's last transaction, and the accident.
+  BinlogStatus repeat, place;  // Of those two, on the new primary.
   Contents early_contents, before;
 };
 
@@ -110,6 +116,8 @@ class ReplayTest : public SeriesTest {
     EXPECT_EQ(app.Value("SELECT COUNT(*) FROM information_schema.routines "
                         "WHERE routine_name = 'answer'"),
               "1");
+    EXPECT_EQ(spare.sql().Value("SELECT definer FROM information_schema.events"), "app_admin@%");
+    EXPECT_EQ(spare.sql().Value("SELECT drop_priv FROM mysql.db WHERE user = 'app_admin'"), "N");
     for (const auto& [kind, count] : {std::pair("trigger", "2"), std::pair("event", "1")}) {
       EXPECT_EQ(spare.sql().Value(std::string("SELECT COUNT(*) FROM information_schema.") + kind +
                                   "s WHERE " + kind + "_schema = 'shop'"),
@@ -127,6 +135,7 @@ class ReplayTest : public SeriesTest {
     world().standby.Execute("DROP DATABASE passing");
     spare.WaitUntilCaughtUp(world().standby);
     EXPECT_EQ(spare.sql().Value(count), orders);
+    EXPECT_THAT(world().Apply({}).err, HasSubstr("the target is replicating"));
     EXPECT_TRUE(SameContents(world().Spared(), ReadContents(spare.root())));
   }
 
@@ -145,6 +154,10 @@ TEST_P(ReplayTest, TargetStopsBeforeTheAccidentAndThenSkipsIt) {
   Replica& spare = Restore(world().backup);
   CheckedOutput(world().Apply({"--until", world().early}));
   EXPECT_TRUE(SameContents(world().early_contents, ReadContents(spare.root())));
+  // The new primary logged that transaction too, and its position there means the same.
+  const std::string copy = world().repeat.file + ":" + std::to_string(world().repeat.position);
+  EXPECT_THAT(CheckedOutput(world().Apply({"--until", copy, "--epoch", "2"})),
+              HasSubstr("applied 0 transactions"));
 
   const std::string position = world().place.file + ":" + std::to_string(world().place.position);
   const std::string out = CheckedOutput(world().Apply({"--until", position, "--epoch", "2"}));
@@ -176,6 +189,14 @@ TEST_P(ReplayTest, ListenerEndsBeforeTheAccidentAndThenSkipsIt) {
   listener.Feed(spare);
   listener.Feed(spare);  // It now has the GTID, and may still reconnect.
   ExpectReplicatesOnWithoutAccident(spare);
+}
+
+TEST_P(ReplayTest, StartsAtAStandbysPositionThatLagsTheOldPrimary) {
+  Replica& spare = Restore(world().backup);
+  CheckedOutput(world().Apply({"--until", world().early}));
+  const std::string start = world().repeat.file + ":" + std::to_string(world().repeat.position);
+  CheckedOutput(world().Apply({"--start", start, "--epoch", "2", "--until", world().gtid}));
+  EXPECT_TRUE(SameContents(world().before, ReadContents(spare.root())));
 }
 
 TEST_P(ReplayTest, ABackupWithTheAccidentIsRefused) {
