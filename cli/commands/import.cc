@@ -70,6 +70,7 @@ Result<std::vector<BinlogFile>> ListBinlogs(FileSystem& fs, const std::vector<st
 // The sources of the configuration file, or else those of the data folder.
 Result<std::string> ChooseSource(FileSystem& fs, const Config& config, const std::string& name) {
   std::vector<std::string> names;
+  names.reserve(config.sources.size());
   for (const SourceConfig& source : config.sources) names.push_back(source.relay.name);
   if (!name.empty()) {
     if (names.empty() || std::ranges::count(names, name) > 0) return ParseSourceName(name);

@@ -107,7 +107,7 @@ Task<Status> Follower::Attempt() {
   const Status error = co_await FollowOnce();
   context_.store.tail().DropUnfinished();
   context_.store.Publish();
-  if (proven_) peers_.HangUp();
+  if (proven_) peers_.Forget();
   co_return error;
 }
 

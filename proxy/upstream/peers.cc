@@ -24,12 +24,13 @@ Task<bool> Peers::CatchUp(Occasion occasion) {
   Store& store = context_.store;
   if (peers_.empty() || store.tail().empty() || !store.failure().ok()) co_return false;
   const bool is_failover = occasion == Occasion::kBeforeFailover;
-  if (is_failover) HangUp();
+  if (is_failover) {
+    for (Peer& peer : peers_) peer.question.reset();
+  }
   std::ignore = co_await AskAll(is_failover ? kPatienceBeforeFailover : kPatienceWithoutSource);
 
   const Place before = store.tail().end();
   for (Peer& peer : peers_) {
-    peer.unfetched = {};
     if (peer.question->done()) {
       const Status outcome = co_await TakeFrom(peer, occasion);
       Complain(peer, outcome, occasion);
@@ -53,8 +54,8 @@ Status Peers::CheckHasUnfetched(const MemberFacts& candidate) const {
   return Status::Ok();
 }
 
-void Peers::HangUp() {
-  for (Peer& peer : peers_) peer.question.reset();
+void Peers::Forget() {
+  for (Peer& peer : peers_) peer = {.address = peer.address};
 }
 
 void Peers::OnCommit() {
@@ -100,7 +101,8 @@ Task<Status> Peers::TakeFrom(Peer& peer, Occasion occasion) {
   CO_TRY(answer.status());
   const GtidSet held = answer->member->facts().executed;
   const Status outcome = co_await FetchAll(*answer, occasion);
-  if (!outcome.ok() && outcome.code() != Status::Code::kDiverged) peer.unfetched = held;
+  const bool is_unfinished = !outcome.ok() && outcome.code() != Status::Code::kDiverged;
+  peer.unfetched = is_unfinished ? held : GtidSet();
   co_return outcome;
 }
 

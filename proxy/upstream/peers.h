@@ -24,10 +24,11 @@ class Peers {
 
   // Returns whether the store has grown. A peer's failure is only logged.
   Task<bool> CatchUp(Occasion occasion);
-  // Fails if the server lacks transactions that the last CatchUp() saw and could not fetch.
+  // Fails if the server lacks transactions that a peer was seen to have and could not send. A peer
+  // that has died since still counts.
   Status CheckHasUnfetched(const MemberFacts& candidate) const;
-  // Drops the questions that are still open.
-  void HangUp();
+  // Call once a server has been followed: what was asked and heard before is out of date.
+  void Forget();
 
   // Call when the store has tried to commit.
   void OnCommit();

@@ -180,6 +180,12 @@ TEST_P(PeersTest, AServerThatLacksWhatOnlyThePeerHasIsRefused) {
                                  AddressAt(late.port())};
   pair.second.Start();
   EXPECT_NE(WaitUntilRefuses(pair.second, "which the peer").stored, end);
+  late.Kill();
+  WaitUntil("the peer is missed twice", [&] {
+    const std::string log = pair.second.Log();
+    return log.find("failover: cannot connect") != log.rfind("failover: cannot connect");
+  });
+  EXPECT_EQ(pair.second.Status().state, "stopped");
   pair.second.Stop();
 
   pair.second.options().flags = pair.flags;
