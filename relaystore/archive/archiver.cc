@@ -104,13 +104,16 @@ Status Archiver::BecomeWriter(const StoreView& view) {
   TRY(writer_.Reload());
   const Catalog& catalog = writer_.catalog();
   TRY_ASSIGN(const Kinship kinship, KinshipOf(view, options_.relay, catalog));
+  const bool has_keys = catalog.keyring.IsUnlockedIn(folder_.cipher());
+  // A relay that stands by can leave its files to the archive too.
+  if (has_keys && kinship != Kinship::kRenumbered) Report(view);
   TRY(writer_.CheckLeaseIsFree());
   if (kinship == Kinship::kBehind) {
     return Status(kArchiveAhead,
                   fmt::format("it reaches to {}, and this relay has yet to fetch that",
                               catalog.View().End().position.ToString()));
   }
-  if (!catalog.keyring.IsUnlockedIn(folder_.cipher())) {
+  if (!has_keys) {
     return Status(
         kMissingKey,
         "another relay has encrypted it with keys that this folder lacks; stop this relay "

@@ -9,7 +9,7 @@
 
 namespace binrelay {
 
-// What the archive holds, as its writer last knew.
+// What the archive holds, as a relay last knew.
 struct ArchiveProgress {
   std::shared_ptr<const Coordinates> end;  // Null while it holds nothing.
   ArchiveCover cover;
@@ -22,7 +22,7 @@ struct ArchiverOptions {
   std::string relay;  // For these two, see ArchiveLease.
   std::string address;
   std::uint64_t batch_bytes = std::uint64_t{256} << 20;  // A backlog is committed in such steps.
-  // Called after each commit, on the archiver's thread.
+  // Called whenever that is learnt, on the archiver's thread.
   std::function<void(const ArchiveProgress&)> on_progress = [](const ArchiveProgress&) {};
   std::function<Instant()> now = [] {
     return std::chrono::time_point_cast<Duration>(std::chrono::steady_clock::now());

@@ -10,3 +10,4 @@ add_test(NAME sim COMMAND sim_test)
 set_tests_properties(sim PROPERTIES LABELS unit)
 
 add_subdirectory(applier)
+add_subdirectory(archive)

@@ -2,6 +2,7 @@ binrelay_library(binrelay_support
   SOURCES
     binlog_generator.cc
     event_drafts.cc
+    memory_bucket.cc
     memory_file_system.cc
     random.cc
     sim_scheduler.cc

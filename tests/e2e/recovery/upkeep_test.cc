@@ -1,0 +1,209 @@
+// Keys, damage and mistakes, with an archive in a folder, where a test can see every byte.
+
+#include <gmock/gmock.h>
+
+#include <filesystem>
+
+#include "tests/e2e/operate/observing.h"
+#include "tests/e2e/recovery/archive_rig.h"
+#include "tests/e2e/writes.h"
+#include "tests/harness/fixture.h"
+#include "tests/harness/mysql/dump.h"
+#include "tests/harness/paths.h"
+
+namespace binrelay::harness {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+// It does not compress, so a plain frame holds it as it is.
+constexpr std::string_view kSecretRow = "q7Zp0Lx9Vw3Kd8Rb";
+
+class UpkeepTest : public SharedTest<Server> {
+ protected:
+  void SetUp() override {
+    REQUIRE_SERIES(DefaultSeries());
+    StartAfresh(world());
+    start_ = world().Status();
+    name_ = testing::UnitTest::GetInstance()->current_test_info()->name();
+    table_ = CreateTable(world(), name_);
+  }
+
+  std::string bucket() const { return dir_ / "bucket"; }
+  Arguments Alone() const { return {"--archive", "file://" + bucket()}; }
+  Arguments Keys(const std::string& digits) const {
+    return {"--key-file", WriteKeys(dir_, digits)};
+  }
+  RelayOptions Archiving(const Arguments& more) const {
+    return {world().endpoint().Url(), Concat(ArchivingAtOnce("file://" + bucket()), more)};
+  }
+  Outcome Serve(const Relay& relay, const Arguments& flags) const {
+    return relay.Run("serve", Concat({"--source", world().endpoint().Url(), "--listen",
+                                      "127.0.0.1:0", "--http", "127.0.0.1:0"},
+                                     flags));
+  }
+
+  // Closes two files, and leaves a row in the journal.
+  void WriteSecrets(Relay& relay) const {
+    for (int file = 0; file < 3; ++file) {
+      if (file > 0) world().Rotate();
+      InsertRows(world(), table_, 1, 50'000);
+      world().Execute("CREATE TABLE IF NOT EXISTS " + table_ + "2 (t TEXT)");
+      world().Execute("INSERT INTO " + table_ + "2 VALUES ('" + std::string(kSecretRow) + "')");
+    }
+    WaitUntilArchived(relay, world());
+  }
+
+  std::vector<std::string> FilesWithSecrets(const Relay& relay) const {
+    auto files = ReadTree(relay.data_dir());
+    files.merge(ReadTree(bucket()));
+    std::vector<std::string> found;
+    for (const auto& [path, bytes] : files) {
+      if (bytes.find(kSecretRow) != std::string::npos || bytes.find(name_) != std::string::npos)
+        found.push_back(path);
+    }
+    return found;
+  }
+
+  // The one object whose name starts so.
+  std::string Object(const std::string& start) const {
+    for (const auto& entry : fs::directory_iterator(bucket() + "/default/objects")) {
+      if (entry.path().filename().string().starts_with(start)) return entry.path();
+    }
+    throw std::runtime_error("no object starts with " + start);
+  }
+
+  void ExpectHasAll(const Arguments& flags) const {
+    EXPECT_TRUE(ExportsBinlogsOf(world(), start_.file, flags));
+  }
+  const BinlogStatus& start() const { return start_; }
+
+ private:
+  TempDir dir_;
+  BinlogStatus start_;
+  std::string name_;
+  std::string table_;
+};
+
+TEST_F(UpkeepTest, NothingIsReadableWithoutTheKey) {
+  Relay relay(Archiving(Keys("1")));
+  WriteSecrets(relay);
+  relay.Kill();
+  EXPECT_THAT(FilesWithSecrets(relay), IsEmpty());
+  EXPECT_THAT(CheckedOutput(relay.Run("tail", Keys("1"))), HasSubstr(kSecretRow));
+  ExpectHasAll(Concat(Alone(), Keys("1")));
+
+  const auto folder = ReadTree(relay.data_dir()), objects = ReadTree(bucket());
+  const Arguments source = {"--source", world().endpoint().Url()};
+  for (const auto& [keys, words] :
+       {std::pair(Arguments(), "give --key-file"), std::pair(Keys("2"), "keys-2 lacks")}) {
+    for (const Outcome& outcome :
+         {Serve(relay, Concat(Alone(), keys)), relay.Run("verify", keys), relay.Run("tail", keys),
+          relay.Run("repair", Concat(source, keys)),
+          RunBinrelay(Concat(Concat({"verify"}, Alone()), keys))}) {
+      EXPECT_EQ(outcome.status, 2);
+      EXPECT_THAT(outcome.err, HasSubstr(words));
+      EXPECT_EQ(std::ranges::count(outcome.out + outcome.err, '\n'), 1)
+          << outcome.out << outcome.err;
+    }
+  }
+  EXPECT_TRUE(ReadTree(relay.data_dir()) == folder && ReadTree(bucket()) == objects);
+}
+
+TEST_F(UpkeepTest, RekeyEncryptsWhatIsPlainAndLetsAnOldKeyGo) {
+  Relay relay(Archiving(KeepingLittle()));
+  WriteSecrets(relay);
+  WaitUntilLocalFilesAre(relay, 1);
+  for (const char* digits : {"1", "12"}) {
+    relay.Kill();
+    relay.options() = Archiving(Keys(digits));
+    relay.Start();
+    WriteSecrets(relay);
+  }
+  relay.Stop();
+  EXPECT_THAT(FilesWithSecrets(relay), Not(IsEmpty()));
+  EXPECT_EQ(relay.Run("verify", Keys("2")).status, 2);
+
+  EXPECT_THAT(CheckedOutput(relay.Run("rekey", Keys("12"))), HasSubstr("needs only the last key"));
+  EXPECT_THAT(FilesWithSecrets(relay), IsEmpty());
+  EXPECT_THAT(CheckedOutput(relay.Run("rekey", Keys("2"))), Not(HasSubstr("encrypted binlog")));
+  EXPECT_EQ(RunBinrelay(Concat(Concat({"verify"}, Alone()), Keys("1"))).status, 2);
+  relay.options() = Archiving(Keys("2"));
+  relay.Start();
+  WriteSecrets(relay);
+  CheckedOutput(relay.Run("verify", Keys("2")));
+  ExpectHasAll(Concat(Alone(), Keys("2")));
+  ExpectHasAll(Concat({"--data-dir", relay.data_dir()}, Keys("2")));
+}
+
+TEST_F(UpkeepTest, FolderAndArchiveMendEachOther) {
+  Relay relay(Archiving(Keys("1")));
+  WriteSecrets(relay);
+  WriteSecrets(relay);
+  relay.Stop();
+  DamageFile(relay.SegmentPath(1), 20'000);
+  fs::remove(relay.SegmentPath(2));
+  fs::remove(fs::path(relay.SegmentPath(2)).replace_extension("idx"));
+  DamageFile(Object("0000000003.seg"), 20'000);
+  fs::remove(Object("0000000004.idx"));
+  DamageFile(Object("0000000005.seg"), 20'000);
+  const Outcome damaged = relay.Run("verify", Keys("1"));
+  EXPECT_EQ(damaged.status, 1);
+  EXPECT_THAT(damaged.out, HasSubstr("data/default is damaged"));
+  EXPECT_THAT(damaged.out, HasSubstr("bucket/default is damaged"));
+  const TempDir out;
+  CheckedOutput(relay.Run("export", Concat({"--out", out.path(), start().file}, Keys("1"))));
+
+  EXPECT_THAT(CheckedOutput(relay.Run("repair", Concat(Alone(), Keys("1")))),
+              HasSubstr("from the archive"));
+  CheckedOutput(relay.Run("verify", Keys("1")));
+  ExpectHasAll(Concat(Alone(), Keys("1")));
+}
+
+TEST_F(UpkeepTest, AFileThatIsOnlyInTheArchiveIsFetchedAgain) {
+  Relay relay(Archiving(KeepingLittle()));
+  WriteSecrets(relay);
+  WaitUntilLocalFilesAre(relay, 1);
+  DamageFile(Object("0000000001.seg"), 20'000);
+  EXPECT_THAT(ErrorOf([&] { DumpTransactions(relay.endpoint(), DumpRequest::At(start())); }).what(),
+              HasSubstr("damaged"));
+  relay.Stop();
+  fs::remove(fs::path(relay.SegmentPath(2)).replace_extension("archived"));
+
+  CheckedOutput(relay.Run("repair", {"--source", world().endpoint().Url()}));
+  EXPECT_FALSE(FileExists(relay.SegmentPath(1)));
+  ExpectHasAll(Alone());
+  ExpectHasAll({"--data-dir", relay.data_dir()});
+}
+
+TEST_F(UpkeepTest, AnArchiveIsNotLeftByMistake) {
+  Relay relay(Archiving(KeepingLittle()));
+  WriteSecrets(relay);
+  WaitUntilLocalFilesAre(relay, 1);
+  relay.Stop();
+  EXPECT_THAT(Serve(relay, {}).err, HasSubstr("which is not configured"));
+  EXPECT_THAT(Serve(relay, {"--archive", "file://" + bucket() + "-typo"}).err,
+              HasSubstr("it lacks " + start().file));
+
+  fs::rename(bucket(), bucket() + "-moved");
+  relay.Start();
+  WaitForArchiveError(relay, "archive_incomplete");
+  relay.Stop();
+  relay.options().flags = ArchivingAtOnce("file://" + bucket() + "-moved");
+  relay.Start();
+  WaitUntilArchived(relay, world());
+  ExpectHasAll({"--data-dir", relay.data_dir()});
+  relay.Stop();
+
+  fs::remove(relay.data_dir() + "/default/archive");
+  relay.options().flags = {};
+  relay.Start();
+  EXPECT_EQ(SourceJson(relay)["oldest"]["file"], world().Status().file);
+  CheckedOutput(relay.Run("verify"));
+}
+
+}  // namespace
+}  // namespace binrelay::harness
