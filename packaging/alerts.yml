@@ -56,6 +56,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Binlogs of {{ $labels.source }} are kept past the limit"
+      - alert: BinrelayArchiveLags
+        expr: binrelay_archive_lag_seconds > 600
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "The archive of {{ $labels.source }} is over ten minutes behind"
       - alert: BinrelayDiskFills
         expr: predict_linear(binrelay_disk_free_bytes[6h], 86400) < 0
         for: 30m

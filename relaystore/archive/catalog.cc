@@ -72,6 +72,26 @@ Result<SharedPage> LoadPage(Bucket& bucket, const std::string& key) {
   return std::make_shared<const Catalog::Page>(std::move(page));
 }
 
+// Readers search the files by number, and rely on their pieces.
+Status CheckIsConsistent(const Catalog& catalog) {
+  SegmentId last;
+  const auto follows = [&last](const ArchivedFile& file) {
+    std::uint64_t bytes = 0;
+    for (const ArchivedObject& piece : file.pieces) bytes += piece.size;
+    const Segment& summary = *file.summary;
+    return std::exchange(last, summary.id()) < summary.id() && bytes == summary.stored_end.value &&
+           file.copied <= summary.stored_end;
+  };
+  bool is_sound = true;
+  for (const auto& [number, page] : catalog.pages) {
+    for (const auto& [id, file] : page->files)
+      is_sound &= follows(file) && id == last && number == id.value / kFilesPerPage;
+  }
+  if (is_sound && (catalog.open ? follows(*catalog.open) : catalog.pages.empty()))
+    return Status::Ok();
+  return Status::Corrupt("its catalog contradicts itself");
+}
+
 Status LoadPages(Bucket& bucket, const Catalog& known, Catalog& catalog) {
   for (auto& [number, page] : catalog.pages) {
     const auto same = known.pages.find(number);
@@ -81,7 +101,7 @@ Status LoadPages(Bucket& bucket, const Catalog& known, Catalog& catalog) {
       TRY_ASSIGN(page, LoadPage(bucket, page->object.key));
     }
   }
-  return Status::Ok();
+  return CheckIsConsistent(catalog);
 }
 
 }  // namespace

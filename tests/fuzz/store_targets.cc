@@ -8,13 +8,17 @@
 #include "proxy/identity.h"
 #include "proxy/source_profile.h"
 #include "proxy/upstream/acceptance.h"
+#include "relaystore/archive/archive.h"
+#include "relaystore/archive/archiver.h"
 #include "relaystore/format/frame_codec.h"
 #include "relaystore/format/record.h"
 #include "relaystore/read/cursor.h"
 #include "relaystore/read/seek.h"
+#include "relaystore/recovery.h"
 #include "relaystore/store.h"
 #include "relaystore/verify.h"
 #include "tests/fuzz/targets.h"
+#include "tests/support/memory_bucket.h"
 #include "tests/support/memory_file_system.h"
 #include "tests/support/sim_scheduler.h"
 
@@ -293,6 +297,45 @@ Inputs SmallFileSeeds() {
   return seeds;
 }
 
+StoreFolder WithArchiveIn(BucketContents& contents, const Disk& disk) {
+  return disk.folder().With(
+      std::make_shared<Archive>(std::make_shared<MemoryBucket>(contents), "archive"));
+}
+
+const BucketContents& SampleArchive() {
+  static const BucketContents sample = [] {
+    BucketContents contents;
+    Disk disk;
+    disk.Fill(Disk::Sample(0));
+    Require(Archiver(WithArchiveIn(contents, disk), {}, Log())
+                .Flush(RecoverStore(disk.folder())->view)
+                .ok());
+    return contents;
+  }();
+  return sample;
+}
+
+// The input replaces one object of a sound archive.
+void FuzzArchive(Bytes input) {
+  BucketContents contents = SampleArchive();
+  const auto chosen = static_cast<std::ptrdiff_t>(TakeChoice(input) % contents.objects.size());
+  std::next(contents.objects.begin(), chosen)->second.bytes = WithSoundRecords(input);
+  const Disk disk;
+  const StoreFolder folder = WithArchiveIn(contents, disk);
+  const auto catalog = folder.archive()->Snapshot();
+  if (!catalog.ok() || !(*catalog)->open) return;
+  const auto view = std::make_shared<const StoreView>((*catalog)->View());
+  std::ignore = VerifyStore(folder.InArchive(), {*view});
+  ReadEverything(folder.InArchive(), view);
+}
+
+Inputs ArchiveSeeds() {
+  Inputs seeds;
+  for (const auto& [key, object] : SampleArchive().objects)
+    seeds.push_back(static_cast<char>(seeds.size()) + object.bytes);
+  return seeds;
+}
+
 }  // namespace
 
 std::vector<FuzzTarget> StoreTargets() {
@@ -303,6 +346,7 @@ std::vector<FuzzTarget> StoreTargets() {
           {"index", FuzzRecordFile<Disk::kIndex>, RecordFileSeeds<Disk::kIndex>},
           {"segment", FuzzSegment, SegmentSeeds},
           {"recovery", FuzzRecovery, RecoverySeeds},
+          {"archive", FuzzArchive, ArchiveSeeds},
           {"small_files", FuzzSmallFiles, SmallFileSeeds}};
 }
 

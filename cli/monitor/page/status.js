@@ -11,10 +11,13 @@
  *   error: string | null, tables: CopiedTable[]}} Copy
  * @typedef {Health & {server: string | null, applied: Place, copied_rows: number | null,
  *   copy: Copy | null}} Applier
- * @typedef {{files: number, oldest_file: string | null, binlog_bytes: number, disk_bytes: number,
- *   held: string | null, error: string | null}} Store
+ * @typedef {{files: number, local_files: number, oldest_file: string | null,
+ *   binlog_bytes: number, disk_bytes: number, held: string | null, error: string | null}} Store
+ * @typedef {{url: string, error: string | null, lag_seconds: number, files: number,
+ *   bytes: number}} Archive
  * @typedef {Health & {name: string, address: string, listen: string, semi_sync: string,
  *   stored: Place, received_bytes: number, sent_bytes: number, store: Store,
+ *   oldest: Place & {time: string | null}, archived: Place, archive: Archive | null,
  *   replicas: Replica[], applier: Applier | null}} Source
  * @typedef {{version: string, time: string, free_bytes: number | null, sources: Source[]}} Status
  * @typedef {{time: number, received_bytes: number, sent_bytes: number}} Sample
@@ -201,19 +204,37 @@ function throughput(samples) {
   return element("div", "card", heading, chart);
 }
 
-/** @type {(store: Store) => HTMLElement} */
-function disk({ files, oldest_file, binlog_bytes, disk_bytes, held }) {
+/** @type {(source: Source) => HTMLElement} */
+function disk({ store, oldest, archive }) {
+  const { files, local_files, oldest_file, binlog_bytes, disk_bytes, held } = store;
   if (files === 0) return card("", "Disk", "", "nothing is stored yet");
   const share = Math.min(disk_bytes / binlog_bytes, 1);
   const made = card(
     held ? "warn" : "good",
     "Disk",
-    `${Math.round(100 * (1 - share))}% saved`,
-    `${sizeText(binlog_bytes)} of binlogs take ${sizeText(disk_bytes)}`,
+    archive ? sizeText(disk_bytes) : `${Math.round(100 * (1 - share))}% saved`,
+    archive
+      ? `${sizeText(binlog_bytes)} of binlogs; the newest ${local_files} on disk`
+      : `${sizeText(binlog_bytes)} of binlogs take ${sizeText(disk_bytes)}`,
     `${files} ${files > 1 ? "files" : "file"}, from ${oldest_file}`,
+    `can recover from ${oldest.time?.slice(0, 19).replace("T", " ")} UTC`,
   );
   made.append(Object.assign(document.createElement("meter"), { value: share }));
   return made;
+}
+
+/** @type {(source: Source) => HTMLElement[]} */
+function archiveCards({ archive, archived }) {
+  if (!archive) return [];
+  return [
+    card(
+      archive.error ? "warn" : "good",
+      "Archive",
+      lagText(archive.lag_seconds),
+      archive.url,
+      `${sizeText(archive.bytes)}, up to ${placeText(archived)}`,
+    ),
+  ];
 }
 
 /** @type {(source: Source) => Problem[]} */
@@ -231,6 +252,9 @@ function problemsOf(source) {
   const problems = [...ofPart("The relay", source), ...ofPart("The applier", source.applier)];
   const obstacle = source.applier?.copy?.error;
   if (obstacle) problems.push({ tone: "warn", title: "The copy waits", text: obstacle });
+  const unarchived = source.archive?.error;
+  if (unarchived)
+    problems.push({ tone: "warn", title: "The archive is not being written", text: unarchived });
   const { held, error } = source.store;
   if (held)
     problems.push({
@@ -260,7 +284,7 @@ function section(source, time) {
     element("h2", "", name),
     ...problems,
     flow(source),
-    element("div", "meters", throughput(samples), disk(source.store)),
+    element("div", "meters", throughput(samples), disk(source), ...archiveCards(source)),
   );
 }
 

@@ -83,7 +83,7 @@ TEST_F(MonitoringTest, ABrokenLinkShowsInLagReadinessAndCounters) {
   route.Resume();
   route.CutAll();
   WaitForMetric(relay, "source_state", R"(,state="connecting")", 1);
-  EXPECT_THAT(HttpRequest(relay, "GET", "/readyz"),
+  EXPECT_THAT(RawHttpReply(relay, "GET", "/readyz"),
               testing::AllOf(StartsWith("HTTP/1.1 503"), HasSubstr("default is connecting")));
   EXPECT_EQ(relay.HttpGet("/healthz"), "alive\n");
   EXPECT_TRUE(std::isnan(Metric(relay, "source_lag_seconds")));
@@ -94,7 +94,7 @@ TEST_F(MonitoringTest, ABrokenLinkShowsInLagReadinessAndCounters) {
   EXPECT_EQ(Metric(relay, "reconnects_total"), 1);
   EXPECT_GT(Metric(relay, "errors_total", R"(,part="source")"), 0);
   for (const char* method : {"POST", "PUT", "DELETE"}) {
-    EXPECT_THAT(HttpRequest(relay, method, "/status"), StartsWith("HTTP/1.1 405"));
+    EXPECT_THAT(RawHttpReply(relay, method, "/status"), StartsWith("HTTP/1.1 405"));
   }
 }
 
@@ -226,7 +226,7 @@ TEST_F(PageTest, ItDrawsEveryPartAndKeepsPeersTextAsText) {
     EXPECT_THAT(document, HasSubstr(text));
   }
   EXPECT_THAT(document, Not(testing::AnyOf(HasSubstr("<img"), HasSubstr("<i>"))));
-  EXPECT_THAT(HttpRequest(migration, "GET", "/readyz"), HasSubstr("applier is stopped"));
+  EXPECT_THAT(RawHttpReply(migration, "GET", "/readyz"), HasSubstr("applier is stopped"));
 }
 
 }  // namespace

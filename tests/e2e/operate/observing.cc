@@ -9,7 +9,7 @@
 
 namespace binrelay::harness {
 
-std::string HttpRequest(const Relay& relay, const std::string& method, const std::string& path) {
+std::string RawHttpReply(const Relay& relay, const std::string& method, const std::string& path) {
   const std::string address = relay.http_address();
   const Socket socket = Socket::Connect(std::stoi(address.substr(address.find(':') + 1)));
   socket.Send(method + " " + path + " HTTP/1.1\r\nHost: relay\r\nConnection: close\r\n\r\n");

@@ -8,7 +8,7 @@
 namespace binrelay::harness {
 
 // The whole reply, with its status line and headers.
-std::string HttpRequest(const Relay& relay, const std::string& method, const std::string& path);
+std::string RawHttpReply(const Relay& relay, const std::string& method, const std::string& path);
 
 // The first source's part of GET /status.
 nlohmann::json SourceJson(const Relay& relay);

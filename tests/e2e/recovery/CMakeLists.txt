@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-binrelay_harness_program(recovery_test ${sources} ../writes.cc)
+binrelay_harness_program(recovery_test ${sources} ../operate/observing.cc ../writes.cc)
 target_link_libraries(recovery_test PRIVATE binrelay_relaystore)
 add_dependencies(recovery_test binrelay)
-binrelay_add_suites(recovery_test LABEL e2e)
+binrelay_add_suites(recovery_test LABEL e2e SANITIZE ArchiveTest)

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include <cstdlib>
 #include "tests/e2e/operate/observing.h"
 #include "tests/e2e/writes.h"
 #include "tests/harness/os/wait.h"
@@ -13,6 +14,13 @@ Arguments ArchivingAtOnce(const std::string& url) {
 }
 
 Arguments KeepingLittle() { return {"--max-size", "1KB", "--reconnect-grace", "1ms"}; }
+
+void ExportEnvironment(const Arguments& environment) {
+  for (const std::string& variable : environment) {
+    const std::size_t equals = variable.find('=');
+    setenv(variable.substr(0, equals).c_str(), variable.substr(equals + 1).c_str(), 1);
+  }
+}
 
 std::string WriteKeys(const TempDir& dir, const std::string& digits) {
   std::string text;

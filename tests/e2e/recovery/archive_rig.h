@@ -17,6 +17,9 @@ namespace binrelay::harness {
 Arguments ArchivingAtOnce(const std::string& url);
 Arguments KeepingLittle();
 
+// Gives these NAME=VALUE to every program that the test starts from now on.
+void ExportEnvironment(const Arguments& environment);
+
 // Writes a key file, with a key of 64 times each digit.
 std::string WriteKeys(const TempDir& dir, const std::string& digits);
 

@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <list>
 
@@ -21,7 +20,7 @@ namespace {
 using testing::HasSubstr;
 
 struct PrimaryAndBucket {
-  PrimaryAndBucket() { minio.ExportEnvironment(); }
+  PrimaryAndBucket() { ExportEnvironment(minio.Environment()); }
 
   Server primary;
   Minio minio;

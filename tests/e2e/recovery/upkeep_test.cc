@@ -9,7 +9,6 @@
 #include "tests/e2e/writes.h"
 #include "tests/harness/fixture.h"
 #include "tests/harness/mysql/dump.h"
-#include "tests/harness/paths.h"
 
 namespace binrelay::harness {
 namespace {
