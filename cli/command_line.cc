@@ -122,7 +122,9 @@ void AddCheck(CLI::App& app, Parsed& parsed) {
       AddCommand(app, parsed, "check", "Say what would stop replication, and how to fix it",
                  [](const Parsed& p) { return RunCheck(p.config); });
   AddFlagsOfBothSides(command, parsed.config);
-  AddSettingFlags(command, parsed.config, {"--start", "--failover", "--semi-sync", "--snapshot"});
+  AddSettingFlags(command, parsed.config,
+                  {"--start", "--failover", "--semi-sync", "--snapshot", "--key-file"});
+  AddArchiveFlags(command, parsed.config);
 }
 
 void AddStatus(CLI::App& app, Parsed& parsed) {

@@ -12,7 +12,7 @@ target_compile_features(binrelay_stream INTERFACE cxx_std_20)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME dev)
 install(TARGETS ${libraries} EXPORT binrelay-targets INCLUDES DESTINATION ${headers})
-install(DIRECTORY ${folders} DESTINATION ${headers} FILES_MATCHING PATTERN *.h)
+install(DIRECTORY ${folders} DESTINATION ${headers} FILES_MATCHING PATTERN *.h PATTERN "s3*" EXCLUDE)
 install(DIRECTORY apply/schema apply/stream DESTINATION ${headers}/apply FILES_MATCHING PATTERN *.h)
 install(EXPORT binrelay-targets NAMESPACE binrelay:: DESTINATION ${package})
 install(FILES cmake/binrelay-config.cmake DESTINATION ${package})

@@ -138,7 +138,7 @@ Result<ArchivedStore> ReadArchive(const std::shared_ptr<Archive>& archive,
   TRY_ASSIGN(const auto catalog, archive->Snapshot());
   TRY_ASSIGN(Cipher cipher, UnlockAt(archive->url(), catalog->keyring, options));
   return ArchivedStore{StoreFolder(*archive, "").With(archive).InArchive().With(std::move(cipher)),
-                       catalog->View()};
+                       catalog->View(), archive};
 }
 
 }  // namespace

@@ -33,6 +33,7 @@ Result<StoreFolder> StartStoreFolder(const StoreFolder& folder, const StorageOpt
 struct ArchivedStore {
   StoreFolder folder;
   StoreView view;
+  std::shared_ptr<Archive> archive;
 };
 
 // For both, the options must name an archive.

@@ -28,6 +28,7 @@ constexpr auto kMeasures = std::to_array<Measure>({
     {"serve", MeasureServing, true},
     {"seek", MeasureSeek, true},
     {"disk", MeasureDisk, true},
+    {"encryption", MeasureEncryption, true},
     {"trickle", MeasureTrickle},
     {"apply", MeasureApply},
     {"causal", MeasureCausal},

@@ -19,6 +19,7 @@ struct Bench {
 
 // On any history.
 void MeasureFetch(const Bench& bench);
+void MeasureEncryption(const Bench& bench);
 void MeasureDisk(const Bench& bench);
 void MeasureServing(const Bench& bench);
 void MeasureSeek(const Bench& bench);

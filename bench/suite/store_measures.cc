@@ -41,12 +41,34 @@ double ReplicaFetchSeconds(Replica& replica, Server& source) {
   return seconds;
 }
 
-void RequireHolds(const Relay& relay, const History& history) {
+void RequireServes(const Relay& relay, const History& history) {
   Readers reader(relay.endpoint(), {{}});
   reader.Request();
   reader.Read();
   Require(reader.digests().front() == history.digest, "the relay gives the history back");
+}
+
+void RequireHolds(const Relay& relay, const History& history) {
+  RequireServes(relay, history);
   harness::CheckedOutput(relay.Run("verify"));
+}
+
+struct CpuCost {
+  double fetch = 0;
+  double serve = 0;
+};
+
+// A lone reader shares no decoded frame, so it bears the whole cost of decrypting. Both figures
+// leave out the start, which makes an RSA key in a time that varies.
+CpuCost CpuCostOf(Relay& relay, Server& source, const History& history) {
+  relay.Stop();
+  fs::remove_all(relay.data_dir() + "/default");
+  relay.Start();
+  const double started = CpuSeconds(relay.process().pid());
+  relay.WaitUntilCaughtUp(source);
+  const double fetched = CpuSeconds(relay.process().pid());
+  RequireServes(relay, history);
+  return {fetched - started, CpuSeconds(relay.process().pid()) - fetched};
 }
 
 double ZstdBytes(const std::string& path, const std::string& level) {
@@ -70,6 +92,25 @@ void MeasureFetch(const Bench& bench) {
     bench.results.Add(
         {"fetch", "Fetch and store the history", "MB/s", "a replica's receiver", AtLeast(4)}, ours,
         megabytes / ReplicaFetchSeconds(replica, *source));
+  }
+}
+
+void MeasureEncryption(const Bench& bench) {
+  const auto source = ServerWith(bench.history);
+  const harness::TempDir folder;
+  harness::WriteFile(folder / "keys", std::string(64, '7'));
+  const auto plain = RelayOf(*source);
+  const auto encrypted = RelayOf(*source, {"--key-file", folder / "keys"});
+  const std::string baseline = "the same without a key";
+  for (int repeat = 0; repeat < bench.repeats; ++repeat) {
+    const CpuCost without = CpuCostOf(*plain, *source, bench.history);
+    const CpuCost with = CpuCostOf(*encrypted, *source, bench.history);
+    bench.results.Add(
+        {"encrypted_fetch", "CPU to fetch and store, encrypted", "s", baseline, AtMost(1.1)},
+        with.fetch, without.fetch);
+    bench.results.Add(
+        {"encrypted_serve", "CPU to serve one reader, encrypted", "s", baseline, AtMost(1.1)},
+        with.serve, without.serve);
   }
 }
 

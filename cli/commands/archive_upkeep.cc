@@ -5,12 +5,17 @@
 #include "proxy/identity.h"
 #include "relaystore/archive/archive.h"
 #include "relaystore/format/index_file.h"
+#include "relaystore/format/record.h"
 #include "relaystore/retention/sweep.h"
 
 namespace binrelay {
 
 Result<Verification> VerifyArchive(const ArchivedStore& archive) {
-  return VerifyStore(archive.folder, {archive.view});
+  TRY_ASSIGN(Verification report, VerifyStore(archive.folder, {archive.view}));
+  const Status catalog = archive.archive->VerifyCatalog();
+  if (!IsLoss(catalog)) TRY(catalog);
+  if (!catalog.ok()) report.faults.push_back(catalog);
+  return report;
 }
 
 Result<Verification> VerifyArchive(const ArchivedStore& archive, const StoreView& store) {
@@ -31,11 +36,11 @@ Result<Verification> VerifyArchive(const ArchivedStore& archive, const StoreView
 
 Result<std::unique_ptr<ArchiveUpkeep>> ArchiveUpkeep::Start(const StoreFolder& folder,
                                                             const std::optional<Uuid>& server_uuid,
-                                                            bool renews_open) {
+                                                            Archiver::Renewal renewal) {
   TRY_ASSIGN(const Identity identity, Identity::LoadOrCreate(folder));
   TRY_ASSIGN(const RecoveredStore store, RecoverStore(folder));
   auto upkeep = std::make_unique<ArchiveUpkeep>(folder, server_uuid.value_or(identity.uuid));
-  TRY(upkeep->archiver_.Flush(store.view, renews_open).In(folder.archive()->url()));
+  TRY(upkeep->archiver_.Flush(store.view, renewal).In(folder.archive()->url()));
   return upkeep;
 }
 

@@ -15,11 +15,10 @@ Result<Verification> VerifyArchive(const ArchivedStore& archive, const StoreView
 // Writes to a stopped relay's archive in its name. The caller holds the data folder's lock.
 class ArchiveUpkeep {
  public:
-  // Brings the archive up to the folder's end. With `renews_open`, no piece of its open file is
-  // kept.
+  // Brings the archive up to the folder's end.
   static Result<std::unique_ptr<ArchiveUpkeep>> Start(const StoreFolder& folder,
                                                       const std::optional<Uuid>& server_uuid,
-                                                      bool renews_open);
+                                                      Archiver::Renewal renewal);
 
   ArchiveUpkeep(const StoreFolder& folder, const Uuid& server_uuid);
   ~ArchiveUpkeep() { std::ignore = archiver_.Release(); }

@@ -47,12 +47,22 @@ class Preflight {
         faults += Report(name, *findings);
       }
     }
+    const std::string& archive = config_.archive.location.url;
+    if (!archive.empty()) faults += Report("archive at " + archive, CheckArchive());
     if (!config_.target) return faults;
     return faults +
            Report("target at " + config_.target->options.endpoint.address.ToString(), of_target_);
   }
 
  private:
+  Findings CheckArchive() const {
+    for (const SourceConfig& source : config_.sources) {
+      const Status read = OpenArchivedStore(source.relay.name, config_.storage()).status();
+      if (!read.ok()) return {Fault(read.ToString(), {})};
+    }
+    return {};
+  }
+
   void OpenTarget() {
     const Endpoint& endpoint = config_.target->options.endpoint;
     Result<std::unique_ptr<Target>> opened = Target::Open(waiter_, endpoint, "");
@@ -71,6 +81,7 @@ class Preflight {
                         .starts_at_latest = relay.follow.start.kind == StartPoint::Kind::kLatest,
                         .is_applied = config_.target.has_value(),
                         .is_copied = config_.target && config_.target->options.takes_snapshot,
+                        .is_encrypted = config_.encryption.keys.has_value(),
                         .name = relay.name};
     Result<ExaminedSource> source = ExaminedSource::Open(waiter_, use.endpoint);
     if (!source.ok()) return Findings{LoginFault(use.endpoint, source.status())};

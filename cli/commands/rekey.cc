@@ -55,7 +55,8 @@ Status EncryptFolder(const StoreFolder& folder, const StoreView& view) {
 // A file that is only there passes through the folder, one at a time.
 Status EncryptArchive(const StoreFolder& folder, const StorageOptions& storage,
                       const std::optional<Uuid>& server_uuid) {
-  TRY_ASSIGN(const auto upkeep, ArchiveUpkeep::Start(folder, server_uuid, false));
+  TRY_ASSIGN(const auto upkeep,
+             ArchiveUpkeep::Start(folder, server_uuid, Archiver::Renewal::kNothing));
   TRY_ASSIGN(const RecoveredStore store, RecoverStore(folder));
   TRY_ASSIGN(const ArchivedStore archive, OpenArchivedStore(folder, storage));
   for (const auto& file : *archive.view.older) {

@@ -123,7 +123,10 @@ class Repair {
   Status UploadAgain(const StoreView& view, const std::set<SegmentId>& damaged) {
     const bool renews_open =
         damaged.contains(archive_->view.durable_end.segment) && still_damaged_.empty();
-    TRY_ASSIGN(const auto upkeep, ArchiveUpkeep::Start(folder_, options_.server_uuid, renews_open));
+    TRY_ASSIGN(const auto upkeep,
+               ArchiveUpkeep::Start(folder_, options_.server_uuid,
+                                    renews_open ? Archiver::Renewal::kCatalogAndOpenFile
+                                                : Archiver::Renewal::kCatalog));
     for (const SegmentId id : damaged) {
       const std::optional<std::size_t> index = view.IndexOf(id);
       if (!index || still_damaged_.contains(id)) continue;

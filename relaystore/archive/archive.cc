@@ -60,6 +60,17 @@ Result<std::shared_ptr<const Catalog>> Archive::Snapshot() {
   }
 }
 
+// A writer may replace a copy while it is being read.
+Status Archive::VerifyCatalog() {
+  for (std::optional<std::string> tried;;) {
+    TRY_ASSIGN(const Catalog catalog, Catalog::Load(*bucket_, {}));
+    const Status fault = catalog.Verify(*bucket_);
+    if (fault.code() != Status::Code::kNotFound ||
+        std::exchange(tried, catalog.version) == catalog.version)
+      return fault.In(url_);
+  }
+}
+
 Result<Archive::OpenFile> Archive::FetchOpenFile(const ArchivedFile& file) {
   OpenFile open{file};
   TRY_ASSIGN(Bucket::Object index, bucket_->Get(file.index.key));

@@ -24,6 +24,9 @@ class Archive final : public FileSystem {
   // Without this call, only closed files can be read.
   Result<std::shared_ptr<const Catalog>> Snapshot();
 
+  // Reads both copies of the newest manifest and its pages, and returns the first fault.
+  Status VerifyCatalog();
+
   Result<std::unique_ptr<File>> Open(const std::string& path, Mode mode) override;
   // Lists nothing: the catalog says what there is.
   Result<std::vector<std::string>> List(const std::string& folder) override;

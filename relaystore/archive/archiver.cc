@@ -71,11 +71,13 @@ bool Archiver::HasAllOf(const StoreView& view) const {
          catalog.unlogged == DurableUnlogged(view);
 }
 
-Status Archiver::Flush(const StoreView& view, bool renews_open) {
+Status Archiver::Flush(const StoreView& view, Renewal renewal) {
   if (!writer_.is_writer()) TRY(BecomeWriter(view));
   const Instant started = options_.now();
   Catalog next = is_renumbered_ ? Catalog() : writer_.catalog();
   if (!next.open) next.purged_ends = *view.purged_ends;
+  if (renewal != Renewal::kNothing || !next.damage.ok()) next.RenewPages();
+  const bool renews_open = renewal == Renewal::kCatalogAndOpenFile;
   if (renews_open) next.open.reset();
   TRY(UploadFiles(view, std::move(next), is_renumbered_ || renews_open));
   is_renumbered_ = false;
@@ -104,6 +106,7 @@ Status Archiver::BecomeWriter(const StoreView& view) {
   TRY(writer_.Reload());
   const Catalog& catalog = writer_.catalog();
   TRY_ASSIGN(const Kinship kinship, KinshipOf(view, options_.relay, catalog));
+  if (!catalog.damage.ok()) log_.Warning("working around " + catalog.damage.ToString());
   const bool has_keys = catalog.keyring.IsUnlockedIn(folder_.cipher());
   // A relay that stands by can leave its files to the archive too.
   if (has_keys && kinship != Kinship::kRenumbered) Report(view);

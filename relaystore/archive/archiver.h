@@ -34,6 +34,9 @@ struct ArchiverOptions {
 // is for one at a time, and everything blocks. After any error the same call may be made again.
 class Archiver {
  public:
+  // What is uploaded again although the archive has it.
+  enum class Renewal { kNothing, kCatalog, kCatalogAndOpenFile };
+
   // The folder must have an archive.
   Archiver(const StoreFolder& folder, ArchiverOptions options, const Log& log);
 
@@ -44,9 +47,8 @@ class Archiver {
   Status Step(const StoreView& view, SegmentId first_needed);
   // Whether the archive has all that is durable in the view.
   bool HasAllOf(const StoreView& view) const;
-  // Uploads all that is durable, without delay. With `renews_open`, no piece of the open file is
-  // kept.
-  Status Flush(const StoreView& view, bool renews_open = false);
+  // Uploads all that is durable, without delay.
+  Status Flush(const StoreView& view, Renewal renewal = Renewal::kNothing);
   // Puts a closed file of the folder in place of the archive's copy. Flush() must have succeeded.
   Status Replace(const Segment& segment);
   // Lets another relay take over at once.

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "base/record_codec.h"
+#include "base/text.h"
+#include "relaystore/archive/reasons.h"
 #include "relaystore/format/record.h"
 
 namespace binrelay {
@@ -11,6 +14,7 @@ namespace {
 constexpr std::uint64_t kFilesPerPage = 256;
 
 using SharedSegment = std::shared_ptr<const Segment>;
+using PageFiles = std::map<SegmentId, ArchivedFile>;
 using SharedPage = std::shared_ptr<const Catalog::Page>;
 
 struct CatalogLayout;
@@ -26,7 +30,7 @@ struct CatalogLayout {
     return std::tie(lease.term, lease.process, lease.relay, lease.address, lease.length);
   }
   static auto Of(Is<Catalog> auto& catalog) {
-    return std::tie(catalog.serial, catalog.lease, catalog.pages, catalog.open,
+    return std::tie(catalog.serial, catalog.lease, catalog.spare_key, catalog.pages, catalog.open,
                     catalog.expired_before, catalog.purged_ends, catalog.unlogged, catalog.keyring,
                     catalog.profile);
   }
@@ -43,9 +47,11 @@ struct CatalogLayout {
   static void Get(ByteReader& in, SharedSegment& segment) {
     segment = std::make_shared<const Segment>(Segment::ReadSummary(in));
   }
-  static void Put(const SharedPage& page, ByteWriter& out) { out.VarBytes(page->object.key); }
+  static void Put(const SharedPage& page, ByteWriter& out) { CatalogCodec::Put(page->keys, out); }
   static void Get(ByteReader& in, SharedPage& page) {
-    page = std::make_shared<const Catalog::Page>(Catalog::Page{{std::string(in.VarBytes())}});
+    Catalog::Page unread;
+    CatalogCodec::Get(in, unread.keys);
+    page = std::make_shared<const Catalog::Page>(std::move(unread));
   }
 };
 
@@ -65,11 +71,24 @@ Status DecodeAs(RecordKind kind, Bytes record, T& value) {
   return in.finished() && record.empty() ? Status::Ok() : Status::Corrupt("it is malformed");
 }
 
-Result<SharedPage> LoadPage(Bucket& bucket, const std::string& key) {
+template <class T>
+Result<T> Download(Bucket& bucket, const std::string& key, RecordKind kind) {
   TRY_ASSIGN(const Bucket::Object object, bucket.Get(key));
-  Catalog::Page page{{key, object.bytes.size()}};
-  TRY(DecodeAs(RecordKind::kCatalogPage, object.bytes, page.files).In(key));
-  return std::make_shared<const Catalog::Page>(std::move(page));
+  T value;
+  TRY(DecodeAs(kind, object.bytes, value).In(key));
+  return value;
+}
+
+Result<SharedPage> LoadPage(Bucket& bucket, const std::vector<std::string>& keys, Status& damage) {
+  Status loss = Status::Corrupt("a page of its catalog has no name");
+  for (const std::string& key : keys) {
+    Result<PageFiles> files = Download<PageFiles>(bucket, key, RecordKind::kCatalogPage);
+    if (files.ok())
+      return std::make_shared<const Catalog::Page>(Catalog::Page{keys, *std::move(files)});
+    if (!IsLoss(files.status())) return files.status();
+    damage = loss = files.status();
+  }
+  return loss;
 }
 
 // Readers search the files by number, and rely on their pieces.
@@ -95,25 +114,68 @@ Status CheckIsConsistent(const Catalog& catalog) {
 Status LoadPages(Bucket& bucket, const Catalog& known, Catalog& catalog) {
   for (auto& [number, page] : catalog.pages) {
     const auto same = known.pages.find(number);
-    if (same != known.pages.end() && same->second->object.key == page->object.key) {
+    if (same != known.pages.end() && same->second->keys == page->keys) {
       page = same->second;
     } else {
-      TRY_ASSIGN(page, LoadPage(bucket, page->object.key));
+      TRY_ASSIGN(page, LoadPage(bucket, page->keys, catalog.damage));
     }
   }
   return CheckIsConsistent(catalog);
 }
 
+// The newest whole one, or else an empty catalog. It may be of a commit that never ended, but all
+// that it names was uploaded before it.
+Result<Catalog> LoadSpare(Bucket& bucket, const Catalog& known, const Status& loss) {
+  // The lost manifest may have begun terms that its spare does not know.
+  constexpr std::uint64_t kSkippedTerms = 1000;
+  TRY_ASSIGN(std::vector<std::string> names, bucket.List(kObjectsFolder));
+  std::erase_if(names, [](const std::string& name) { return !ObjectStamp::Of(name); });
+  if (names.empty()) return Catalog();
+  std::ranges::sort(names, std::greater(), ObjectStamp::Of);
+  for (const std::string& name : names) {
+    if (!name.starts_with(kManifestKey)) continue;
+    Result<Catalog> spare = Download<Catalog>(bucket, kObjectsFolder + name, RecordKind::kManifest);
+    const Status loaded = spare.ok() ? LoadPages(bucket, known, *spare) : spare.status();
+    if (IsLoss(loaded)) continue;
+    TRY(loaded);
+    spare->spare_key = kObjectsFolder + name;
+    spare->lease.term = ObjectStamp::Of(names.front())->term + kSkippedTerms;
+    spare->damage = loss;
+    return spare;
+  }
+  return Status(kArchiveIncomplete,
+                loss.ToString() + ", and has no sound spare; restore it, or use an empty prefix");
+}
+
 }  // namespace
+
+std::optional<ObjectStamp> ObjectStamp::Of(std::string_view key) {
+  const std::size_t mark = key.rfind(".t");
+  if (mark == std::string_view::npos) return std::nullopt;
+  const std::vector<std::string_view> parts = Split(key.substr(mark + 2), '-');
+  const auto term = ParseUnsigned(parts.front()), number = ParseUnsigned(parts.back());
+  if (parts.size() != 2 || !term || !number) return std::nullopt;
+  return ObjectStamp{*term, *number};
+}
+
+std::string ObjectStamp::KeyFor(std::string_view name) const {
+  return fmt::format("{}{}.t{}-{}", kObjectsFolder, name, term, number);
+}
 
 // A page that is gone has been replaced meanwhile, unless the manifest is still the same.
 Result<Catalog> Catalog::Load(Bucket& bucket, const Catalog& known) {
   for (std::optional<std::string> tried;;) {
     const Result<Bucket::Object> manifest = bucket.Get(kManifestKey);
-    if (manifest.status().code() == Status::Code::kNotFound) return Catalog();
-    TRY(manifest.status());
-    Catalog catalog{.version = manifest->version};
-    TRY(DecodeAs(RecordKind::kManifest, manifest->bytes, catalog).In(kManifestKey));
+    Catalog catalog;
+    const Status read =
+        manifest.ok() ? DecodeAs(RecordKind::kManifest, manifest->bytes, catalog).In(kManifestKey)
+                      : manifest.status();
+    if (IsLoss(read)) {
+      TRY_ASSIGN(catalog, LoadSpare(bucket, known, read));
+    }
+    if (manifest.ok()) catalog.version = manifest->version;
+    if (IsLoss(read)) return catalog;
+    TRY(read);
     const Status pages = LoadPages(bucket, known, catalog);
     if (pages.ok()) return catalog;
     if (pages.code() != Status::Code::kNotFound) return pages;
@@ -121,6 +183,21 @@ Result<Catalog> Catalog::Load(Bucket& bucket, const Catalog& known) {
       return Status::Corrupt("a page of its catalog is gone: " + pages.ToString());
     }
   }
+}
+
+Status Catalog::Verify(Bucket& bucket) const {
+  TRY(damage);
+  if (!spare_key.empty()) TRY(Download<Catalog>(bucket, spare_key, RecordKind::kManifest));
+  for (const auto& [number, page] : pages) {
+    for (const std::string& key : page->keys)
+      TRY(Download<PageFiles>(bucket, key, RecordKind::kCatalogPage));
+  }
+  return Status::Ok();
+}
+
+void Catalog::RenewPages() {
+  for (auto& [number, page] : pages)
+    page = std::make_shared<const Page>(Page{.files = page->files});
 }
 
 std::string Catalog::EncodeManifest() const { return EncodeAs(RecordKind::kManifest, *this); }
@@ -185,10 +262,11 @@ std::set<std::string> Catalog::Keys() const {
     for (const ArchivedObject& piece : file.pieces) keys.insert(piece.key);
   };
   for (const auto& [number, page] : pages) {
-    keys.insert(page->object.key);
+    keys.insert(page->keys.begin(), page->keys.end());
     for (const auto& [id, file] : page->files) add(file);
   }
   if (open) add(*open);
+  if (!spare_key.empty()) keys.insert(spare_key);
   return keys;
 }
 

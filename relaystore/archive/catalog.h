@@ -1,7 +1,8 @@
 #pragma once
 
 // What an archive holds. Its root is the manifest, the one object that is ever replaced. That names
-// the open file's objects, and the pages that list the closed files.
+// the open file's objects, and the pages that list the closed files. Since all depends on the
+// manifest and the pages, each has a spare copy.
 
 #include <map>
 #include <memory>
@@ -17,6 +18,20 @@
 namespace binrelay {
 
 inline constexpr const char* kManifestKey = "manifest";
+
+inline constexpr const char* kObjectsFolder = "objects/";
+
+// What ends an object's key, and makes it unique.
+struct ObjectStamp {
+  std::uint64_t term = 0;
+  std::uint64_t number = 0;
+
+  // Nothing for a key that is not ours.
+  static std::optional<ObjectStamp> Of(std::string_view key);
+  std::string KeyFor(std::string_view name) const;
+
+  friend constexpr auto operator<=>(ObjectStamp, ObjectStamp) = default;
+};
 
 struct ArchivedObject {
   std::string key;
@@ -45,13 +60,15 @@ struct ArchiveLease {
 
 struct Catalog {
   struct Page {
-    ArchivedObject object;  // Without a key until it is uploaded.
+    std::vector<std::string> keys;  // Of its copies. Empty until it is uploaded.
     std::map<SegmentId, ArchivedFile> files;
   };
 
   std::optional<std::string> version;  // The manifest's. Nothing if there is none.
   std::uint64_t serial = 0;            // Makes each manifest differ from all before it.
   ArchiveLease lease;
+  std::string spare_key;  // Of a manifest with the same files.
+  Status damage;          // What a spare copy had to make up for.
 
   std::map<std::uint64_t, std::shared_ptr<const Page>> pages;  // By number.
   std::optional<ArchivedFile> open;                            // Nothing while there is no file.
@@ -61,8 +78,13 @@ struct Catalog {
   Keyring keyring;
   std::string profile;  // The file of that name, as it is stored.
 
-  // Reads only the pages that `known` lacks. An archive without a manifest gives an empty catalog.
+  // Reads only the pages that `known` lacks. An archive without any manifest gives an empty
+  // catalog.
   static Result<Catalog> Load(Bucket& bucket, const Catalog& known);
+  // Reads all copies, and returns the first fault.
+  Status Verify(Bucket& bucket) const;
+  // Has the next commit upload all pages again.
+  void RenewPages();
   // All pages must have their objects.
   std::string EncodeManifest() const;
   static std::string EncodePage(const Page& page);

@@ -2,37 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "base/text.h"
 #include "relaystore/archive/reasons.h"
 
 namespace binrelay {
-namespace {
-
-constexpr const char* kObjectsFolder = "objects/";
-
-// Our keys end in ".tTERM-NUMBER". Nothing for another's.
-std::optional<std::uint64_t> TermOfKey(std::string_view key) {
-  const std::size_t mark = key.rfind(".t");
-  if (mark == std::string_view::npos) return std::nullopt;
-  const std::vector<std::string_view> numbers = Split(key.substr(mark + 2), '-');
-  return numbers.size() == 2 && ParseUnsigned(numbers[1]) ? ParseUnsigned(numbers[0])
-                                                          : std::nullopt;
-}
-
-}  // namespace
 
 Status CatalogWriter::Reload() {
   TRY_ASSIGN(Catalog loaded, Catalog::Load(bucket_, catalog_));
   if (loaded.version != catalog_.version) seen_since_ = now_();
   catalog_ = std::move(loaded);
-  if (catalog_.version) return Status::Ok();
-  // The first thing that a writer writes is a manifest.
-  TRY_ASSIGN(const std::vector<std::string> names, bucket_.List(kObjectsFolder));
-  if (std::ranges::none_of(names,
-                           [](const std::string& name) { return TermOfKey(name).has_value(); }))
-    return Status::Ok();
-  return Status(kArchiveIncomplete,
-                "it has objects, but its manifest is gone; restore that, or use an empty prefix");
+  return Status::Ok();
 }
 
 // A relay need not wait for its own last process, which has lost the data folder's lock. If it
@@ -49,7 +27,7 @@ Status CatalogWriter::CheckLeaseIsFree() const {
 }
 
 Status CatalogWriter::Acquire() {
-  if (catalog_.lease.process != lease_.process || !catalog_.version) {
+  if (catalog_.lease.process != lease_.process || catalog_.lease.term != lease_.term) {
     lease_.term = catalog_.lease.term + 1;
     suspects_.clear();
     knows_leftovers_ = false;
@@ -59,14 +37,15 @@ Status CatalogWriter::Acquire() {
 
 Result<ArchivedObject> CatalogWriter::Upload(const std::string& name, std::uint64_t size,
                                              const Bucket::Content& content) {
-  ArchivedObject object{fmt::format("{}{}.t{}-{}", kObjectsFolder, name, lease_.term, ++uploads_),
-                        size};
+  ArchivedObject object{ObjectStamp{lease_.term, ++uploads_}.KeyFor(name), size};
   suspects_.insert(object.key);
+  const bool knew_leftovers = std::exchange(knows_leftovers_, false);
   TRY(bucket_.Put(object.key, size,
                   [&](std::uint64_t offset, std::size_t count) -> Result<std::string> {
                     TRY(KeepLease());
                     return content(offset, count);
                   }));
+  knows_leftovers_ = knew_leftovers;
   return object;
 }
 
@@ -78,12 +57,19 @@ Result<ArchivedObject> CatalogWriter::Upload(const std::string& name, Bytes byte
 
 Status CatalogWriter::Commit(Catalog next) {
   for (auto& [number, page] : next.pages) {
-    if (!page->object.key.empty()) continue;
+    if (!page->keys.empty()) continue;
     Catalog::Page uploaded = *page;
-    TRY_ASSIGN(uploaded.object,
-               Upload(fmt::format("page-{:06}", number), Catalog::EncodePage(uploaded)));
+    const std::string bytes = Catalog::EncodePage(uploaded);
+    while (uploaded.keys.size() < 2) {
+      TRY_ASSIGN(const ArchivedObject copy, Upload(fmt::format("page-{:06}", number), bytes));
+      uploaded.keys.push_back(copy.key);
+    }
     page = std::make_shared<const Catalog::Page>(std::move(uploaded));
   }
+  next.lease = lease_;
+  TRY_ASSIGN(const ArchivedObject spare, Upload(kManifestKey, next.EncodeManifest()));
+  next.spare_key = spare.key;
+  next.damage = Status::Ok();
   Catalog replaced = catalog_;
   std::erase_if(replaced.pages, [&next](const auto& entry) {
     const auto same = next.pages.find(entry.first);
@@ -105,17 +91,19 @@ Status CatalogWriter::CollectGarbage() {
   return Status::Ok();
 }
 
-// Of earlier processes, which may have died at any moment.
+// Of earlier processes, which may have died at any moment, and of uploads that have failed.
 Status CatalogWriter::FindLeftovers() {
-  const auto is_earlier = [this](const std::string& key) {
-    return TermOfKey(key).value_or(lease_.term) < lease_.term;
+  const auto is_ours = [this](const std::string& key) {
+    const std::optional<ObjectStamp> stamp = ObjectStamp::Of(key);
+    return stamp && stamp->term <= lease_.term;
   };
   TRY_ASSIGN(const std::vector<std::string> names, bucket_.List(kObjectsFolder));
   for (const std::string& name : names) {
-    if (is_earlier(name)) suspects_.insert(kObjectsFolder + name);
+    if (is_ours(name)) suspects_.insert(kObjectsFolder + name);
   }
+  TRY(bucket_.AbortUploads(kObjectsFolder, is_ours));
   knows_leftovers_ = true;
-  return bucket_.AbortUploads(kObjectsFolder, is_earlier);
+  return Status::Ok();
 }
 
 Status CatalogWriter::KeepLease() {

@@ -103,11 +103,11 @@ class SourceCheck {
               Get("sync_binlog")),
           {source_.Set("sync_binlog", "1")});
     }
-    if (Get("binlog_encryption") == "ON" || Get("encrypt_binlog") == "ON") {
+    if (!use_.is_encrypted && (Get("binlog_encryption") == "ON" || Get("encrypt_binlog") == "ON")) {
       Add(false,
           "its binlogs are encrypted, but it sends them decrypted, and the relay stores them "
           "unencrypted",
-          {"-- Put the relay's data folder on an encrypted disk."});
+          {"-- Give the relay a key_file under [encryption]."});
     }
   }
 

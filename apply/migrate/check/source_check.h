@@ -13,7 +13,8 @@ struct SourceUse {
   bool fails_over = false;
   bool starts_at_latest = false;
   bool is_applied = false;
-  bool is_copied = false;  // By a snapshot.
+  bool is_copied = false;     // By a snapshot.
+  bool is_encrypted = false;  // By the relay.
   std::string name;
 };
 

@@ -109,6 +109,10 @@ TEST_F(UpkeepTest, NothingIsReadableWithoutTheKey) {
           << outcome.out << outcome.err;
     }
   }
+  const Arguments check = Concat(Concat({"check"}, source), Alone());
+  EXPECT_THAT(RunBinrelay(check).out,
+              HasSubstr("fault: file://" + bucket() + "/default: it is encrypted"));
+  EXPECT_THAT(RunBinrelay(Concat(check, Keys("1"))).out, HasSubstr("bucket: nothing to change"));
   EXPECT_TRUE(ReadTree(relay.data_dir()) == folder && ReadTree(bucket()) == objects);
 }
 
@@ -160,6 +164,34 @@ TEST_F(UpkeepTest, FolderAndArchiveMendEachOther) {
               HasSubstr("from the archive"));
   CheckedOutput(relay.Run("verify", Keys("1")));
   ExpectHasAll(Concat(Alone(), Keys("1")));
+}
+
+TEST_F(UpkeepTest, TheCatalogHasASpare) {
+  Relay relay(Archiving(KeepingLittle()));
+  WriteSecrets(relay);
+  WaitUntilLocalFilesAre(relay, 1);
+  relay.Stop();
+  const auto expect_mended = [&] {
+    ExpectHasAll(Alone());
+    EXPECT_EQ(relay.Run("verify").status, 1);
+    CheckedOutput(relay.Run("repair", Alone()));
+    CheckedOutput(relay.Run("verify"));
+  };
+  for (const char* name : {"page", "manifest"}) {
+    DamageFile(Object(name), 30);
+    expect_mended();
+  }
+  DamageFile(bucket() + "/default/manifest", 30);
+  expect_mended();
+  fs::remove(bucket() + "/default/manifest");
+  expect_mended();
+
+  fs::remove(bucket() + "/default/manifest");
+  fs::remove(Object("manifest"));
+  const auto objects = ReadTree(bucket());
+  relay.Start();
+  WaitForArchiveError(relay, "archive_incomplete");
+  EXPECT_TRUE(ReadTree(bucket()) == objects);
 }
 
 TEST_F(UpkeepTest, AFileThatIsOnlyInTheArchiveIsFetchedAgain) {

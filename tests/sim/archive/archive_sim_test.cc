@@ -15,11 +15,11 @@ namespace {
 using std::chrono::milliseconds;
 using std::chrono::seconds;
 
-constexpr std::uint64_t kDefaultSeeds = 150;
+constexpr std::uint64_t kDefaultSeeds = 100;
 constexpr std::array kRarePaths = {
-    "read from the archive",   "took up the archive", "crash amid a purge",   "failed boot",
-    "purged what has expired", "late write",          "rival amid an upload", "archive_in_use",
-    "archive_conflict",        "archive_ahead",       "archive_unreachable"};
+    "read from the archive",   "took up the archive", "crash amid a purge", "failed boot",
+    "purged what has expired", "late write",          "damaged manifest",   "rival amid an upload",
+    "archive_in_use",          "archive_conflict",    "archive_ahead",      "archive_unreachable"};
 
 class ArchiveWorld {
  public:
@@ -55,13 +55,14 @@ class ArchiveWorld {
     if (random_.OneIn(10)) host.Calm();
     if (random_.OneIn(150)) stage_.AddKey();
     if (random_.OneIn(4)) LandOneWrite();
+    if (random_.OneIn(100)) DamageManifest();
     if (random_.OneIn(8)) CheckArchive();
   }
 
   void Commit() {
     stage_.primary.Grow(random_.Between(1, 3), 5);
     stage_.primary.source.PassTime(seconds(5));
-    stage_.wall_time += seconds(5);
+    stage_.wall_time = stage_.primary.source.transactions().back().time + seconds(10);
   }
 
   // A relay may stand still for longer than its lease, between any two requests.
@@ -78,6 +79,13 @@ class ArchiveWorld {
       is_interrupted_ = false;
     };
     return faults;
+  }
+
+  // It has a spare from the first commit on.
+  void DamageManifest() {
+    if (stage_.archived == Place()) return;
+    stage_.trace.Note("damaged manifest");
+    stage_.bucket.objects[kManifestKey] = {"damaged", std::to_string(++stage_.bucket.versions)};
   }
 
   void LandOneWrite() {

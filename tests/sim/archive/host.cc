@@ -76,8 +76,7 @@ void ArchivingHost::Archive() {
   if (!is_up() || rig_->store->view()->durable == nullptr) return;
   const std::shared_ptr<const StoreView> view = rig_->store->view();
   process_->bucket->faults = bucket_faults_;
-  const Status outcome =
-      process_->archiver->Step(*view, process_->mirror.holds.OldestNeed(*view).from);
+  const Status outcome = process_->archiver->Step(*view, view->live->id());
   stage_.trace.Note(outcome.ok() ? "archived" : outcome.reason(), name_ + " " + outcome.ToString());
   if (IsLoss(outcome) || outcome.Is(kArchiveIncomplete)) stage_.trace.Fail(outcome.ToString());
 }
