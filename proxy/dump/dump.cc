@@ -59,6 +59,18 @@ Status AsDumpError(const Status& error) {
   return DumpParameters::Refusal(error.ToString());
 }
 
+Blocking BlockingOfStart(const StartQuery& query) {
+  const StoreView& view = *query.view;
+  if (!view[0]->is_archived) return Blocking::kOnDisk;
+  const DumpRequest& request = query.params.request;
+  if (const auto named = view.Named(request.from.file); !named.empty())
+    return BlockingOf(*named.front());
+  const bool has_archived =
+      request.gtids && GtidFilter(query.params.flavor, *request.gtids)
+                           .Covers(view[view.FirstLocal()]->header->before.gtids);
+  return has_archived || !request.gtids ? Blocking::kOnDisk : Blocking::kOnNetwork;
+}
+
 // On success, `hold` keeps the start's file.
 Task<Result<DumpStart>> AwaitStart(const DumpContext& context, const DumpParameters& params,
                                    Holds::Hold& hold) {
@@ -81,7 +93,7 @@ Task<Result<DumpStart>> AwaitStart(const DumpContext& context, const DumpParamet
       return start;
     };
     Result<std::optional<DumpStart>> start =
-        co_await RunOffLoop(context.scheduler, std::move(find));
+        co_await RunOffLoop(context.scheduler, std::move(find), BlockingOfStart(query));
     if (!start.ok()) co_return AsDumpError(start.status());
     hold.MoveTo(*start ? (*start)->place.segment : query.view->live->id());
     if (*start) co_return **std::move(start);
@@ -170,7 +182,8 @@ class Sender {
       std::function<Result<FilePos>()> find = [reader = context_.mirror.reader, file] {
         return WholeEnd(*reader, file);
       };
-      CO_TRY_ASSIGN(const FilePos end, co_await RunOffLoop(context_.scheduler, std::move(find)));
+      CO_TRY_ASSIGN(const FilePos end,
+                    co_await RunOffLoop(context_.scheduler, std::move(find), BlockingOf(file)));
       whole_end_ = {file.id(), end};
     }
     if (cursor_.offset() >= whole_end_.offset) cursor_.Skip(file.end - cursor_.offset());

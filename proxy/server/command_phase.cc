@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "protocol/wire/server_errors.h"
 #include "proxy/sql/character_sets.h"
 #include "proxy/sql/guard.h"
+#include "relaystore/read/cursor.h"
 
 namespace binrelay {
 namespace {
@@ -13,6 +15,11 @@ using Activity = ClientInfo::Activity;
 using Route = Answer::Route;
 
 constexpr std::size_t kCommandLimit = std::size_t{64} << 20;
+
+Blocking BlockingOfHistory(const Mirror& mirror) {
+  const std::shared_ptr<const StoreView> view = mirror.view.Get();
+  return view->empty() ? Blocking::kOnDisk : BlockingOf(*(*view)[0]);
+}
 
 }  // namespace
 
@@ -100,7 +107,11 @@ Task<Status> CommandPhase::Query(std::string sql) {
     return AnswerStatement(sql, {relay.info, mirror, relay.clients, mirror.view.Get(),
                                  mirror.profile.Get(), now, session, purger});
   };
-  Answer answer = co_await RunOffLoop(scheduler, std::move(evaluate));
+  // Only SHOW BINLOG EVENTS reads a file.
+  const bool may_read = Contains(ToUpper(sql), "EVENTS");
+  Answer answer =
+      co_await RunOffLoop(scheduler, std::move(evaluate),
+                          may_read ? BlockingOfHistory(context_.relay.mirror) : Blocking::kOnDisk);
   if (answer.route == Route::kSource || answer.route == Route::kSourceFirst) {
     const Status opened = co_await pass_through_.Open(session_.database);
     if (!opened.ok() && answer.route == Route::kSource) co_return Reply(opened);
@@ -125,7 +136,8 @@ Task<Status> CommandPhase::SendRows(const Answer& answer) {
   const auto more = std::make_shared<MoreRows>(answer.more_rows);
   while (*more) {
     MoreRows read = [more] { return (*more)(); };
-    const auto rows = co_await RunOffLoop(context_.runtime.scheduler, std::move(read));
+    const auto rows = co_await RunOffLoop(context_.runtime.scheduler, std::move(read),
+                                          BlockingOfHistory(context_.relay.mirror));
     if (!rows.ok()) co_return Reply(rows.status());
     if (rows->empty()) break;
     for (const Row& row : *rows) channel_.Write(EncodeRow(row));

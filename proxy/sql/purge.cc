@@ -89,7 +89,7 @@ Result<SegmentId> ReadFirstKept(Tokens& tokens, const SqlContext& context) {
   const StoreView::Segments named = view.Named(*name);
   if (named.empty())
     return Status::Server(er::kUnknownBinlog, "Target log not found in binlog index");
-  if (named.back()->epoch() != view[0]->epoch()) {
+  if (named.back()->epoch() != view[view.FirstLocal()]->epoch() && !named.back()->is_archived) {
     return Status::Server(er::kNotSupported,
                           "That would also purge an older epoch, which SHOW BINARY LOGS does not "
                           "list. If that is meant, use PURGE BINARY LOGS BEFORE a time");
@@ -107,9 +107,12 @@ Status PurgeBinaryLogs(Tokens& tokens, const SqlContext& context) {
     return Status::Server(er::kUnknown, purged.ToString());
   }
   const std::shared_ptr<const StoreView> view = mirror.view.Get();
-  const Segment& oldest = *(*view)[0];
+  const Segment& oldest = *(*view)[view->FirstLocal()];
   if (oldest.id() >= first_kept) return Status::Ok();
-  const Need need = mirror.holds.OldestNeed(*view);
+  const auto cover = context.purger->cover();
+  const Need need = cover && cover->first <= oldest.id()
+                        ? Need{cover->end, "the archive, which does not have it yet"}
+                        : mirror.holds.OldestNeed(*view);
   return Status::Server(
       er::kBinlogInUse,
       fmt::format("All before {0} is purged, but {0} is kept {1}", oldest.name(),

@@ -143,8 +143,19 @@ Result<Catalog> LoadSpare(Bucket& bucket, const Catalog& known, const Status& lo
     spare->damage = loss;
     return spare;
   }
-  return Status(kArchiveIncomplete,
-                loss.ToString() + ", and has no sound spare; restore it, or use an empty prefix");
+  return Status::NotFound(loss.ToString());
+}
+
+Result<Catalog> LoadFrom(const Result<Bucket::Object>& manifest, Bucket& bucket,
+                         const Catalog& known) {
+  Catalog catalog;
+  const Status read =
+      manifest.ok() ? DecodeAs(RecordKind::kManifest, manifest->bytes, catalog).In(kManifestKey)
+                    : manifest.status();
+  if (IsLoss(read)) return LoadSpare(bucket, known, read);
+  TRY(read);
+  TRY(LoadPages(bucket, known, catalog));
+  return catalog;
 }
 
 }  // namespace
@@ -162,25 +173,18 @@ std::string ObjectStamp::KeyFor(std::string_view name) const {
   return fmt::format("{}{}.t{}-{}", kObjectsFolder, name, term, number);
 }
 
-// A page that is gone has been replaced meanwhile, unless the manifest is still the same.
+// What seems lost has been replaced meanwhile, unless the manifest is still the same.
 Result<Catalog> Catalog::Load(Bucket& bucket, const Catalog& known) {
   for (std::optional<std::string> tried;;) {
     const Result<Bucket::Object> manifest = bucket.Get(kManifestKey);
-    Catalog catalog;
-    const Status read =
-        manifest.ok() ? DecodeAs(RecordKind::kManifest, manifest->bytes, catalog).In(kManifestKey)
-                      : manifest.status();
-    if (IsLoss(read)) {
-      TRY_ASSIGN(catalog, LoadSpare(bucket, known, read));
-    }
-    if (manifest.ok()) catalog.version = manifest->version;
-    if (IsLoss(read)) return catalog;
-    TRY(read);
-    const Status pages = LoadPages(bucket, known, catalog);
-    if (pages.ok()) return catalog;
-    if (pages.code() != Status::Code::kNotFound) return pages;
-    if (std::exchange(tried, catalog.version) == catalog.version) {
-      return Status::Corrupt("a page of its catalog is gone: " + pages.ToString());
+    if (!IsLoss(manifest.status())) TRY(manifest.status());
+    Result<Catalog> catalog = LoadFrom(manifest, bucket, known);
+    if (catalog.ok() && manifest.ok()) catalog->version = manifest->version;
+    if (catalog.status().code() != Status::Code::kNotFound) return catalog;
+    const std::string version = manifest.ok() ? manifest->version : "";
+    if (std::exchange(tried, version) == version) {
+      return Status(kArchiveIncomplete,
+                    "its catalog and the spare are lost: " + catalog.status().ToString());
     }
   }
 }

@@ -34,8 +34,7 @@ Result<Chunk> Cursor::Read() const {
 Task<Result<Chunk>> Cursor::Read(Scheduler& scheduler) const {
   if (const auto frame = reader_->Peek(segment(), offset_)) co_return frame->From(offset_);
   std::function<Result<Chunk>()> read = [copy = *this] { return copy.Read(); };
-  co_return co_await RunOffLoop(scheduler, std::move(read),
-                                segment().is_archived ? Blocking::kOnNetwork : Blocking::kOnDisk);
+  co_return co_await RunOffLoop(scheduler, std::move(read), BlockingOf(segment()));
 }
 
 Status Cursor::EnterNextFile() {

@@ -8,6 +8,10 @@
 
 namespace binrelay {
 
+inline Blocking BlockingOf(const Segment& segment) {
+  return segment.is_archived ? Blocking::kOnNetwork : Blocking::kOnDisk;
+}
+
 // Walks the store in order, and follows its live end as it is shown newer views.
 class Cursor {
  public:

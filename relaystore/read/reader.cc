@@ -121,9 +121,11 @@ Result<std::shared_ptr<const Frames>> StoreReader::SealedFrames(const Segment& s
 // The archive stands in for a frame that is damaged, or has just left the disk.
 Result<Chunk> StoreReader::Load(const Segment& segment, const Frame& frame) {
   Result<Chunk> local = Decode(segment, frame);
-  if (!IsLoss(local.status()) || archive_ == nullptr || segment.sealed != nullptr) return local;
+  const bool is_gone = local.status().code() == Status::Code::kNotFound;
+  const bool is_closed_and_damaged = IsLoss(local.status()) && segment.sealed == nullptr;
+  if (archive_ == nullptr || !(is_gone || is_closed_and_damaged)) return local;
   Result<Chunk> copy = archive_->Read(segment, frame.start);
-  if (!copy.ok()) return local.status().code() == Status::Code::kNotFound ? copy : local;
+  if (!copy.ok()) return is_gone && !IsLoss(copy.status()) ? copy : local;
   return copy->start == frame.start && copy->end() == frame.end ? copy : local;
 }
 

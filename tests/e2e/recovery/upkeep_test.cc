@@ -79,6 +79,7 @@ class UpkeepTest : public SharedTest<Server> {
     EXPECT_TRUE(ExportsBinlogsOf(world(), start_.file, flags));
   }
   const BinlogStatus& start() const { return start_; }
+  const std::string& table() const { return table_; }
 
  private:
   TempDir dir_;
@@ -208,6 +209,25 @@ TEST_F(UpkeepTest, AFileThatIsOnlyInTheArchiveIsFetchedAgain) {
   EXPECT_FALSE(FileExists(relay.SegmentPath(1)));
   ExpectHasAll(Alone());
   ExpectHasAll({"--data-dir", relay.data_dir()});
+}
+
+TEST_F(UpkeepTest, AnImportInFrontIsArchivedToo) {
+  WriteBinlogs(world(), table(), 2);
+  const std::vector<std::string> older = world().Binlogs();
+  Relay relay(Archiving(Concat(Concat(KeepingLittle(), Keys("1")), {"--start", "latest"})));
+  relay.WaitUntilCaughtUp(world());
+  WriteSecrets(relay);
+  WaitUntilLocalFilesAre(relay, 1);
+  relay.Stop();
+
+  CheckedOutput(
+      relay.Run("import", Concat(Keys("1"), {world().PathOf(older[0]), world().PathOf(older[1])})));
+  relay.Start();
+  WriteSecrets(relay);
+  WaitUntilLocalFilesAre(relay, 1);
+  EXPECT_THAT(FilesWithSecrets(relay), IsEmpty());
+  ExpectHasAll(Concat(Alone(), Keys("1")));
+  CheckedOutput(relay.Run("verify", Keys("1")));
 }
 
 TEST_F(UpkeepTest, AnArchiveIsNotLeftByMistake) {
