@@ -36,6 +36,7 @@ class StoreFolder {
   std::string PathOf(std::string_view name) const { return path_ + "/" + std::string(name); }
   std::string JournalPath() const { return PathOf("journal"); }
   std::string ProfilePath() const { return PathOf("profile"); }
+  std::string SchemasPath() const { return PathOf("schemas"); }
   std::string SegmentsPath() const { return PathOf("segments"); }
   std::string SegmentPath(SegmentId id) const;
   std::string IndexPath(SegmentId id) const;

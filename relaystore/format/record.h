@@ -30,6 +30,8 @@ enum class RecordKind : std::uint8_t {
   kArchiveLocation = 11,
   kManifest = 12,
   kCatalogPage = 13,
+  kSchemas = 14,
+  kActivity = 15,
 };
 
 std::string EncodeRecord(RecordKind kind, Bytes payload);

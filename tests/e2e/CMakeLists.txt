@@ -6,6 +6,7 @@ binrelay_add_suites(e2e_test LABEL e2e
   SANITIZE BadClientTest DamagedFrameTest DamageTest DumpErrorsTest ReplicationTest RestartTest)
 add_subdirectory(apply)
 add_subdirectory(compat)
+add_subdirectory(history)
 add_subdirectory(operate)
 add_subdirectory(recovery)
 add_subdirectory(resume)
