@@ -7,6 +7,6 @@ binrelay_library(binrelay_sync FOLDER sync PUBLIC binrelay_dialect)
 binrelay_library(binrelay_migrate FOLDER migrate
   PUBLIC binrelay_sync PRIVATE OpenSSL::Crypto PkgConfig::zstd ZLIB::ZLIB nlohmann_json::nlohmann_json)
 binrelay_library(binrelay_replay FOLDER replay PUBLIC binrelay_server)
-binrelay_library(binrelay_history FOLDER history PUBLIC binrelay_dialect)
+binrelay_library(binrelay_history FOLDER history PUBLIC binrelay_sync PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(binrelay::changes ALIAS binrelay_stream)

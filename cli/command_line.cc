@@ -1,114 +1,17 @@
 #include "cli/command_line.h"
 
-#include <CLI/CLI.hpp>
-
 #include <algorithm>
 
 #include "base/version.h"
-#include "cli/commands/commands.h"
 #include "cli/commands/output.h"
-#include "cli/commands/replay.h"
-#include "cli/config/settings.h"
 #include "cli/config/url.h"
+#include "cli/flags/history_commands.h"
+#include "cli/flags/shared_flags.h"
 
 namespace binrelay {
 namespace {
 
 using Work = std::function<Status()>;
-
-// Only one command is parsed, so they can share where their arguments go.
-struct Parsed {
-  ConfigArguments config;
-  StatusArguments status;
-  StoreArguments store;
-  LocateArguments locate;
-  ExportArguments to_export;
-  TailArguments tail;
-  LoadArguments load;
-  DiffArguments diff;
-  CutoverArguments cutover;
-  ReplayArguments replay;
-  std::vector<std::string> files;
-  std::string start;
-  Decision decision;
-  Status (*run)(const Parsed&) = nullptr;
-};
-
-CLI::App& AddCommand(CLI::App& app, Parsed& parsed, const std::string& name,
-                     const std::string& help, Status (*run)(const Parsed&)) {
-  return *app.add_subcommand(name, help)->callback([&parsed, run] { parsed.run = run; });
-}
-
-void AddSettingFlag(CLI::App& command, const Setting& setting, ConfigArguments& config) {
-  const std::string flag(setting.flag());
-  const auto keep = [&config, flag](const CLI::results_t& values) {
-    config.flags.push_back({flag, values});
-    return true;
-  };
-  const std::string help(setting.help);
-  if (setting.form == Setting::Form::kSwitch) {
-    command.add_flag_function(flag, [keep](std::int64_t on) { keep({on > 0 ? "1" : "0"}); }, help);
-    return;
-  }
-  CLI::Option* const option = command.add_option(flag, keep, help);
-  option->type_name(std::string(setting.usage.substr(flag.size() + 1)));
-  if (setting.form == Setting::Form::kList) option->take_all();
-}
-
-// With no `flags`, every setting that has a flag.
-void AddSettingFlags(CLI::App& command, ConfigArguments& config,
-                     const std::vector<std::string_view>& flags) {
-  Config top;
-  SourceConfig source;
-  TargetConfig target;
-  for (const Settings& settings :
-       {SettingsOf(source), SettingsOf(target), SettingsOf(top), SettingsOf(top.retention),
-        SettingsOf(top.archive), SettingsOf(top.encryption)}) {
-    for (const Setting& setting : settings) {
-      const bool is_wanted = flags.empty() || std::ranges::count(flags, setting.flag()) > 0;
-      if (is_wanted && !setting.help.empty()) AddSettingFlag(command, setting, config);
-    }
-  }
-}
-
-void AddConfigFlags(CLI::App& command, ConfigArguments& config,
-                    const std::vector<std::string_view>& flags = {}) {
-  command.add_option("--config", config.file, "A TOML file; flags override it")->type_name("FILE");
-  AddSettingFlags(command, config, flags);
-}
-
-void AddFlagsOfBothSides(CLI::App& command, ConfigArguments& config) {
-  AddConfigFlags(command, config,
-                 {"--source", "--password-file", "--name", "--target", "--target-password-file",
-                  "--include", "--exclude"});
-}
-
-void AddNameFlag(CLI::App& command, StoreArguments& store) {
-  command.add_option("--name", store.name, "Which source, if there are several")->type_name("NAME");
-}
-
-void AddStoreFlags(CLI::App& command, StoreArguments& store) {
-  AddConfigFlags(command, store.config, {"--data-dir", "--key-file"});
-  AddNameFlag(command, store);
-}
-
-void AddArchiveFlags(CLI::App& command, ConfigArguments& config) {
-  AddSettingFlags(
-      command, config,
-      {"--archive", "--archive-endpoint", "--archive-address-style", "--archive-use-role"});
-}
-
-// For a command that only reads, and so can do with the archive alone.
-void AddHistoryFlags(CLI::App& command, StoreArguments& store) {
-  AddStoreFlags(command, store);
-  AddArchiveFlags(command, store.config);
-  command.get_option("--archive")->description("Without --data-dir, read this archive alone");
-}
-
-void AddEpochFlag(CLI::App& command, StoreArguments& store) {
-  command.add_option("--epoch", store.epoch, "Which server's files, after the source has changed")
-      ->type_name("N");
-}
 
 void AddServe(CLI::App& app, Parsed& parsed) {
   CLI::App& command =
@@ -260,21 +163,6 @@ void AddApply(CLI::App& app, Parsed& parsed) {
       ->required();
 }
 
-void AddTail(CLI::App& app, Parsed& parsed) {
-  CLI::App& command =
-      AddCommand(app, parsed, "tail", "Print changes as JSON Lines",
-                 [](const Parsed& p) { return RunTail(p.store, p.config, p.tail); });
-  AddHistoryFlags(command, parsed.store);
-  AddEpochFlag(command, parsed.store);
-  AddSettingFlags(command, parsed.config, {"--source", "--password-file"});
-  command.get_option("--source")->excludes("--data-dir")->excludes("--archive");
-  command
-      .add_option("--start", parsed.tail.start,
-                  "earliest (default), latest, FILE:POS or a GTID set")
-      ->type_name("WHERE");
-  command.add_flag("--follow", parsed.tail.follow, "At the end, wait for more");
-}
-
 void AddLoad(CLI::App& app, Parsed& parsed) {
   CLI::App& command = AddCommand(app, parsed, "load", "Import a dump",
                                  [](const Parsed& p) { return RunLoad(p.config, p.load); });
@@ -363,9 +251,9 @@ Result<Work> ParseCommandLine(const std::vector<std::string>& arguments) {
   CLI::App app("A MySQL binlog relay", "binrelay");
   app.set_version_flag("--version", "binrelay " + std::string(Version()));
   app.require_subcommand(0, 1);
-  for (const auto add :
-       {AddServe, AddCheck, AddStatus, AddVerify, AddLocate, AddExport, AddRepair, AddImport,
-        AddRekey, AddReplay, AddAcceptHistory, AddApply, AddTail, AddLoad, AddDiff, AddCutover}) {
+  for (const auto add : {AddServe, AddCheck, AddStatus, AddVerify, AddLocate, AddExport, AddRepair,
+                         AddImport, AddRekey, AddReplay, AddAcceptHistory, AddApply, AddTail,
+                         AddFind, AddUndo, AddLoad, AddDiff, AddCutover}) {
     add(app, parsed);
   }
 

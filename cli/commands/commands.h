@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "apply/history/filter_arguments.h"
 #include "apply/migrate/dump/dump_format.h"
 #include "cli/config/config.h"
 
@@ -37,8 +38,16 @@ struct ExportArguments {
 };
 
 struct TailArguments {
-  std::string start = "earliest";
+  std::optional<std::string> start;
   bool follow = false;
+  bool has_names = false;
+  std::string format = "json";  // Or "sql".
+  std::string checkpoint;       // A file. Empty for none.
+};
+
+struct FindArguments {
+  std::uint64_t min_rows = 0;
+  bool json = false;
 };
 
 struct LoadArguments {
@@ -71,7 +80,9 @@ Status RunAcceptHistory(const StoreArguments& store, const std::string& start);
 Status RunApply(const StoreArguments& store, const Decision& decision);
 // Reads the server if `source` has any flags, and otherwise the store.
 Status RunTail(const StoreArguments& store, const ConfigArguments& source,
-               const TailArguments& arguments);
+               const FilterArguments& filter, const TailArguments& arguments);
+Status RunFind(const StoreArguments& store, const FilterArguments& filter,
+               const FindArguments& arguments);
 Status RunLoad(ConfigArguments config_arguments, const LoadArguments& arguments);
 Status RunDiff(ConfigArguments config_arguments, const DiffArguments& arguments);
 Status RunCutover(ConfigArguments config_arguments, const CutoverArguments& arguments);

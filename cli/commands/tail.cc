@@ -52,8 +52,8 @@ Status TailArchive(const StoreArguments& store, const ReadOptions& options,
 }  // namespace
 
 Status RunTail(const StoreArguments& store, const ConfigArguments& source,
-               const TailArguments& arguments) {
-  TRY_ASSIGN(const StartPoint start, StartPoint::Parse(arguments.start));
+               const FilterArguments& /*filter*/, const TailArguments& arguments) {
+  TRY_ASSIGN(const StartPoint start, StartPoint::Parse(arguments.start.value_or("earliest")));
   const ReadOptions options{start, store.epoch, arguments.follow};
   ChangePrinter printer(Log::ToStderr(Log::Level::kWarning));
   if (!source.flags.empty()) return TailSource(source, options, printer);

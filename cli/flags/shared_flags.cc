@@ -1,0 +1,86 @@
+#include "cli/flags/shared_flags.h"
+
+#include <algorithm>
+
+#include "cli/config/settings.h"
+
+namespace binrelay {
+namespace {
+
+void AddSettingFlag(CLI::App& command, const Setting& setting, ConfigArguments& config) {
+  const std::string flag(setting.flag());
+  const auto keep = [&config, flag](const CLI::results_t& values) {
+    config.flags.push_back({flag, values});
+    return true;
+  };
+  const std::string help(setting.help);
+  if (setting.form == Setting::Form::kSwitch) {
+    command.add_flag_function(flag, [keep](std::int64_t on) { keep({on > 0 ? "1" : "0"}); }, help);
+    return;
+  }
+  CLI::Option* const option = command.add_option(flag, keep, help);
+  option->type_name(std::string(setting.usage.substr(flag.size() + 1)));
+  if (setting.form == Setting::Form::kList) option->take_all();
+}
+
+}  // namespace
+
+CLI::App& AddCommand(CLI::App& app, Parsed& parsed, const std::string& name,
+                     const std::string& help, Status (*run)(const Parsed&)) {
+  return *app.add_subcommand(name, help)->callback([&parsed, run] { parsed.run = run; });
+}
+
+void AddSettingFlags(CLI::App& command, ConfigArguments& config,
+                     const std::vector<std::string_view>& flags) {
+  Config top;
+  SourceConfig source;
+  TargetConfig target;
+  for (const Settings& settings :
+       {SettingsOf(source), SettingsOf(target), SettingsOf(top), SettingsOf(top.retention),
+        SettingsOf(top.archive), SettingsOf(top.encryption)}) {
+    for (const Setting& setting : settings) {
+      const bool is_wanted = flags.empty() || std::ranges::count(flags, setting.flag()) > 0;
+      if (is_wanted && !setting.help.empty()) AddSettingFlag(command, setting, config);
+    }
+  }
+}
+
+void AddConfigFlags(CLI::App& command, ConfigArguments& config,
+                    const std::vector<std::string_view>& flags) {
+  command.add_option("--config", config.file, "A TOML file; flags override it")->type_name("FILE");
+  AddSettingFlags(command, config, flags);
+}
+
+void AddFlagsOfBothSides(CLI::App& command, ConfigArguments& config) {
+  AddConfigFlags(command, config,
+                 {"--source", "--password-file", "--name", "--target", "--target-password-file",
+                  "--include", "--exclude"});
+}
+
+void AddNameFlag(CLI::App& command, StoreArguments& store) {
+  command.add_option("--name", store.name, "Which source, if there are several")->type_name("NAME");
+}
+
+void AddStoreFlags(CLI::App& command, StoreArguments& store) {
+  AddConfigFlags(command, store.config, {"--data-dir", "--key-file"});
+  AddNameFlag(command, store);
+}
+
+void AddArchiveFlags(CLI::App& command, ConfigArguments& config) {
+  AddSettingFlags(
+      command, config,
+      {"--archive", "--archive-endpoint", "--archive-address-style", "--archive-use-role"});
+}
+
+void AddHistoryFlags(CLI::App& command, StoreArguments& store) {
+  AddStoreFlags(command, store);
+  AddArchiveFlags(command, store.config);
+  command.get_option("--archive")->description("Without --data-dir, read this archive alone");
+}
+
+void AddEpochFlag(CLI::App& command, StoreArguments& store) {
+  command.add_option("--epoch", store.epoch, "Which server's files, after the source has changed")
+      ->type_name("N");
+}
+
+}  // namespace binrelay
