@@ -29,6 +29,8 @@ class GtidChoice {
 struct ColumnCondition {
   std::string column;  // A name, or a number such as "@1".
   std::string value;
+
+  static Result<ColumnCondition> Parse(std::string_view text);
 };
 
 // A change must pass every member that is set.
@@ -39,25 +41,19 @@ struct ChangeFilter {
   std::vector<TablePattern> include;
   std::vector<TablePattern> exclude;
   std::set<RowOp> row_ops = {RowOp::kInsert, RowOp::kUpdate, RowOp::kDelete};
-  bool takes_ddl = true;
+  bool takes_ddl = true;  // With --where, only if --op asks for it.
   std::vector<ColumnCondition> where;
 
   static Result<ChangeFilter> Parse(const FilterArguments& arguments);
 
+  // Whether it may leave out a change between --since and --until.
+  bool IsSelective() const;
   bool TakesGtid(const std::optional<Gtid>& gtid) const;
   // A database is taken if any table in it may be.
   bool TakesTable(const TableName& name) const;
   bool TakesRows(const TableName& table, RowOp op) const;
-  // By its kind and its tables. With --where, only one that may change rows without logging them,
-  // such as TRUNCATE. Never one about accounts, which holds password hashes.
+  // By its kind and its tables. Never one about accounts, which holds password hashes.
   bool TakesStatement(const Statement& statement) const;
 };
-
-// The tables and databases that a statement may change, as far as its text says. Empty if it does
-// not say, as for a call of a stored function.
-std::vector<TableName> TablesChangedBy(const Statement& statement);
-
-// What a statement of StatementKind::kRows may do to rows.
-std::set<RowOp> RowOpsOf(const Statement& statement);
 
 }  // namespace binrelay

@@ -33,6 +33,8 @@ class HistorySearch {
 
   const ChangeFilter& filter() const { return filter_; }
   const HistoryRange& range() const { return range_; }
+  // For the user: where the range is not what was asked for, as after a purge.
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
   // Shows `handler`, in order and once, each committed transaction that was read and that --gtid
   // takes: OnBegin(), the rows that the filter TakesRows(), all its statements, and OnSynced().
@@ -45,18 +47,25 @@ class HistorySearch {
   // filter's choice of rows.
   Status ForEachRun(const std::function<Status(Run)>& visit) const;
   Status Read(const Run& run, ChangeHandler& handler, ChangeScreen& screen) const;
+  const Segment& FileOf(const Run& run) const {
+    return *(*view_)[*view_->IndexOf(run.start.place.segment)];
+  }
 
  private:
   HistorySearch(std::shared_ptr<StoreReader> reader, std::shared_ptr<const StoreView> view,
-                ChangeFilter filter, HistoryRange range);
+                ChangeFilter filter);
 
+  Status FindRange(std::optional<std::uint32_t> epoch);
   Status ForEachRunOf(const Segment& file, const std::function<Status(Run)>& visit) const;
   bool MayMatch(const FrameTables& tables) const;
+  bool MayMatch(const GtidSet& gtids, const GtidSet& before) const;
 
   std::shared_ptr<StoreReader> reader_;
   std::shared_ptr<const StoreView> view_;
   ChangeFilter filter_;
   HistoryRange range_;
+  TransactionSummary before_range_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace binrelay

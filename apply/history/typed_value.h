@@ -1,7 +1,7 @@
 #pragma once
 
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "apply/stream/field_text.h"
 
@@ -18,8 +18,7 @@ class TypedValue {
 
  private:
   bool is_null_ = false;
-  std::optional<std::string> stored_;  // As a row image has it.
-  std::optional<std::string> text_;    // As ReadField() gives it.
+  std::vector<std::string> forms_;  // What the text can mean, each as ComparableForm() gives it.
 };
 
 }  // namespace binrelay

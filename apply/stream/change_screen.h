@@ -12,11 +12,12 @@ class ChangeScreen {
 
   // Rows that are not wanted are not decoded.
   virtual bool WantsRows(const TableName& table, RowOp op) = 0;
-  // The statement that made the rows that follow, if the source logs it. It is in the client's
-  // character set, which the event does not name.
+  // The statement that made the rows that follow, if the source logs it. It is in UTF-8, unless
+  // the binlog does not name the client's character set.
   virtual void OnOriginalSql(Bytes /*sql*/) {}
-  // The source says that changes are missing from its binlog. Returning OK goes on.
-  virtual Status OnIncident(Status error) { return error; }
+  // After an incident on the source, or for an XA COMMIT whose rows are not stored. Returning OK
+  // goes on.
+  virtual Status OnChangesMissing(Status error) { return error; }
 };
 
 }  // namespace binrelay

@@ -109,9 +109,10 @@ Result<bool> ChangeStream::Deliver(const Survey& survey, ChangeHandler& handler)
 Result<bool> ChangeStream::DeliverPrepared(const Xid& xid, ChangeHandler& handler) {
   const auto found = prepared_.find(xid);
   if (found == prepared_.end() || !view_->IndexOf(found->second.segment)) {
-    return Status(
-        kXaPrepareMissing,
-        fmt::format("it commits the XA transaction {}, whose XA PREPARE is not stored", xid));
+    TRY(decoder_.OnChangesMissing(
+        {kXaPrepareMissing,
+         fmt::format("it commits the XA transaction {}, whose XA PREPARE is not stored", xid)}));
+    return false;
   }
   const StoredEvents prepared(Cursor(reader_, view_, found->second));
   TRY_ASSIGN(const Survey survey, LookAhead(prepared));

@@ -20,6 +20,9 @@ class ChangeStream {
     watch_.emplace(std::move(schema), observer);
   }
 
+  // From now on, decodes only the rows that `screen` wants.
+  void Screen(ChangeScreen& screen) { decoder_.Screen(screen); }
+
   // Takes a view that is no older than the last. Fails if the file being read has been purged.
   Status Refresh(std::shared_ptr<const StoreView> view);
   const StoreView& view() const { return *view_; }

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "protocol/binlog/control_events.h"
 #include "protocol/binlog/transaction_events.h"
+#include "protocol/rows/charset.h"
 #include "protocol/wire/server_version.h"
 
 namespace binrelay {
@@ -16,6 +17,9 @@ namespace {
 
 constexpr std::size_t kMaxKnownTables = 4096;
 constexpr std::uint16_t kIgnorable = 0x80;
+// LOAD DATA as a statement: the file's blocks, and then the statement or the file's removal.
+constexpr auto kAppendBlock = static_cast<EventType>(9), kDeleteFile = static_cast<EventType>(11),
+               kBeginLoad = static_cast<EventType>(17), kExecuteLoad = static_cast<EventType>(18);
 constexpr std::string_view kUseRowFormat = "Set binlog_format = ROW on the source";
 
 // Servers write these themselves, always in this spelling.
@@ -41,7 +45,6 @@ bool ChangesNothing(const Event& event) {
 }
 
 Status Unusable(const Event& event) {
-  constexpr auto kBeginLoad = static_cast<EventType>(17);
   if (event.type() == EventType::kIncident) {
     return Status(kSourceIncident,
                   "the source logged an incident: changes are missing from its binlog");
@@ -52,6 +55,15 @@ Status Unusable(const Event& event) {
   }
   return Status(kUnknownEvent, fmt::format("it has an event of the unknown type {}",
                                            static_cast<int>(event.type())));
+}
+
+// An Execute_load_query event is a Query event with a longer fixed part.
+Result<std::string> QueryOfLoad(const Event& event) {
+  constexpr std::size_t kQueryFields = 13, kLoadFields = 13;
+  if (event.body().size() < kQueryFields + kLoadFields) {
+    return Status::Protocol("malformed Execute_load_query event");
+  }
+  return std::string(event.bytes()).erase(kEventHeaderBytes + kQueryFields, kLoadFields);
 }
 
 }  // namespace
@@ -68,12 +80,17 @@ Status ChangeHandler::OnRowsAsStatement(const Statement& statement) {
                             statement.Excerpt(), advice));
 }
 
+Status TransactionDecoder::OnChangesMissing(Status error) const {
+  return screen_ != nullptr ? screen_->OnChangesMissing(std::move(error)) : error;
+}
+
 Result<bool> TransactionDecoder::Decode(const StoredEvents& from, FilePos end,
                                         ChangeHandler& handler) {
   file_ = from.cursor().segment().header.get();
   flavor_ = file_->epoch.origin.flavor;
   has_ddl_ = has_savepoint_ = false;
   undone_.clear();
+  begin_.clear();
   if (tables_.size() > kMaxKnownTables) tables_.clear();
 
   UnpackedEvents events(from, end, payload_);
@@ -96,7 +113,35 @@ Status TransactionDecoder::OnEvent(const Event& event, ChangeHandler& handler) {
   if (type == EventType::kQuery || type == EventType::kCompressedQuery) {
     return OnStatement(event, handler);
   }
+  if (screen_ != nullptr) return OnScreenedEvent(event, handler);
   return ChangesNothing(event) ? Status::Ok() : Unusable(event);
+}
+
+Status TransactionDecoder::OnScreenedEvent(const Event& event, ChangeHandler& handler) {
+  const EventType type = event.type();
+  if (type == EventType::kAnnotateRows) return OnOriginalSql(event.body());
+  // Its first byte is a length that overflows.
+  if (type == EventType::kRowsQuery && !event.body().empty()) {
+    return OnOriginalSql(event.body().substr(1));
+  }
+  if (type == EventType::kIncident) return OnChangesMissing(Unusable(event));
+  if (type == kBeginLoad || type == kAppendBlock || type == kDeleteFile) return Status::Ok();
+  if (type != kExecuteLoad) return ChangesNothing(event) ? Status::Ok() : Unusable(event);
+  TRY_ASSIGN(const std::string query, QueryOfLoad(event));
+  return OnStatement(Event(query, event.checksummed()), handler);
+}
+
+Status TransactionDecoder::OnOriginalSql(Bytes sql) {
+  std::string converted;
+  if (!begin_.empty() && !IsValidUtf8(sql)) {
+    TRY_ASSIGN(const StatementEvent begin,
+               ParseStatementEvent(Event(begin_, false), flavor_ == Flavor::kMariaDb));
+    if (auto text = ToUtf8(sql, CharsetOfCollation(begin.client_charset)); text.ok()) {
+      sql = converted = *std::move(text);
+    }
+  }
+  screen_->OnOriginalSql(sql);
+  return Status::Ok();
 }
 
 Status TransactionDecoder::OnTableMap(const Event& event) {
@@ -111,6 +156,9 @@ Status TransactionDecoder::OnRows(const Event& event, ChangeHandler& handler) {
   const auto found = tables_.find(TableIdOf(event));
   if (found == tables_.end()) return Status::Protocol("a row event has no Table_map before it");
   const std::shared_ptr<const TableMap>& table = found->second.map;
+  if (screen_ != nullptr && !screen_->WantsRows(table->name, *RowOpOf(event.type()))) {
+    return Status::Ok();
+  }
   TRY(rows_.Open(event, *table));
   while (true) {
     TRY_ASSIGN(const bool has_row, rows_.Next());
@@ -123,6 +171,7 @@ Status TransactionDecoder::OnRows(const Event& event, ChangeHandler& handler) {
 Status TransactionDecoder::OnStatement(const Event& event, ChangeHandler& handler) {
   TRY_ASSIGN(const QueryEvent query, ParseQueryEvent(event));
   has_savepoint_ = has_savepoint_ || query.sql.starts_with(kSavepoint);
+  if (screen_ != nullptr && query.sql == "BEGIN") begin_ = event.bytes();
   if (IsTransactionControl(query.sql)) return Status::Ok();
 
   TRY_ASSIGN(StatementEvent parsed, ParseStatementEvent(event, flavor_ == Flavor::kMariaDb));

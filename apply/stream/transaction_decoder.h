@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "apply/stream/change_screen.h"
 #include "apply/stream/changes.h"
 #include "apply/stream/stored_events.h"
 
@@ -10,6 +11,10 @@ namespace binrelay {
 // Turns the events of one committed transaction into calls of a handler.
 class TransactionDecoder {
  public:
+  void Screen(ChangeScreen& screen) { screen_ = &screen; }
+  // The error, unless the screen lets it pass.
+  Status OnChangesMissing(Status error) const;
+
   // Returns whether the transaction held DDL.
   Result<bool> Decode(const StoredEvents& from, FilePos end, ChangeHandler& handler);
 
@@ -25,12 +30,16 @@ class TransactionDecoder {
   };
 
   Status OnEvent(const Event& event, ChangeHandler& handler);
+  Status OnScreenedEvent(const Event& event, ChangeHandler& handler);
+  Status OnOriginalSql(Bytes sql);
   Status OnTableMap(const Event& event);
   Status OnRows(const Event& event, ChangeHandler& handler);
   Status OnStatement(const Event& event, ChangeHandler& handler);
   Status FindUndone(UnpackedEvents events);
   bool IsUndone(std::uint64_t number);
 
+  ChangeScreen* screen_ = nullptr;
+  std::string begin_;  // With a screen: the BEGIN event, which names the client's character set.
   const SegmentHeader* file_ = nullptr;  // While Decode() runs.
   Flavor flavor_ = Flavor::kMySql;
   bool has_ddl_ = false;

@@ -12,9 +12,12 @@ namespace binrelay {
 // A point of a source's history as an operator names it: a time, a position or one GTID.
 class When {
  public:
+  using Point = std::variant<WallTime, Position, Gtid>;
+
   static Result<When> Parse(std::string_view text);
   std::string ToString() const;
 
+  const Point& point() const { return point_; }
   bool is_position() const { return std::holds_alternative<Position>(point_); }
   // Whether a stream at `mark` has come to it, as far as can be told without the next transaction.
   bool IsReachedAt(const Bookmark& mark) const;
@@ -25,8 +28,6 @@ class When {
   bool Names(const SourceTransaction& transaction) const;
 
  private:
-  using Point = std::variant<WallTime, Position, Gtid>;
-
   explicit When(Point point) : point_(std::move(point)) {}
 
   Point point_;
