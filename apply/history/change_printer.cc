@@ -1,69 +1,73 @@
 #include "apply/history/change_printer.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
-#include <array>
-#include <cstdio>
+#include <algorithm>
+#include <cerrno>
 
-#include "apply/stream/field_text.h"
 #include "apply/stream/rows_as_statement.h"
-#include "base/crypto.h"
-#include "base/text.h"
-#include "protocol/rows/charset.h"
-#include "protocol/rows/json.h"
 
 namespace binrelay {
 namespace {
 
-void AppendBytes(Bytes bytes, std::string& out) {
-  out += R"({"base64":")" + ToBase64(bytes) + "\"}";
-}
+constexpr std::size_t kOutputBufferBytes = std::size_t{64} << 10;
 
-void AppendString(Bytes text, std::string& out) {
-  if (!IsValidUtf8(text)) return AppendBytes(text, out);
-  AppendJsonText({.kind = JsonValue::Kind::kString, .bytes = text}, out);
-}
-
-// A document goes as a string, so that its own null is not SQL's, and no reader rounds its numbers.
-void AppendValue(const FieldText& value, std::string& out) {
-  using Kind = FieldText::Kind;
-  if (value.kind == Kind::kText || value.kind == Kind::kJson) return AppendString(value.text, out);
-  if (value.kind == Kind::kBytes) return AppendBytes(value.text, out);
-  if (value.kind == Kind::kJsonEdits) {
-    out += R"({"json_edits":)" + value.text + "}";
-  } else {
-    out += value.kind == Kind::kNull ? "null" : value.text;
+// What the reader of its rows must know of a table without a definition.
+std::string_view ConsequenceFor(const TableMap& table) {
+  const auto lacks_type = [](const ColumnInfo& column) {
+    return (IsInteger(column.type) && !column.is_unsigned) ||
+           (IsString(column.type) && !column.collation);
+  };
+  if (std::ranges::any_of(table.columns, lacks_type)) {
+    return "Its columns are numbered, its integers are read as signed, and its text as UTF-8";
   }
-}
-
-Status CheckOutput() {
-  return std::ferror(stdout) == 0 ? Status::Ok() : Status::Io("cannot write to standard output");
+  const bool has_names = !table.columns.empty() && !table.columns.front().name.empty();
+  return has_names ? "Its key and generated columns are not known" : "Its columns are numbered";
 }
 
 }  // namespace
 
+ChangePrinter::ChangePrinter(const ChangeFilter& filter, const SchemaHistory& schemas,
+                             ChangeFormat& format, Log log)
+    : filter_(filter),
+      format_(format),
+      log_(std::move(log)),
+      descriptions_(schemas),
+      matcher_(filter.where, log_) {}
+
+bool ChangePrinter::WantsRows(const TableName& table, RowOp op) {
+  return filter_.TakesRows(table, op);
+}
+
+Result<bool> ChangePrinter::OnBegin(const SourceTransaction& transaction) {
+  if (transaction.is_gap) return true;
+  place_ = transaction.place;
+  follows_anonymous_ = !transaction.gtid;
+  format_.Begin(transaction, *file_);
+  return filter_.TakesGtid(transaction.gtid);
+}
+
 Status ChangePrinter::OnRow(const RowChange& change) {
-  AppendMember("op", NameOf(change.op));
-  AppendMember("schema", change.table->name.schema);
-  AppendMember("table", change.table->name.table);
-  if (change.op != RowOp::kInsert) TRY(AppendImage("before", change.before, *change.table));
-  if (change.op != RowOp::kDelete) TRY(AppendImage("after", change.after, *change.table));
-  return EndLine();
+  const TableDescription& table = descriptions_.Describe(change.table, place_);
+  TRY_ASSIGN(const bool matches, matcher_.Matches(table.named, change.before, change.after));
+  if (!matches) return Status::Ok();
+  if (table.definition == nullptr) WarnOfUnknown(table);
+  TRY(format_.AppendRow(change, table, out_));
+  has_printed_ = true;
+  return FlushIfFull();
 }
 
-// Statements about accounts hold password hashes, and change no data.
 Status ChangePrinter::OnDdl(const Statement& statement) {
-  if (statement.kind == StatementKind::kAccount) return Status::Ok();
-  const Result<std::string> sql = ToUtf8(statement.event.sql, statement.charset());
-  AppendMember("op", "ddl");
-  AppendMember("schema", statement.event.database);
-  AppendMember("sql", sql.ok() ? *sql : statement.event.sql);
-  return EndLine();
+  if (!filter_.TakesStatement(statement)) return Status::Ok();
+  format_.AppendDdl(statement, out_);
+  has_printed_ = true;
+  return FlushIfFull();
 }
 
-// Neither kind holds a user's data, and no setting of the server makes rows of them.
+// Those on system tables and checksums hold no user's data, and no setting makes rows of them.
 Status ChangePrinter::OnRowsAsStatement(const Statement& statement) {
-  if (IsOnSystemTables(statement)) return Status::Ok();
+  if (!filter_.TakesStatement(statement) || IsOnSystemTables(statement)) return Status::Ok();
   if (!IsOfTableChecksum(statement)) return ChangeHandler::OnRowsAsStatement(statement);
   if (!std::exchange(has_warned_of_checksums_, true)) {
     log_.Warning(
@@ -74,44 +78,46 @@ Status ChangePrinter::OnRowsAsStatement(const Statement& statement) {
 }
 
 Status ChangePrinter::OnSynced(const Position& position, const GtidSet& gtids, bool force) {
-  AppendMember("op", "synced");
-  AppendMember("file", position.file);
-  line_ += fmt::format(R"(,"position":{})", position.offset.value);
-  AppendMember("gtid_set", gtids.ToString());
-  line_ += fmt::format(R"(,"force":{})", force);
-  return EndLine();
+  if (!std::exchange(has_printed_, false) && filter_.IsSelective()) {
+    Synced& last = unreported_ ? *unreported_ : unreported_.emplace();
+    last.position = position;
+    last.gtids = gtids;
+    last.force = force;
+    return Status::Ok();
+  }
+  unreported_.reset();
+  format_.AppendSynced(position, gtids, force, out_);
+  return FlushIfFull();
 }
 
 Status ChangePrinter::OnCaughtUp() {
-  std::fflush(stdout);
-  return CheckOutput();
+  if (const std::optional<Synced> last = std::exchange(unreported_, std::nullopt)) {
+    format_.AppendSynced(last->position, last->gtids, last->force, out_);
+  }
+  return Flush();
 }
 
-Status ChangePrinter::AppendImage(std::string_view name, const RowImage& image,
-                                  const TableMap& table) {
-  line_ += fmt::format(R"(,"{}":{{)", name);
-  for (std::size_t i = 0; i < image.size(); ++i) {
-    if (image[i].state == Field::State::kAbsent) continue;
-    const ColumnInfo& column = table.columns[i];
-    if (line_.back() != '{') line_ += ',';
-    AppendString(column.name.empty() ? fmt::format("@{}", i + 1) : column.name, line_);
-    TRY_ASSIGN(const FieldText value, ReadField(column, image[i]));
-    AppendValue(value, line_ += ':');
+// Not through stdio, which writes in blocks, so that a kill would leave half a line.
+Status ChangePrinter::Flush() {
+  for (Bytes left = out_; !left.empty();) {
+    const ssize_t written = write(STDOUT_FILENO, left.data(), left.size());
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) return Status::FromErrno(errno, "cannot write to standard output");
+    left.remove_prefix(static_cast<std::size_t>(written));
   }
-  line_ += '}';
+  out_.clear();
   return Status::Ok();
 }
 
-void ChangePrinter::AppendMember(std::string_view name, Bytes text) {
-  line_ += fmt::format(R"({}"{}":)", line_.empty() ? '{' : ',', name);
-  AppendString(text, line_);
+Status ChangePrinter::FlushIfFull() {
+  return out_.size() < kOutputBufferBytes ? Status::Ok() : Flush();
 }
 
-Status ChangePrinter::EndLine() {
-  line_ += "}\n";
-  std::fwrite(line_.data(), 1, line_.size(), stdout);
-  line_.clear();
-  return CheckOutput();
+void ChangePrinter::WarnOfUnknown(const TableDescription& table) {
+  const TableName& name = table.named->name;
+  if (!unknown_tables_.insert(name).second) return;
+  log_.Warning(fmt::format("the definition of {} is unknown: {}. {}", name.ToString(),
+                           table.why_unknown, ConsequenceFor(*table.named)));
 }
 
 }  // namespace binrelay

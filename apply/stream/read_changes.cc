@@ -41,6 +41,10 @@ class FolderWatch {
 
 }  // namespace
 
+std::function<Result<View>()> WatchFolder(const StoreFolder& folder, bool follow) {
+  return [watch = std::make_shared<FolderWatch>(folder, follow)] { return watch->Next(); };
+}
+
 Status ReadChanges(const std::string& folder, const ReadOptions& options, ChangeHandler& handler) {
   return ReadChanges(folder, StorageOptions(), options, handler);
 }

@@ -43,6 +43,17 @@ Result<std::shared_ptr<const StoreView>> ScratchRelay::NextView() {
   return is_over() ? nullptr : given_ = views.Get();
 }
 
+Result<std::shared_ptr<const StoreView>> ScratchRelay::FetchAhead(const Position& end) {
+  constexpr std::uint64_t kMostBytesAhead = std::uint64_t{1} << 30;
+  const Published<StoreView>& views = relay_->mirror().view;
+  TRY(RunUntil([&] {
+    const auto view = views.Get();
+    return !std::is_lt(ComparePositions(view->End().position, end)) ||
+           view->DiskBytes() > kMostBytesAhead;
+  }));
+  return given_ = views.Get();
+}
+
 // A source that was never reached is an error. One that is lost is tried again only under `follow`.
 Status ScratchRelay::RunUntil(const std::function<bool()>& done) {
   constexpr Duration kPatience = std::chrono::seconds(5);

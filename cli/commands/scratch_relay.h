@@ -21,6 +21,8 @@ class ScratchRelay {
   Result<Position> AwaitSourceEnd();
   // See ReadChanges(). Without `follow`, the views end at that place.
   Result<std::shared_ptr<const StoreView>> NextView();
+  // A view that reaches `end`, unless the folder would grow beyond 1 GiB. It deletes nothing.
+  Result<std::shared_ptr<const StoreView>> FetchAhead(const Position& end);
 
  private:
   std::optional<Position> source_end() const { return relay_->mirror().link.Get()->first_end; }

@@ -1,67 +1,139 @@
-#include <csignal>
-#include <thread>
+#include "apply/history/tail.h"
 
-#include "apply/history/change_printer.h"
+#include "apply/server/source_reader.h"
 #include "apply/stream/read_changes.h"
-#include "base/thread_name.h"
 #include "cli/commands/scratch_relay.h"
+#include "cli/commands/stop_signal.h"
 #include "cli/commands/stored_source.h"
-#include "cli/signals.h"
 #include "relaystore/posix_file_system.h"
 
 namespace binrelay {
 namespace {
 
-// The main thread may be stuck writing to a pipe, so another one cleans up.
-void CleanUpWhenStopped(sigset_t signals, std::string folder) {
-  std::thread([signals, folder = std::move(folder)] {
-    NameThisThread("clean-up");
-    int received = 0;
-    sigwait(&signals, &received);
-    RemoveScratchFolder(folder);
-    std::_Exit(128 + received);
-  }).detach();
+using ViewPointer = std::shared_ptr<const StoreView>;
+
+// For the transaction that is being printed at a signal, so that the checkpoint is exact.
+constexpr Duration kTimeToFinish = std::chrono::seconds(5);
+
+// Returns where the server's binlog ended once it had given its definitions.
+Result<Position> SeedFromServer(const Endpoint& endpoint, const ChangeFilter& filter,
+                                SchemaHistory& schemas) {
+  Waiter waiter;
+  TRY_ASSIGN(SourceReader server, SourceReader::Open(waiter, endpoint));
+  TRY(server.session().Execute("SET NAMES utf8mb4"));
+  TRY(schemas.Seed([&server](const std::string& sql) { return server.session().Query(sql); },
+                   SchemaHistory::Server::kSource,
+                   [&filter](const TableName& table) { return filter.TakesTable(table); }));
+  TRY_ASSIGN(const Bookmark end, server.ReadEnd());
+  return end.position;
 }
 
-Status TailSource(const ConfigArguments& source, ReadOptions options, ChangeHandler& handler) {
-  TRY_ASSIGN(const Config config, LoadConfig(source));
-  RelayOptions relay_options = config.sources.front().relay;
-  relay_options.follow.start = options.start;
-  const sigset_t signals = BlockSignals({SIGTERM, SIGINT});
-  TRY_ASSIGN(const auto relay, ScratchRelay::Open(relay_options, options.follow));
-  CleanUpWhenStopped(signals, relay->folder());
-  if (options.start.kind == StartPoint::Kind::kLatest) {
-    TRY_ASSIGN(const Position end, relay->AwaitSourceEnd());
-    options.start = {StartPoint::Kind::kPosition, end};
+class TailCommand {
+ public:
+  TailCommand(TailOptions options, std::unique_ptr<ChangeFormat> format)
+      : options_(std::move(options)), format_(std::move(format)) {
+    options_.is_stopping = [this] { return stop_ && stop_->has_come(); };
   }
-  return ReadChanges(relay->reader(), [&relay] { return relay->NextView(); }, options, handler);
-}
 
-Status TailArchive(const StoreArguments& store, const ReadOptions& options,
-                   ChangeHandler& handler) {
-  if (options.follow)
-    return Status::Invalid("--follow needs a data folder or --source, not the archive alone");
-  PosixFileSystem fs;
-  TRY_ASSIGN(const StoredSource source, StoredSource::Open(fs, store));
-  auto view = std::make_shared<const StoreView>(source.view);
-  return ReadChanges(
-      std::make_shared<StoreReader>(source.folder, 8 * kDefaultFrameBytes),
-      [&view] { return std::exchange(view, nullptr); }, options, handler);
-}
+  Status ReadStore(const StoreArguments& store) {
+    if (!options_.checkpoint_path.empty()) stop_.emplace(kTimeToFinish).Watch([] {});
+    TRY_ASSIGN(const StorePlace place, StorePlace::Of(store));
+    if (place.is_archive_alone) return ReadArchive(store);
+    TRY_ASSIGN(const StoreFolder bare, FindSourceFolder(fs_, place));
+    TRY_ASSIGN(const StoreFolder folder, OpenStoreFolder(bare, place.config.storage()));
+    return ReadFolder(folder, WatchFolder(folder, options_.follow));
+  }
+
+  Status ReadServer(const ConfigArguments& source) {
+    TRY_ASSIGN(const Config config, LoadConfig(source));
+    RelayOptions relay_options = config.sources.front().relay;
+    relay_options.follow.start = StartOnServer();
+    StopSignal& stop = stop_.emplace(options_.checkpoint_path.empty() ? Duration() : kTimeToFinish);
+    TRY_ASSIGN(const auto relay, ScratchRelay::Open(relay_options, options_.follow));
+    stop.Watch([folder = relay->folder()] { RemoveScratchFolder(folder); });
+    if (relay_options.follow.start.kind == StartPoint::Kind::kLatest) {
+      TRY_ASSIGN(const Position end, relay->AwaitSourceEnd());
+      options_.start = {StartPoint::Kind::kPosition, end};
+    }
+    SchemaHistory schemas;
+    bool is_first = true;
+    const auto next_view = [&] {
+      return std::exchange(is_first, false) ? FirstView(*relay, relay_options.source, schemas)
+                                            : relay->NextView();
+    };
+    return Read({relay->reader(), next_view, schemas});
+  }
+
+ private:
+  Status ReadArchive(const StoreArguments& store) {
+    if (options_.follow)
+      return Status::Invalid("--follow needs a data folder or --source, not the archive alone");
+    TRY_ASSIGN(const StoredSource source, StoredSource::Open(fs_, store));
+    auto view = std::make_shared<const StoreView>(source.view);
+    return ReadFolder(source.folder, [&view] { return std::exchange(view, nullptr); });
+  }
+
+  Status ReadFolder(const StoreFolder& folder, std::function<Result<ViewPointer>()> next_view) {
+    SchemaHistory schemas(folder);
+    return Read({std::make_shared<StoreReader>(folder, 8 * kDefaultFrameBytes),
+                 std::move(next_view), schemas});
+  }
+
+  Status Read(const TailInput& input) {
+    const auto next_view = [&] {
+      if (!stop_) return input.next_view();
+      Result<ViewPointer> view = nullptr;
+      stop_->WhileIdle([&] { view = input.next_view(); });
+      return view;
+    };
+    return TailChanges({input.reader, next_view, input.schemas}, options_, *format_);
+  }
+
+  StartPoint StartOnServer() const {
+    if (options_.resumes) return options_.resumes->StartOnServer();
+    const std::optional<When>& since = options_.filter.since;
+    if (options_.start || !since || !since->is_position()) {
+      return options_.start.value_or(StartPoint());
+    }
+    return {StartPoint::Kind::kPosition, {std::get<Position>(since->point()).file}};
+  }
+
+  // The server's definitions hold for earlier rows only if no DDL lies between, so the binlog up to
+  // the present is fetched first. A server that gives none, such as a relay, is no error.
+  Result<ViewPointer> FirstView(ScratchRelay& relay, const Endpoint& server,
+                                SchemaHistory& schemas) const {
+    TRY_ASSIGN(ViewPointer view, relay.NextView());
+    TRY(schemas.CatchUp(relay.reader(), view));
+    const Result<Position> present = SeedFromServer(server, options_.filter, schemas);
+    return present.ok() ? relay.FetchAhead(*present) : view;
+  }
+
+  TailOptions options_;
+  std::unique_ptr<ChangeFormat> format_;
+  std::optional<StopSignal> stop_;  // Unless a signal may end the process at any moment.
+  PosixFileSystem fs_;
+};
 
 }  // namespace
 
 Status RunTail(const StoreArguments& store, const ConfigArguments& source,
-               const FilterArguments& /*filter*/, const TailArguments& arguments) {
-  TRY_ASSIGN(const StartPoint start, StartPoint::Parse(arguments.start.value_or("earliest")));
-  const ReadOptions options{start, store.epoch, arguments.follow};
-  ChangePrinter printer(Log::ToStderr(Log::Level::kWarning));
-  if (!source.flags.empty()) return TailSource(source, options, printer);
-  PosixFileSystem fs;
-  TRY_ASSIGN(const StorePlace place, StorePlace::Of(store));
-  if (place.is_archive_alone) return TailArchive(store, options, printer);
-  TRY_ASSIGN(const StoreFolder folder, FindSourceFolder(fs, place));
-  return ReadChanges(folder.path(), place.config.storage(), options, printer);
+               const FilterArguments& filter, const TailArguments& arguments) {
+  TailOptions options{.epoch = store.epoch,
+                      .follow = arguments.follow,
+                      .checkpoint_path = arguments.checkpoint,
+                      .log = Log::ToStderr(Log::Level::kWarning)};
+  TRY_ASSIGN(options.filter, ChangeFilter::Parse(filter));
+  if (arguments.start) {
+    TRY_ASSIGN(options.start, StartPoint::Parse(*arguments.start));
+  }
+  if (!arguments.checkpoint.empty()) {
+    PosixFileSystem fs;
+    TRY_ASSIGN(options.resumes, TailCheckpoint::Load(fs, arguments.checkpoint));
+  }
+  TailCommand command(std::move(options), arguments.format == "sql"
+                                              ? MakeSqlFormat()
+                                              : MakeJsonFormat(arguments.has_names));
+  return source.flags.empty() ? command.ReadStore(store) : command.ReadServer(source);
 }
 
 }  // namespace binrelay

@@ -69,10 +69,12 @@ TEST_F(TailTest, PrintsEveryChangeWithoutLoss) {
   ASSERT_EQ(ops,
             "ddl synced! ddl synced! insert synced insert insert update synced synced! delete "
             "synced ddl synced! insert synced ");
+  json row = lines[4];
+  for (const char* name : {"time", "gtid", "file", "position"}) EXPECT_EQ(row.erase(name), 1U);
   EXPECT_EQ(
-      lines[4],
+      row,
       json::parse(R"({"op":"insert","schema":"brt","table":"t","after":{"id":18446744073709551615,
-    "d":"12345678901234567890.0123456789","s":"é\"\n","b":{"base64":"/wA="}}})"));
+    "d":"12345678901234567890.0123456789","s":"é\"\n","b":{"base64":"/wA="}},"key":["id"]})"));
   EXPECT_EQ(lines.back()["position"], world().Status().position);
 }
 
