@@ -28,7 +28,7 @@ struct SourceTransaction {
 
 struct RowChange {
   RowOp op;
-  // The same object for as long as the table is logged alike, so it can key a cache.
+  // The same object for as long as the table is logged and defined alike, so it can key a cache.
   const std::shared_ptr<const TableMap>& table;
   const RowImage& before;  // Empty for an insert.
   const RowImage& after;   // Empty for a delete.

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "apply/stream/change_stream.h"
+#include "apply/stream/describing_handler.h"
 #include "relaystore/posix_file_system.h"
 #include "relaystore/recovery.h"
 
@@ -54,14 +55,18 @@ Status ReadChanges(const std::string& folder, const StorageOptions& storage,
   PosixFileSystem fs;
   TRY_ASSIGN(const StoreFolder opened, OpenStoreFolder({fs, folder}, storage));
   FolderWatch watch(opened, options.follow);
+  ReadOptions with_schemas = options;
+  if (!options.schemas) with_schemas.schemas = std::make_shared<SchemaHistory>(opened);
   return ReadChanges(
       std::make_shared<StoreReader>(opened, kCacheBytes), [&watch] { return watch.Next(); },
-      options, handler);
+      with_schemas, handler);
 }
 
 Status ReadChanges(const std::shared_ptr<StoreReader>& reader,
                    const std::function<Result<View>()>& next_view, const ReadOptions& options,
                    ChangeHandler& handler) {
+  const auto schemas = options.schemas ? options.schemas : std::make_shared<SchemaHistory>();
+  DescribingHandler describer(*schemas, options.names, handler);
   std::optional<ChangeStream> stream;
   while (true) {
     TRY_ASSIGN(const View view, next_view());
@@ -74,8 +79,9 @@ Status ReadChanges(const std::shared_ptr<StoreReader>& reader,
       stream.emplace(reader, view, *start);
     }
     TRY(stream->Refresh(view));
+    TRY(schemas->CatchUp(reader, view));
     for (bool moved = true; moved;) {
-      const Result<bool> step = stream->Step(handler);
+      const Result<bool> step = stream->Step(describer);
       if (!step.ok()) return step.status().In("at " + stream->bookmark().position.ToString());
       moved = *step;
     }

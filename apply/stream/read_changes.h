@@ -11,10 +11,19 @@
 
 namespace binrelay {
 
+class SchemaHistory;
+
 struct ReadOptions {
   StartPoint start;
   std::optional<std::uint32_t> epoch;  // For a position in a file that several epochs have.
   bool follow = false;                 // Whether to wait for more at the end.
+  // Whether a row's table has its columns' names and the members of its ENUMs and SETs wherever
+  // the schema history knows them, and not only where the source logs them. Signs and character
+  // sets are filled in either way.
+  bool names = false;
+  // A history of the caller's own, to seed or to ask for more. It is caught up with each view.
+  // Without one, the folder's is used, or where there is no folder, what the stored DDL tells.
+  std::shared_ptr<SchemaHistory> schemas = nullptr;
 };
 
 // `folder` is one source's, such as "binrelay-data/default". It works beside a running relay, and

@@ -3,14 +3,15 @@
 // Each table's definition through time, for the history in one store.
 
 #include <functional>
+#include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "apply/schema/catalogue.h"
 #include "apply/schema/statement.h"
-#include "protocol/wire/replies.h"
+#include "apply/stream/schemas/server_schema.h"
+#include "apply/stream/schemas/triggers.h"
 #include "relaystore/read/reader.h"
 #include "relaystore/view.h"
 
@@ -22,7 +23,9 @@ struct TableDescription {
   // ENUMs and SETs; `typed` has those only if the source logged them. Neither is ever null.
   std::shared_ptr<const TableMap> typed;
   std::shared_ptr<const TableMap> named;
-  // Null if it is unknown. Its columns are the map's first; any after them the server hides.
+  // Null if it is unknown. Its columns are the map's first; any after them the server hides. A
+  // text column has no collation if it has inherited that from a database of which nothing is
+  // known.
   schema::TablePointer definition;
   // The columns of the primary key, or else of a unique key without NULLs. Empty if there is none,
   // or if the definition is unknown.
@@ -48,16 +51,6 @@ struct Cascade {
   TableName child;
   schema::ForeignKey key;
 };
-
-struct Trigger {
-  std::string name;
-  std::string event;  // "INSERT", "UPDATE" or "DELETE".
-
-  friend bool operator==(const Trigger&, const Trigger&) = default;
-};
-
-// Runs one statement on a server, over a connection in utf8mb4.
-using QueryFunction = std::function<Result<ResultSet>(const std::string& sql)>;
 
 // Thread-safe. A Place is that of a transaction, or any inside it, in the view last caught up with.
 class SchemaHistory {
@@ -87,8 +80,8 @@ class SchemaHistory {
   // It copies the map, so keep the answer for as long as it holds. DescriptionCache does.
   TableDescription Describe(const std::shared_ptr<const TableMap>& logged, Place place) const;
 
-  // Oldest first, from `from` to just before `until`. DROP DATABASE counts, and so does a statement
-  // that is not understood.
+  // Oldest first, from `from` to just before `until`. DROP DATABASE counts, and so do a statement
+  // that is not understood and a break in the history, both of StatementKind::kUnknown.
   std::vector<LoggedDdl> DdlOn(const TableName& table, Place from, Place until) const;
   // These two tell as much as is known. Triggers are those at the end of the history.
   std::vector<Cascade> CascadesFrom(const TableName& parent, Place place) const;

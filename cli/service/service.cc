@@ -105,6 +105,9 @@ Status Service::AddSource(const SourceConfig& source, const AccessPolicy& policy
     ingest.archiver = std::make_unique<ArchiveWorker>(own, ingest.relay->parts(),
                                                       config.archive.policy, log.About("archive"));
   }
+  ingest.schemas = std::make_unique<SchemaWorker>(folder, ingest.relay->mirror(), options.source,
+                                                  config.retention.min_free_bytes.value_or(0),
+                                                  log.About("schema history"));
   if (!config.target) return Status::Ok();
 
   ingest.applier =
@@ -126,6 +129,7 @@ Status Service::Stop() {
     ingest.thread.Stop();
     const Status closed = ingest.thread.loop().RunUntilDone(ingest.relay->Close());
     if (outcome.ok()) outcome = closed;
+    ingest.schemas->Stop();  // Before the last upload, which takes its file along.
     if (ingest.archiver) ingest.archiver->BeginFinish();
   }
   const auto deadline = std::chrono::steady_clock::now() + kLastUploadTime;

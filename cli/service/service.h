@@ -9,13 +9,14 @@
 #include "cli/monitor/http.h"
 #include "cli/monitor/report.h"
 #include "cli/service/control.h"
+#include "cli/service/schema_worker.h"
 #include "cli/service/serving_loops.h"
 #include "relaystore/posix_file_system.h"
 
 namespace binrelay {
 
-// A running binrelay: a loop and perhaps an archiver and an applier for each source, the loops that
-// serve, retention and HTTP.
+// A running binrelay: a loop, a schema history and perhaps an archiver and an applier for each
+// source, the loops that serve, retention and HTTP.
 class Service {
  public:
   // Nothing runs unless everything could be opened.
@@ -35,6 +36,7 @@ class Service {
     std::unique_ptr<Relay> relay;
     std::shared_ptr<Archive> archive;  // These two are null without one.
     std::unique_ptr<ArchiveWorker> archiver;
+    std::unique_ptr<SchemaWorker> schemas;
     std::unique_ptr<Applier> applier;
     std::unique_ptr<ControlServer> control;
   };
