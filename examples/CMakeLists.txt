@@ -5,8 +5,10 @@ if(NOT TARGET binrelay::changes)
   find_package(binrelay REQUIRED)
 endif()
 
-add_executable(count_changes count_changes.cc)
-target_link_libraries(count_changes PRIVATE binrelay::changes)
+foreach(example count_changes print_rows)
+  add_executable(${example} ${example}.cc)
+  target_link_libraries(${example} PRIVATE binrelay::changes)
+endforeach()
 
 # The same once more as a user would do it, against an installed copy.
 if(BINRELAY_TESTS AND NOT BINRELAY_SANITIZERS)

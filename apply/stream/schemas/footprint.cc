@@ -38,8 +38,10 @@ void NoteNames(const Statement& statement, bool may_fold, Footprint& footprint) 
   }
   if (kind == kDropDatabase || (kind == kCreateDatabase && statement.syntax->or_replace))
     footprint.dropped_database = statement.objects[0].name.schema;
+  // MariaDB logs CREATE TABLE IF NOT EXISTS only if it creates the table.
   footprint.only_adds =
-      (kind == kCreateDatabase || kind == kCreateTable) && statement.syntax->is_conditional;
+      statement.syntax->is_conditional &&
+      (kind == kCreateDatabase || (kind == kCreateTable && statement.flavor == Flavor::kMySql));
 }
 
 template <class Key>

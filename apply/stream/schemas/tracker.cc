@@ -112,7 +112,7 @@ bool SchemaTracker::SeedFromSource(ServerSchema source, const StoreView& before)
   if (source.seed.empty()) return true;
   log_.pending = {live.epoch().token, *source.from, *source.until, std::move(source.seed)};
   ++revision_;
-  if (fitted_) SettlePending();
+  if (fitted_ && log_.end() >= before.EndPlace()) SettlePending();
   return true;
 }
 
