@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "apply/dialect/values/json_literal.h"
 #include "apply/dialect/values/literals.h"
 #include "apply/schema/collations.h"
 #include "apply/schema/sql_text.h"
@@ -26,13 +27,15 @@ TargetColumn DescribeColumn(const schema::Column& column) {
           .declared = column.type.Sql(),
           .type = column.type.name,
           .collation = column.collation == "binary" ? "" : column.collation,
-          .scale = column.type.scale.value_or(0),
+          .scale = column.type.scale.value_or(column.type.length.value_or(0)),
           .is_unsigned = column.type.is_unsigned,
           .nullable = column.nullable,
           .updates_itself = column.updates_itself,
           .generated = !column.is_generated() ? Generated::kNo
                        : column.is_stored     ? Generated::kStored
-                                              : Generated::kVirtual};
+                                              : Generated::kVirtual,
+          .expression = column.is_generated() ? "(" + column.generation.Sql() + ")" : "",
+          .shown_type = column.type.Sql()};
 }
 
 TargetTable DescribeTable(const schema::Table& definition) {
@@ -45,6 +48,7 @@ TargetTable DescribeTable(const schema::Table& definition) {
     for (const schema::KeyPart& part : index.parts) {
       const std::optional<std::size_t> column = table.Find(part.column);
       if (column) table.columns[*column].is_indexed = true;
+      if (!column) table.index_expressions.push_back("(" + part.expression.Sql() + ")");
       key.parts.push_back({column, part.prefix});
     }
     if (!index.is_unique()) continue;
@@ -112,6 +116,11 @@ void AppendOnOneLine(std::string_view sql, std::string& out) {
   }
 }
 
+// Text counts as bytes if its character set is not known, which is exact all the same.
+bool IsText(const BoundColumn& column) {
+  return column.target->type.ends_with("char") || column.target->type.ends_with("text");
+}
+
 bool HoldsBytes(const BoundColumn& column, const Field& field) {
   const ColumnType type = column.source->type;
   return field.state == State::kValue &&
@@ -123,7 +132,7 @@ bool HoldsBytes(const BoundColumn& column, const Field& field) {
 Status AppendValue(const BoundColumn& column, const Field& field, std::string& out) {
   if (HoldsBytes(column, field)) {
     std::string hex = ToHex(field.bytes);
-    if (column.source->type == ColumnType::kString) {
+    if (column.source->type == ColumnType::kString && !IsText(column)) {
       hex.resize(std::max(hex.size(), std::size_t{2} * column.source->size), '0');
     }
     out += fmt::format("_binary X'{}'", hex);
@@ -142,12 +151,29 @@ Status AppendMatch(const BoundColumn& column, const Field& field, std::string& o
     return Status::Ok();
   }
   if (HoldsBytes(column, field)) {
-    out += IsComparable(column) ? name + " = " : fmt::format("CAST({} AS BINARY) = ", name);
-    return AppendValue(column, field, out);
+    std::string literal;
+    TRY(AppendValue(column, field, literal));
+    if (IsComparable(column)) out += fmt::format("{} = {}", name, literal);
+    if (IsText(column)) out += " AND ";
+    if (IsText(column) || !IsComparable(column))
+      out += fmt::format("CAST({} AS BINARY) = {}", name, literal);
+    return Status::Ok();
   }
   std::string match;
   TRY(AppendExactMatch(column, field, match));
   AppendOnOneLine(match, out);
+  return Status::Ok();
+}
+
+// The server makes the same edits to the earlier document.
+Status AppendMatchOfEdited(const BoundColumn& column, const Field& earlier, const Field& edits,
+                           std::string& out) {
+  std::string document = "CAST(";
+  TRY(AppendLiteral(column, earlier, document));
+  std::string edited;
+  TRY(AppendJsonEdits(document + " AS JSON)", edits.bytes, column.traits, edited));
+  AppendOnOneLine(
+      fmt::format("CAST({} AS BINARY) = CAST({} AS BINARY)", column.quoted_name, edited), out);
   return Status::Ok();
 }
 
@@ -162,7 +188,7 @@ bool AgreeIn(const std::vector<BoundColumn>& columns, const RowImage& a, const R
 
 bool HasAll(const std::vector<BoundColumn>& columns, const RowImage& row) {
   return std::ranges::all_of(columns, [&row](const BoundColumn& column) {
-    return row[column.field].state == State::kValue || row[column.field].state == State::kNull;
+    return row[column.field].state != State::kAbsent;
   });
 }
 
@@ -187,11 +213,13 @@ Result<RowSql> RowSql::Make(std::shared_ptr<const TableMap> map, const schema::T
   sql.quoted_name_ = QuoteName(map->name);
   sql.map_ = std::move(map);
   sql.table_ = std::make_shared<const TargetTable>(std::move(table));
-  std::vector<BoundColumn> columns;
+  sql.generated_ = std::make_shared<const GeneratedColumns>(*sql.table_, /*source_zone=*/"");
+  std::vector<BoundColumn>& columns = sql.columns_;
   for (const TargetColumn& column : sql.table_->columns) {
     const std::size_t field = columns.size();
     columns.push_back({field, &sql.map_->columns[field], &column, QuoteName(column.name),
                        column.is_unsigned, column.charset(), TraitsOf(server)});
+    columns.back().is_in_any_zone = column.type == "timestamp" && sql.generated_->depend_on_zone();
     if (columns.back().is_writable()) sql.writable_.push_back(columns.back());
   }
   sql.key_ = FindKey(*sql.table_, columns);
@@ -243,7 +271,7 @@ Result<std::string> RowSql::Assignments(const RowImage& from, const RowImage& to
       Separated(list, ",") += fmt::format("{0}={0}", column.quoted_name);
     }
   }
-  return list;
+  return list + generated_->Recomputation();
 }
 
 Result<std::string> RowSql::HasKeyOf(const RowImage& row) const {
@@ -255,14 +283,16 @@ Result<std::string> RowSql::HasKeyOf(const RowImage& row) const {
   return condition;
 }
 
-Result<std::string> RowSql::Equals(const RowImage& row) const {
+Result<std::string> RowSql::Equals(const RowImage& row, const RowImage& earlier) const {
   std::string condition;
   if (!std::ranges::all_of(key_, &BoundColumn::is_writable) && HasAll(key_, row)) {
     TRY_ASSIGN(condition, HasKeyOf(row));  // So that its index can be used.
   }
   for (const BoundColumn& column : writable_) {
     const Field& field = row[column.field];
-    if (field.state != State::kAbsent) {
+    if (field.state == State::kJsonEdits && !earlier.empty()) {
+      TRY(AppendMatchOfEdited(column, earlier[column.field], field, Separated(condition, " AND ")));
+    } else if (field.state != State::kAbsent) {
       TRY(AppendMatch(column, field, Separated(condition, " AND ")));
     }
   }
@@ -283,6 +313,28 @@ std::string RowSql::LimitToOne(const RowImage& row) const {
                                          std::signbit(FloatingValue(field.bytes)) ? "" : " DESC");
   }
   return (order.empty() ? "" : " ORDER BY " + order) + " LIMIT 1";
+}
+
+// InnoDB finds an index entry by computing it again, so an index needs the zone that others use.
+Result<std::vector<std::string>> RowSql::EnterZoneFor(const RowImage& row) const {
+  std::vector<std::string> statements;
+  if (generated_->are_indexed_by_zone()) {
+    statements.emplace_back("SET time_zone = @@global.time_zone");
+  } else if (generated_->depend_on_zone() && !row.empty()) {
+    RowLiterals literals(columns_.size());
+    for (const BoundColumn& column : columns_) {
+      const Field& field = row[column.field];
+      const bool is_given =
+          field.state != State::kAbsent && column.target->generated != Generated::kVirtual;
+      if (is_given && generated_->Reads(column.field))
+        TRY(AppendValue(column, field, literals[column.field]));
+    }
+    for (SqlStatement& statement :
+         generated_->InZoneThatFits({.after = std::move(literals)}).before) {
+      statements.push_back(std::move(statement.sql));
+    }
+  }
+  return statements;
 }
 
 bool RowSql::IsWhole(const RowImage& row) const {

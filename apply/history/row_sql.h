@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "apply/dialect/values/column_binding.h"
+#include "apply/dialect/values/generated_columns.h"
 #include "apply/schema/server_version.h"
 #include "apply/schema/table.h"
 #include "protocol/rows/rows_event.h"
@@ -36,15 +37,19 @@ class RowSql {
   Result<std::string> Assignments(const RowImage& from, const RowImage& to) const;
   // A condition for the row with this key, by the key's collation. Needs has_key().
   Result<std::string> HasKeyOf(const RowImage& row) const;
-  // A condition for the rows that are the same in every byte.
-  Result<std::string> Equals(const RowImage& row) const;
+  // A condition for the rows that are the same in every byte. JSON edits are those of `earlier`.
+  Result<std::string> Equals(const RowImage& row, const RowImage& earlier = {}) const;
   // Follows Equals() in an UPDATE or DELETE, so that it takes one of several such rows.
   std::string LimitToOne(const RowImage& row) const;
+
+  // Statements that leave UTC for a time zone in which the server computes what the source did, as
+  // for a generated DATE(at). `row` is the one to write, if any. Empty if the zone does not matter.
+  Result<std::vector<std::string>> EnterZoneFor(const RowImage& row) const;
 
   // Whether a unique key tells all rows apart.
   bool has_key() const { return !key_.empty(); }
   bool has_unique_index() const { return !table_->unique_keys.empty(); }
-  // Whether the image has the value of each column that is not generated.
+  // Whether the image has each column that is not generated, and the key.
   bool IsWhole(const RowImage& row) const;
   // Whether two images agree in the key, or in all columns that are not generated.
   bool SameKey(const RowImage& a, const RowImage& b) const;
@@ -59,6 +64,8 @@ class RowSql {
   std::shared_ptr<const TargetTable> table_;
   std::string quoted_name_;
   // These borrow from the two above.
+  std::shared_ptr<const GeneratedColumns> generated_;
+  std::vector<BoundColumn> columns_;
   std::vector<BoundColumn> writable_;
   std::vector<BoundColumn> key_;
 };

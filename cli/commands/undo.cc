@@ -1,10 +1,96 @@
 #include "cli/commands/undo.h"
 
-namespace binrelay {
+#include <fmt/core.h>
 
-Status RunUndo(const StoreArguments& /*store*/, const FilterArguments& /*filter*/,
-               const UndoArguments& /*arguments*/) {
-  return Status::Invalid("undo is not written yet");
+#include "apply/history/undo/planner.h"
+#include "apply/history/undo/reasons.h"
+#include "apply/history/undo/script.h"
+#include "apply/history/undo/undo_target.h"
+#include "cli/commands/output.h"
+#include "cli/commands/stored_source.h"
+#include "protocol/binlog/control_events.h"
+#include "protocol/wire/server_version.h"
+#include "relaystore/posix_file_system.h"
+
+namespace binrelay {
+namespace {
+
+class UndoPrinter final : public UndoObserver {
+ public:
+  void OnWarning(std::string_view text) override { PrintError(fmt::format("warning: {}", text)); }
+  void OnConflict(std::string_view outcome, std::string_view subject) override {
+    PrintLine(fmt::format("{}: {}", outcome, subject));
+  }
+};
+
+Result<ChangeFilter> ParseUndoFilter(const FilterArguments& filter) {
+  if (!filter.since && !filter.until && !filter.gtids && filter.include.empty() &&
+      filter.ops.empty() && filter.where.empty() && filter.exclude.empty()) {
+    return Status::Invalid(
+        "undo needs a filter, or it would reverse the whole history. Say what to undo with "
+        "--gtid, or with --since and --until. `binrelay find` lists the transactions");
+  }
+  return ChangeFilter::Parse(filter);
+}
+
+Result<schema::ServerVersion> VersionOfSource(const StoreView& view) {
+  const SegmentHeader& file = *view.live->header;
+  TRY_ASSIGN(const FormatDescription format,
+             ParseFormatDescription(Event(file.format_description(), true)));
+  return schema::ServerVersion{file.epoch.origin.flavor, VersionNumber(format.server_version)};
+}
+
+Result<UndoPlan> PlanFromStore(const StoredSource& source, const ChangeFilter& filter,
+                               const std::optional<Endpoint>& target, bool overwrites) {
+  const auto reader = std::make_shared<StoreReader>(source.folder, 8 * kDefaultFrameBytes);
+  const auto view = std::make_shared<const StoreView>(source.view);
+  TRY_ASSIGN(const HistorySearch search, HistorySearch::Open(reader, view, filter, source.epoch));
+  SchemaHistory schemas(source.folder);
+  TRY(schemas.CatchUp(reader, view));
+  UndoOptions options{.overwrites = overwrites,
+                      .cipher = source.folder.cipher(),
+                      .log = Log::ToStderr(Log::Level::kWarning)};
+  TRY_ASSIGN(options.server,
+             target ? LearnFromTarget(*target, filter, schemas) : VersionOfSource(*view));
+  return PlanUndo({reader, view, search, schemas}, options);
+}
+
+Status PrintScript(UndoPlan& plan) {
+  UndoPrinter printer;
+  for (const std::string& warning : plan.warnings) printer.OnWarning(warning);
+  return WriteUndoScript(plan, [](std::string_view text) {
+    Print(text);
+    return std::ferror(stdout) == 0 ? Status::Ok() : Status::Io("cannot write to standard output");
+  });
+}
+
+Status RunOnTarget(UndoPlan& plan, const Endpoint& target, bool overwrites) {
+  UndoPrinter printer;
+  TRY_ASSIGN(const UndoCounts counts, RunUndoPlan(plan, target, printer));
+  PrintLine(fmt::format("undid {} of {} row changes; {} were undone already", counts.undone,
+                        plan.size(), counts.already_undone));
+  if (counts.conflicts == 0) return Status::Ok();
+  return Status(kUndoConflict,
+                fmt::format("left {} conflicting rows as they are, and committed the rest. {}",
+                            counts.conflicts,
+                            overwrites ? "Without a key, a row that has changed cannot be found"
+                                       : "To put them back too, add --overwrite"));
+}
+
+}  // namespace
+
+Status RunUndo(const StoreArguments& store, const FilterArguments& filter,
+               const UndoArguments& arguments) {
+  TRY_ASSIGN(const ChangeFilter parsed, ParseUndoFilter(filter));
+  std::optional<Endpoint> target;
+  if (arguments.target) {
+    TRY_ASSIGN(target, ReadEndpoint(*arguments.target, arguments.target_password_file,
+                                    "BINRELAY_TARGET_PASSWORD"));
+  }
+  PosixFileSystem fs;
+  TRY_ASSIGN(const StoredSource source, StoredSource::Open(fs, store));
+  TRY_ASSIGN(UndoPlan plan, PlanFromStore(source, parsed, target, arguments.overwrites));
+  return target ? RunOnTarget(plan, *target, arguments.overwrites) : PrintScript(plan);
 }
 
 }  // namespace binrelay

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "apply/stream/schema_history.h"
+
+namespace binrelay {
+
+// What `table` has become after the statements `later`, which alter it in place. Null if one of
+// them cannot be followed, or renames it.
+Result<schema::TablePointer> DefinitionAfter(schema::TablePointer table,
+                                             const std::vector<LoggedDdl>& later,
+                                             const std::shared_ptr<StoreReader>& reader,
+                                             const std::shared_ptr<const StoreView>& view);
+
+}  // namespace binrelay

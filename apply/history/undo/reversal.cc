@@ -1,0 +1,164 @@
+#include "apply/history/undo/reversal.h"
+
+#include <fmt/core.h>
+
+#include "apply/history/undo/ledger.h"
+#include "base/text.h"
+
+namespace binrelay {
+namespace {
+
+// What the statements of one reversal are made from. `before` is the row to bring back, and `after`
+// the row as the change left it. Those of an image that the change lacks are empty.
+struct RowTexts {
+  std::string is_before;
+  std::string is_after;
+  std::string has_key_of_after;
+  std::string into_before;  // "INTO t (columns) SELECT values FROM DUAL"
+  bool changes_key = false;
+};
+
+Result<RowTexts> TextsOf(const RowChange& change, const RowSql& sql) {
+  RowTexts texts;
+  if (change.op != RowOp::kInsert) {
+    TRY_ASSIGN(texts.is_before, sql.Equals(change.before));
+    TRY_ASSIGN(const std::string values, sql.Values(change.before));
+    texts.into_before = fmt::format("INTO {} ({}) SELECT {} FROM DUAL", sql.quoted_name(),
+                                    sql.Columns(change.before), values);
+  }
+  if (change.op != RowOp::kDelete) {
+    TRY_ASSIGN(texts.is_after, sql.Equals(change.after, change.before));
+    TRY_ASSIGN(texts.has_key_of_after, sql.HasKeyOf(change.after));
+  }
+  texts.changes_key = change.op == RowOp::kUpdate && !sql.SameKey(change.before, change.after);
+  return texts;
+}
+
+// IGNORE turns a clash with a unique key into a conflict, where it would end the whole run.
+Result<std::string> ActionOf(const RowChange& change, const RowSql& sql, const RowTexts& texts) {
+  if (change.op == RowOp::kInsert) return "DELETE FROM " + sql.quoted_name();
+  if (change.op == RowOp::kDelete) return "INSERT IGNORE " + texts.into_before;
+  TRY_ASSIGN(const std::string assignments, sql.Assignments(change.after, change.before));
+  return fmt::format("UPDATE IGNORE {} SET {}", sql.quoted_name(), assignments);
+}
+
+// It looks at the table where it can, since ROW_COUNT() may count a row that IGNORE passed over.
+std::string OutcomeOf(RowOp op, const RowSql& sql, const RowTexts& texts) {
+  const auto exists = [&sql](const std::string& condition) {
+    return fmt::format("EXISTS (SELECT 1 FROM {} WHERE {})", sql.quoted_name(), condition);
+  };
+  if (!sql.has_key()) {
+    const bool may_clash = op == RowOp::kUpdate && sql.has_unique_index();
+    return fmt::format("IF(ROW_COUNT() > 0{}, '{}', '{}')",
+                       may_clash ? " AND " + exists(texts.is_before) : "", kUndone, kConflict);
+  }
+  std::string is_back =
+      op == RowOp::kInsert ? "NOT " + exists(texts.has_key_of_after) : exists(texts.is_before);
+  if (texts.changes_key) is_back += " AND NOT " + exists(texts.is_after);
+  return fmt::format("IF({}, IF(ROW_COUNT() > 0, '{}', '{}'), '{}')", is_back, kUndone,
+                     kAlreadyUndone, kConflict);
+}
+
+std::vector<std::string> OverwriteOf(RowOp op, const RowSql& sql, const RowTexts& texts) {
+  const std::string is_conflict = fmt::format("@outcome = '{}'", kConflict);
+  std::vector<std::string> statements;
+  if (op == RowOp::kInsert || texts.changes_key) {
+    statements.push_back(fmt::format("DELETE FROM {} WHERE {} AND {}", sql.quoted_name(),
+                                     is_conflict, texts.has_key_of_after));
+  }
+  if (op != RowOp::kInsert) {
+    statements.push_back(fmt::format("REPLACE {} WHERE {}", texts.into_before, is_conflict));
+  }
+  statements.push_back(
+      fmt::format("SET @outcome = IF({}, '{}', @outcome)", is_conflict, kOverwritten));
+  return statements;
+}
+
+// Such as "shop.orders, key `id`=42".
+Result<std::string> DescribeRow(const RowChange& change, const RowSql& sql) {
+  constexpr std::size_t kLongest = 200;
+  const RowImage& row = change.op == RowOp::kDelete ? change.before : change.after;
+  TRY_ASSIGN(std::string text, sql.has_key() ? sql.HasKeyOf(row) : sql.Values(row));
+  if (text.size() > kLongest) {
+    std::size_t end = kLongest;
+    while ((text[end] & 0xc0) == 0x80) --end;  // Not inside a character.
+    text.replace(end, std::string::npos, "...");
+  }
+  return fmt::format("{}, {} {}", change.table->name.ToString(), sql.has_key() ? "key" : "row",
+                     text);
+}
+
+}  // namespace
+
+Result<Reversal> Reversal::Of(const RowChange& change, const RowSql& sql, bool overwrites) {
+  TRY_ASSIGN(const RowTexts texts, TextsOf(change, sql));
+  Reversal reversal{.table = change.table->name, .condition = texts.is_after};
+  TRY_ASSIGN(reversal.subject, DescribeRow(change, sql));
+  TRY_ASSIGN(reversal.action, ActionOf(change, sql, texts));
+  if (!sql.has_key() && change.op != RowOp::kDelete) reversal.limit = sql.LimitToOne(change.after);
+  TRY_ASSIGN(reversal.enter_zone, sql.EnterZoneFor(change.before));
+  reversal.outcome = OutcomeOf(change.op, sql, texts);
+  if (overwrites && sql.has_key()) reversal.overwrite = OverwriteOf(change.op, sql, texts);
+  return reversal;
+}
+
+std::vector<std::string> Reversal::Statements(bool uses_ledger) const {
+  std::vector<std::string> statements = enter_zone;
+  std::string where = condition;
+  if (uses_ledger) {
+    statements.push_back("SET @is_due = " + undo_ledger::Lacks(id));
+    where.insert(0, where.empty() ? "@is_due" : "@is_due AND ");
+  }
+  if (cascades) statements.emplace_back("SET foreign_key_checks = 1");
+  statements.push_back(action + (where.empty() ? "" : " WHERE ") + where + limit);
+  statements.push_back(
+      uses_ledger ? fmt::format("SET @outcome = IF(@is_due, {}, '{}')", outcome, kAlreadyUndone)
+                  : "SET @outcome = " + outcome);
+  if (cascades) statements.emplace_back("SET foreign_key_checks = 0");
+  statements.insert(statements.end(), overwrite.begin(), overwrite.end());
+  if (!enter_zone.empty()) statements.emplace_back("SET time_zone = '+00:00'");
+  if (uses_ledger) {
+    statements.push_back(undo_ledger::RecordIf(
+        fmt::format("@is_due AND @outcome <> '{}'", kConflict), id, transaction));
+  }
+  return statements;
+}
+
+Reversal Reversal::Read(ByteReader& in) {
+  Reversal read;
+  for (std::string* text :
+       {&read.table.schema, &read.table.table, &read.transaction, &read.id, &read.subject,
+        &read.action, &read.condition, &read.limit, &read.outcome}) {
+    *text = in.VarBytes();
+  }
+  for (std::vector<std::string>* list : {&read.enter_zone, &read.overwrite}) {
+    list->resize(in.U8());
+    for (std::string& statement : *list) statement = in.VarBytes();
+  }
+  read.cascades = in.U8() != 0;
+  return read;
+}
+
+void Reversal::Write(ByteWriter& out) const {
+  for (const std::string* text : {&table.schema, &table.table, &transaction, &id, &subject, &action,
+                                  &condition, &limit, &outcome}) {
+    out.VarBytes(*text);
+  }
+  for (const std::vector<std::string>* list : {&enter_zone, &overwrite}) {
+    out.U8(list->size());
+    for (const std::string& statement : *list) out.VarBytes(statement);
+  }
+  out.U8(cascades ? 1 : 0);
+}
+
+// With foreign keys on, deleting a parent would take later children with it. Without autocommit,
+// nothing that follows a deadlock commits by itself.
+std::vector<std::string> BeginReversals(bool uses_ledger) {
+  std::vector<std::string> statements = RowSqlSettings();
+  statements.emplace_back("SET foreign_key_checks = 0, unique_checks = 1, autocommit = 0");
+  statements.emplace_back("START TRANSACTION");
+  if (uses_ledger) statements.push_back(undo_ledger::MarkRun());
+  return statements;
+}
+
+}  // namespace binrelay

@@ -1,0 +1,49 @@
+#pragma once
+
+// The SQL that takes one row change back, if the row is still as that change left it. The script
+// and --target both run it, so they cannot differ.
+
+#include <string>
+#include <vector>
+
+#include "apply/history/row_sql.h"
+#include "apply/stream/changes.h"
+#include "base/bytes.h"
+
+namespace binrelay {
+
+// A reversal leaves one of these in @outcome.
+inline constexpr std::string_view kUndone = "undone";
+inline constexpr std::string_view kAlreadyUndone = "already";
+inline constexpr std::string_view kConflict = "conflict";
+inline constexpr std::string_view kOverwritten = "overwritten";
+
+struct Reversal {
+  TableName table;
+  std::string transaction;  // Its GTID, or else its position.
+  std::string id;           // Tells this change from all others, for the ledger.
+  std::string subject;      // The row and the transaction, for a person.
+
+  // One statement in three pieces, so that the ledger can add to its condition.
+  std::string action;
+  std::string condition;  // Empty for an INSERT.
+  std::string limit;
+  std::string outcome;                  // An expression, for right after that statement.
+  std::vector<std::string> enter_zone;  // Statements, if it does not run in UTC.
+  std::vector<std::string> overwrite;   // Statements that settle a conflict.
+  bool cascades = false;                // Whether it runs with foreign keys on.
+
+  // The images must be whole. With `overwrites`, a conflict is settled if the table has a key.
+  static Result<Reversal> Of(const RowChange& change, const RowSql& sql, bool overwrites);
+
+  std::vector<std::string> Statements(bool uses_ledger) const;
+
+  // Malformed input fails the reader.
+  static Reversal Read(ByteReader& in);
+  void Write(ByteWriter& out) const;
+};
+
+// Sets up a session for reversals, and begins their transaction.
+std::vector<std::string> BeginReversals(bool uses_ledger);
+
+}  // namespace binrelay

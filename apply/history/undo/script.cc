@@ -1,0 +1,78 @@
+#include "apply/history/undo/script.h"
+
+#include <fmt/core.h>
+
+#include "apply/history/undo/ledger.h"
+#include "apply/schema/sql_text.h"
+#include "base/text.h"
+
+namespace binrelay {
+namespace {
+
+std::string Comment(std::string_view text) { return "-- " + Printable(text) + "\n"; }
+
+std::string Lines(const std::vector<std::string>& statements) {
+  return Join(statements, ";\n") + ";\n";
+}
+
+std::string Head(const UndoPlan& plan) {
+  std::string text = Comment(fmt::format(
+      "Written by binrelay undo. It reverses {} row changes, newest first.", plan.size()));
+  for (const std::string& warning : plan.warnings) text += Comment("Warning: " + warning + ".");
+  if (plan.needs_ledger()) {
+    const TableName ledger = undo_ledger::Name();
+    text += Comment("This table lists what has been undone, so that a second run is harmless.");
+    text += Lines({"CREATE DATABASE IF NOT EXISTS " + QuoteName(ledger.schema),
+                   fmt::format("CREATE TABLE IF NOT EXISTS {} ({}) ENGINE = InnoDB",
+                               QuoteName(ledger), undo_ledger::kColumns)});
+  }
+  text +=
+      Lines({"SET @old_sql_mode = @@sql_mode, @old_time_zone = @@time_zone, "
+             "@old_foreign_key_checks = @@foreign_key_checks, @old_autocommit = @@autocommit, "
+             "@old_safe_updates = @@sql_safe_updates",
+             "SET @already = 0, @conflicts = 0"});
+  return text + Lines(BeginReversals(plan.needs_ledger()));
+}
+
+std::string Body(const Reversal& reversal, bool uses_ledger) {
+  const std::string subject = Printable(reversal.subject);
+  std::vector<std::string> statements = reversal.Statements(uses_ledger);
+  statements.push_back(fmt::format(
+      "SET @already = @already + (@outcome = '{}'), @conflicts = @conflicts + (@outcome = '{}')",
+      kAlreadyUndone, kConflict));
+  const std::string_view listed = reversal.overwrite.empty() ? kConflict : kOverwritten;
+  statements.push_back(fmt::format("SELECT {} AS {} FROM DUAL WHERE @outcome = '{}'",
+                                   Quoted(fmt::format("{}: {}", listed, subject)), listed, listed));
+  return "\n" + Lines(statements);
+}
+
+// Outside a stored program, a bad value for a variable is the only way to fail with a message.
+std::string Tail(std::uint64_t changes) {
+  return "\n" +
+         Lines({"COMMIT",
+                "SET sql_mode = @old_sql_mode, time_zone = @old_time_zone, foreign_key_checks = "
+                "@old_foreign_key_checks, autocommit = @old_autocommit, sql_safe_updates = "
+                "@old_safe_updates",
+                fmt::format("SELECT CONCAT('undid ', {0} - @already - @conflicts, ' of {0} row "
+                            "changes; ', @already, ' were undone already') AS result",
+                            changes),
+                "SET sql_mode = IF(@conflicts = 0, @old_sql_mode, CONCAT('binrelay undo left ', "
+                "@conflicts, ' conflicting rows as they are and committed the rest'))"});
+}
+
+}  // namespace
+
+Status WriteUndoScript(UndoPlan& plan, const std::function<Status(std::string_view)>& write) {
+  TRY(write(Head(plan)));
+  std::string transaction;
+  TRY(plan.Drain([&](const Reversal& reversal, bool needs_ledger) {
+    if (transaction != reversal.transaction) {
+      transaction = reversal.transaction;
+      TRY(write("\n" + Comment("Undoing " + transaction)));
+    }
+    return write(Body(reversal, needs_ledger));
+  }));
+  return write(Tail(plan.size()));
+}
+
+}  // namespace binrelay
