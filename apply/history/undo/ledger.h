@@ -15,7 +15,7 @@ inline constexpr std::string_view kColumns =
 
 TableName Name();
 
-// The first write of a run. It makes two runs take turns, and marks the transaction in the binlog.
+// Comes first. It makes two runs take turns, and marks the transaction in the binlog.
 std::string MarkRun();
 // A condition.
 std::string Lacks(const std::string& id);

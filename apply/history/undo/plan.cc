@@ -1,6 +1,7 @@
 #include "apply/history/undo/plan.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace binrelay {
 
@@ -9,12 +10,17 @@ Status UndoPlan::Add(const Reversal& reversal) {
   ByteWriter out(record);
   reversal.Write(out);
   ++size_;
-  return reversals_.Push(record);
+  return (tables.at(reversal.table).can_roll_back() ? transactional_ : without_rollback_)
+      .Push(record);
 }
 
 Status UndoPlan::Drain(const Visitor& visit) {
+  LedgerUse next_use = LedgerUse::kFirst;
   while (true) {
-    TRY_ASSIGN(const std::optional<std::string> record, reversals_.Pop());
+    TRY_ASSIGN(std::optional<std::string> record, without_rollback_.Pop());
+    if (!record) {
+      TRY_ASSIGN(record, transactional_.Pop());
+    }
     if (!record) return Status::Ok();
     ByteReader in(*record);
     const Reversal reversal = Reversal::Read(in);
@@ -22,7 +28,8 @@ Status UndoPlan::Drain(const Visitor& visit) {
     if (!in.finished() || table == tables.end()) {
       return Status::Corrupt("the temporary file is damaged");
     }
-    TRY(visit(reversal, table->second.needs_ledger));
+    TRY(visit(reversal, table->second.needs_ledger ? std::exchange(next_use, LedgerUse::kLater)
+                                                   : LedgerUse::kNone));
   }
 }
 

@@ -20,17 +20,20 @@ struct UndoneTable {
   std::set<RowOp> ops;  // As the source did them.
   bool needs_ledger = false;
   bool is_overwritten = false;  // Whether conflicts there are settled, by DELETE and REPLACE.
+
+  bool can_roll_back() const { return !schema::LacksRollback(definition->engine); }
 };
 
 class UndoPlan {
  public:
-  using Visitor = std::function<Status(const Reversal& reversal, bool needs_ledger)>;
+  using Visitor = std::function<Status(const Reversal& reversal, LedgerUse ledger)>;
 
-  explicit UndoPlan(Cipher cipher) : reversals_(std::move(cipher)) {}
+  explicit UndoPlan(const Cipher& cipher) : without_rollback_(cipher), transactional_(cipher) {}
 
   // Oldest first. Its table must be in `tables`.
   Status Add(const Reversal& reversal);
-  // Newest first. It empties the plan.
+  // Newest first. Tables that cannot roll back go before all others, since a server with GTIDs
+  // refuses them later in a transaction. It empties the plan.
   Status Drain(const Visitor& visit);
 
   std::uint64_t size() const { return size_; }
@@ -40,7 +43,8 @@ class UndoPlan {
   std::set<std::string> warnings;
 
  private:
-  SpillStack reversals_;
+  SpillStack without_rollback_;
+  SpillStack transactional_;
   std::uint64_t size_ = 0;
 };
 

@@ -62,6 +62,7 @@ class Planner final : public ChangeHandler, public ChangeScreen {
 
   Status Take(const RowChange& change, const TableDescription& table, std::uint64_t ordinal);
   Result<const Writer*> WriterFor(const TableDescription& table);
+  void AskForLedger(const TableName& name, UndoneTable& table);
   bool IsOfEarlierUndo(const TableName& table) const;
   std::string NameOfTransaction() const;
   std::string IdOf(const RowChange& change, std::uint64_t ordinal) const;
@@ -118,8 +119,8 @@ Status Planner::Take(const RowChange& change, const TableDescription& table,
   undone.last = transaction_.place;
   undone.ops.insert(change.op);
   undone.is_overwritten = options_.overwrites && sql.has_key();
-  undone.needs_ledger = undone.needs_ledger || !sql.has_key() ||
-                        (is_update && !sql.SameKey(change.before, change.after));
+  if (!sql.has_key() || (is_update && !sql.SameKey(change.before, change.after)))
+    AskForLedger(change.table->name, undone);
 
   TRY_ASSIGN(Reversal reversal, Reversal::Of(change, sql, options_.overwrites));
   reversal.transaction = NameOfTransaction();
@@ -145,6 +146,15 @@ Result<const Planner::Writer*> Planner::WriterFor(const TableDescription& table)
   Writer writer{table.named, std::move(sql),
                 Cascades(*table.definition, schemas_.CascadesFrom(name, transaction_.place))};
   return &writers_.insert_or_assign(name, std::move(writer)).first->second;
+}
+
+// The ledger is of no use for rows that do not commit together with it.
+void Planner::AskForLedger(const TableName& name, UndoneTable& table) {
+  table.needs_ledger = table.can_roll_back();
+  if (table.needs_ledger) return;
+  plan_.warnings.insert(
+      fmt::format("do not run this undo twice: in {}, it could change other rows the second time",
+                  name.ToString()));
 }
 
 // A second run over an open range meets the first run's transaction. Undoing that would bring back

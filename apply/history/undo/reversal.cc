@@ -102,9 +102,11 @@ Result<Reversal> Reversal::Of(const RowChange& change, const RowSql& sql, bool o
   return reversal;
 }
 
-std::vector<std::string> Reversal::Statements(bool uses_ledger) const {
+std::vector<std::string> Reversal::Statements(LedgerUse ledger) const {
+  const bool uses_ledger = ledger != LedgerUse::kNone;
   std::vector<std::string> statements = enter_zone;
   std::string where = condition;
+  if (ledger == LedgerUse::kFirst) statements.push_back(undo_ledger::MarkRun());
   if (uses_ledger) {
     statements.push_back("SET @is_due = " + undo_ledger::Lacks(id));
     where.insert(0, where.empty() ? "@is_due" : "@is_due AND ");
@@ -153,11 +155,11 @@ void Reversal::Write(ByteWriter& out) const {
 
 // With foreign keys on, deleting a parent would take later children with it. Without autocommit,
 // nothing that follows a deadlock commits by itself.
-std::vector<std::string> BeginReversals(bool uses_ledger) {
+std::vector<std::string> BeginReversals() {
   std::vector<std::string> statements = RowSqlSettings();
   statements.emplace_back("SET foreign_key_checks = 0, unique_checks = 1, autocommit = 0");
   statements.emplace_back("START TRANSACTION");
-  if (uses_ledger) statements.push_back(undo_ledger::MarkRun());
+
   return statements;
 }
 

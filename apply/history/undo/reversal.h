@@ -18,6 +18,9 @@ inline constexpr std::string_view kAlreadyUndone = "already";
 inline constexpr std::string_view kConflict = "conflict";
 inline constexpr std::string_view kOverwritten = "overwritten";
 
+// Whether a reversal consults the ledger, and is the first of its run to do so.
+enum class LedgerUse { kNone, kFirst, kLater };
+
 struct Reversal {
   TableName table;
   std::string transaction;  // Its GTID, or else its position.
@@ -36,7 +39,7 @@ struct Reversal {
   // The images must be whole. With `overwrites`, a conflict is settled if the table has a key.
   static Result<Reversal> Of(const RowChange& change, const RowSql& sql, bool overwrites);
 
-  std::vector<std::string> Statements(bool uses_ledger) const;
+  std::vector<std::string> Statements(LedgerUse ledger) const;
 
   // Malformed input fails the reader.
   static Reversal Read(ByteReader& in);
@@ -44,6 +47,6 @@ struct Reversal {
 };
 
 // Sets up a session for reversals, and begins their transaction.
-std::vector<std::string> BeginReversals(bool uses_ledger);
+std::vector<std::string> BeginReversals();
 
 }  // namespace binrelay

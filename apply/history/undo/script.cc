@@ -31,12 +31,12 @@ std::string Head(const UndoPlan& plan) {
              "@old_foreign_key_checks = @@foreign_key_checks, @old_autocommit = @@autocommit, "
              "@old_safe_updates = @@sql_safe_updates",
              "SET @already = 0, @conflicts = 0"});
-  return text + Lines(BeginReversals(plan.needs_ledger()));
+  return text + Lines(BeginReversals());
 }
 
-std::string Body(const Reversal& reversal, bool uses_ledger) {
+std::string Body(const Reversal& reversal, LedgerUse ledger) {
   const std::string subject = Printable(reversal.subject);
-  std::vector<std::string> statements = reversal.Statements(uses_ledger);
+  std::vector<std::string> statements = reversal.Statements(ledger);
   statements.push_back(fmt::format(
       "SET @already = @already + (@outcome = '{}'), @conflicts = @conflicts + (@outcome = '{}')",
       kAlreadyUndone, kConflict));
@@ -65,12 +65,12 @@ std::string Tail(std::uint64_t changes) {
 Status WriteUndoScript(UndoPlan& plan, const std::function<Status(std::string_view)>& write) {
   TRY(write(Head(plan)));
   std::string transaction;
-  TRY(plan.Drain([&](const Reversal& reversal, bool needs_ledger) {
+  TRY(plan.Drain([&](const Reversal& reversal, LedgerUse ledger) {
     if (transaction != reversal.transaction) {
       transaction = reversal.transaction;
       TRY(write("\n" + Comment("Undoing " + transaction)));
     }
-    return write(Body(reversal, needs_ledger));
+    return write(Body(reversal, ledger));
   }));
   return write(Tail(plan.size()));
 }

@@ -60,7 +60,7 @@ class BatchRunner {
   BatchRunner(Waiter& waiter, ServerSession& session, UndoObserver& observer)
       : waiter_(waiter), session_(session), observer_(observer) {}
 
-  Status Add(const Reversal& reversal, bool uses_ledger);
+  Status Add(const Reversal& reversal, LedgerUse ledger);
   Status Flush();
   const UndoCounts& counts() const { return counts_; }
 
@@ -76,10 +76,10 @@ class BatchRunner {
   UndoCounts counts_;
 };
 
-Status BatchRunner::Add(const Reversal& reversal, bool uses_ledger) {
+Status BatchRunner::Add(const Reversal& reversal, LedgerUse ledger) {
   constexpr std::size_t kBatchBytes = std::size_t{256} << 10;
   if (statements_.empty()) statements_.push_back({.sql = "SET @outcomes = ''"});
-  for (std::string& sql : reversal.Statements(uses_ledger)) {
+  for (std::string& sql : reversal.Statements(ledger)) {
     bytes_ += sql.size();
     statements_.push_back({.sql = std::move(sql), .subject = reversal.subject});
   }
@@ -117,9 +117,9 @@ void BatchRunner::Count(char outcome, const std::string& subject) {
 }
 
 Status RunReversals(UndoPlan& plan, bool has_ledger, ServerSession& session, BatchRunner& runner) {
-  for (const std::string& sql : BeginReversals(has_ledger)) TRY(session.Execute(sql));
-  TRY(plan.Drain([&](const Reversal& reversal, bool needs_ledger) {
-    return runner.Add(reversal, needs_ledger && has_ledger);
+  for (const std::string& sql : BeginReversals()) TRY(session.Execute(sql));
+  TRY(plan.Drain([&](const Reversal& reversal, LedgerUse ledger) {
+    return runner.Add(reversal, has_ledger ? ledger : LedgerUse::kNone);
   }));
   return runner.Flush();
 }

@@ -112,15 +112,16 @@ void UndoHardValues(UndoSite& site) {
     const auto insert = [&](int id) {
       return fmt::format("INSERT INTO {} SET id = {}, at = '2001-02-03'{}", table, id, values);
     };
-    site.Run({fmt::format("CREATE TABLE {} (id INT {}, twice INT AS (id * 2) STORED, half INT AS "
-                          "(id DIV 2), at TIMESTAMP(6) NULL ON UPDATE CURRENT_TIMESTAMP(6), day "
+    site.Run({fmt::format("CREATE TABLE {} (id INT {}, n INT DEFAULT 5, twice INT AS (n * 2) "
+                          "STORED, half INT AS "
+                          "(n DIV 2), at TIMESTAMP(6) NULL ON UPDATE CURRENT_TIMESTAMP(6), day "
                           "DATE AS (DATE(at)) STORED{})",
                           table, has_key ? "AUTO_INCREMENT PRIMARY KEY" : "", columns),
               insert(0), insert(1), insert(has_key ? 2 : 1), insert(has_key ? 3 : 1)});
     mistakes.insert(mistakes.end(),
                     {"DELETE FROM " + table + " ORDER BY id LIMIT 2", insert(has_key ? 4 : 1),
                      "UPDATE " + table + " SET id = id + 10, at = at LIMIT 1",
-                     "UPDATE " + table + " SET id = id" + nulls});
+                     "UPDATE " + table + " SET n = 8" + nulls});
   }
   const harness::Contents before = site.Contents();
   for (const UndoWay way : kWays) {
