@@ -21,6 +21,12 @@ Status SyncOutput() {
   return Status::FromErrno(errno, "cannot write to standard output");
 }
 
+// For a point that the store does not reach. Only a time may lie beyond its end.
+Status CheckIsTime(std::string_view flag, const std::optional<When>& when) {
+  if (!when || std::holds_alternative<WallTime>(when->point())) return Status::Ok();
+  return Status::NotFound(fmt::format("{}: {} is not stored", flag, when->ToString()));
+}
+
 class TailRun {
  public:
   TailRun(const TailInput& input, const TailOptions& options, ChangeFormat& format)
@@ -55,7 +61,7 @@ class TailRun {
     const auto found = SeekWhen(input_.reader, view, *filter_.until, options_.epoch);
     TRY(found.status().In("--until"));
     if (const std::optional<StreamStart>& at = *found) until_ = at->place;
-    return Status::Ok();
+    return !until_ && input_.has_one_view ? CheckIsTime("--until", filter_.until) : Status::Ok();
   }
 
   // Leaves the stream unopened while the store has yet to reach its start.
@@ -152,11 +158,7 @@ class TailRun {
                             options_.checkpoint_path, options_.resumes->mark.position.ToString())
               : options_.start.value_or(StartPoint()).ToString() + " is not stored");
     }
-    const std::optional<When>& missed = stream_ ? filter_.until : filter_.since;
-    const std::string_view flag = stream_ ? "--until" : "--since";
-    if (missed && !std::holds_alternative<WallTime>(missed->point())) {
-      return Status::NotFound(fmt::format("{}: {} is not stored", flag, missed->ToString()));
-    }
+    TRY(stream_ ? CheckIsTime("--until", filter_.until) : CheckIsTime("--since", filter_.since));
     if (!stream_) {
       options_.log.Warning(
           "--since is after the newest stored transaction. A time without a zone is UTC");

@@ -27,6 +27,7 @@ struct TailInput {
   // As for ReadChanges().
   std::function<Result<std::shared_ptr<const StoreView>>()> next_view;
   SchemaHistory& schemas;
+  bool has_one_view = false;  // Then a mistyped --until fails before anything is printed.
 };
 
 // Prints the changes on standard output, up to --until or the last view's end. The checkpoint never

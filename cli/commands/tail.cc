@@ -76,7 +76,7 @@ class TailCommand {
   Status ReadFolder(const StoreFolder& folder, std::function<Result<ViewPointer>()> next_view) {
     SchemaHistory schemas(folder);
     return Read({std::make_shared<StoreReader>(folder, 8 * kDefaultFrameBytes),
-                 std::move(next_view), schemas});
+                 std::move(next_view), schemas, !options_.follow});
   }
 
   Status Read(const TailInput& input) {
@@ -86,7 +86,8 @@ class TailCommand {
       stop_->WhileIdle([&] { view = input.next_view(); });
       return view;
     };
-    return TailChanges({input.reader, next_view, input.schemas}, options_, *format_);
+    return TailChanges({input.reader, next_view, input.schemas, input.has_one_view}, options_,
+                       *format_);
   }
 
   StartPoint StartOnServer() const {
