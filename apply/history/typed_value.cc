@@ -1,14 +1,17 @@
 #include "apply/history/typed_value.h"
 
+#include <arpa/inet.h>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "apply/schema/names.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "protocol/binlog/gtid.h"
 #include "protocol/rows/charset.h"
 #include "protocol/rows/values.h"
 
@@ -202,13 +205,15 @@ Form ComparableForm(std::string_view text, const ColumnInfo& column) {
   return type == kJson ? Document(text) : HexBytes(text);
 }
 
-// Such as 0x00ff, or a UUID.
-Form TypedBytes(std::string_view text) {
-  constexpr std::size_t kUuidCharacters = 36;
-  if (text.size() != kUuidCharacters || std::ranges::count(text, '-') != 4) return HexBytes(text);
-  std::string digits(text);
-  std::erase(digits, '-');
-  return FromHex(digits);
+// The binlog has MariaDB's UUID, INET4 and INET6 as BINARY.
+Form UuidOrAddressBytes(const std::string& text) {
+  if (const std::optional<Uuid> uuid = Uuid::Parse(text)) return std::string(uuid->bytes());
+  std::array<char, sizeof(in6_addr)> address{};
+  if (inet_pton(AF_INET, text.c_str(), address.data()) == 1) {
+    return std::string(address.data(), sizeof(in_addr));
+  }
+  if (inet_pton(AF_INET6, text.c_str(), address.data()) != 1) return {};
+  return std::string(address.data(), address.size());
 }
 
 std::string_view ExpectedOf(const ColumnInfo& column) {
@@ -234,9 +239,11 @@ Result<TypedValue> TypedValue::Parse(std::string_view text, const ColumnInfo& co
   };
   add(ComparableForm(text, column));
   if (const auto inner = Unquoted(text)) add(ComparableForm(*inner, column));
-  if (const Form bytes = TypedBytes(text); bytes && IsString(column.type)) {
-    add(StringForm(*bytes, column));
-  }
+  const Form bytes = HexBytes(text);
+  if (bytes && IsString(column.type)) add(StringForm(*bytes, column));
+  const Form packed =
+      CharsetOf(column) == "binary" ? UuidOrAddressBytes(std::string(text)) : Form();
+  if (packed && IsString(column.type)) add(StringForm(*packed, column));
   if (!value.forms_.empty()) return value;
   return Status::Invalid(fmt::format("'{}' is not {}", text, ExpectedOf(column)));
 }

@@ -107,6 +107,20 @@ TEST_P(ChangesTest, FindTakesValuesAsAUserTypesThem) {
   }
 }
 
+TEST_P(ChangesTest, FindTakesUuidsAddressesAndDocuments) {
+  const std::string uuid = "6ccd780c-baba-1026-9564-5b8c656024db";
+  if (IsMariaDb()) {
+    Execute({"CREATE TABLE t (u UUID, ip INET6, j JSON)",
+             "INSERT INTO t VALUES ('" + uuid + R"(', '2001:db8::', '{"a":1}'))"});
+  } else {
+    Execute({"CREATE TABLE t (u BINARY(16), ip VARBINARY(16), j JSON)",
+             "INSERT INTO t VALUES (UNHEX(REPLACE('" + uuid +
+                 R"(', '-', '')), INET6_ATON('2001:db8::'), '{"a":  1}'))"});
+  }
+  EXPECT_THAT(Find({"--where", "u=" + uuid, "--where", "ip=2001:db8::", "--where", R"(j={"a":1})"}),
+              SizeIs(1));
+}
+
 TEST_P(ChangesTest, FindCountsRowsWhereTheyCommit) {
   if (GetParam() == Series::kMySql84) Execute({"SET binlog_transaction_compression = ON"});
   Execute({"CREATE TABLE t (id INT, b LONGBLOB)", "CREATE TABLE big (b LONGBLOB)", "XA START 'no'",
