@@ -13,13 +13,14 @@ namespace {
 
 constexpr std::size_t kOutputBufferBytes = std::size_t{64} << 10;
 
+bool LacksSignOrCharset(const ColumnInfo& column) {
+  return (IsInteger(column.type) && !column.is_unsigned.has_value()) ||
+         (IsString(column.type) && !column.collation);
+}
+
 // What the reader of its rows must know of a table without a definition.
 std::string_view ConsequenceFor(const TableMap& table) {
-  const auto lacks_type = [](const ColumnInfo& column) {
-    return (IsInteger(column.type) && !column.is_unsigned) ||
-           (IsString(column.type) && !column.collation);
-  };
-  if (std::ranges::any_of(table.columns, lacks_type)) {
+  if (std::ranges::any_of(table.columns, LacksSignOrCharset)) {
     return "Its columns are numbered, its integers are read as signed, and its text as UTF-8";
   }
   const bool has_names = !table.columns.empty() && !table.columns.front().name.empty();
@@ -52,7 +53,7 @@ Status ChangePrinter::OnRow(const RowChange& change) {
   const TableDescription& table = descriptions_.Describe(change.table, place_);
   TRY_ASSIGN(const bool matches, matcher_.Matches(table.named, change.before, change.after));
   if (!matches) return Status::Ok();
-  if (table.definition == nullptr) WarnOfUnknown(table);
+  WarnOfUnknown(table);
   TRY(format_.AppendRow(change, table, out_));
   has_printed_ = true;
   return FlushIfFull();
@@ -115,7 +116,12 @@ Status ChangePrinter::FlushIfFull() {
 
 void ChangePrinter::WarnOfUnknown(const TableDescription& table) {
   const TableName& name = table.named->name;
+  if (table.definition && std::ranges::none_of(table.named->columns, LacksSignOrCharset)) return;
   if (!unknown_tables_.insert(name).second) return;
+  if (table.definition) {
+    return log_.Warning(fmt::format(
+        "the character set of {} is unknown, so its text is read as UTF-8", name.ToString()));
+  }
   log_.Warning(fmt::format("the definition of {} is unknown: {}. {}", name.ToString(),
                            table.why_unknown, ConsequenceFor(*table.named)));
 }

@@ -42,7 +42,7 @@ TEST_P(ChangesTest, TailHasRightValuesAndNamesOnRequest) {
     EXPECT_EQ(MembersOf(named, "/after"),
               R"({"b":{"base64":"eA=="},"e":"b","id":3000000000,"l":"é"})");
     EXPECT_EQ(MembersOf(named, "/key"), R"(["id"])");
-    EXPECT_EQ(named.back()["file"], server().Status().file);
+    EXPECT_EQ(MembersOf(named, "/force"), "false true");  // Its transaction, and the file's end.
   }
 }
 
