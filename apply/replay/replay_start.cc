@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "apply/replay/plan.h"
+#include "protocol/binlog/gtid_line.h"
 #include "relaystore/read/gtid_start.h"
 #include "relaystore/read/slices.h"
 
@@ -17,7 +18,7 @@ Status TargetIsPast(const ReplayHistory& history, std::string_view evidence) {
 
 Status CheckIsNotPast(const ReplayHistory& history, const GtidSet& has) {
   const GtidSet past = history.PastTheEnd(has);
-  if (!past.empty()) return TargetIsPast(history, "it has " + past.ToString());
+  if (!past.empty()) return TargetIsPast(history, "it has " + OnOneLine(past));
   const GtidSet stored = history.view()->End().gtids;
   for (const Gtid& position : has.Latest()) {
     if (stored.Contains(position) || !stored.Latest(position.origin.domain)) continue;
@@ -50,7 +51,7 @@ Result<StreamStart> StartAfter(StoreReader& reader, const ReplayHistory& history
     return Status::NotFound(fmt::format(
         "the target lacks {}, and those are purged or were never stored. Restore a newer backup, "
         "or if it has them and its GTIDs do not say so, give the backup's place with --start",
-        start.missing.ToString()));
+        OnOneLine(start.missing)));
   }
   if (start.obstacle == GtidStart::Obstacle::kAnonymous) {
     return Status::Diverged(

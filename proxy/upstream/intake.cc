@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "protocol/binlog/control_events.h"
 #include "protocol/binlog/gtid_filter.h"
+#include "protocol/binlog/gtid_line.h"
 #include "protocol/wire/server_errors.h"
 #include "proxy/reasons.h"
 
@@ -127,7 +128,7 @@ Status Intake::CheckFirstHead() const {
       !GtidFilter(plan_.epoch.origin.flavor, held_).Covers(header.previous_gtids)) {
     return Status(kSourceLacksBinlog,
                   fmt::format("its {} follows transactions that are not stored: '{}'", file_,
-                              header.previous_gtids.Minus(held_).ToString()));
+                              OnOneLine(header.previous_gtids.Minus(held_))));
   }
   if (!plan_.follows_crash) return Status::Ok();
   TRY_ASSIGN(const auto format, ParseFormatDescription(Event(header.format_description(), true)));
