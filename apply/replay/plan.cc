@@ -4,8 +4,11 @@
 
 #include <algorithm>
 
+#include "apply/replay/later_updates.h"
+#include "apply/replay/logged_time.h"
 #include "apply/stream/when.h"
 #include "base/text.h"
+#include "protocol/binlog/gtid_line.h"
 #include "relaystore/read/slices.h"
 
 namespace binrelay {
@@ -48,7 +51,7 @@ Status CheckXaIsWhole(const std::vector<Boundary>& skipped, const Boundary& end)
 class ReplayPlanner {
  public:
   ReplayPlanner(const StoreFolder& folder, const StoreView& view, const ReplayRequest& request)
-      : reader_(folder, 4 * kDefaultFrameBytes), view_(view), request_(request) {}
+      : folder_(folder), reader_(folder, 4 * kDefaultFrameBytes), view_(view), request_(request) {}
 
   Result<ReplayPlan> Run() {
     TRY_ASSIGN(const Boundary end, FindEnd());
@@ -94,7 +97,10 @@ class ReplayPlanner {
     return {.segment = last, .offset = last->end, .before = last->after};
   }
 
-  Result<Boundary> AtTime(WallTime time) {
+  Result<Boundary> AtTime(WallTime asked) {
+    TRY_ASSIGN(const LoggedTime logged, AsLogged(view_, asked));
+    if (logged.warning) warnings_.push_back(*logged.warning);
+    const WallTime time = logged.time;
     Lineage lineage;
     Boundary oldest;
     for (std::vector<Lineage> left = Candidates(); !left.empty(); left.pop_back()) {
@@ -186,13 +192,37 @@ class ReplayPlanner {
       warnings_.push_back(fmt::format("the replay ends before {} of the GTIDs in --skip", late));
     }
     for (const Boundary& transaction : skipped) history.Skip(transaction);
-    return CheckXaIsWhole(skipped, end);
+    TRY(CheckXaIsWhole(skipped, end));
+    WarnAboutLaterUpdates(history, skipped);
+    return Status::Ok();
+  }
+
+  // A file that cannot be read must not keep the replay from getting as far as that file.
+  void WarnAboutLaterUpdates(const ReplayHistory& history, const std::vector<Boundary>& skipped) {
+    if (skipped.empty()) return;
+    const Place first = PlaceOf(std::ranges::min(skipped, {}, PlaceOf));
+    const Result<std::vector<LaterUpdate>> updates =
+        FindLaterUpdates(folder_, history, first, skipped.size());
+    if (!updates.ok()) {
+      warnings_.push_back(
+          "cannot tell whether later updates bring back the values of skipped ones: " +
+          updates.status().ToString());
+      return;
+    }
+    for (const LaterUpdate& update : *updates) {
+      warnings_.push_back(fmt::format(
+          "the skipped {} updated {}, and so does the transaction at {}. An update logs whole "
+          "rows, "
+          "so a row that both changed gets the skipped values back. Check that table, or replay "
+          "without --skip and use binrelay undo",
+          update.skipped.ToString(), update.table.ToString(), update.at.ToString()));
+    }
   }
 
   Result<std::vector<Boundary>> FindSet(std::string_view text, Lineage lineage) {
     TRY_ASSIGN(GtidSet left, GtidSet::Parse(text));
     const GtidSet stored = view_[lineage.last]->after.gtids.Minus(view_.Purged(lineage));
-    if (!stored.Contains(left)) return NotStored(left.Minus(stored).ToString());
+    if (!stored.Contains(left)) return NotStored(OnOneLine(left.Minus(stored)));
     const auto reached = [&left](const TransactionSummary& summary) {
       return left.Intersects(summary.gtids);
     };
@@ -200,7 +230,7 @@ class ReplayPlanner {
     while (!left.empty()) {
       TRY_ASSIGN(const Boundary first, SeekTransaction(reader_, view_, lineage, reached));
       TRY_ASSIGN(const GtidSet run, TakeRun(first, left, found));
-      if (run.empty()) return NotStored(left.ToString());
+      if (run.empty()) return NotStored(OnOneLine(left));
       left = left.Minus(run);
     }
     return found;
@@ -258,6 +288,7 @@ class ReplayPlanner {
     }
   }
 
+  const StoreFolder& folder_;
   StoreReader reader_;
   const StoreView& view_;
   const ReplayRequest& request_;

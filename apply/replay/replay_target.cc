@@ -25,7 +25,8 @@ Status CheckIsOfSameKind(const ServerFacts& target, const Segment& newest) {
       target.Get("version"), format.server_version));
 }
 
-// A restored replica may start by itself, and fetch the very transaction that must not run.
+// A restored replica may start by itself, and fetch the very transaction that must not run. One
+// that is still connecting may yet, and either thread alone can do its half.
 Status CheckIsNotReplicating(ServerSession& target, const ServerFacts& facts) {
   const bool is_new = schema::ServerVersion::Parse(facts.Get("version")).IsMySql(80022);
   const std::string noun = is_new ? "REPLICA" : "SLAVE";
@@ -34,8 +35,8 @@ Status CheckIsNotReplicating(ServerSession& target, const ServerFacts& facts) {
       target.Query(facts.is_mariadb() ? "SHOW ALL SLAVES STATUS" : "SHOW " + noun + " STATUS"));
   const std::string prefix = is_new ? "Replica" : "Slave";
   for (std::size_t row = 0; row < channels.rows.size(); ++row) {
-    if (channels.Text(row, prefix + "_IO_Running") == "Yes" &&
-        channels.Text(row, prefix + "_SQL_Running") == "Yes") {
+    if (channels.Text(row, prefix + "_IO_Running") != "No" ||
+        channels.Text(row, prefix + "_SQL_Running") != "No") {
       return Status::Diverged(
           fmt::format("the target is replicating. Run STOP {} on it first", noun));
     }

@@ -43,6 +43,8 @@ class HistoryWalk {
     return counts_;
   }
 
+  bool has_played_anonymous() const { return has_played_anonymous_; }
+
  private:
   enum class Fate { kPlayed, kEmptied, kLeftOut };
 
@@ -90,6 +92,7 @@ class HistoryWalk {
     TRY_ASSIGN(const bool has, gtid ? AlreadyHas(had_, file, *gtid) : false);
     if (has) return Fate::kLeftOut;
     const bool skips = gtid && history_.Skips(*gtid, file.id);
+    has_played_anonymous_ = has_played_anonymous_ || !gtid;
     ++(skips ? counts_.skipped : counts_.applied);
     return skips ? Fate::kEmptied : Fate::kPlayed;
   }
@@ -119,6 +122,7 @@ class HistoryWalk {
   TransactionTracker tracker_;
   PayloadReader payload_;
   Fate fate_ = Fate::kLeftOut;
+  bool has_played_anonymous_ = false;
 
   ScriptRunner& runner_;
   EventPlayer player_;
@@ -154,10 +158,12 @@ std::string WayOut(const Status& error, const ScriptSubject& at, bool keeps_gtid
     return keeps_gtids ? "Run replay again, and it goes on where the target is"
                        : "Without GTIDs it is unknown how far the target got, so restore it again";
   }
+  constexpr std::uint16_t kGtidOutOfOrder = 1950;  // No fault of the transaction.
+  const bool may_skip = at.gtid && error.server_errno() != kGtidOutOfOrder;
   return fmt::format(
       "All before that is applied. Once the cause is put right, run replay again{}{}",
-      keeps_gtids ? "" : " with --start " + at.start.ToString(),
-      at.gtid ? ". To leave the transaction out, add --skip " + at.gtid->ToString() : "");
+      keeps_gtids ? "" : ". To go further, use --start " + at.start.ToString(),
+      may_skip ? ". To leave the transaction out, add --skip " + at.gtid->ToString() : "");
 }
 
 }  // namespace
@@ -172,21 +178,25 @@ Result<ReplayCounts> ReplayToTarget(const StoreFolder& folder, const ReplayHisto
   TRY_ASSIGN(const ReplayStart start,
              FindReplayStart(folder, history, has, options.start, options.epoch));
   TRY(CheckLacksSkipped(waiter, options.target, start.skipped_behind));
-  if (HasSourcesServerId(target.facts, *history.view())) {
+  TRY(CheckStrictOrder(*target.control, target.facts, folder, history, start.stream));
+  const bool has_sources_id = HasSourcesServerId(target.facts, *history.view());
+  if (has_sources_id) {
     observer.OnWarning(
         "the target has the source's server_id, so the GTIDs that it logged itself look like the "
         "source's. Check where the replay starts, and after an interruption give --start anew");
   }
 
-  Result<ReplayCounts> counts = HistoryWalk(folder, history, start.stream, target, observer).Run();
+  HistoryWalk walk(folder, history, start.stream, target, observer);
+  Result<ReplayCounts> counts = walk.Run();
+  const bool knows_its_place =
+      target.keeps_gtids() && !walk.has_played_anonymous() && !has_sources_id;
   if (!counts.ok()) {
     const ScriptSubject& at = target.runner->subject();
-    const bool is_anonymous =
-        history.view()->live->after.last == TransactionSummary::Last::kAnonymous;
     return counts.status()
         .In("at " + at.start.ToString() + (at.gtid ? " (" + at.gtid->ToString() + ")" : ""))
-        .Then(WayOut(counts.status(), at, target.keeps_gtids() && !is_anonymous));
+        .Then(WayOut(counts.status(), at, knows_its_place));
   }
+  counts->needs_new_start = !knows_its_place;
   if (const Status recorded = RecordTargetGtids(*target.control, history, start.assumed);
       !recorded.ok()) {
     observer.OnWarning(

@@ -28,6 +28,8 @@ class ReplayObserver {
 struct ReplayCounts {
   std::uint64_t applied = 0;
   std::uint64_t skipped = 0;
+  // Whether the target's GTIDs do not show all of this, so that the same start would repeat it.
+  bool needs_new_start = false;
 };
 
 // Blocks. A target that cannot be brought to the end of `history` is refused before any of its data

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "protocol/binlog/gtid_line.h"
 
 namespace binrelay {
 namespace {
@@ -80,8 +81,34 @@ Status AddToGtidPurged(ServerSession& target, const GtidSet& assumed) {
   TRY_ASSIGN(const GtidSet executed, GtidExecuted(target));
   const GtidSet missing = assumed.Minus(executed);
   if (mode == "OFF" || missing.empty()) return Status::Ok();
-  const std::string sql = "SET GLOBAL gtid_purged = " + QuoteString("+" + missing.ToString());
+  const std::string sql = "SET GLOBAL gtid_purged = " + QuoteString("+" + OnOneLine(missing));
   return target.Execute(sql).In(sql);
+}
+
+std::uint64_t NumberIn(std::uint32_t domain, const GtidSet& gtids) {
+  return gtids.Latest(domain).value_or(Gtid()).number;
+}
+
+// The first of a domain's GTIDs with a number above `reached`.
+Result<std::optional<Gtid>> NextInDomain(const StoreFolder& folder, const StoreView& view,
+                                         std::uint32_t domain, std::uint64_t reached) {
+  StoreReader reader(folder, kDefaultFrameBytes);
+  const auto is_past = [=](const TransactionSummary& all) {
+    return NumberIn(domain, all.gtids) > reached;
+  };
+  TRY_ASSIGN(const Boundary next, SeekTransaction(reader, view, view.NewestLineage(), is_past));
+  return next.transaction ? next.transaction->gtid : std::nullopt;
+}
+
+// Where the target is once it has all before `start`.
+GtidSet PositionAt(const StreamStart& start) {
+  DomainPositions positions;
+  for (const Gtid& gtid : start.before.gtids.Latest()) positions[gtid.origin.domain] = gtid;
+  for (const Gtid& gtid : start.had.Latest()) {
+    Gtid& position = positions[gtid.origin.domain];
+    if (gtid.number > position.number) position = gtid;
+  }
+  return AsSet(positions);
 }
 
 }  // namespace
@@ -89,6 +116,27 @@ Status AddToGtidPurged(ServerSession& target, const GtidSet& assumed) {
 Result<GtidSet> ReadTargetGtids(ServerSession& target, const ReplayHistory& history, bool is_told) {
   if (history.flavor() == Flavor::kMySql) return GtidExecuted(target);
   return MariaDbPosition(target, history, is_told);
+}
+
+Status CheckStrictOrder(ServerSession& target, const ServerFacts& facts, const StoreFolder& folder,
+                        const ReplayHistory& history, const StreamStart& start) {
+  if (facts.Get("gtid_strict_mode") != "ON") return Status::Ok();
+  const GtidSet position = PositionAt(start);
+  TRY_ASSIGN(const std::vector<Gtid> logged, GtidList(target, "gtid_binlog_pos"));
+  for (const Gtid& last : logged) {
+    const std::uint32_t domain = last.origin.domain;
+    const std::uint64_t reached = NumberIn(domain, position);
+    if (last.number <= reached) continue;
+    TRY_ASSIGN(const std::optional<Gtid> next,
+               NextInDomain(folder, *history.view(), domain, reached));
+    if (!next || next->number > last.number) continue;
+    return Status::Diverged(fmt::format(
+        "the target has logged GTIDs of its own up to {}, as loading a dump does, so under "
+        "gtid_strict_mode it would refuse {}. Load the dump with sql_log_bin = 0, or drop the "
+        "target's binlogs: RESET MASTER; SET GLOBAL gtid_slave_pos = '{}'",
+        last.ToString(), next->ToString(), position.ToString()));
+  }
+  return Status::Ok();
 }
 
 Status RecordTargetGtids(ServerSession& target, const ReplayHistory& history,

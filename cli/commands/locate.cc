@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "apply/replay/logged_time.h"
 #include "cli/commands/output.h"
 #include "cli/commands/stored_source.h"
 #include "cli/json.h"
@@ -52,7 +53,10 @@ class Locator {
     if (!time) {
       return Status::Invalid(fmt::format("'{}' is not a time such as 2024-03-01T12:00:00Z", text));
     }
-    const WallTime goal = std::max(*time, WallTime(Duration(1)));  // No transaction at all has 0.
+    TRY_ASSIGN(const LoggedTime logged, AsLogged(view_, *time));
+    if (logged.warning) PrintError("warning: " + *logged.warning);
+    const WallTime goal =
+        std::max(logged.time, WallTime(Duration(1)));  // No transaction at all has 0.
     const auto reached = [goal](const TransactionSummary& summary) {
       return summary.latest_time >= goal;
     };

@@ -10,6 +10,7 @@
 #include "cli/service/access.h"
 #include "cli/service/replay_server.h"
 #include "cli/signals.h"
+#include "protocol/binlog/gtid_line.h"
 #include "relaystore/posix_file_system.h"
 
 namespace binrelay {
@@ -30,9 +31,17 @@ void PrintEnd(std::string_view lead, const ReplayHistory& history) {
   PrintLine(fmt::format(
       "{} {}{}{}", lead, end.position.ToString(),
       end.epoch > 1 || history.hides_epochs() ? fmt::format(" of epoch {}", end.epoch) : "",
-      end.gtids.empty() ? "" : ", after " + end.gtids.ToString()));
+      end.gtids.empty() ? "" : ", after " + OnOneLine(end.gtids)));
   PrintLine(history.next() ? "the next transaction is " + DescribeTransaction(*history.next())
                            : "no stored transaction comes next");
+}
+
+void PrintNextStart(const ReplayHistory& history) {
+  const Coordinates end = history.view()->End();
+  PrintLine(fmt::format(
+      "to go further, use --start {}{}; an earlier start would apply transactions twice",
+      end.position.ToString(),
+      end.epoch > 1 || history.hides_epochs() ? fmt::format(" --epoch {}", end.epoch) : ""));
 }
 
 Status ListenForReplicas(const StoreArguments& store, const ReplayArguments& arguments) {
@@ -97,6 +106,7 @@ Status ApplyToTarget(const StoreArguments& store, const ReplayArguments& argumen
   printer.reset();
   PrintLine(fmt::format("applied {} transactions, and skipped {}", counts.applied, counts.skipped));
   PrintEnd("stopped at", history);
+  if (counts.needs_new_start) PrintNextStart(history);
   return Status::Ok();
 }
 

@@ -107,6 +107,30 @@ TEST_F(ReplayFidelityTest, SkipsAnXaTransactionOnlyWhole) {
   ExpectCatchesUp();
 }
 
+TEST_F(ReplayFidelityTest, WarnsWhereALaterUpdateMayBringSkippedValuesBack) {
+  Server& primary = world().primary;
+  for (const std::string table : {"test.again", "test.once", "test.other"}) {
+    primary.Execute("CREATE TABLE " + table + " (id INT PRIMARY KEY, price INT, stock INT)");
+    primary.Execute("INSERT INTO " + table + " VALUES (1, 10, 5)");
+  }
+  const std::string skip =
+      GtidOf(primary, "UPDATE test.again a, test.once o SET a.price = 0, o.price = 0");
+  primary.Execute("UPDATE test.other SET stock = 4");
+  primary.Execute("INSERT INTO test.once VALUES (2, 10, 5)");
+  primary.Rotate();
+  primary.Execute("SET binlog_transaction_compression = ON");
+  primary.Execute("UPDATE test.again SET stock = 4");
+  primary.Execute("SET binlog_transaction_compression = OFF");
+
+  const Outcome outcome = Apply({"--skip", skip});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("the skipped " + skip + " updated test.again"));
+  EXPECT_THAT(outcome.err, testing::Not(HasSubstr("test.o")));
+  EXPECT_EQ(world().spare.sql().Value("SELECT price FROM test.again"), "0");
+  primary.Execute("DROP TABLE test.once");
+  ExpectCatchesUp();
+}
+
 TEST_F(ReplayFidelityTest, StopsAtATime) {
   const std::string table = CreateTable(world().primary, "timed");
   InsertRows(world().primary, table, 2);
@@ -212,7 +236,8 @@ TEST_F(ReplayLimitsTest, WithoutGtidsItStartsAtAPosition) {
   EXPECT_THAT(relay.Run("replay", target).err, HasSubstr("--start"));
   EXPECT_THAT(relay.Run("replay", Concat(target, {"--start", at(3)})).err,
               HasSubstr("already past"));
-  CheckedOutput(relay.Run("replay", Concat(target, {"--start", at(0)})));
+  EXPECT_THAT(CheckedOutput(relay.Run("replay", Concat(target, {"--start", at(0)}))),
+              HasSubstr("to go further, use --start " + at(2) + ";"));
   EXPECT_EQ(spare.sql().Value(count), "2");
 
   const ReplayListener listener({"--data-dir", relay.data_dir(), "--until", at(4)});
@@ -221,6 +246,11 @@ TEST_F(ReplayLimitsTest, WithoutGtidsItStartsAtAPosition) {
   spare.FollowByPosition(listener.endpoint(), places[2]);
   spare.WaitUntilApplied(places[4]);
   EXPECT_EQ(spare.sql().Value(count), "4");
+
+  spare.StopReplication();
+  spare.Execute("DROP TABLE " + table);
+  EXPECT_THAT(relay.Run("replay", {"--target", spare.root().Url(), "--start", at(4)}).err,
+              HasSubstr("To go further, use --start " + at(4)));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Both ways of `replay`, across a failover, on each kind of server.
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "tests/e2e/recovery/recovery_rig.h"
@@ -11,6 +12,7 @@ namespace binrelay::harness {
 namespace {
 
 using testing::HasSubstr;
+using testing::Not;
 
 constexpr const char* kShopSchema = R"(
   CREATE DATABASE shop; USE shop;
@@ -66,6 +68,8 @@ struct Accident {
     standby.Execute("INSERT INTO shop.orders (note) VALUES ('on the new primary')");
     before = ReadContents(standby.root());
     place = standby.Status();
+    standby.Execute("DO SLEEP(1.02 - MICROSECOND(NOW(6)) / 1e6)");  // Into the next second.
+    time = standby.sql().Value("SELECT UTC_TIMESTAMP(6)");
     gtid = GtidOf(standby, "DELETE FROM shop.orders");
     late_backup = MakeBackup(standby, {"shop"});
     standby.Execute("INSERT INTO shop.visits VALUES ('after the accident')");
@@ -96,6 +100,7 @@ struct Accident {
                            .flags = {"--failover", "127.0.0.1:" + std::to_string(standby.port())}}};
   std::string backup, late_backup;
   std::string early, gtid;     // The old primary's last transaction, and the accident.
+  std::string time;            // Just before the accident, and in the same second.
   BinlogStatus repeat, place;  // Of those two, on the new primary.
   Contents early_contents, before;
 };
@@ -139,6 +144,16 @@ class ReplayTest : public SeriesTest {
     EXPECT_TRUE(SameContents(world().Spared(), ReadContents(spare.root())));
   }
 
+  // Leaves strict mode on, and does what the error says.
+  static void ExpectStrictModeNeedsAnEmptyBinlog(Replica& spare) {
+    spare.Execute("SET GLOBAL gtid_strict_mode = ON");
+    const Outcome refusal = world().Apply({});
+    EXPECT_EQ(refusal.out, "");
+    EXPECT_THAT(refusal.err, HasSubstr("sql_log_bin = 0"));
+    CheckedOutput(RunMysql(spare.series(), spare.root(),
+                           refusal.err.substr(refusal.err.find("RESET MASTER"))));
+  }
+
  private:
   static std::map<Series, Accident>& Worlds() {
     static std::map<Series, Accident> worlds;
@@ -162,6 +177,13 @@ TEST_P(ReplayTest, TargetStopsBeforeTheAccidentAndThenSkipsIt) {
   const std::string position = world().place.file + ":" + std::to_string(world().place.position);
   const std::string out = CheckedOutput(world().Apply({"--until", position, "--epoch", "2"}));
   EXPECT_THAT(out, HasSubstr("applied 2 transactions"));
+  EXPECT_THAT(out, Not(HasSubstr("\\x0a")));  // MySQL's set has two UUIDs here.
+  EXPECT_THAT(out, Not(HasSubstr("--start")));
+  const Outcome timed = world().Apply({"--until", world().time});
+  EXPECT_THAT(timed.out, HasSubstr("applied 0 transactions"));
+  EXPECT_EQ(timed.err.find("rounded down") != std::string::npos, GetParam() != Series::kMySql84);
+  EXPECT_THAT(CheckedOutput(world().relay.Run("locate", {"--time", world().time})),
+              HasSubstr(fmt::format("\"{}\"", world().gtid)));
   EXPECT_THAT(out, HasSubstr("the next transaction is " + position + " (" + world().gtid));
   EXPECT_TRUE(SameContents(world().before, ReadContents(spare.root())));
   ExpectProgramsAndAccount(spare);
@@ -193,10 +215,12 @@ TEST_P(ReplayTest, ListenerEndsBeforeTheAccidentAndThenSkipsIt) {
 
 TEST_P(ReplayTest, StartsAtAStandbysPositionThatLagsTheOldPrimary) {
   Replica& spare = Restore(world().backup);
+  if (GetParam() == Series::kMariaDb) ExpectStrictModeNeedsAnEmptyBinlog(spare);
   CheckedOutput(world().Apply({"--until", world().early}));
   const std::string start = world().repeat.file + ":" + std::to_string(world().repeat.position);
   CheckedOutput(world().Apply({"--start", start, "--epoch", "2", "--until", world().gtid}));
   EXPECT_TRUE(SameContents(world().before, ReadContents(spare.root())));
+  if (GetParam() == Series::kMariaDb) spare.Execute("SET GLOBAL gtid_strict_mode = OFF");
 }
 
 TEST_P(ReplayTest, ABackupWithTheAccidentIsRefused) {
@@ -207,10 +231,16 @@ TEST_P(ReplayTest, ABackupWithTheAccidentIsRefused) {
     const Outcome outcome = world().Apply({flag, world().gtid});
     EXPECT_EQ(outcome.status, 1);
     EXPECT_THAT(outcome.err, HasSubstr(words));
+    EXPECT_THAT(outcome.err, Not(HasSubstr("\\x0a")));
     const ReplayListener listener(world().History({flag, world().gtid}));
     spare.FollowByGtid(listener.endpoint());
     EXPECT_THAT(spare.WaitForIoError().message, HasSubstr(words));
+    EXPECT_THAT(world().Apply({}).err, HasSubstr("the target is replicating"));
+    spare.StopReplication();
   }
+  const Port down;
+  spare.FollowByGtid({.port = down.number()});
+  EXPECT_THAT(world().Apply({}).err, HasSubstr("the target is replicating"));
   EXPECT_TRUE(SameContents(contents, ReadContents(spare.root())));
 }
 
