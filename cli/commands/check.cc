@@ -5,6 +5,7 @@
 #include "apply/migrate/check/migration_check.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/output.h"
+#include "proxy/upstream/peers.h"
 
 namespace binrelay {
 namespace {
@@ -46,6 +47,10 @@ class Preflight {
         TRY(findings.status().In(name));
         faults += Report(name, *findings);
       }
+      for (const Address& peer : relay.follow.peers) {
+        faults += Report(fmt::format("peer of {} at {}", relay.name, peer.ToString()),
+                         CheckPeer(relay, peer));
+      }
     }
     const std::string& archive = config_.archive.location.url;
     if (!archive.empty()) faults += Report("archive at " + archive, CheckArchive());
@@ -55,6 +60,16 @@ class Preflight {
   }
 
  private:
+  // It is no fault, since the relays may be yet to start, and this one may be in its own list.
+  Findings CheckPeer(const RelayOptions& relay, const Address& peer) {
+    const Status opened =
+        waiter_.Await(OpenPeer(waiter_.loop().runtime(), relay.source.At(peer))).status();
+    if (opened.ok()) return {};
+    return {Advice("it would be of no help in a failover now: " + opened.ToString(),
+                   {"-- A peer is the --listen address of a running relay, which must accept the "
+                    "source's user and password."})};
+  }
+
   Findings CheckArchive() const {
     for (const SourceConfig& source : config_.sources) {
       const Status read = OpenArchivedStore(source.relay.name, config_.storage()).status();

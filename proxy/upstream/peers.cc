@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "protocol/binlog/gtid_line.h"
 #include "proxy/reasons.h"
 #include "proxy/upstream/peer_plan.h"
 
@@ -12,12 +13,38 @@ namespace {
 
 constexpr Duration kPatienceWithoutSource = std::chrono::milliseconds(300);
 constexpr Duration kPatienceBeforeFailover = std::chrono::seconds(4);
+// Relays that are started together have time to listen.
+constexpr Duration kPauseBeforeFirstLook = std::chrono::seconds(2);
 
 }  // namespace
 
+Task<Result<std::unique_ptr<Member>>> OpenPeer(Runtime runtime, Endpoint endpoint) {
+  CO_TRY_ASSIGN(auto member, co_await Member::Open(runtime, std::move(endpoint)));
+  if (!member->facts().is_relay()) co_return Status::Invalid("it is not a relay");
+  co_return std::move(member);
+}
+
 Peers::Peers(const FollowContext& context, LinkReporter& reporter)
     : context_(context), reporter_(reporter), answered_(context.runtime.scheduler) {
-  for (const Address& address : context.options.peers) peers_.push_back({.address = address});
+  for (const Address& address : context.options.peers) {
+    peers_.push_back({.address = address});
+    first_looks_.emplace_back(WarnIfUseless(address)).Start();
+  }
+}
+
+// A wrong address would otherwise show only once the source is gone.
+Task<Status> Peers::WarnIfUseless(Address address) {
+  Scheduler& scheduler = context_.runtime.scheduler;
+  Signal pause(scheduler);
+  const Instant due = scheduler.Now() + kPauseBeforeFirstLook;
+  while (scheduler.Now() < due) co_await pause.Wait(due);
+  const Result<std::unique_ptr<Member>> peer =
+      co_await OpenPeer(context_.runtime, context_.info.source.At(address));
+  if (!peer.ok()) {
+    context_.log.Warning(fmt::format("the peer {} would be of no help in a failover now: {}",
+                                     address.ToString(), peer.status().ToString()));
+  }
+  co_return peer.status();
 }
 
 Task<bool> Peers::CatchUp(Occasion occasion) {
@@ -49,7 +76,7 @@ Status Peers::CheckHasUnfetched(const MemberFacts& candidate) const {
                   fmt::format("it lacks the transactions '{}', which the peer {} has. If it is "
                               "meant to take over, let it replicate them from that relay and then "
                               "promote it",
-                              missing.ToString(), peer.address.ToString()));
+                              OnOneLine(missing), peer.address.ToString()));
   }
   return Status::Ok();
 }
@@ -89,8 +116,7 @@ Task<Result<Peers::Answer>> Peers::Ask(Address address) {
 Task<Result<Peers::Answer>> Peers::ReadAnswer(Address address) {
   const Endpoint endpoint = context_.info.source.At(std::move(address));
   Answer answer;
-  CO_TRY_ASSIGN(answer.member, co_await Member::Open(context_.runtime, endpoint));
-  if (!answer.member->facts().is_relay()) co_return Status::Invalid("it is not a relay");
+  CO_TRY_ASSIGN(answer.member, co_await OpenPeer(context_.runtime, endpoint));
   CO_TRY_ASSIGN(answer.files, co_await answer.member->ListChainFiles());
   co_return answer;
 }

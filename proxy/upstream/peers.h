@@ -7,6 +7,9 @@
 
 namespace binrelay {
 
+// Logs in to a peer. Fails also if it is no relay.
+Task<Result<std::unique_ptr<Member>>> OpenPeer(Runtime runtime, Endpoint endpoint);
+
 // Other relays of the same source. Under semi-sync any one of them may be alone in having a commit,
 // so a relay without a source takes from them what it lacks. It never waits at a peer for more, and
 // acknowledges nothing to anyone. An empty store takes nothing: it could not tell whose history a
@@ -46,6 +49,7 @@ class Peers {
     std::string complaint;  // The last that was logged.
   };
 
+  Task<Status> WarnIfUseless(Address address);
   Task<Status> AskAll(Duration patience);
   Task<Result<Answer>> Ask(Address address);
   Task<Result<Answer>> ReadAnswer(Address address);
@@ -58,6 +62,7 @@ class Peers {
   Signal answered_;
   std::list<Peer> peers_;
   std::optional<Fetch> fetch_;
+  std::list<Task<Status>> first_looks_;
 };
 
 }  // namespace binrelay

@@ -311,9 +311,24 @@ TEST_P(PeerEdgesTest, PeersOfNoUseAreLeftAside) {
   const BinlogStatus end = relay.WaitUntilCaughtUp(primary).stored;
   standby.WaitUntilApplied(end);
 
+  const TempDir dir;
+  WriteFile(dir / "config",
+            fmt::format("[[source]]\nname = 'default'\nurl = '{}'\npeers = ['{}', '{}', '{}']\n",
+                        primary.endpoint().Url(), AddressAt(relay.port()), AddressAt(down.number()),
+                        AddressAt(stranger.port())));
+  const std::string report = RunBinrelay({"check", "--config", dir / "config"}).out;
+  EXPECT_THAT(report, HasSubstr(AddressAt(relay.port()) + ": nothing to change"));
+  const auto wait_for_log = [&](const std::string& text) {
+    WaitUntil("it logs " + text, [&] { return relay.Log().find(text) != std::string::npos; });
+  };
+  for (const int port : {down.number(), stranger.port()}) {
+    EXPECT_THAT(report, HasSubstr(AddressAt(port) + ":\n  advice: it would be of no help"));
+    wait_for_log(AddressAt(port) + " would be of no help");
+  }
+  EXPECT_THAT(relay.Log(), Not(HasSubstr(AddressAt(foreign.port()))));
+
   primary.Kill();
-  WaitUntil("the peers have been tried",
-            [&] { return relay.Log().find("it is not a relay") != std::string::npos; });
+  wait_for_log(AddressAt(stranger.port()) + ": it is not a relay");
   EXPECT_EQ(relay.Status().stored, end);
   standby.StopReplication();
   standby.Execute("SET GLOBAL read_only = OFF");
