@@ -8,7 +8,10 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/output.h"
 #include "cli/config/values.h"
+#include "proxy/identity.h"
 #include "proxy/upstream/acceptance.h"
+#include "relaystore/archive/archive.h"
+#include "relaystore/archive/take_up.h"
 #include "relaystore/import/draft_folder.h"
 #include "relaystore/import/store_builder.h"
 #include "relaystore/posix_file_system.h"
@@ -113,6 +116,40 @@ Status CarryAcceptance(const StoreFolder& draft, const StoreView& old, const Imp
   return Acceptance{built.view.EndPlace(), (*given)->start}.Save(draft);
 }
 
+// An unused folder first takes up the archive, as a relay would, so that the files extend that.
+Result<StoreFolder> OpenForImport(const StoreFolder& bare, const StorageOptions& options) {
+  if (options.archive.url.empty()) return OpenStoreFolder(bare, options);
+  TRY(bare.fs().MakeFolder(bare.SegmentsPath()));
+  TRY_ASSIGN(const StoreFolder folder, OpenStoreFolder(bare, options));
+  TRY_ASSIGN(const bool is_unused, IsUnused(folder));
+  return is_unused ? StartStoreFolder(bare, options, Log::ToStderr(Log::Level::kInfo)) : folder;
+}
+
+// The UUID under which this folder's relay writes to its archive. Empty if it has never run.
+std::string RelayUuid(const StoreFolder& folder, const Config& config, const std::string& name) {
+  for (const SourceConfig& source : config.sources) {
+    if (source.relay.name == name && source.relay.server_uuid) {
+      return source.relay.server_uuid->ToString();
+    }
+  }
+  const Result<Identity> identity = Identity::Load(folder);
+  return identity.ok() ? identity->uuid.ToString() : "";
+}
+
+// Files in front have the whole archive written anew, which only its last writer may do.
+Status CheckMayRewriteArchive(const StoreFolder& folder, const std::string& relay,
+                              const StoreView& old, const ImportPlan& plan) {
+  if (folder.archive() == nullptr || old.empty()) return Status::Ok();
+  const BinlogFile& first = plan.entries.front().file;
+  if (first.name == old[0]->name()) return Status::Ok();
+  TRY_ASSIGN(const auto catalog, folder.archive()->Snapshot());
+  if (!catalog->open || catalog->lease.relay == relay) return Status::Ok();
+  return Status::Diverged(fmt::format(
+      "{} would go in front of the history in {}, which another relay wrote last. Leave out the "
+      "files before {}, and import them once this relay has run and written to the archive",
+      first.label, folder.archive()->url(), old[0]->name()));
+}
+
 void PrintOutcome(const ImportPlan& plan, const std::string& folder) {
   for (const std::string& label : plan.present) PrintLine("already stored: " + label);
   for (const ImportPlan::Entry& entry : plan.entries) {
@@ -136,12 +173,13 @@ Status RunImport(const StoreArguments& store, const std::vector<std::string>& fi
   TRY_ASSIGN(const std::vector<Survey> surveys, SurveyFiles(std::move(binlogs)));
 
   const StoreFolder bare(fs, config.data_dir + "/" + name);
-  TRY_ASSIGN(const StoreFolder folder, OpenStoreFolder(bare, config.storage()));
+  TRY_ASSIGN(const StoreFolder folder, OpenForImport(bare, config.storage()));
   DraftFolder draft(folder);
   TRY_ASSIGN(const StoreView view, ReadSoundStore(folder));
   StoreReader reader(folder, 0);
   TRY_ASSIGN(const ImportPlan plan, PlanImport(surveys, view, reader));
   if (plan.changes_store()) {
+    TRY(CheckMayRewriteArchive(folder, RelayUuid(folder, config, name), view, plan));
     TRY_ASSIGN(const StoreFolder built, draft.Create(view, config.storage().keys));
     TRY(BuildStore(built, plan, view));
     TRY(CarryAcceptance(built, view, plan));

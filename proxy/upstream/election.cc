@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "proxy/reasons.h"
-#include "proxy/upstream/plan.h"
 #include "proxy/wording.h"
 
 namespace binrelay {
@@ -53,7 +52,7 @@ Status CheckServes(const MemberFacts& facts, const Identity& relay) {
   return Status::Invalid("it writes no binlog; start it with --log-bin");
 }
 
-Task<Candidate> Examine(const FollowContext& context, Address address) {
+Task<Candidate> Examine(const FollowContext& context, Address address, Guessing guessing) {
   Candidate candidate;
   candidate.address = address;
   const Mirror& mirror = context.mirror;
@@ -67,7 +66,7 @@ Task<Candidate> Examine(const FollowContext& context, Address address) {
   const MemberFacts& facts = candidate.member->facts();
   const auto view = mirror.view.Get();
   if (view->empty()) co_return candidate;
-  candidate.wrote_store = WroteStore(*candidate.member, mirror);
+  candidate.wrote_store = WroteStore(*candidate.member, mirror, guessing);
   if (candidate.wrote_store) co_return candidate;
   if (!facts.is_relay()) candidate.objection = CheckCanTakeOver(facts, *view);
   candidate.is_downstream = IsAttached(context.clients, facts.server);
@@ -146,17 +145,18 @@ Status NoneIsFit(const std::vector<Candidate>& candidates) {
 }  // namespace
 
 // A relay shows whether it has the stored history only in its list of files.
-bool WroteStore(const Member& member, const Mirror& mirror) {
+bool WroteStore(const Member& member, const Mirror& mirror, Guessing guessing) {
   if (member.facts().is_relay()) return member.endpoint().address == mirror.link.Get()->address;
   const auto view = mirror.view.Get();
-  return !view->empty() && member.facts().server.IsSameServer(view->live->epoch().origin);
+  return !view->empty() && IsAuthor(member.facts().server, *view, guessing);
 }
 
-Task<Result<std::unique_ptr<Member>>> ElectMember(const FollowContext& context, bool any_history) {
+Task<Result<std::unique_ptr<Member>>> ElectMember(const FollowContext& context, bool any_history,
+                                                  Guessing guessing) {
   std::vector<Task<Candidate>> examinations;
-  examinations.push_back(Examine(context, context.info.source.address));
+  examinations.push_back(Examine(context, context.info.source.address, guessing));
   for (const Address& address : context.options.failover) {
-    examinations.push_back(Examine(context, address));
+    examinations.push_back(Examine(context, address, guessing));
   }
   for (Task<Candidate>& examination : examinations) examination.Start();
 

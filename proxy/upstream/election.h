@@ -3,12 +3,12 @@
 #include <memory>
 
 #include "proxy/upstream/context.h"
-#include "proxy/upstream/member.h"
+#include "proxy/upstream/plan.h"
 
 namespace binrelay {
 
 // Whether following this server continues the newest epoch, so that it is no failover.
-bool WroteStore(const Member& member, const Mirror& mirror);
+bool WroteStore(const Member& member, const Mirror& mirror, Guessing guessing);
 
 // Tries the source's address and all its failover addresses at once, and picks the server to
 // follow. In order of preference:
@@ -21,6 +21,7 @@ bool WroteStore(const Member& member, const Mirror& mirror);
 // With `any_history`, for a new beginning, a server need not have the stored transactions, and the
 // source's own address comes first. Once something is stored, a read-only server there must be the
 // only member for that: beside others it is a demoted primary, not the history that was accepted.
-Task<Result<std::unique_ptr<Member>>> ElectMember(const FollowContext& context, bool any_history);
+Task<Result<std::unique_ptr<Member>>> ElectMember(const FollowContext& context, bool any_history,
+                                                  Guessing guessing = Guessing::kAllowed);
 
 }  // namespace binrelay

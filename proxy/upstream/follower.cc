@@ -104,7 +104,10 @@ Task<Status> Follower::Run() {
 
 Task<Status> Follower::Attempt() {
   proven_ = false;
-  const Status error = co_await FollowOnce();
+  guessing_ = Guessing::kAllowed;
+  Status error = co_await FollowOnce();
+  // The server is then elected anew, as one that would take over.
+  if (guessing_ == Guessing::kDisproved) error = co_await FollowOnce();
   context_.store.tail().DropUnfinished();
   context_.store.Publish();
   if (proven_) peers_.Forget();
@@ -132,12 +135,12 @@ Task<Status> Follower::FollowOnce() {
 // A server that would take over is judged by what the peers hold too. They are asked once it has
 // been found, since until then the old source may have been sending them more.
 Task<Result<std::unique_ptr<Member>>> Follower::ElectWithPeers() {
-  CO_TRY_ASSIGN(std::unique_ptr<Member> member, co_await ElectMember(context_, false));
-  if (WroteStore(*member, context_.mirror)) co_return member;
+  CO_TRY_ASSIGN(std::unique_ptr<Member> member, co_await ElectMember(context_, false, guessing_));
+  if (WroteStore(*member, context_.mirror, guessing_)) co_return member;
   const bool has_grown = co_await peers_.CatchUp(Peers::Occasion::kBeforeFailover);
   if (has_grown) {
     CO_TRY(co_await WaitUntilDurable());
-    CO_TRY_ASSIGN(member, co_await ElectMember(context_, false));
+    CO_TRY_ASSIGN(member, co_await ElectMember(context_, false, guessing_));
   }
   // A peer that follows the same server has outrun the facts that were read of it.
   if (!peers_.CheckHasUnfetched(member->facts()).ok()) CO_TRY(co_await member->RefreshFacts());
@@ -166,13 +169,18 @@ Task<Result<std::optional<StartPoint>>> Follower::FindNewBeginning() {
 
 Task<Status> Follower::FollowMember(Member& member, std::optional<StartPoint> beginning) {
   Planner planner = PlannerFor(member);
-  Task<Result<Plan>> planning = beginning ? planner.Begin(*beginning) : planner.Continue();
+  Task<Result<Plan>> planning = beginning ? planner.Begin(*beginning) : planner.Continue(guessing_);
   CO_TRY_ASSIGN(Plan plan, co_await planning);
+  const bool is_guess = plan.is_guess;
   Status error = co_await FetchPlan(member, plan);
   if (std::optional<Plan> next = SkipPurgedFile(error, plan, *context_.store.view())) {
     plan = *std::move(next);
     const Status outcome = co_await FetchPlan(member, plan);
     if (proven_ || outcome.server_errno() != er::kFatalReadingBinlog) error = outcome;
+  }
+  if (is_guess && !proven_ && error.code() == Status::Code::kDiverged &&
+      CheckCanTakeOver(member.facts(), *context_.store.view()).ok()) {
+    guessing_ = Guessing::kDisproved;
   }
   while (proven_) {
     if (std::optional<Plan> next = SkipTornEnd(error, plan, context_.store.tail())) {

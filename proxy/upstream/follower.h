@@ -41,6 +41,7 @@ class Follower {
   bool proven_ = false;    // Whether the last dump was.
   bool doubtful_ = false;  // Whether the last failure is likely to recur at the same place.
   bool blocked_ = false;   // Whether the source has said that it cannot continue what is stored.
+  Guessing guessing_ = Guessing::kAllowed;  // For this attempt.
   Signal wake_;
   Task<Status> task_;
 };

@@ -4,6 +4,7 @@
 
 #include "proxy/upstream/first_file.h"
 #include "proxy/upstream/plan.h"
+#include "relaystore/import/imported_epoch.h"
 
 namespace binrelay {
 namespace {
@@ -26,13 +27,13 @@ Result<std::optional<PeerStretch>> JoinByGtids(const std::vector<ChainFile>& fil
   start.kind = StartPoint::Kind::kGtids;
   start.gtids = view.End().gtids;
   const Result<ChainFile> first = FindFirstFile(files, start);
-  const Origin& source = view.live->epoch().origin;
-  if (first.ok() && !first->epoch.origin.IsSameServer(source)) {
+  const Epoch& source = view.live->epoch();
+  if (first.ok() && !MayShareServer(first->epoch, source)) {
     return PeerStretch{*first, EndOfEpoch(files, first->epoch)};
   }
   // After a reset, the source has used the stored names and GTIDs again.
   const bool is_other_history = std::ranges::any_of(files, [&](const ChainFile& file) {
-    return file.epoch.origin.IsSameServer(source) && file.epoch == files.back().epoch &&
+    return MayShareServer(file.epoch, source) && file.epoch == files.back().epoch &&
            ComparePositions({file.end.file}, {view.live->name()}) <= 0;
   });
   if (is_other_history) return std::nullopt;
@@ -47,7 +48,7 @@ Result<std::optional<PeerStretch>> FindNextStretch(const MemberFacts& peer,
                                                    const StoreView& view, bool may_join_by_gtids) {
   const Position stored = view.End().position;
   const auto is_from_source = [&](const ChainFile& file) {
-    return file.epoch.origin.IsSameServer(view.live->epoch().origin);
+    return MayShareServer(file.epoch, view.live->epoch());
   };
   const auto live = std::find_if(files.rbegin(), files.rend(), [&](const ChainFile& file) {
     return is_from_source(file) && file.end.file == stored.file && file.end.offset >= stored.offset;

@@ -6,9 +6,11 @@
 #include <limits>
 
 #include "base/checksum.h"
+#include "protocol/binlog/gtid_line.h"
 #include "protocol/wire/server_errors.h"
 #include "proxy/reasons.h"
 #include "proxy/upstream/first_file.h"
+#include "relaystore/import/imported_epoch.h"
 #include "relaystore/read/seek.h"
 
 namespace binrelay {
@@ -29,6 +31,14 @@ Result<Plan> PlanOverlap(StoreReader& reader, const Segment& live) {
 }
 
 }  // namespace
+
+bool IsAuthor(const Origin& server, const StoreView& view, Guessing guessing) {
+  const Authorship authorship = AuthorshipOf(server, view.live->epoch());
+  if (authorship != Authorship::kPossible) return authorship == Authorship::kCertain;
+  // One with GTIDs in the store is no new server. After a restore it may have used them again.
+  return guessing == Guessing::kAllowed ||
+         (server.uuid != Uuid() && !server.Issued(view.End().gtids).empty());
+}
 
 // MariaDB servers need not agree on a domain's past, only on how far it has got.
 GtidSet MissingFrom(const MemberFacts& candidate, const GtidSet& held) {
@@ -56,7 +66,7 @@ Status CheckCanTakeOver(const MemberFacts& candidate, const StoreView& view) {
     return refuse(fmt::format("it lacks the transactions '{}'. If it is meant to take over, let it "
                               "replicate them from "
                               "this relay and then promote it",
-                              missing.ToString()),
+                              OnOneLine(missing)),
                   kSourceLacksTransactions);
   }
   if (stored.flavor == Flavor::kMySql && candidate.profile.Get("gtid_mode") != "ON") {
@@ -77,10 +87,11 @@ Task<Result<Plan>> Planner::Begin(StartPoint start) {
   return Open(std::move(start), view_->empty() ? Epoch::Start::kFirst : Epoch::Start::kGap);
 }
 
-Task<Result<Plan>> Planner::Continue() {
-  if (member_.facts().is_relay()) return ContinueOnRelay();
-  const bool same_server = member_.facts().server.IsSameServer(view_->live->epoch().origin);
-  return same_server ? Resume(std::nullopt) : FailOver();
+Task<Result<Plan>> Planner::Continue(Guessing guessing) {
+  if (member_.facts().is_relay()) return ContinueOnRelay(guessing);
+  const Origin& server = member_.facts().server;
+  if (IsAuthor(server, *view_, Guessing::kDisproved)) return Resume(std::nullopt);
+  return IsAuthor(server, *view_, guessing) ? ResumeOnGuess(std::nullopt) : FailOver();
 }
 
 Task<Result<Plan>> Planner::Open(StartPoint start, Epoch::Start how) {
@@ -104,7 +115,13 @@ Task<Result<Plan>> Planner::Resume(std::optional<std::uint64_t> upstream_token) 
   co_return plan;
 }
 
-Task<Result<Plan>> Planner::ContinueOnRelay() {
+Task<Result<Plan>> Planner::ResumeOnGuess(std::optional<std::uint64_t> upstream_token) {
+  CO_TRY_ASSIGN(Plan plan, co_await Resume(upstream_token));
+  plan.is_guess = true;
+  co_return plan;
+}
+
+Task<Result<Plan>> Planner::ContinueOnRelay(Guessing guessing) {
   CO_TRY_ASSIGN(const auto files, co_await member_.ListChainFiles());
   const Epoch& ours = view_->live->epoch();
   auto last = std::find_if(files.rbegin(), files.rend(),
@@ -114,13 +131,19 @@ Task<Result<Plan>> Planner::ContinueOnRelay() {
       return file.epoch.origin.IsSameServer(ours.origin);
     });
   }
+  const bool is_guess = last == files.rend() && guessing == Guessing::kAllowed;
+  if (is_guess) {
+    last = std::find_if(files.rbegin(), files.rend(),
+                        [&](const ChainFile& file) { return MayShareServer(file.epoch, ours); });
+  }
   if (last == files.rend()) co_return co_await FailOver();
   // The old primary may have sent this relay more than that one has of it.
   const bool is_closed = last != files.rbegin();
   if (is_closed && ComparePositions(view_->End().position, last->end) > 0 &&
-      !files.back().epoch.origin.IsSameServer(ours.origin)) {
+      !MayShareServer(files.back().epoch, ours)) {
     co_return co_await FailOver();
   }
+  if (is_guess) co_return co_await ResumeOnGuess(last->epoch.token);
   co_return co_await Resume(last->epoch.token);
 }
 

@@ -24,9 +24,14 @@ struct Plan {
   bool follows_crash = false;
   // When the live file is complete and the server has purged it: what the next must agree with.
   std::optional<FileEnd> follows_purged;
+  // Whether only its server id says that the server wrote the live file.
+  bool is_guess = false;
   // For a peer: where the dump has got far enough.
   std::optional<Position> until;
 };
+
+// Whether a server that has only the id of an imported epoch's server is taken for that one.
+enum class Guessing { kAllowed, kDisproved };
 
 class Planner {
  public:
@@ -37,7 +42,7 @@ class Planner {
   Task<Result<Plan>> Begin(StartPoint start);
   // Goes on with the stored history, on the same server or after a failover. Code::kDiverged says
   // that this server cannot.
-  Task<Result<Plan>> Continue();
+  Task<Result<Plan>> Continue(Guessing guessing);
   // Goes on after an upstream relay's epoch, all of which is stored.
   Task<Result<Plan>> NextUpstreamEpoch(std::uint64_t finished_token);
   Task<Result<Plan>> FromPeer(PeerStretch stretch);
@@ -45,7 +50,8 @@ class Planner {
  private:
   Task<Result<Plan>> Open(StartPoint start, Epoch::Start how);
   Task<Result<Plan>> Resume(std::optional<std::uint64_t> upstream_token);
-  Task<Result<Plan>> ContinueOnRelay();
+  Task<Result<Plan>> ContinueOnRelay(Guessing guessing);
+  Task<Result<Plan>> ResumeOnGuess(std::optional<std::uint64_t> upstream_token);
   Task<Result<Plan>> FailOver();
   Plan NewEpoch(Epoch::Start how, const ChainFile& file) const;
   Epoch OwnEpoch(Epoch::Start how, const Origin& origin) const;
@@ -57,6 +63,9 @@ class Planner {
   std::shared_ptr<StoreReader> reader_;
   Identity identity_;
 };
+
+// Whether a server, which is no relay, is taken for the one that wrote the store's live file.
+bool IsAuthor(const Origin& server, const StoreView& view, Guessing guessing);
 
 // Those of `held` that a server lacks.
 GtidSet MissingFrom(const MemberFacts& candidate, const GtidSet& held);

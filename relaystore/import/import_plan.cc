@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/crypto.h"
+#include "relaystore/import/imported_epoch.h"
 
 namespace binrelay {
 namespace {
@@ -47,15 +47,15 @@ Status CheckRun(const Run& run) {
   return Status::Ok();
 }
 
-// A binlog does not name its server's UUID, but the server's own transactions do. If those have
-// several, as after SET gtid_next, it stays unknown.
+// A binlog does not name its server's UUID, but the server's own transactions hint at it. If those
+// have several, it stays unknown.
 Epoch FirstEpoch(const std::vector<Survey>& files) {
   std::set<Uuid> uuids;
   for (const Survey& file : files) uuids.insert(file.own_uuids.begin(), file.own_uuids.end());
   const FileOpening& opening = files.front().opening();
   return {
       .origin = {opening.flavor, uuids.size() == 1 ? *uuids.begin() : Uuid(), opening.server_id},
-      .token = ByteReader(RandomBytes(sizeof(Epoch::token))).U64()};
+      .token = NewImportToken()};
 }
 
 Entry NewEntry(const Survey& file, const Epoch& epoch, bool is_last) {
@@ -158,7 +158,8 @@ class Fitting {
     } else {
       AddStored(view_.live);
       if (run.empty()) return Status::Ok();
-      TRY_ASSIGN(const Survey stored, Survey::Of(plan_.entries.back().file));
+      TRY_ASSIGN(Survey stored, Survey::Of(plan_.entries.back().file));
+      stored.end.was_open = live_copy_ == nullptr || live_copy_->end.was_open;
       TRY(CheckFollows(stored, run.front()->file, run.front()->opening()));
     }
     TRY(CheckRun(run));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "protocol/binlog/gtid_line.h"
 #include "relaystore/format/segment.h"
 
 namespace binrelay {
@@ -15,7 +16,7 @@ constexpr Duration kLongestRotation = std::chrono::seconds(5);
 WallTime TimeOf(const Event& event) { return WallTime(std::chrono::seconds(event.timestamp())); }
 
 std::string Listed(const GtidSet& gtids, Flavor flavor) {
-  return flavor == Flavor::kMySql ? gtids.ToString() : gtids.ToMariaDbState();
+  return flavor == Flavor::kMySql ? OnOneLine(gtids) : gtids.ToMariaDbState();
 }
 
 // MariaDB can be told to forget a whole domain at a rotation.
@@ -43,6 +44,14 @@ Status CheckTimes(const FileEnd& earlier, const FileOpening& later) {
   return Status::Diverged(fmt::format(
       "it was begun at {}, and the earlier file was {} at {}. One of them is of another history",
       FormatTime(later.time), earlier.closing ? "closed" : "begun", FormatTime(ended)));
+}
+
+// A crash leaves a file without a closing event, and so does copying it early. Only the next file's
+// Previous_gtids tell these apart, and they do not count anonymous transactions, which MariaDB
+// never has. MySQL clears a crashed file's in-use flag when it starts again.
+bool MayLackItsEnd(const FileEnd& file) {
+  return !file.closing && file.was_open && file.opening.flavor == Flavor::kMySql &&
+         file.after.last != TransactionSummary::Last::kHasGtid;
 }
 
 }  // namespace
@@ -81,6 +90,11 @@ Status CheckJoint(const FileEnd& earlier, const FileOpening& later) {
         "with a start");
   }
   TRY(CheckGtids(earlier.after.gtids, later));
+  if (MayLackItsEnd(earlier)) {
+    return Status::Diverged(
+        "the earlier file was copied while the server had it open, and no GTIDs show that nothing "
+        "was added to it. Give the server's own copy of that file, as it is since the restart");
+  }
   // A clock can be set back, so it is asked only where GTIDs prove too little. Two MariaDB servers
   // with one id give out the same GTIDs.
   const bool is_proven =

@@ -37,6 +37,8 @@ struct FileEnd {
   FileOpening opening;
   std::optional<FileClosing> closing;
   TransactionSummary after;  // Its transactions and its Previous_gtids.
+  // Whether it was copied while the server had it open, so that the server's own may be longer.
+  bool was_open = false;
 
   // Whether GTIDs say how far the history has got.
   bool has_gtids() const {

@@ -8,28 +8,45 @@ namespace {
 
 constexpr std::size_t kCommitBytes = std::size_t{16} << 20;
 
-// A store's files are numbered on from its last tombstone. So the tail starts with that file, which
-// it will close and never write.
-StoreView Beginning(const StoreView& old) {
-  if (old.purged_ends->empty()) return {};
-  Segment purged = *old.purged_ends->back();
-  purged.after.prepared_xa.clear();
+// Stands for the purged file before `first`.
+Segment Predecessor(const Segment& first) {
+  SegmentHeader header = *first.header;
+  --header.id.value;
+  return {.header = std::make_shared<const SegmentHeader>(std::move(header)),
+          .end = first.end,
+          .after = first.header->before,
+          .stored_end = first.stored_end};
+}
+
+// The tail starts with the file before the new store's first, which it will close and never write.
+// Stored files keep their numbers and headers, by which an archive knows them. With files in front
+// of them, all are numbered on from the last tombstone.
+StoreView Beginning(const StoreView& old, const ImportPlan& plan) {
+  Segment purged;
+  if (!old.empty() && plan.entries.front().file.name == old[0]->name()) {
+    if (old[0]->id() == SegmentId{1}) return {};
+    purged = Predecessor(*old[0]);
+  } else {
+    if (old.purged_ends->empty()) return {};
+    purged = *old.purged_ends->back();
+    purged.after.prepared_xa.clear();
+  }
   purged.sealed = std::make_shared<const Frames>();
   return {.live = std::make_shared<const Segment>(std::move(purged))};
 }
 
 class StoreBuilder {
  public:
-  StoreBuilder(const StoreFolder& folder, const StoreView& old)
-      : tail_(Beginning(old), kDefaultFrameBytes),
+  StoreBuilder(const StoreFolder& folder, const StoreView& old, const ImportPlan& plan)
+      : tail_(Beginning(old, plan), kDefaultFrameBytes),
         disk_(folder),
         unlogged_(old.unlogged),
-        starts_with_tombstone_(!tail_.empty()) {}
+        starts_with_purged_(!tail_.empty()) {}
 
   Status Add(const ImportPlan::Entry& entry) {
     TRY_ASSIGN(BinlogReader reader, BinlogReader::Open(entry.file));
     TRY(tail_.BeginFile(entry.epoch, entry.file.name, reader.head()));
-    if (std::exchange(starts_with_tombstone_, false)) {
+    if (std::exchange(starts_with_purged_, false)) {
       tail_.Absorb(tail_.PrepareCommit(), {.segments = {{}}});
     }
     TRY(Flush());
@@ -62,7 +79,7 @@ class StoreBuilder {
   Tail tail_;
   DiskWriter disk_;
   GtidSet unlogged_;
-  bool starts_with_tombstone_;
+  bool starts_with_purged_;
 };
 
 Status Verify(const StoreFolder& folder, const ImportPlan& plan) {
@@ -78,7 +95,7 @@ Status Verify(const StoreFolder& folder, const ImportPlan& plan) {
 }  // namespace
 
 Status BuildStore(const StoreFolder& folder, const ImportPlan& plan, const StoreView& old) {
-  StoreBuilder builder(folder, old);
+  StoreBuilder builder(folder, old, plan);
   for (const ImportPlan::Entry& entry : plan.entries) TRY(builder.Add(entry).In(entry.file.label));
   TRY(builder.Finish());
   return Verify(folder, plan).In("the new store fails its check");

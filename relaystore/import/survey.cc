@@ -38,6 +38,7 @@ Status ReadThrough(Survey& survey) {
   TRY_ASSIGN(BinlogReader reader, BinlogReader::Open(survey.file));
   TRY_ASSIGN(survey.end.opening, FileOpening::Parse(reader.head()));
   survey.end.after.gtids = survey.opening().previous_gtids;
+  survey.end.was_open = reader.was_in_use();
   survey.whole_end = survey.events_end = reader.offset();
   TransactionTracker tracker;
   while (true) {

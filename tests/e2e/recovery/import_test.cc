@@ -246,7 +246,7 @@ TEST_F(BinlogImportEdgesTest, WithoutGtidsTimesTellHistoriesApart) {
   const std::string table = CreateTable(primary, "t");
   Rotate(primary, table, 2);
   const Copies earlier(primary);
-  primary.Execute("SET timestamp = UNIX_TIMESTAMP() + 3600");
+  primary.Execute("SET timestamp = UNIX_TIMESTAMP() - 3600");
   primary.Execute("RESET MASTER");
   Rotate(primary, table, 2);
   const Copies later(primary);
@@ -260,6 +260,54 @@ TEST_F(BinlogImportEdgesTest, WithoutGtidsTimesTellHistoriesApart) {
   relay.Start();
   relay.WaitUntilCaughtUp(primary);
   EXPECT_THAT(relay.HttpGet("/status"), testing::ContainsRegex("\"epoch\": ?1"));
+
+  // The server writes on and crashes, so no closing event shows where its file ends.
+  relay.Stop();
+  const Copies stale(primary);
+  InsertRows(primary, table, 2);
+  primary.Kill();
+  primary.Start();
+  const Copies whole(primary);
+  ExpectRefused(data_dir(), {stale[3], whole[4]}, "the server's own copy");
+  ExpectRefused(relay.data_dir(), {whole[4]}, "the server's own copy");
+  ExpectRefused(relay.data_dir(), {stale[3], whole[4]}, "the server's own copy");
+  CheckedOutput(Import(data_dir(), {whole[3]}));
+  CheckedOutput(Import(data_dir(), whole.Range(3, 4)));
+
+  primary.PurgeBefore(NameAt(4));
+  relay.Start();
+  EXPECT_THAT(relay.WaitForState("stopped").error, HasSubstr("purged"));
+  relay.Stop();
+  CheckedOutput(relay.Run("import", whole.Range(3, 4)));
+  ExpectExports(relay.data_dir(), whole.Range(3, 4));
+}
+
+TEST_F(BinlogImportEdgesTest, TheUuidInGtidsIsOnlyAHint) {
+  const auto inject = [](Server& server) {
+    for (const char* sql : {"SET gtid_next = 'aaaaaaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa:1'", "BEGIN",
+                            "COMMIT", "SET gtid_next = 'AUTOMATIC'"}) {
+      server.Execute(sql);
+    }
+  };
+  Server primary(kSeries);
+  inject(primary);
+  const Copies copies(primary);
+  Relay relay(primary.endpoint());
+  const auto expect_epoch = [&](Server& source, const std::string& epoch) {
+    Empty(relay);
+    CheckedOutput(relay.Run("import", {copies[1]}));
+    CreateTable(source, "t");
+    relay.options().source = source.endpoint().Url();
+    relay.Start();
+    relay.WaitUntilCaughtUp(source);
+    EXPECT_THAT(relay.HttpGet("/status"), testing::ContainsRegex("\"epoch\": ?" + epoch));
+  };
+  expect_epoch(primary, "1");
+
+  Server namesake(kSeries, {fmt::format("--server-id={}", primary.port())});
+  namesake.Rotate();
+  inject(namesake);
+  expect_epoch(namesake, "2");
 }
 
 TEST_F(BinlogImportEdgesTest, AnEncryptedStoreKeepsItsEpochs) {

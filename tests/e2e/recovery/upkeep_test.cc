@@ -1,5 +1,6 @@
 // Keys, damage and mistakes, with an archive in a folder, where a test can see every byte.
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <filesystem>
@@ -227,6 +228,38 @@ TEST_F(UpkeepTest, AnImportInFrontIsArchivedToo) {
   WaitUntilLocalFilesAre(relay, 1);
   EXPECT_THAT(FilesWithSecrets(relay), IsEmpty());
   ExpectHasAll(Concat(Alone(), Keys("1")));
+  CheckedOutput(relay.Run("verify", Keys("1")));
+}
+
+TEST_F(UpkeepTest, RescuedBinlogsExtendTheArchiveOfALostFolder) {
+  // The archive's first file is not the first that the relay has had.
+  WriteBinlogs(world(), table(), 2);
+  Relay relay({world().endpoint().Url(), KeepingLittle()});
+  relay.WaitUntilCaughtUp(world());
+  WaitUntilLocalFilesAre(relay, 1);
+  relay.Stop();
+  const std::string first = world().Status().file;
+  relay.options() = Archiving(Keys("1"));
+  relay.Start();
+  WriteSecrets(relay);
+  relay.Stop();
+  fs::remove_all(relay.data_dir());
+
+  const std::string last = world().Status().file;
+  WriteBinlogs(world(), table(), 1);
+  const TempDir dir;
+  WriteFile(dir / "config", fmt::format("data_dir = '{}'\n[archive]\nurl = 'file://{}'\n",
+                                        relay.data_dir(), bucket()));
+  const Arguments import = Concat({"import", "--config", dir / "config"}, Keys("1"));
+  CheckedOutput(
+      RunBinrelay(Concat(import, {world().PathOf(last), world().PathOf(world().Status().file)})));
+  const std::vector<std::string> all = world().Binlogs();
+  EXPECT_THAT(RunBinrelay(Concat(import, {world().PathOf(all[1])})).err,
+              HasSubstr("another relay wrote last"));
+  relay.Start();
+  WaitUntilArchived(relay, world());
+  EXPECT_TRUE(ExportsBinlogsOf(world(), first, Concat(Alone(), Keys("1"))));
+  EXPECT_THAT(FilesWithSecrets(relay), IsEmpty());
   CheckedOutput(relay.Run("verify", Keys("1")));
 }
 
