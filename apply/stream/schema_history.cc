@@ -81,7 +81,6 @@ Status SchemaHistory::Seed(const QueryFunction& query, Server server,
                const std::shared_lock lock(state_->mutex);
                return state_->tracker.Lacks(name);
              }));
-  if (wants) read.seed.is_complete = false;
   const std::unique_lock lock(state_->mutex);
   if (server == Server::kSource)
     state_->tracker.SeedFromSource(std::move(read), *before);
@@ -112,8 +111,9 @@ TableDescription SchemaHistory::Describe(const std::shared_ptr<const TableMap>& 
   const auto next = VersionAfter(versions->second, place);
   if (next != versions->second.end()) description.until = next->from;
   if (next == versions->second.begin()) {
-    description.why_unknown = "its CREATE TABLE is not in the stored binlogs, and DDL at " +
-                              log.PositionOf(next->from).ToString() + " has changed it since";
+    description.why_unknown =
+        "its CREATE TABLE is not in the stored binlogs, and nothing is known of it before " +
+        log.PositionOf(next->from).ToString();
     return description;
   }
   description.from = std::prev(next)->from;

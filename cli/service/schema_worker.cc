@@ -65,8 +65,7 @@ void SchemaWorker::Stop() {
 void SchemaWorker::Run() {
   NameThisThread("schemas");
   setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), kSchemaNiceness);
-  tracker_ = SchemaTracker(folder_);
-  saved_end_ = tracker_.log().end();
+  if (!Load().ok()) return;
   bool has_changed = false;
   const Notifier::Listener listener(mirror_.changed, waiter_.loop(), [&] { has_changed = true; });
   for (Status running; running.ok();) {
@@ -79,6 +78,22 @@ void SchemaWorker::Run() {
   Follow();
   if (tracker_.revision() != saved_revision_) Save();
   hold_.MoveTo(kNoFileHeld);
+}
+
+// The file may know more than the store still shows, so a passing error must not replace it. Fails
+// only when the relay stops.
+Status SchemaWorker::Load() {
+  for (bool is_first = true;; is_first = false) {
+    tracker_ = SchemaTracker(folder_);
+    const Status& loaded = tracker_.loaded();
+    if (loaded.code() != Status::Code::kIo) break;
+    if (is_first) log_.Warning("it cannot be read: " + loaded.ToString());
+    TRY(waiter_.Until([] { return false; }, Now() + kLongestRest));
+  }
+  if (!tracker_.loaded().ok() && tracker_.loaded().code() != Status::Code::kNotFound)
+    log_.Warning("it is built again: " + tracker_.loaded().ToString());
+  saved_end_ = tracker_.log().end();
+  return Status::Ok();
 }
 
 bool SchemaWorker::Follow() {

@@ -33,6 +33,7 @@ class SchemaWorker {
   };
 
   void Run();
+  Status Load();
   // Reads the store for a moment. Returns whether it has more to read right away.
   bool Follow();
   void HoldBacklog(const StoreView& view);

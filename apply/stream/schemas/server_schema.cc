@@ -118,8 +118,9 @@ class ServerSchemaReader {
                    2));
     for (const Row& row : rows) {
       const TableName name = NameIn(row);
-      if (!wants_(name)) continue;
-      TRY_ASSIGN(const std::vector<Row> shown, Ask("SHOW CREATE TABLE " + QuoteName(name), 2));
+      TRY_ASSIGN(const std::vector<Row> shown, wants_(name)
+                                                   ? Ask("SHOW CREATE TABLE " + QuoteName(name), 2)
+                                                   : std::vector<Row>());
       schema::Table table = shown.empty() ? schema::Table() : Understand(name, shown[0]);
       table.name = name;
       for (schema::ForeignKey& key : table.foreign_keys) {

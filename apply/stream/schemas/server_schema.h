@@ -22,7 +22,8 @@ struct ServerSchema {
   std::optional<Position> from;
   std::optional<Position> until;
 
-  // Takes no locks, and leaves the session as it was. It reads the tables that `wants` accepts.
+  // Takes no locks, and leaves the session as it was. It reads the tables that `wants` accepts,
+  // and only lists the others.
   // What the account may not see is left out, and a relay shows nothing, since its position is not
   // that of the server whose definitions it would pass on.
   static Result<ServerSchema> Read(const QueryFunction& query,

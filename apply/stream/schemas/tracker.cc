@@ -28,7 +28,9 @@ std::optional<schema::ServerRules> RulesInProfile(const StoreFolder& folder) {
 }  // namespace
 
 SchemaTracker::SchemaTracker(const StoreFolder& folder) {
-  if (Result<SchemaLog> saved = SchemaLog::Load(folder); saved.ok()) log_ = *std::move(saved);
+  Result<SchemaLog> saved = SchemaLog::Load(folder);
+  loaded_ = saved.status();
+  if (saved.ok()) log_ = *std::move(saved);
   if (!log_.rules) log_.rules = RulesInProfile(folder);
 }
 

@@ -18,6 +18,8 @@ class SchemaTracker {
   // A saved log that is missing or damaged counts as an empty one.
   explicit SchemaTracker(const StoreFolder& folder);
 
+  // Why the saved log was not used, if it was not.
+  const Status& loaded() const { return loaded_; }
   const SchemaLog& log() const { return log_; }
   const SchemaTimeline& timeline() const { return timeline_; }
   // Grows with each change of the log, other than progress inside a file.
@@ -50,6 +52,7 @@ class SchemaTracker {
   void AddSeed(SchemaSeed seed);
   void Replay();
 
+  Status loaded_;
   SchemaLog log_;
   SchemaTimeline timeline_;
   std::uint64_t revision_ = 0;

@@ -228,6 +228,10 @@ TEST_F(SchemasTest, PurgedDdlIsRememberedAndADamagedFileIsBuiltAgain) {
   // A command that has the source at hand makes up for it.
   ASSERT_TRUE(rebuilt.history->Seed(QueriesOn(source), SchemaHistory::Server::kSource).ok());
   EXPECT_EQ(rebuilt.Last().named->columns[0].name, "m");
+
+  relay.Start();
+  WaitUntilSaved(relay, "a new file", [](const SchemaLog& log) { return !log.events.empty(); });
+  EXPECT_THAT(relay.Log(), HasSubstr("schema history: it is built again"));
 }
 
 TEST_F(SchemasTest, AFailoverRepeatsNoDdlAndShowsWhatWasChangedUnlogged) {
