@@ -180,6 +180,28 @@ TEST_P(SchemasSeriesTest, DefinitionsComeFromTheSourceAndFromDdlAndAreNeverGuess
   EXPECT_EQ(RowsIn(relay), expected);
 }
 
+// If the two disagreed, the table would count as changed without a statement, and be unknown.
+TEST_P(SchemasSeriesTest, DdlAndTheSourceAgreeOnEveryType) {
+  Server source(GetParam());
+  RunAll(source, {"SET NAMES utf8mb4", "CREATE DATABASE d CHARACTER SET utf8", "USE d"});
+  if (GetParam() == Series::kMySql84) source.Execute("SET binlog_transaction_compression = ON");
+  source.Execute(R"(CREATE TABLE t (
+      id SERIAL, a BOOL, b INT(5) ZEROFILL, c DEC, d NUMERIC(9, 2) UNSIGNED, e REAL, f FLOAT(30),
+      g FLOAT(7, 2), h BIT(9), i YEAR, j TIME(3), k DATETIME(6), l TIMESTAMP NULL, m DATE, n CHAR,
+      o NCHAR(100), p VARCHAR(9) BINARY, q CHAR(3) CHARACTER SET binary, r VARBINARY(300),
+      s TEXT(70), t BLOB(70000), u LONG, v JSON, w POINT, x ENUM('a ', 'it''s', '🐬', 'x\\y', '?')
+      CHARACTER SET utf8mb4, y SET('é', 'b') CHARACTER SET latin1, z VARCHAR(4) CHARACTER SET ucs2,
+      virt INT AS (a + 1), kept INT AS (a + 2) STORED, UNIQUE (r(9))))");
+  RunAll(source, {"INSERT INTO t (x, y) VALUES ('🐬', 'é')", "CREATE TABLE copy LIKE t",
+                  "ALTER TABLE copy DROP z, DROP x, DROP y, CONVERT TO CHARACTER SET utf8mb4",
+                  "INSERT INTO copy (u) VALUES ('é')", "CREATE TABLE chosen SELECT id, x FROM t"});
+  Relay relay(source.endpoint());
+  WaitForSeeds(relay, 1);
+  relay.WaitUntilCaughtUp(source);
+  EXPECT_THAT(RowsIn(relay),
+              ElementsAre(HasSubstr(" x=🐬 y=é "), HasSubstr(" u=é v="), "chosen id=1 x=🐬"));
+}
+
 INSTANTIATE_TEST_SUITE_P(, SchemasSeriesTest,
                          testing::Values(Series::kMySql57, Series::kMySql84, Series::kMariaDb),
                          testing::PrintToStringParamName());
@@ -194,10 +216,11 @@ class SchemasTest : public testing::Test {
 TEST_F(SchemasTest, PurgedDdlIsRememberedAndADamagedFileIsBuiltAgain) {
   Server source(kSeries, {"--lower-case-table-names=1"});
   Relay relay(BlindRelayOf(source));
-  RunAll(source, {"CREATE DATABASE Shop", "USE Shop", "CREATE TABLE Parent (id INT PRIMARY KEY)",
-                  "CREATE TABLE Child (n INT, p INT NOT NULL UNIQUE, FOREIGN KEY (p) REFERENCES "
-                  "PARENT (id) ON DELETE CASCADE)",
-                  "CREATE TRIGGER gone AFTER INSERT ON child FOR EACH ROW SET @a = 1",
+  RunAll(source, {"CREATE DATABASE Shop", "USE Shop", "CREATE TABLE Parent (id INT PRIMARY KEY)"});
+  source.Execute(
+      "CREATE TABLE Child (n INT, p INT NOT NULL UNIQUE, FOREIGN KEY (p) REFERENCES PARENT (id) ON "
+      "DELETE CASCADE)");
+  RunAll(source, {"CREATE TRIGGER gone AFTER INSERT ON child FOR EACH ROW SET @a = 1",
                   "CREATE TRIGGER audit AFTER DELETE ON CHILD FOR EACH ROW SET @a = 1",
                   "DROP TRIGGER gone", "INSERT INTO parent VALUES (1)"});
   source.Rotate();
