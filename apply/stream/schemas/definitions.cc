@@ -78,7 +78,7 @@ bool IsFullyKnown(const schema::TablePointer& table) {
 void DoubtShownMembers(schema::Table& table) {
   for (schema::Column& column : table.columns) {
     const std::string_view charset = schema::CharsetOf(column.collation);
-    if (MaxBytesPerCharacter(charset) < 4 && charset != "binary") continue;
+    if (MaxBytesPerCharacter(charset) < 4 && charset != "binary" && !LacksCharset(column)) continue;
     for (std::string& member : column.type.members) {
       if (Contains(member, "?")) member += kLostCharacter;
     }

@@ -8,6 +8,7 @@
 #include "apply/schema/names.h"
 #include "apply/schema/syntax.h"
 #include "apply/stream/schemas/definitions.h"
+#include "base/text.h"
 
 namespace binrelay {
 namespace {
@@ -34,6 +35,22 @@ std::map<std::size_t, std::vector<SchemaSeed>> ReachBack(
 schema::TablePointer UnknownTable(const TableName& name, const schema::TablePointer& last_known) {
   schema::Table table = last_known ? *last_known : schema::Table{name};
   table.is_known = false;
+  return std::make_shared<const schema::Table>(std::move(table));
+}
+
+// For CREATE TABLE ... SELECT, a server logs what SHOW CREATE TABLE prints, with the same losses.
+bool LooksShown(const Statement& statement) {
+  const std::string& sql = statement.event.sql;
+  return statement.kind == StatementKind::kCreateTable &&
+         (Contains(sql, "` (\n  `") || Contains(sql, "\" (\n  \""));
+}
+
+schema::TablePointer OutcomeOf(const Statement& statement,
+                               const schema::TablePointer& interpreted) {
+  if (statement.event.error != 0) return UnknownTable(interpreted->name, interpreted);
+  if (!LooksShown(statement)) return interpreted;
+  schema::Table table = *interpreted;
+  DoubtShownMembers(table);
   return std::make_shared<const schema::Table>(std::move(table));
 }
 
@@ -205,8 +222,7 @@ bool SchemaTimeline::Interpret(const Statement& statement, Place place, const st
       auto triggers = triggers_.extract(table.before->name);
       if (triggers && table.after) triggers_[table.after->name] = std::move(triggers.mapped());
     }
-    if (table.after)
-      Put(has_failed ? UnknownTable(table.after->name, table.after) : table.after, place, why);
+    if (table.after) Put(OutcomeOf(statement, table.after), place, why);
   }
   catalogue_.Apply({.database = change.database});
   return std::ranges::all_of(statement.objects, [this](const NamedObject& object) {
