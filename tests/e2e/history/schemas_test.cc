@@ -351,6 +351,35 @@ TEST_F(SchemasTest, TheFileFitsAStoreThatIsNumberedOtherwiseOrEndsElsewhere) {
               ElementsAre("t a=1", "t a=2"));
 }
 
+TEST_F(SchemasTest, ADamagedFrameMayHideDdlUntilItIsRepaired) {
+  Server source(kSeries);
+  Relay relay(BlindRelayOf(source));
+  RunAll(source,
+         {"CREATE DATABASE d", "CREATE TABLE d.t (a INT)", "FLUSH BINARY LOGS",
+          "ALTER TABLE d.t CHANGE a b INT", "FLUSH BINARY LOGS", "INSERT INTO d.t VALUES (1)"});
+  const StartPoint last_file{StartPoint::Kind::kPosition,
+                             {relay.WaitUntilCaughtUp(source).stored.file}};
+  relay.Stop();
+  const std::string folder = relay.data_dir() + "/default";
+  const auto last_rows = [&] {
+    InsertedRows rows;
+    EXPECT_TRUE(ReadChanges(folder, {.start = last_file, .names = true}, rows).ok());
+    return rows.lines;
+  };
+  const std::string altering = relay.SegmentPath(static_cast<int>(source.Binlogs().size()) - 1);
+  DamageFile(altering, FileSize(altering) - 10);
+  std::filesystem::remove(folder + "/schemas");
+  relay.Start();
+  WaitUntilSaved(relay, "the damage", [](const SchemaLog& log) {
+    return !log.events.empty() && log.events.back().kind == SchemaEvent::Kind::kUnread;
+  });
+  relay.Stop();
+  EXPECT_THAT(last_rows(), ElementsAre("t ?=1"));
+
+  DamageFile(altering, FileSize(altering) - 10);  // Inverts the byte back.
+  EXPECT_THAT(last_rows(), ElementsAre("t b=1"));
+}
+
 TEST(SchemasOfReleasedStoreTest, ItsDdlIsFoundAndItsRowMetadataIsKept) {
   const TempDir dir;
   std::filesystem::copy(SourcePath("tests/formats/1/default"), dir / "default",
