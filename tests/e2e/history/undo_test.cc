@@ -87,9 +87,10 @@ TEST_F(Undo, IsHarmlessTheSecondTimeOverAnOpenRange) {
 
 TEST_F(Undo, MindsForeignKeysAndWarnsOfWhatItCannotKnow) {
   BothWays([](UndoSite& site, UndoWay way) {
-    site.Run({"CREATE TABLE parent (id INT PRIMARY KEY)",
-              "CREATE TABLE child (id INT PRIMARY KEY, p INT, CONSTRAINT owner FOREIGN KEY (p) "
-              "REFERENCES parent (id) ON DELETE CASCADE ON UPDATE CASCADE)",
+    const std::string child =
+        "CREATE TABLE child (id INT PRIMARY KEY, p INT, CONSTRAINT owner FOREIGN KEY (p) "
+        "REFERENCES parent (id) ON DELETE CASCADE ON UPDATE CASCADE)";
+    site.Run({"CREATE TABLE parent (id INT PRIMARY KEY)", child,
               "CREATE TABLE notes (id INT PRIMARY KEY) ENGINE = MyISAM",
               "CREATE TRIGGER greet AFTER INSERT ON parent FOR EACH ROW SET @greeted = 1",
               "INSERT parent VALUES (1), (2)", "INSERT child VALUES (10, 1), (20, 2)"});
