@@ -1,5 +1,7 @@
 #include "apply/history/tail.h"
 
+#include <filesystem>
+
 #include "apply/server/source_reader.h"
 #include "apply/stream/read_changes.h"
 #include "cli/commands/scratch_relay.h"
@@ -27,6 +29,33 @@ Result<Position> SeedFromServer(const Endpoint& endpoint, const ChangeFilter& fi
   TRY_ASSIGN(const Bookmark end, server.ReadEnd());
   return end.position;
 }
+
+// A folder's schema history. A running relay adds to it what it learns from the source, which the
+// binlog cannot tell a reader that follows.
+class SavedSchemas {
+ public:
+  explicit SavedSchemas(const StoreFolder& folder)
+      : folder_(folder), saved_at_(SavedAt()), history_(std::in_place, folder) {}
+
+  // At the same address, also after Reload().
+  SchemaHistory& history() { return *history_; }
+
+  // Does nothing unless the file has changed. The history must catch up again afterwards.
+  void Reload() {
+    const std::filesystem::file_time_type saved_at = SavedAt();
+    if (std::exchange(saved_at_, saved_at) != saved_at) history_.emplace(folder_);
+  }
+
+ private:
+  std::filesystem::file_time_type SavedAt() const {
+    std::error_code missing;
+    return std::filesystem::last_write_time(folder_.SchemasPath(), missing);
+  }
+
+  const StoreFolder& folder_;
+  std::filesystem::file_time_type saved_at_;
+  std::optional<SchemaHistory> history_;
+};
 
 class TailCommand {
  public:
@@ -73,10 +102,16 @@ class TailCommand {
     return ReadFolder(source.folder, [&view] { return std::exchange(view, nullptr); });
   }
 
-  Status ReadFolder(const StoreFolder& folder, std::function<Result<ViewPointer>()> next_view) {
-    SchemaHistory schemas(folder);
+  Status ReadFolder(const StoreFolder& folder,
+                    const std::function<Result<ViewPointer>()>& next_view) {
+    SavedSchemas schemas(folder);
+    const auto next_view_and_schemas = [&] {
+      Result<ViewPointer> view = next_view();
+      schemas.Reload();
+      return view;
+    };
     return Read({std::make_shared<StoreReader>(folder, 8 * kDefaultFrameBytes),
-                 std::move(next_view), schemas, !options_.follow});
+                 next_view_and_schemas, schemas.history(), !options_.follow});
   }
 
   Status Read(const TailInput& input) {

@@ -76,6 +76,13 @@ TEST_F(SearchTest, AQuietTableIsFoundInASmallPartOfTheHistory) {
   }
 }
 
+TEST_F(SearchTest, FramesOfTheFirstFormatListNoTablesAndAreRead) {
+  const Outcome found =
+      RunBinrelay({"find", "--json", "--data-dir", SourcePath("tests/formats/1"), "--include",
+                   "app.log", "--until", "binlog.000003:4", "--op", "insert"});
+  EXPECT_EQ(MembersOf(ParseJsonLines(CheckedOutput(found)), "/tables/app.log/insert"), "1");
+}
+
 TEST_F(SearchTest, EachTransactionComesOnceAcrossAFailoverAKillAndAGap) {
   if (DefaultSeries() == Series::kMariaDb) GTEST_SKIP() << "the statements are MySQL's";
   const TempDir dir;

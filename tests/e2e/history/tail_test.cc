@@ -62,6 +62,22 @@ TEST_P(ChangesTest, AnUnknownDefinitionIsSaidOnce) {
             R"j("INSERT INTO t VALUES (1)")j");
 }
 
+TEST_P(ChangesTest, AFollowerLearnsWhatTheRelayReadsFromTheSourceLater) {
+  relay().WaitUntilCaughtUp(server());
+  relay().Stop();
+  const Arguments filter = {"--names", "--include", db() + ".t"};
+  const Process follower(
+      {Concat({RelayProgram(), "tail", "--follow", "--data-dir", relay().data_dir()}, filter)});
+  WaitUntil("tail has caught up", [&] { return !follower.Out().empty(); });
+  Execute({"SET sql_log_bin = 0", "CREATE TABLE t (id INT)", "SET sql_log_bin = 1",
+           "INSERT INTO t VALUES (1)"});
+  relay().Start();
+  WaitUntil("the relay knows it", [&] { return MembersOf(Tail(filter), "/after/id") == "1"; });
+  Execute({"INSERT INTO t VALUES (2)"});
+  WaitUntil("tail prints it", [&] { return follower.Out().find(":2}") != std::string::npos; });
+  EXPECT_THAT(follower.Out(), HasSubstr(R"({"id":2})"));
+}
+
 TEST_P(ChangesTest, TailAsSqlMakesTheSameTables) {
   Execute({"SET sql_mode = ANSI_QUOTES",
            "CREATE TABLE \"t\" (id INT UNSIGNED PRIMARY KEY, s TEXT CHARSET latin1, f FLOAT) -- x",
