@@ -105,7 +105,8 @@ TEST_P(ChangesTest, TailGoesOnFromItsCheckpoint) {
   Execute({"INSERT INTO t VALUES (2)"});
   EXPECT_EQ(MembersOf(Tail(from_server), "/after/@1"), "2");
   Execute({"INSERT INTO t VALUES (3)"});
-  EXPECT_EQ(MembersOf(Tail(from_server), "/after/@1"), "3");
+  EXPECT_EQ(MembersOf(Tail(Concat(saved, {"--source", relay().endpoint().Url()})), "/after/@1"),
+            "3");
 
   // Output that could not be written does not count.
   Execute({"INSERT INTO t VALUES (4)"});
