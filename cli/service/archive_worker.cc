@@ -87,9 +87,8 @@ void ArchiveWorker::Work(bool is_last) {
   const WallTime started = WallClockNow();
   const std::shared_ptr<const StoreView> view = mirror_.view.Get();
   Status outcome;
-  if (view->durable != nullptr && !is_last) outcome = archiver_.Step(*view, first_needed_);
-  if (view->durable != nullptr && is_last && !archiver_.HasAllOf(*view))
-    outcome = archiver_.Flush(*view);
+  if (view->durable != nullptr)
+    outcome = is_last ? archiver_.FlushIfBehind(*view) : archiver_.Step(*view, first_needed_);
   const bool is_complete = view->durable == nullptr || archiver_.HasAllOf(*view);
   if (is_last && outcome.ok()) outcome = archiver_.Release();
   outcome = outcome.In(archive_->url());

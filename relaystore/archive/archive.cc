@@ -87,11 +87,23 @@ Result<std::unique_ptr<File>> Archive::Open(const std::string& path, Mode mode) 
   const SegmentId id{ParseUnsigned(name.substr(0, name.find('.'))).value_or(0)};
   if (path == names.SegmentPath(id)) return OpenSegment(id);
   if (path == names.IndexPath(id)) return OpenIndex(id);
-  TRY_ASSIGN(const auto catalog, CatalogAfter(nullptr));
-  if (path == names.ProfilePath() && !catalog->profile.empty()) {
-    return std::make_unique<ArchiveFile>(catalog->profile);
+  if (path != names.PathOf(name) || std::ranges::count(kSideFileNames, name) == 0)
+    return Status::NotFound(path + " does not exist");
+  TRY_ASSIGN(std::string contents, ReadSideFile(std::string(name)));
+  return std::make_unique<ArchiveFile>(std::move(contents));
+}
+
+Result<std::string> Archive::ReadSideFile(const std::string& name) {
+  for (std::shared_ptr<const Catalog> tried;;) {
+    TRY_ASSIGN(const auto catalog, CatalogAfter(tried));
+    const auto file = catalog->side_files.find(name);
+    if (file == catalog->side_files.end()) return Status::NotFound(url_ + " has no " + name);
+    Result<std::string> contents = file->second.Download(*bucket_);
+    if (contents.status().code() != Status::Code::kNotFound ||
+        (tried != nullptr && tried->version == catalog->version))
+      return contents;
+    tried = catalog;
   }
-  return Status::NotFound(path + " does not exist");
 }
 
 Result<std::unique_ptr<File>> Archive::OpenIndex(SegmentId id) {

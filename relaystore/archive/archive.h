@@ -10,8 +10,8 @@
 
 namespace binrelay {
 
-// One source's archive, as a read-only folder at url() with the segments, indexes and profile of a
-// store. So whatever reads a store reads an archive. It sends no request until something is read.
+// One source's archive, as a read-only folder at url() with the segments, indexes and side files of
+// a store. So whatever reads a store reads an archive. It sends no request until something is read.
 class Archive final : public FileSystem {
  public:
   Archive(std::shared_ptr<Bucket> bucket, std::string url)
@@ -53,6 +53,7 @@ class Archive final : public FileSystem {
       SegmentId id, bool may_be_open,
       const std::function<Result<std::string>(const ArchivedFile&)>& read);
   Result<std::string> ReadPieces(const ArchivedFile& file, StoredOffset at, std::size_t count);
+  Result<std::string> ReadSideFile(const std::string& name);
   Result<std::unique_ptr<File>> OpenIndex(SegmentId id);
   Result<std::unique_ptr<File>> OpenSegment(SegmentId id);
   std::shared_ptr<const OpenFile> Pinned(SegmentId id) const;

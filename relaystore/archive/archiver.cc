@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/checksum.h"
 #include "base/crypto.h"
 #include "relaystore/archive/archive.h"
 #include "relaystore/archive/kinship.h"
@@ -54,13 +55,21 @@ Status Archiver::Step(const StoreView& view, SegmentId first_needed) {
   if (!writer_.is_writer()) TRY(BecomeWriter(view));
   const bool is_due = !is_current_ || progress_.cover.end < view.durable_end.segment ||
                       options_.now() - last_upload_ >= options_.policy.max_delay / 2;
-  if (is_due && !HasAllOf(view)) TRY(Flush(view));
+  if (is_due) TRY(FlushIfBehind(view));
   if (options_.policy.max_age) {
     TRY(Expire(first_needed));
     if (progress_.cover.first != writer_.catalog().expired_before) Report(view);
   }
   TRY(writer_.CollectGarbage().In("cannot delete what is replaced or expired"));
   return writer_.KeepLease();
+}
+
+Status Archiver::FlushIfBehind(const StoreView& view) {
+  if (!HasAllOf(view)) return Flush(view);
+  TRY_ASSIGN(const SideFiles changed, ChangedSideFiles(writer_.catalog()));
+  if (!changed.empty()) return Flush(view);
+  last_upload_ = options_.now();
+  return Status::Ok();
 }
 
 bool Archiver::HasAllOf(const StoreView& view) const {
@@ -76,7 +85,7 @@ Status Archiver::Flush(const StoreView& view, Renewal renewal) {
   const Instant started = options_.now();
   Catalog next = is_renumbered_ ? Catalog() : writer_.catalog();
   if (!next.open) next.purged_ends = *view.purged_ends;
-  if (renewal != Renewal::kNothing || !next.damage.ok()) next.RenewPages();
+  if (renewal != Renewal::kNothing || !next.damage.ok()) next.Renew();
   const bool renews_open = renewal == Renewal::kCatalogAndOpenFile;
   if (renews_open) next.open.reset();
   TRY(UploadFiles(view, std::move(next), is_renumbered_ || renews_open));
@@ -150,14 +159,29 @@ Status Archiver::CommitUpTo(const StoreView& view, Place end, Catalog& next) {
   TRY_ASSIGN(next.open, uploader_.UploadOpen(*view[index], end.offset, next.Find(end.segment)));
   if (view.LineageAround(index).last == view.size() - 1) next.unlogged = DurableUnlogged(view);
   next.keyring = keyring_;
-  const Result<std::string> profile = ReadFile(folder_.fs(), folder_.ProfilePath());
-  if (!IsLoss(profile.status())) {
-    TRY_ASSIGN(next.profile, profile);
+  TRY_ASSIGN(const SideFiles changed, ChangedSideFiles(next));
+  for (const auto& [name, contents] : changed) {
+    TRY_ASSIGN(ArchivedObject object, writer_.Upload(name, contents));
+    next.side_files[name] = {std::move(object), Xxh3(contents)};
   }
   TRY(writer_.Commit(next));
   next = writer_.catalog();
   Report(view);
   return Status::Ok();
+}
+
+Result<Archiver::SideFiles> Archiver::ChangedSideFiles(const Catalog& catalog) const {
+  SideFiles changed;
+  for (const std::string_view name : kSideFileNames) {
+    Result<std::string> contents = ReadFile(folder_.fs(), folder_.PathOf(name));
+    if (IsLoss(contents.status())) continue;
+    TRY(contents.status());
+    const auto archived = catalog.side_files.find(std::string(name));
+    if (archived != catalog.side_files.end() && archived->second.checksum == Xxh3(*contents))
+      continue;
+    changed.emplace(name, *std::move(contents));
+  }
+  return changed;
 }
 
 Status Archiver::Expire(SegmentId first_needed) {

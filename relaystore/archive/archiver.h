@@ -49,15 +49,20 @@ class Archiver {
   bool HasAllOf(const StoreView& view) const;
   // Uploads all that is durable, without delay.
   Status Flush(const StoreView& view, Renewal renewal = Renewal::kNothing);
+  // The same, unless there is nothing to upload.
+  Status FlushIfBehind(const StoreView& view);
   // Puts a closed file of the folder in place of the archive's copy. Flush() must have succeeded.
   Status Replace(const Segment& segment);
   // Lets another relay take over at once.
   Status Release();
 
  private:
+  using SideFiles = std::map<std::string, std::string>;  // Contents, by name.
+
   Status BecomeWriter(const StoreView& view);
   Status UploadFiles(const StoreView& view, Catalog next, bool in_one_commit);
   Status CommitUpTo(const StoreView& view, Place end, Catalog& next);
+  Result<SideFiles> ChangedSideFiles(const Catalog& catalog) const;
   Status Expire(SegmentId first_needed);
   void Report(const StoreView& view);
 
@@ -69,7 +74,7 @@ class Archiver {
   Keyring keyring_;
   bool is_renumbered_ = false;
   bool is_current_ = false;  // Whether it has uploaded since it became the writer.
-  Instant last_upload_;
+  Instant last_upload_;      // Or when it last found nothing to upload.
   ArchiveProgress progress_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include "base/checksum.h"
 #include "base/record_codec.h"
 #include "base/text.h"
 #include "relaystore/archive/reasons.h"
@@ -26,13 +27,14 @@ struct CatalogLayout {
   static auto Of(Is<ArchivedFile> auto& file) {
     return std::tie(file.summary, file.index, file.pieces, file.copied.value, file.fingerprint);
   }
+  static auto Of(Is<SideFile> auto& file) { return std::tie(file.object, file.checksum); }
   static auto Of(Is<ArchiveLease> auto& lease) {
     return std::tie(lease.term, lease.process, lease.relay, lease.address, lease.length);
   }
   static auto Of(Is<Catalog> auto& catalog) {
     return std::tie(catalog.serial, catalog.lease, catalog.spare_key, catalog.pages, catalog.open,
                     catalog.expired_before, catalog.purged_ends, catalog.unlogged, catalog.keyring,
-                    catalog.profile);
+                    catalog.side_files);
   }
 
   static void Put(Duration time, ByteWriter& out) {
@@ -160,6 +162,12 @@ Result<Catalog> LoadFrom(const Result<Bucket::Object>& manifest, Bucket& bucket,
 
 }  // namespace
 
+Result<std::string> SideFile::Download(Bucket& bucket) const {
+  TRY_ASSIGN(Bucket::Object found, bucket.Get(object.key));
+  if (Xxh3(found.bytes) != checksum) return Status::Corrupt("it fails its checksum").In(object.key);
+  return std::move(found.bytes);
+}
+
 std::optional<ObjectStamp> ObjectStamp::Of(std::string_view key) {
   const std::size_t mark = key.rfind(".t");
   if (mark == std::string_view::npos) return std::nullopt;
@@ -196,10 +204,12 @@ Status Catalog::Verify(Bucket& bucket) const {
     for (const std::string& key : page->keys)
       TRY(Download<PageFiles>(bucket, key, RecordKind::kCatalogPage));
   }
+  for (const auto& [name, file] : side_files) TRY(file.Download(bucket));
   return Status::Ok();
 }
 
-void Catalog::RenewPages() {
+void Catalog::Renew() {
+  for (auto& [name, file] : side_files) file.checksum = 0;
   for (auto& [number, page] : pages)
     page = std::make_shared<const Page>(Page{.files = page->files});
 }
@@ -270,6 +280,7 @@ std::set<std::string> Catalog::Keys() const {
     for (const auto& [id, file] : page->files) add(file);
   }
   if (open) add(*open);
+  for (const auto& [name, file] : side_files) keys.insert(file.object.key);
   if (!spare_key.empty()) keys.insert(spare_key);
   return keys;
 }

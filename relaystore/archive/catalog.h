@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include <array>
 #include "bucket/bucket.h"
 #include "relaystore/keys/keyring.h"
 #include "relaystore/view.h"
@@ -49,6 +50,18 @@ struct ArchivedFile {
   std::uint64_t fingerprint = 0;
 };
 
+// The files of a store's folder that the archive keeps a copy of, beside the segments. The store
+// can be read without them.
+inline constexpr auto kSideFileNames =
+    std::to_array<std::string_view>({"profile", "schemas", "activity"});
+
+struct SideFile {
+  ArchivedObject object;
+  std::uint64_t checksum = 0;
+
+  Result<std::string> Download(Bucket& bucket) const;
+};
+
 // Who may write. Each process that begins to write starts a term.
 struct ArchiveLease {
   std::uint64_t term = 0;
@@ -76,15 +89,15 @@ struct Catalog {
   StoreView::Segments purged_ends;  // For these two, see StoreView.
   GtidSet unlogged;
   Keyring keyring;
-  std::string profile;  // The file of that name, as it is stored.
+  std::map<std::string, SideFile> side_files;  // By name.
 
   // Reads only the pages that `known` lacks. An archive without any manifest gives an empty
   // catalog.
   static Result<Catalog> Load(Bucket& bucket, const Catalog& known);
-  // Reads all copies, and returns the first fault.
+  // Reads all copies and side files, and returns the first fault.
   Status Verify(Bucket& bucket) const;
-  // Has the next commit upload all pages again.
-  void RenewPages();
+  // Has the next upload replace all pages and side files.
+  void Renew();
   // All pages must have their objects.
   std::string EncodeManifest() const;
   static std::string EncodePage(const Page& page);

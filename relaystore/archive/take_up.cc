@@ -21,6 +21,17 @@ Status Download(const StoreFolder& folder, const Segment& segment) {
   return to->Sync();
 }
 
+Status DownloadSideFiles(const StoreFolder& folder) {
+  const StoreFolder archive = folder.InArchive();
+  for (const std::string_view name : kSideFileNames) {
+    const Result<std::string> contents = ReadFile(archive.fs(), archive.PathOf(name));
+    if (IsLoss(contents.status())) continue;
+    TRY(contents.status());
+    TRY(ReplaceFile(folder.fs(), folder.PathOf(name), *contents));
+  }
+  return Status::Ok();
+}
+
 // Nothing counts before the journal's commit, so the folder is synced once, at the end.
 Status WriteSummary(const StoreFolder& folder, const std::string& path, const Segment& segment) {
   TRY_ASSIGN(const auto file, folder.fs().Open(path, FileSystem::Mode::kWrite));
@@ -50,8 +61,7 @@ Status TakeUpArchive(const StoreFolder& folder, const Catalog& catalog) {
   TRY(journal.Begin());
   TRY(ClearSegments(folder));
   if (!catalog.keyring.empty()) TRY(catalog.keyring.Save(folder));
-  if (!catalog.profile.empty())
-    TRY(ReplaceFile(folder.fs(), folder.ProfilePath(), catalog.profile));
+  TRY(DownloadSideFiles(folder));
   for (const auto& end : *view.purged_ends)
     TRY(WriteSummary(folder, folder.TombstonePath(end->id()), *end));
   for (const auto& file : *view.older)
