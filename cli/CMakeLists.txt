@@ -13,10 +13,13 @@ binrelay_library(binrelay_cli
 
 # The status page is one self-contained file inside the program.
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/monitor/page/status)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page}.html ${page}.css ${page}.js)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page}.html ${page}.css ${page}.js
+  ${page}_chart.js)
 file(READ ${page}.html html)
 file(READ ${page}.css css)
 file(READ ${page}.js js)
+file(READ ${page}_chart.js chart)
+string(REPLACE "<script src=\"status_chart.js\">" "<script>${chart}" html "${html}")
 string(REPLACE "<link rel=\"stylesheet\" href=\"status.css\" />" "<style>${css}</style>" html "${html}")
 string(REPLACE "<script src=\"status.js\">" "<script>${js}" html "${html}")
 file(CONFIGURE OUTPUT status_page.inc CONTENT "R\"page(@html@)page\"\n" @ONLY)

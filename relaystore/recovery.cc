@@ -185,6 +185,28 @@ Result<RecoveredStore> RecoverStore(const StoreFolder& folder) {
   }
 }
 
+Result<StoreView> RefreshView(const StoreFolder& folder, const StoreView& earlier) {
+  const Result<Journal> journal = ReadJournal(folder);
+  if (earlier.empty() || !journal.ok() || !journal->has_commit() ||
+      *journal->header.base.header != *earlier.live->header) {
+    TRY_ASSIGN(RecoveredStore store, RecoverStore(folder));
+    return std::move(store.view);
+  }
+  Segment live = journal->header.base;
+  live.sealed = earlier.live->sealed;
+  if (live.stored_end != earlier.live->stored_end) {
+    TRY_ASSIGN(Frames frames, RebuildFrames(folder, live));
+    live.sealed = std::make_shared<const Frames>(std::move(frames));
+  }
+  TRY(Replay(journal->events, live).In(folder.JournalPath()));
+  StoreView view = earlier;
+  view.live = std::make_shared<const Segment>(std::move(live));
+  view.unlogged = journal->header.unlogged;
+  view.durable = std::make_shared<const Coordinates>(view.End());
+  view.durable_end = view.EndPlace();
+  return view;
+}
+
 Status TallyEvents(Bytes events, Place start, bool checksummed, TransactionSummary& summary) {
   TransactionTracker tracker;
   Place begin = start;

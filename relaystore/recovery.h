@@ -17,6 +17,10 @@ struct RecoveredStore {
 // one of those is lost.
 Result<RecoveredStore> RecoverStore(const StoreFolder& folder);
 
+// The same for a reader that has an earlier view. While the open file is the same, it reads only
+// the journal, and so the view may still have files that were purged.
+Result<StoreView> RefreshView(const StoreFolder& folder, const StoreView& earlier);
+
 // Adds the whole transactions in a run of events, which starts between transactions, to `summary`.
 Status TallyEvents(Bytes events, Place start, bool checksummed, TransactionSummary& summary);
 

@@ -39,18 +39,21 @@ Status HasSeveralSources(const std::string& place) {
   return Status::Invalid(place + " has several sources; choose one with --name");
 }
 
-Result<ArchivedStore> ReadArchiveAlone(const StorePlace& place) {
+Result<StoredSource> ReadArchiveAlone(const StorePlace& place) {
   TRY_ASSIGN(const std::vector<std::string> names, FindArchivedSources(place));
   if (names.size() > 1) return HasSeveralSources(place.config.archive.location.url);
-  return OpenArchivedStore(names.front(), place.config.storage());
+  TRY_ASSIGN(ArchivedStore store, OpenArchivedStore(names.front(), place.config.storage()));
+  return StoredSource{std::move(store.folder), std::move(store.view)};
 }
 
-Result<ArchivedStore> ReadDataFolder(FileSystem& fs, const StorePlace& place) {
+Result<StoredSource> ReadDataFolder(FileSystem& fs, const StorePlace& place) {
   TRY_ASSIGN(const StoreFolder bare, FindSourceFolder(fs, place));
   TRY_ASSIGN(const StoreFolder folder, OpenStoreFolder(bare, place.config.storage()));
+  const auto hold = std::make_shared<const FolderHold>(folder);
+  hold->MoveTo({});
   TRY_ASSIGN(RecoveredStore store, RecoverStore(folder));
   for (const Status& loss : store.losses) PrintError("working around " + loss.ToString());
-  return ArchivedStore{folder, std::move(store.view)};
+  return StoredSource{.folder = folder, .view = std::move(store.view), .hold = hold};
 }
 
 }  // namespace
@@ -92,7 +95,7 @@ Result<std::vector<std::string>> FindArchivedSources(const StorePlace& place) {
 
 Result<StoredSource> StoredSource::Open(FileSystem& fs, const StoreArguments& arguments) {
   TRY_ASSIGN(const StorePlace place, StorePlace::Of(arguments));
-  TRY_ASSIGN(ArchivedStore store,
+  TRY_ASSIGN(StoredSource store,
              place.is_archive_alone ? ReadArchiveAlone(place) : ReadDataFolder(fs, place));
   const StoreFolder& folder = store.folder;
   if (store.view.empty()) return Status::NotFound(folder.path() + " holds no binlogs yet");
@@ -100,7 +103,8 @@ Result<StoredSource> StoredSource::Open(FileSystem& fs, const StoreArguments& ar
     return Status::Invalid(fmt::format("there is no epoch {}; the newest is {}", *arguments.epoch,
                                        store.view.live->epoch().number));
   }
-  return StoredSource{folder, std::move(store.view), arguments.epoch};
+  store.epoch = arguments.epoch;
+  return store;
 }
 
 StoreView::Segments StoredSource::Files() const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/commands/commands.h"
+#include "relaystore/retention/folder_hold.h"
 #include "relaystore/store_folder.h"
 #include "relaystore/view.h"
 
@@ -34,6 +35,7 @@ struct StoredSource {
   StoreFolder folder;
   StoreView view;  // All that is durable. Not empty.
   std::optional<std::uint32_t> epoch;
+  std::shared_ptr<const FolderHold> hold;  // On all of the view. Null for the archive alone.
 
   // From the data folder, or from the archive alone.
   static Result<StoredSource> Open(FileSystem& fs, const StoreArguments& arguments);

@@ -1,5 +1,6 @@
 #include "cli/monitor/pages.h"
 
+#include "cli/monitor/activity_json.h"
 #include "cli/monitor/metrics.h"
 #include "cli/monitor/status_json.h"
 
@@ -24,6 +25,8 @@ HttpPages MonitoringPages(const std::function<Report()>& report) {
   return {
       {"/", [] { return HttpPage{"text/html; charset=utf-8", kStatusPage}; }},
       {"/status", [report] { return HttpPage{"application/json", RenderStatusJson(report())}; }},
+      {"/activity",
+       [report] { return HttpPage{"application/json", RenderActivityJson(report())}; }},
       {"/metrics",
        [report] { return HttpPage{"text/plain; version=0.0.4", RenderMetrics(report())}; }},
       {"/healthz", [] { return HttpPage{kPlainText, "alive\n"}; }},

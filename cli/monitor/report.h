@@ -3,6 +3,7 @@
 #include <array>
 #include <string_view>
 
+#include "apply/history/activity/activity.h"
 #include "apply/sync/merge/pending_shards.h"
 #include "apply/sync/options.h"
 #include "cli/service/retention_worker.h"
@@ -46,12 +47,14 @@ struct SourceReport {
   std::shared_ptr<const ApplierStatus> applier;  // Null without a target.
   RetentionStatus retention;
   std::optional<ArchiveStatus> archive;
+  std::shared_ptr<const Activity> activity;
 };
 
 struct Report {
   std::vector<SourceReport> sources;
   PendingShards::Tables merges;
   std::optional<std::uint64_t> free_bytes;
+  std::vector<std::string> store_flags;  // With which a command reads this relay's data folder.
 
   // A line for each source that is not followed, and each applier that has an error.
   std::string Unreadiness() const;

@@ -80,6 +80,9 @@ Result<std::string> Describe(const Event& event) {
       return DescribeTableMap(body);
     case EventType::kXid:
       return fmt::format("COMMIT /* xid={} */", body.U64());
+    case EventType::kRowsQuery:
+      body.Skip(1);  // A length that holds only up to 255.
+      return "# " + std::string(body.Rest());
     case EventType::kAnnotateRows:
       return std::string(event.body());
     case EventType::kBinlogCheckpoint:

@@ -21,6 +21,11 @@ void Holds::Hold::MoveTo(SegmentId first) {
   need_->from = first;
 }
 
+void Holds::HonourReadersOf(const StoreFolder& folder) {
+  const std::lock_guard lock(mutex_);
+  folder_.emplace(folder);
+}
+
 void Holds::WithOldestNeed(const StoreView& view,
                            const std::function<void(const Need&)>& act) const {
   Need oldest{view.live->id(), "the source, which is still writing it"};
@@ -34,6 +39,9 @@ void Holds::WithOldestNeed(const StoreView& view,
   for (const Need& need : needs_) {
     if (need.from < oldest.from) oldest = need;
   }
+  const std::optional<SegmentId> outside = folder_ ? folder_->OldestOfOthers() : std::nullopt;
+  if (outside && *outside < oldest.from)
+    oldest = {*outside, "a program that reads the data folder"};
   act(oldest);
 }
 

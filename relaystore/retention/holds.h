@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "relaystore/retention/folder_hold.h"
 #include "relaystore/view.h"
 
 namespace binrelay {
@@ -35,6 +36,9 @@ class Holds {
     std::list<Need>::iterator need_;
   };
 
+  // From now on, the holds of other processes on that folder count too.
+  void HonourReadersOf(const StoreFolder& folder);
+
   // Calls `act` with the oldest need in a view that is not empty, which is at the latest its open
   // file. No hold is taken or moved meanwhile.
   void WithOldestNeed(const StoreView& view, const std::function<void(const Need&)>& act) const;
@@ -46,6 +50,7 @@ class Holds {
   mutable std::mutex mutex_;
   std::list<Need> needs_;
   std::optional<Need> ended_;
+  std::optional<FolderHold> folder_;
 };
 
 // The oldest file with rows that can be committed in `file` or later: that of an XA PREPARE which

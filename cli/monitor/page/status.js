@@ -285,6 +285,7 @@ function section(source, time) {
     ...problems,
     flow(source),
     element("div", "meters", throughput(samples), disk(source), ...archiveCards(source)),
+    ...changesCards(name),
   );
 }
 

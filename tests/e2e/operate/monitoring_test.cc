@@ -229,5 +229,28 @@ TEST_F(PageTest, ItDrawsEveryPartAndKeepsPeersTextAsText) {
   EXPECT_THAT(RawHttpReply(migration, "GET", "/readyz"), HasSubstr("applier is stopped"));
 }
 
+TEST_F(PageTest, AMassDeleteComesWithTheCommandThatFindsIt) {
+  if (RunCommand({{"chromium", "--version"}}).status != 0 && !InCi())
+    GTEST_SKIP() << "chromium is not installed";
+  source().Rotate();
+  Relay relay({source().endpoint().Url(), {"--start", "latest"}});
+  relay.WaitUntilCaughtUp(source());
+  OnSource({"CREATE TABLE brt.`it's a.b` (secret INT)",
+            "INSERT INTO brt.`it's a.b` VALUES (771177), (2), (3)", "DELETE FROM brt.`it's a.b`"});
+  relay.WaitUntilCaughtUp(source());
+  WaitUntil("the rows are counted",
+            [&] { return relay.HttpGet("/activity").find(R"("rows":3)") != std::string::npos; });
+
+  const std::string document = Browse(relay);
+  EXPECT_THAT(document,
+              testing::AllOf(HasSubstr(R"(<i class="delete")"), Not(HasSubstr("771177"))));
+  const std::size_t start = document.find("binrelay find");
+  ASSERT_NE(start, std::string::npos);
+  const std::string command = document.substr(start, document.find("</code>") - start);
+  const std::string found = CheckedOutput(
+      RunCommand({{"sh", "-c", RelayProgram() + command.substr(command.find(' ')) + " --json"}}));
+  EXPECT_THAT(found, HasSubstr(R"("delete":3)"));
+}
+
 }  // namespace
 }  // namespace binrelay::harness
