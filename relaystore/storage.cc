@@ -87,11 +87,17 @@ Status TakeUpIfUnused(const StoreFolder& folder, const StorageOptions& options, 
   const Result<std::shared_ptr<const Catalog>> catalog = folder.archive()->Snapshot();
   TRY(catalog.status().In("a first start must look for history in the archive"));
   if (!(*catalog)->open) return Status::Ok();
-  TRY(UnlockAt(folder.archive()->url(), (*catalog)->keyring, options));
-  TRY(TakeUpArchive(folder, **catalog).In("cannot take up the archive"));
+  TRY_ASSIGN(const Cipher cipher, UnlockAt(folder.archive()->url(), (*catalog)->keyring, options));
+  const Result<FilePos> end = TakeUpArchive(folder.With(cipher), **catalog);
+  TRY(end.status().In("cannot take up the archive"));
   const StoreView view = (*catalog)->View();
+  if (*end < view.live->end) {
+    log.Warning(fmt::format(
+        "the archive's {} is damaged after position {}; the rest must come from the source",
+        view.live->name(), end->value));
+  }
   log.Info(fmt::format("took up the archive's history, from {} to {}", view[0]->name(),
-                       view.End().position.ToString()));
+                       Position{view.live->name(), *end}.ToString()));
   return Status::Ok();
 }
 
@@ -126,9 +132,10 @@ Status LeaveArchive(const StoreFolder& folder) {
   TRY_ASSIGN(RecoveredStore store, RecoverStore(folder));
   StoreView& view = store.view;
   if (view.empty()) return Status::Ok();
-  const auto first = view.older->begin() + static_cast<std::ptrdiff_t>(view.FirstLocal());
-  view.purged_ends = std::make_shared<const StoreView::Segments>(
-      view.PurgedEndsBefore(view[view.FirstLocal()]->id()));
+  const auto is_archived = [](const auto& file) { return file->is_archived; };
+  const auto first = std::find_if(view.older->rbegin(), view.older->rend(), is_archived).base();
+  const SegmentId first_kept = (first == view.older->end() ? view.live : *first)->id();
+  view.purged_ends = std::make_shared<const StoreView::Segments>(view.PurgedEndsBefore(first_kept));
   view.older = std::make_shared<const StoreView::Segments>(first, view.older->end());
   return SweepPurged(folder, view);
 }
@@ -158,7 +165,7 @@ Result<StoreFolder> PrepareStoreFolder(const StoreFolder& folder, const StorageO
   TRY_ASSIGN(const StoreFolder opened, OpenStoreFolder(folder, options));
   if (!options.keys) return opened;
   TRY_ASSIGN(Keyring keyring, Keyring::Load(folder));
-  keyring.Rotate(*options.keys);
+  TRY(keyring.Rotate(*options.keys));
   TRY(folder.fs().MakeFolder(folder.path()));
   if (!keyring.IsSavedIn(folder)) TRY(keyring.Save(folder));
   TRY_ASSIGN(Cipher cipher, keyring.Unlock(options.keys));
@@ -188,7 +195,11 @@ Result<std::vector<std::string>> ListArchivedSources(const StorageOptions& optio
   }
   std::vector<std::string> sources;
   for (const std::string& name : *names) {
-    if (name.ends_with('/')) sources.push_back(name.substr(0, name.size() - 1));
+    if (!name.ends_with('/') || name == "lost+found/") continue;
+    TRY_ASSIGN(const std::vector<std::string> inside, bucket->List(name));
+    const bool is_archive =
+        std::ranges::count(inside, kManifestKey) + std::ranges::count(inside, kObjectsFolder) > 0;
+    if (is_archive) sources.push_back(name.substr(0, name.size() - 1));
   }
   std::ranges::sort(sources);
   return sources;

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <thread>
 #include "proxy/identity.h"
 #include "relaystore/archive/archive.h"
+#include "relaystore/archive/reasons.h"
 #include "relaystore/format/index_file.h"
 #include "relaystore/format/record.h"
 #include "relaystore/retention/sweep.h"
@@ -34,13 +36,30 @@ Result<Verification> VerifyArchive(const ArchivedStore& archive, const StoreView
   return report;
 }
 
+StoreView::Segments LostOldestStubs(const StoreFolder& folder, const StoreView& store,
+                                    const StoreView& archive) {
+  const std::optional<std::size_t> first =
+      store.empty() ? std::nullopt : archive.IndexOf(store[0]->id());
+  if (!first || *archive[*first]->header != *store[0]->header) return {};
+  StoreView::Segments lost;
+  for (std::size_t i = *first; i-- > 0 && !folder.IsPurged(archive[i]->id());)
+    lost.push_back(archive[i]);
+  return lost;
+}
+
 Result<std::unique_ptr<ArchiveUpkeep>> ArchiveUpkeep::Start(const StoreFolder& folder,
                                                             const std::optional<Uuid>& server_uuid,
                                                             Archiver::Renewal renewal) {
   TRY_ASSIGN(const Identity identity, Identity::LoadOrCreate(folder));
   TRY_ASSIGN(const RecoveredStore store, RecoverStore(folder));
   auto upkeep = std::make_unique<ArchiveUpkeep>(folder, server_uuid.value_or(identity.uuid));
-  TRY(upkeep->archiver_.Flush(store.view, renewal).In(folder.archive()->url()));
+  // A relay that has died keeps its lease for up to 30 seconds.
+  Status flushed = upkeep->archiver_.Flush(store.view, renewal);
+  for (int seconds = 0; seconds <= 30 && flushed.Is(kArchiveInUse); ++seconds) {
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+    flushed = upkeep->archiver_.Flush(store.view, renewal);
+  }
+  TRY(flushed.In(folder.archive()->url()));
   return upkeep;
 }
 

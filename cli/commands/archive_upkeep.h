@@ -12,6 +12,10 @@ Result<Verification> VerifyArchive(const ArchivedStore& archive);
 // Also checks that it has every file that `store` has left to it.
 Result<Verification> VerifyArchive(const ArchivedStore& archive, const StoreView& store);
 
+// The archive's files just before the folder's first, where the folder has not purged them.
+StoreView::Segments LostOldestStubs(const StoreFolder& folder, const StoreView& store,
+                                    const StoreView& archive);
+
 // Writes to a stopped relay's archive in its name. The caller holds the data folder's lock.
 class ArchiveUpkeep {
  public:

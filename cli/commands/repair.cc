@@ -6,6 +6,7 @@
 #include "cli/commands/output.h"
 #include "cli/commands/stored_source.h"
 #include "net/loop.h"
+#include "relaystore/format/index_file.h"
 #include "relaystore/posix_file_system.h"
 #include "relaystore/write/segment_copy.h"
 
@@ -41,7 +42,17 @@ class Repair {
     return Status::Ok();
   }
 
+  Status RestoreOldestStubs() const {
+    TRY_ASSIGN(const RecoveredStore store, RecoverStore(folder_));
+    for (const auto& file : LostOldestStubs(folder_, store.view, archive_->view)) {
+      TRY(ReplaceFile(folder_.fs(), folder_.StubPath(file->id()), EncodeSummary(*file)));
+      PrintLine("found " + file->name() + " in the archive");
+    }
+    return Status::Ok();
+  }
+
   Result<bool> MendFolder() {
+    if (archive_) TRY(RestoreOldestStubs());
     TRY_ASSIGN(Verification report, VerifyStore(folder_));
     if (!report.faults.empty()) {
       for (const SegmentId id : report.damaged) Restore(report.view, id);

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include <filesystem>
 #include "base/text.h"
 #include "cli/commands/output.h"
 #include "cli/config/values.h"
+#include "relaystore/posix_file_system.h"
 #include "relaystore/recovery.h"
 
 namespace binrelay {
@@ -60,10 +60,11 @@ Result<StoredSource> ReadDataFolder(FileSystem& fs, const StorePlace& place) {
 
 Result<StorePlace> StorePlace::Of(const StoreArguments& arguments) {
   TRY_ASSIGN(Config config, LoadStorageConfig(arguments.config));
-  std::error_code ignored;
+  PosixFileSystem fs;
   const bool is_archive_alone =
       !config.archive.location.url.empty() && !arguments.config.Has("--data-dir") &&
-      (arguments.config.Has("--archive") || !std::filesystem::exists(config.data_dir, ignored));
+      (arguments.config.Has("--archive") ||
+       SourceNames(fs, config.data_dir).status().code() == Status::Code::kNotFound);
   const bool is_implied = arguments.name.empty() && config.sources.size() == 1;
   std::string name = is_implied ? config.sources.front().relay.name : arguments.name;
   return StorePlace{std::move(config), std::move(name), is_archive_alone};

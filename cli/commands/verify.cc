@@ -18,7 +18,7 @@ std::string Summary(const Verification& report, std::string_view where) {
                      where);
 }
 
-// These three return whether all is sound.
+// These return whether all is sound.
 bool PrintReport(const StoreFolder& folder, const Verification& report, std::string_view where) {
   for (const Status& fault : report.faults) PrintLine(fault.ToString());
   PrintLine(fmt::format("{} is {}: {}", folder.path(), report.faults.empty() ? "sound" : "damaged",
@@ -37,18 +37,41 @@ Result<bool> VerifyArchiveAlone(const StorePlace& place) {
   return all_sound;
 }
 
+Result<bool> VerifySource(const StoreFolder& folder, const StorageOptions& storage) {
+  TRY_ASSIGN(Verification report, VerifyStore(folder));
+  const StoreView& view = report.view;
+  if (folder.archive() == nullptr) {
+    if (std::ranges::any_of(*view.older, [](const auto& file) { return file->is_archived; })) {
+      report.faults.push_back(
+          Status::Corrupt("some files are only in an archive; name it with --archive"));
+    }
+    return PrintReport(folder, report, "on disk");
+  }
+  const Result<ArchivedStore> archive = OpenArchivedStore(folder, storage);
+  for (const auto& file :
+       LostOldestStubs(folder, view, archive.ok() ? archive->view : StoreView())) {
+    report.faults.push_back(Status::Corrupt("the folder has lost track of " + file->name()));
+  }
+  const bool is_sound = PrintReport(folder, report, "on disk");
+  TRY(archive.status());
+  TRY_ASSIGN(const Verification archived, VerifyArchive(*archive, view));
+  const auto is_missing = [&](const auto& file) {
+    return file->id() >= archive->view.durable_end.segment;
+  };
+  if (const auto count = std::ranges::count_if(*view.older, is_missing); count > 0) {
+    PrintLine(fmt::format("closed files that are not in the archive yet: {}", count));
+  }
+  return PrintReport(archive->folder, archived, "of objects") && is_sound;
+}
+
 Result<bool> VerifyDataFolder(const StorePlace& place) {
   PosixFileSystem fs;
   TRY_ASSIGN(const auto folders, FindSourceFolders(fs, place.config.data_dir, place.name));
   bool all_sound = true;
   for (const StoreFolder& bare : folders) {
     TRY_ASSIGN(const StoreFolder folder, OpenStoreFolder(bare, place.config.storage()));
-    TRY_ASSIGN(const Verification report, VerifyStore(folder));
-    all_sound &= PrintReport(folder, report, "on disk");
-    if (folder.archive() == nullptr) continue;
-    TRY_ASSIGN(const ArchivedStore archive, OpenArchivedStore(folder, place.config.storage()));
-    TRY_ASSIGN(const Verification archived, VerifyArchive(archive, report.view));
-    all_sound &= PrintReport(archive.folder, archived, "of objects");
+    TRY_ASSIGN(const bool is_sound, VerifySource(folder, place.config.storage()));
+    all_sound &= is_sound;
   }
   return all_sound;
 }

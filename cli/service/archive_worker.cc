@@ -86,18 +86,19 @@ void ArchiveWorker::Run() {
 void ArchiveWorker::Work(bool is_last) {
   const WallTime started = WallClockNow();
   const std::shared_ptr<const StoreView> view = mirror_.view.Get();
+  const bool is_fetching = mirror_.link.Get()->state == Link::State::kFollowing;
   Status outcome;
   if (view->durable != nullptr)
-    outcome = is_last ? archiver_.FlushIfBehind(*view) : archiver_.Step(*view, first_needed_);
-  const bool is_complete = view->durable == nullptr || archiver_.HasAllOf(*view);
+    outcome = is_last ? archiver_.FlushIfBehind(*view)
+                      : archiver_.Step(*view, first_needed_, is_fetching);
   if (is_last && outcome.ok()) outcome = archiver_.Release();
   outcome = outcome.In(archive_->url());
 
   const std::lock_guard lock(mutex_);
   if (outcome.reason() != status_.error.reason()) {
-    outcome.ok() ? log_.Info("it is written again") : log_.Warning(outcome.ToString());
+    outcome.ok() ? log_.Info("it is in order again") : log_.Warning(outcome.ToString());
   }
-  if (is_complete) status_.complete_at = started;
+  if (view->durable_end <= status_.progress.place) status_.complete_at = started;
   if (!outcome.ok()) ++status_.failures;
   status_.error = outcome;
 }

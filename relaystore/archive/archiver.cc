@@ -51,9 +51,14 @@ Duration Archiver::period() const {
 
 // Half of the delay is left for the upload itself. A closed file goes at once, since retention may
 // be waiting for it.
-Status Archiver::Step(const StoreView& view, SegmentId first_needed) {
-  if (!writer_.is_writer()) TRY(BecomeWriter(view));
-  const bool is_due = !is_current_ || progress_.cover.end < view.durable_end.segment ||
+Status Archiver::Step(const StoreView& view, SegmentId first_needed, bool is_fetching) {
+  if (!writer_.is_writer()) {
+    TRY(Survey(view));
+    if (!is_fetching && view.durable_end <= progress_.place) return Status::Ok();
+    TRY(BecomeWriter());
+  }
+  const bool is_due = !is_current_ || !is_fetching ||
+                      progress_.cover.end < view.durable_end.segment ||
                       options_.now() - last_upload_ >= options_.policy.max_delay / 2;
   if (is_due) TRY(FlushIfBehind(view));
   if (options_.policy.max_age) {
@@ -61,7 +66,7 @@ Status Archiver::Step(const StoreView& view, SegmentId first_needed) {
     if (progress_.cover.first != writer_.catalog().expired_before) Report(view);
   }
   TRY(writer_.CollectGarbage().In("cannot delete what is replaced or expired"));
-  return writer_.KeepLease();
+  return is_fetching ? writer_.KeepLease() : writer_.Release();
 }
 
 Status Archiver::FlushIfBehind(const StoreView& view) {
@@ -81,15 +86,19 @@ bool Archiver::HasAllOf(const StoreView& view) const {
 }
 
 Status Archiver::Flush(const StoreView& view, Renewal renewal) {
-  if (!writer_.is_writer()) TRY(BecomeWriter(view));
+  if (!writer_.is_writer()) {
+    TRY(Survey(view));
+    TRY(BecomeWriter());
+  }
   const Instant started = options_.now();
-  Catalog next = is_renumbered_ ? Catalog() : writer_.catalog();
+  const bool is_renumbered = kinship_ == Kinship::kRenumbered;
+  Catalog next = is_renumbered ? Catalog() : writer_.catalog();
   if (!next.open) next.purged_ends = *view.purged_ends;
   if (renewal != Renewal::kNothing || !next.damage.ok()) next.Renew();
   const bool renews_open = renewal == Renewal::kCatalogAndOpenFile;
   if (renews_open) next.open.reset();
-  TRY(UploadFiles(view, std::move(next), is_renumbered_ || renews_open));
-  is_renumbered_ = false;
+  TRY(UploadFiles(view, std::move(next), is_renumbered || renews_open));
+  kinship_ = Kinship::kContinues;
   is_current_ = true;
   last_upload_ = started;
   return Status::Ok();
@@ -110,29 +119,37 @@ Status Archiver::Release() {
   return writer_.Release();
 }
 
-Status Archiver::BecomeWriter(const StoreView& view) {
+// A relay that stands by can leave its files to the archive too. In doubt, none may leave.
+Status Archiver::Survey(const StoreView& view) {
   is_current_ = false;
+  Status surveyed = ReadKinship(view);
+  if (surveyed.ok() && kinship_ != Kinship::kRenumbered) {
+    Report(view);
+  } else if (!surveyed.Is(kArchiveUnreachable) && !surveyed.Is(kArchiveRefused)) {
+    options_.on_progress(progress_ = {});
+  }
+  return surveyed;
+}
+
+Status Archiver::ReadKinship(const StoreView& view) {
   TRY(writer_.Reload());
   const Catalog& catalog = writer_.catalog();
-  TRY_ASSIGN(const Kinship kinship, KinshipOf(view, options_.relay, catalog));
+  TRY_ASSIGN(kinship_, KinshipOf(view, options_.relay, catalog));
   if (!catalog.damage.ok()) log_.Warning("working around " + catalog.damage.ToString());
-  const bool has_keys = catalog.keyring.IsUnlockedIn(folder_.cipher());
-  // A relay that stands by can leave its files to the archive too.
-  if (has_keys && kinship != Kinship::kRenumbered) Report(view);
+  if (catalog.keyring.IsUnlockedIn(folder_.cipher())) return Status::Ok();
+  return Status(kMissingKey,
+                "another relay has encrypted it with keys that this folder lacks; stop this relay "
+                "and run binrelay rekey with that relay's key file");
+}
+
+Status Archiver::BecomeWriter() {
   TRY(writer_.CheckLeaseIsFree());
-  if (kinship == Kinship::kBehind) {
+  if (kinship_ == Kinship::kBehind) {
     return Status(kArchiveAhead,
                   fmt::format("it reaches to {}, and this relay has yet to fetch that",
-                              catalog.View().End().position.ToString()));
-  }
-  if (!has_keys) {
-    return Status(
-        kMissingKey,
-        "another relay has encrypted it with keys that this folder lacks; stop this relay "
-        "and run binrelay rekey with that relay's key file");
+                              progress_.end->position.ToString()));
   }
   TRY_ASSIGN(keyring_, Keyring::Load(folder_));
-  is_renumbered_ = kinship == Kinship::kRenumbered;
   return writer_.Acquire();
 }
 
@@ -206,6 +223,7 @@ void Archiver::Report(const StoreView& view) {
   std::size_t covered = 0;
   while (covered + 1 < view.size() && !IsMissingFrom(catalog, *view[covered])) ++covered;
   progress_ = {archived.durable,
+               archived.durable_end,
                {catalog.expired_before, view[covered]->id()},
                archived.size(),
                archived.DiskBytes()};

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "relaystore/archive/catalog_writer.h"
 #include "relaystore/archive/file_upload.h"
+#include "relaystore/archive/kinship.h"
 #include "relaystore/archive/policy.h"
 
 namespace binrelay {
@@ -12,6 +13,7 @@ namespace binrelay {
 // What the archive holds, as a relay last knew.
 struct ArchiveProgress {
   std::shared_ptr<const Coordinates> end;  // Null while it holds nothing.
+  Place place;                             // The same point.
   ArchiveCover cover;
   std::size_t files = 0;
   std::uint64_t bytes = 0;
@@ -44,7 +46,9 @@ class Archiver {
   Duration period() const;
   // Does what is due. Files from `first_needed` on stay, whatever their age. The view must have
   // something durable, and its files must stay in the folder until the cover has them.
-  Status Step(const StoreView& view, SegmentId first_needed);
+  // A relay that is not fetching holds the lease only while it has something to upload, so that it
+  // is never in the way of one that is.
+  Status Step(const StoreView& view, SegmentId first_needed, bool is_fetching);
   // Whether the archive has all that is durable in the view.
   bool HasAllOf(const StoreView& view) const;
   // Uploads all that is durable, without delay.
@@ -59,7 +63,9 @@ class Archiver {
  private:
   using SideFiles = std::map<std::string, std::string>;  // Contents, by name.
 
-  Status BecomeWriter(const StoreView& view);
+  Status Survey(const StoreView& view);
+  Status ReadKinship(const StoreView& view);
+  Status BecomeWriter();
   Status UploadFiles(const StoreView& view, Catalog next, bool in_one_commit);
   Status CommitUpTo(const StoreView& view, Place end, Catalog& next);
   Result<SideFiles> ChangedSideFiles(const Catalog& catalog) const;
@@ -72,7 +78,7 @@ class Archiver {
   CatalogWriter writer_;
   FileUploader uploader_;
   Keyring keyring_;
-  bool is_renumbered_ = false;
+  Kinship kinship_ = Kinship::kContinues;
   bool is_current_ = false;  // Whether it has uploaded since it became the writer.
   Instant last_upload_;      // Or when it last found nothing to upload.
   ArchiveProgress progress_;

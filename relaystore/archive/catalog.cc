@@ -127,7 +127,7 @@ Status LoadPages(Bucket& bucket, const Catalog& known, Catalog& catalog) {
 
 // The newest whole one, or else an empty catalog. It may be of a commit that never ended, but all
 // that it names was uploaded before it.
-Result<Catalog> LoadSpare(Bucket& bucket, const Catalog& known, const Status& loss) {
+Result<Catalog> LoadSpare(Bucket& bucket, const Status& loss) {
   // The lost manifest may have begun terms that its spare does not know.
   constexpr std::uint64_t kSkippedTerms = 1000;
   TRY_ASSIGN(std::vector<std::string> names, bucket.List(kObjectsFolder));
@@ -137,7 +137,7 @@ Result<Catalog> LoadSpare(Bucket& bucket, const Catalog& known, const Status& lo
   for (const std::string& name : names) {
     if (!name.starts_with(kManifestKey)) continue;
     Result<Catalog> spare = Download<Catalog>(bucket, kObjectsFolder + name, RecordKind::kManifest);
-    const Status loaded = spare.ok() ? LoadPages(bucket, known, *spare) : spare.status();
+    const Status loaded = spare.ok() ? LoadPages(bucket, {}, *spare) : spare.status();
     if (IsLoss(loaded)) continue;
     TRY(loaded);
     spare->spare_key = kObjectsFolder + name;
@@ -154,7 +154,7 @@ Result<Catalog> LoadFrom(const Result<Bucket::Object>& manifest, Bucket& bucket,
   const Status read =
       manifest.ok() ? DecodeAs(RecordKind::kManifest, manifest->bytes, catalog).In(kManifestKey)
                     : manifest.status();
-  if (IsLoss(read)) return LoadSpare(bucket, known, read);
+  if (IsLoss(read)) return LoadSpare(bucket, read);
   TRY(read);
   TRY(LoadPages(bucket, known, catalog));
   return catalog;

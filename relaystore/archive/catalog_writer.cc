@@ -8,9 +8,22 @@ namespace binrelay {
 
 Status CatalogWriter::Reload() {
   TRY_ASSIGN(Catalog loaded, Catalog::Load(bucket_, catalog_));
+  if (!loaded.version) TRY(CheckHasNotVanished(loaded));
   if (loaded.version != catalog_.version) seen_since_ = now_();
   catalog_ = std::move(loaded);
   return Status::Ok();
+}
+
+// Without a manifest, the bucket may have been emptied or the disk unmounted. A spare that was
+// uploaded after that names objects that are gone.
+Status CatalogWriter::CheckHasNotVanished(const Catalog& loaded) const {
+  std::set<std::string> missing = loaded.Keys();
+  TRY_ASSIGN(const std::vector<std::string> names, bucket_.List(kObjectsFolder));
+  for (const std::string& name : names) missing.erase(kObjectsFolder + name);
+  if (missing.empty() && (loaded.open || !catalog_.open)) return Status::Ok();
+  return Status(
+      kArchiveIncomplete,
+      "its manifest and files have vanished; put them back, or restart with an empty prefix");
 }
 
 // A relay need not wait for its own last process, which has lost the data folder's lock. If it
@@ -111,8 +124,11 @@ Status CatalogWriter::KeepLease() {
 }
 
 Status CatalogWriter::Release() {
-  lease_.length = Duration(0);
-  return WriteManifest(catalog_);
+  const Duration length = std::exchange(lease_.length, Duration(0));
+  Status written = WriteManifest(catalog_);
+  lease_.length = length;
+  is_writer_ = false;
+  return written;
 }
 
 Status CatalogWriter::WriteManifest(Catalog next) {

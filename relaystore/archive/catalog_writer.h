@@ -46,6 +46,7 @@ class CatalogWriter {
   Status Release();
 
  private:
+  Status CheckHasNotVanished(const Catalog& loaded) const;
   Status WriteManifest(Catalog next);
   Status FindLeftovers();
 

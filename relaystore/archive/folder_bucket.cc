@@ -44,6 +44,7 @@ class FolderBucket final : public Bucket {
     const std::string path = PathOf(key);
     const std::string upload = path + std::string(kUploadEnding);
     const std::string parent = path.substr(0, path.rfind('/'));
+    TRY(AsBucketError(fs_.List(folder_).status()));  // Or its disk is no longer mounted.
     TRY(AsBucketError(fs_.MakeFolder(parent)));
     const Result<std::unique_ptr<File>> file = fs_.Open(upload, FileSystem::Mode::kWrite);
     TRY(AsBucketError(file.ok() ? (*file)->Truncate({}) : file.status()));
@@ -59,6 +60,8 @@ class FolderBucket final : public Bucket {
 
   Result<std::string> Replace(const std::string& key, Bytes bytes,
                               const std::optional<std::string>& version) override {
+    if (version && fs_.List(folder_).status().code() == Status::Code::kNotFound)
+      return Status(kArchiveConflict, folder_ + " is gone");
     const Result<std::unique_ptr<File>> lock = fs_.LockFolder(folder_);
     TRY(AsBucketError(lock.status()));
     const Result<Object> found = Get(key);

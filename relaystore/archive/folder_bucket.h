@@ -7,8 +7,8 @@
 
 namespace binrelay {
 
-// A folder as a bucket. It is created with the first write. Conditional writes rely on flock(), so
-// a folder that several hosts share must support that.
+// A folder as a bucket. The first conditional write creates it. Conditional writes rely on flock(),
+// so a folder that several hosts share must support that.
 std::unique_ptr<Bucket> OpenFolderBucket(std::string folder);
 
 }  // namespace binrelay

@@ -3,22 +3,45 @@
 #include "relaystore/format/index_file.h"
 #include "relaystore/format/journal.h"
 #include "relaystore/format/record.h"
+#include "relaystore/format/segment_file.h"
 
 namespace binrelay {
 namespace {
 
-Status Download(const StoreFolder& folder, const Segment& segment) {
-  constexpr std::size_t kStep = std::size_t{4} << 20;
-  const StoreFolder archive = folder.InArchive();
+Status Download(const StoreFolder& archive, const Segment& segment, File& to) {
+  constexpr std::size_t kStep = std::size_t{1} << 20;
   TRY_ASSIGN(const auto from,
              archive.fs().Open(archive.SegmentPath(segment.id()), FileSystem::Mode::kRead));
-  TRY_ASSIGN(const auto to,
-             folder.fs().Open(folder.SegmentPath(segment.id()), FileSystem::Mode::kWrite));
   for (StoredOffset at; at < segment.stored_end; at += kStep) {
     TRY_ASSIGN(const std::string bytes, from->Read(at, kStep));
-    TRY(to->Write(at, bytes));
+    TRY(to.Write(at, bytes));
   }
-  return to->Sync();
+  return Status::Ok();
+}
+
+// Returns the summary of its whole transactions before any damage.
+Result<Segment> CopyOpenFile(const StoreFolder& folder, const Segment& segment) {
+  const SegmentHeader& header = *segment.header;
+  TRY_ASSIGN(const auto file,
+             folder.fs().Open(folder.SegmentPath(header.id), FileSystem::Mode::kWrite));
+  if (const Status copied = Download(folder.InArchive(), segment, *file); !IsLoss(copied))
+    TRY(copied);
+  TRY(file->Write({}, EncodeSegmentHeader(header)));
+  TRY(file->Sync());
+
+  TRY_ASSIGN(const FrameScan scan, ScanFrames(*file, header, segment.stored_end, folder.cipher()));
+  Segment sound{
+      .header = segment.header, .after = header.before, .stored_end = FirstFrameAt(header)};
+  for (const auto& frame : scan.frames) {
+    const Status read = ReadFrameBody(*file, *frame).status();
+    if (IsLoss(read)) break;
+    TRY(read);
+    if (frame->kind != Frame::Kind::kWhole) continue;
+    sound.end = frame->end;
+    sound.after.Advance(frame->summary);
+    sound.stored_end = frame->stored_end();
+  }
+  return sound;
 }
 
 Status DownloadSideFiles(const StoreFolder& folder) {
@@ -55,7 +78,7 @@ Result<bool> IsUnused(const StoreFolder& folder) {
   return ids.empty();
 }
 
-Status TakeUpArchive(const StoreFolder& folder, const Catalog& catalog) {
+Result<FilePos> TakeUpArchive(const StoreFolder& folder, const Catalog& catalog) {
   const StoreView view = catalog.View();
   JournalWriter journal(folder);
   TRY(journal.Begin());
@@ -66,9 +89,11 @@ Status TakeUpArchive(const StoreFolder& folder, const Catalog& catalog) {
     TRY(WriteSummary(folder, folder.TombstonePath(end->id()), *end));
   for (const auto& file : *view.older)
     TRY(WriteSummary(folder, folder.StubPath(file->id()), *file));
-  TRY(Download(folder, *view.live).In(view.live->name()));
+  TRY_ASSIGN(const Segment live, CopyOpenFile(folder, *view.live));
   TRY(folder.fs().SyncFolder(folder.SegmentsPath()));
-  return journal.Commit({*view.live, view.unlogged}, "");
+  const bool is_bare = live.end == kFirstEventPos;
+  TRY(journal.Commit({live, view.unlogged}, is_bare ? Bytes(live.header->head) : Bytes()));
+  return is_bare ? live.header->head_end() : live.end;
 }
 
 }  // namespace binrelay

@@ -10,7 +10,8 @@ Result<bool> IsUnused(const StoreFolder& folder);
 
 // Makes an unused folder the store that its archive describes: a stub for each closed file, and a
 // copy of the open one. After a crash the folder is either that, or still unused. `catalog` is the
-// archive's Snapshot(), and has a file.
-Status TakeUpArchive(const StoreFolder& folder, const Catalog& catalog);
+// archive's Snapshot(), and has a file, and the folder has its keys. Returns how far the open file
+// was sound.
+Result<FilePos> TakeUpArchive(const StoreFolder& folder, const Catalog& catalog);
 
 }  // namespace binrelay

@@ -16,17 +16,22 @@ constexpr std::size_t kSaltBytes = 24;
 constexpr std::size_t kPrefixBytes = sizeof(KeyId) + kSaltBytes;
 constexpr std::size_t kTagBytes = 16;
 
+std::string Hmac(const SecretKey& key, Bytes input) {
+  std::string digest(kKeyBytes, '\0');
+  BINRELAY_ASSERT(HMAC(EVP_sha256(), key.secret.data(), kKeyBytes, Unsigned(input), input.size(),
+                       UnsignedBuffer(digest), nullptr) != nullptr);
+  return digest;
+}
+
 // One message, in one direction. OpenSSL fails here only for want of memory.
 class Gcm {
  public:
   enum class Direction { kDecrypt, kEncrypt };
 
   Gcm(Direction direction, const SecretKey& key, Bytes prefix, Bytes place) {
-    std::array<unsigned char, kKeyBytes> own_key{};
+    const std::string own_key = Hmac(key, prefix);
     constexpr std::array<unsigned char, 12> kNonce{};
-    BINRELAY_ASSERT(HMAC(EVP_sha256(), key.secret.data(), kKeyBytes, Unsigned(prefix),
-                         prefix.size(), own_key.data(), nullptr) != nullptr);
-    BINRELAY_ASSERT(EVP_CipherInit_ex(context_.get(), EVP_aes_256_gcm(), nullptr, own_key.data(),
+    BINRELAY_ASSERT(EVP_CipherInit_ex(context_.get(), EVP_aes_256_gcm(), nullptr, Unsigned(own_key),
                                       kNonce.data(), static_cast<int>(direction)) == 1);
     Update(place, nullptr);
   }
@@ -64,6 +69,11 @@ class Gcm {
 
 }  // namespace
 
+SecretKey SecretKey::Of(std::string secret) {
+  const KeyId id{ByteReader(Sha256(secret)).U64()};
+  return {id, std::move(secret)};
+}
+
 Cipher::Cipher(std::vector<SecretKey> keys) {
   if (!keys.empty()) keys_ = std::make_shared<const std::vector<SecretKey>>(std::move(keys));
 }
@@ -76,6 +86,10 @@ std::string Cipher::Encrypt(Bytes plain, Bytes place) const {
   gcm.Update(plain, UnsignedBuffer(message) + kPrefixBytes);
   gcm.WriteTag(UnsignedBuffer(message) + kPrefixBytes + plain.size());
   return message;
+}
+
+SecretKey Cipher::Derive(Bytes input) const {
+  return SecretKey::Of(Hmac(keys_->back(), "derived from " + std::string(input)));
 }
 
 Result<std::string> Cipher::Decrypt(Bytes message, Bytes place) const {

@@ -25,6 +25,9 @@ struct KeyId {
 struct SecretKey {
   KeyId id;
   std::string secret;  // Of kKeyBytes.
+
+  // Its id is how its SHA-256 starts.
+  static SecretKey Of(std::string secret);
 };
 
 // AES-256-GCM under a list of keys, of which the last encrypts. Cheap to copy, and thread-safe.
@@ -39,9 +42,11 @@ class Cipher {
 
   bool encrypts() const { return keys_ != nullptr; }
   bool Has(KeyId id) const { return Find(id) != nullptr; }
-  // These two need keys. A message decrypts only with the same `place`.
+  // These three need keys. A message decrypts only with the same `place`.
   KeyId current() const { return keys_->back().id; }
   std::string Encrypt(Bytes plain, Bytes place) const;
+  // A key that only the last one here and this input can give.
+  SecretKey Derive(Bytes input) const;
   // Fails with kMissingKey, or with Code::kCorrupt if anything was changed.
   Result<std::string> Decrypt(Bytes message, Bytes place) const;
 

@@ -44,7 +44,7 @@ Result<MasterKeys> MasterKeys::Parse(std::string_view text, std::string path) {
       return Status::Invalid(fmt::format(
           "line {} of {} is not 64 hex digits; openssl rand -hex 32 makes a key", number, path));
     }
-    keys.push_back({{ByteReader(Sha256(*secret)).U64()}, *secret});
+    keys.push_back(SecretKey::Of(*secret));
   }
   if (keys.empty()) return Status::Invalid(path + " has no key; openssl rand -hex 32 makes one");
   return MasterKeys{std::move(path), Cipher(std::move(keys))};
@@ -105,10 +105,14 @@ bool Keyring::IsUnlockedIn(const Cipher& cipher) const {
                              [&cipher](const WrappedKey& key) { return cipher.Has(key.id); });
 }
 
-void Keyring::Rotate(const MasterKeys& master) {
-  if (!empty() && Cipher::KeyOf(keys_.back().message) == master.cipher.current()) return;
-  const KeyId id{ByteReader(RandomBytes(sizeof(KeyId))).U64()};
-  keys_.push_back(Wrap({id, RandomBytes(kKeyBytes)}, master));
+// A later key follows from the one before it and the new master key, so two relays that share an
+// archive arrive at the same.
+Status Keyring::Rotate(const MasterKeys& master) {
+  if (empty()) keys_.push_back(Wrap(SecretKey::Of(RandomBytes(kKeyBytes)), master));
+  if (Cipher::KeyOf(keys_.back().message) == master.cipher.current()) return Status::Ok();
+  TRY_ASSIGN(const SecretKey last, Unwrap(keys_.back(), master));
+  keys_.push_back(Wrap(master.cipher.Derive(last.secret), master));
+  return Status::Ok();
 }
 
 Status Keyring::Rewrap(const MasterKeys& master) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Two levels of keys. Random data keys encrypt a store, and the operator's master keys wrap those.
+// Two levels of keys. Data keys encrypt a store, and the operator's master keys wrap those.
 // So a master key is replaced by rewriting one small file, however long the history is.
 
 #include <optional>
@@ -40,7 +40,7 @@ class Keyring {
   bool IsUnlockedIn(const Cipher& cipher) const;
 
   // Adds a data key, unless the last master key already wraps the newest.
-  void Rotate(const MasterKeys& master);
+  Status Rotate(const MasterKeys& master);
   // Wraps all data keys with the last master key.
   Status Rewrap(const MasterKeys& master);
   // Adds those that it lacks, as older ones.

@@ -71,6 +71,10 @@ Result<Chunk> StoreReader::Read(const Segment& segment, FilePos offset) {
       cache_.FindOrLoad({segment.id(), frame.start}, [&] { return Load(segment, frame); });
   if (!IsLoss(chunk.status())) return chunk;
   if (folder_.IsPurged(segment.id())) return PurgedMeanwhile(segment);
+  if (archive_ == nullptr && ReadStub(folder_, segment.id()).ok()) {
+    return Status::NotFound(
+        segment.name() + " has left for an archive that this reader does not know; start it again");
+  }
   return Status::Corrupt(fmt::format(
       "the stored frame for {}:{} is damaged ({}: {}); stop the relay and run binrelay repair",
       segment.name(), frame.start.value, folder_.SegmentPath(segment.id()),

@@ -30,7 +30,7 @@ const shellWord = (word) =>
 const tableText = ({ schema, table }) => (table ? `${schema}.${table}` : "all further tables");
 
 /** @type {(name: string) => string} */
-const patternPart = (name) => (/^\w+$/.test(name) ? name : `\`${name.replaceAll("`", "``")}\``);
+const patternPart = (name) => (/^\w+$/.test(name) ? name : `\`${name.replaceAll("`", "*")}\``);
 
 /** @type {(source: SourceActivity, moment: Moment) => string} */
 function findCommand(source, { table, start, seconds }) {

@@ -10,6 +10,7 @@
 #include "tests/e2e/writes.h"
 #include "tests/harness/fixture.h"
 #include "tests/harness/mysql/dump.h"
+#include "tests/harness/os/wait.h"
 
 namespace binrelay::harness {
 namespace {
@@ -261,6 +262,62 @@ TEST_F(UpkeepTest, RescuedBinlogsExtendTheArchiveOfALostFolder) {
   EXPECT_TRUE(ExportsBinlogsOf(world(), first, Concat(Alone(), Keys("1"))));
   EXPECT_THAT(FilesWithSecrets(relay), IsEmpty());
   CheckedOutput(relay.Run("verify", Keys("1")));
+}
+
+TEST_F(UpkeepTest, ADamagedOpenFileAndALostStubCostNothing) {
+  Relay relay(Archiving(KeepingLittle()));
+  WriteSecrets(relay);
+  relay.Stop();
+  fs::remove(Object("0000000003.seg"));
+  fs::remove_all(relay.data_dir());
+  fs::create_directories(bucket() + "/lost+found");
+  fs::create_directories(bucket() + "/other/things");
+  relay.Start();
+  WaitUntilArchived(relay, world());
+  EXPECT_THAT(relay.Log(), HasSubstr("the rest must come from the source"));
+  relay.Stop();
+
+  fs::remove(fs::path(relay.SegmentPath(1)).replace_extension("archived"));
+  EXPECT_THAT(relay.Run("verify").out, HasSubstr("has lost track of " + start().file));
+  CheckedOutput(relay.Run("repair", Alone()));
+  ExpectHasAll({"--data-dir", relay.data_dir()});
+  ExpectHasAll(Alone());
+}
+
+TEST_F(UpkeepTest, NothingIsPurgedForAnArchiveThatHasVanished) {
+  Relay relay(Archiving(KeepingLittle()));
+  WriteSecrets(relay);
+  WaitUntilLocalFilesAre(relay, 1);
+  fs::rename(bucket() + "/default", bucket() + "/away");
+  fs::create_directories(bucket() + "/default");
+  WriteBinlogs(world(), table(), 2);
+  relay.WaitUntilCaughtUp(world());
+  WaitForArchiveError(relay, "archive_incomplete");
+  EXPECT_EQ(SourceJson(relay)["store"]["local_files"], 3);
+
+  fs::rename(bucket() + "/default", bucket() + "/.strays");
+  fs::rename(bucket() + "/away", bucket() + "/default");
+  WaitUntilArchived(relay, world());
+  ExpectHasAll(Alone());
+}
+
+TEST_F(UpkeepTest, AStandbyOutlastsARotationAndADrillIsNotInTheWay) {
+  Relay first(Archiving(Keys("1")));
+  WriteSecrets(first);
+  first.Stop();
+  const Port no_source;
+  Relay second({Endpoint{no_source.number()}.Url(), Archiving(Keys("12")).flags});
+  WaitUntil("the drill has looked", [&] { return SourceJson(second)["archive"]["files"] == 3; });
+  first.options() = Archiving(Keys("12"));
+  first.Start();
+  WriteSecrets(first);
+
+  first.Stop();
+  second.Stop();
+  second.options() = Archiving(Keys("12"));
+  second.Start();
+  WriteSecrets(second);
+  ExpectHasAll(Concat(Alone(), Keys("12")));
 }
 
 TEST_F(UpkeepTest, AnArchiveIsNotLeftByMistake) {

@@ -46,7 +46,7 @@ class ArchiveWorld {
     host.Boot();
     if (random_.OneIn(4)) Commit();
     if (random_.OneIn(2)) host.Fetch(random_.Below(80));
-    if (random_.OneIn(2)) host.Archive();
+    if (random_.OneIn(2)) host.Archive(!random_.OneIn(10));
     if (random_.OneIn(5)) host.Purge();
     if (random_.OneIn(20)) host.Crash();
     if (random_.OneIn(80)) host.LoseDisk();

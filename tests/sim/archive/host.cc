@@ -72,11 +72,11 @@ void ArchivingHost::Fetch(std::uint64_t events) {
   if (rig_->disk.halted()) Crash();
 }
 
-void ArchivingHost::Archive() {
+void ArchivingHost::Archive(bool is_fetching) {
   if (!is_up() || rig_->store->view()->durable == nullptr) return;
   const std::shared_ptr<const StoreView> view = rig_->store->view();
   process_->bucket->faults = bucket_faults_;
-  const Status outcome = process_->archiver->Step(*view, view->live->id());
+  const Status outcome = process_->archiver->Step(*view, view->live->id(), is_fetching);
   stage_.trace.Note(outcome.ok() ? "archived" : outcome.reason(), name_ + " " + outcome.ToString());
   if (IsLoss(outcome) || outcome.Is(kArchiveIncomplete)) stage_.trace.Fail(outcome.ToString());
 }
@@ -157,7 +157,8 @@ Status ArchivingHost::OpenFolder(const std::shared_ptr<MemoryBucket>& bucket) {
   TRY_ASSIGN(const bool is_unused, IsUnused(opened));
   if (is_unused) {
     TRY_ASSIGN(const auto catalog, archive->Snapshot());
-    if (catalog->open) TRY(TakeUpArchive(opened.With(archive), *catalog));
+    TRY_ASSIGN(const Cipher cipher, catalog->keyring.Unlock(stage_.keys));
+    if (catalog->open) TRY(TakeUpArchive(opened.With(archive).With(cipher), *catalog));
     if (catalog->open) stage_.trace.Note("took up the archive", name_);
     durable_ = catalog->View().durable_end;
   }
@@ -168,10 +169,7 @@ Status ArchivingHost::OpenFolder(const std::shared_ptr<MemoryBucket>& bucket) {
 
 void ArchivingHost::OnProgress(const ArchiveProgress& progress) {
   process_->purger->SetCover(progress.cover);
-  if (progress.end == nullptr) return;
-  const Position& end = progress.end->position;
-  const SegmentId id{*ParseUnsigned(end.file.substr(end.file.rfind('.') + 1))};
-  stage_.archived = std::max(stage_.archived, Place{id, end.offset});
+  stage_.archived = std::max(stage_.archived, progress.place);
 }
 
 // Every durable transaction that has not expired is on the disk or in the archive.

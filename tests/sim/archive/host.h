@@ -42,7 +42,7 @@ class ArchivingHost {
   ArchivingHost(ArchiveStage& stage, std::string name);
 
   void Fetch(std::uint64_t events);
-  void Archive();
+  void Archive(bool is_fetching = true);
   void Purge();
   void Crash();
   // The next boot has an empty folder, and another identity.
