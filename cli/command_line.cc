@@ -26,7 +26,7 @@ void AddCheck(CLI::App& app, Parsed& parsed) {
                  [](const Parsed& p) { return RunCheck(p.config); });
   AddFlagsOfBothSides(command, parsed.config);
   AddSettingFlags(command, parsed.config,
-                  {"--start", "--failover", "--semi-sync", "--snapshot", "--key-file"});
+                  {"--start", "--failover", "--peer", "--semi-sync", "--snapshot", "--key-file"});
   AddArchiveFlags(command, parsed.config);
 }
 

@@ -35,6 +35,7 @@ void Purger::Forget(SegmentId first_kept) {
 // The loop only drops the files from its view. Removing a large one takes too long for it.
 Status Purger::PurgeBefore(SegmentId first_kept) {
   const std::lock_guard lock(purging_);
+  before_purge_(first_kept);
   const std::shared_ptr<const StoreView> before = mirror_.view.Get();
   const auto forgotten = std::make_shared<std::promise<void>>();
   scheduler_.Post([this, first_kept, forgotten] {

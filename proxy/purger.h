@@ -24,6 +24,11 @@ class Purger {
   // Only its first half, which changes the view. Call it on the store's loop.
   void Forget(SegmentId first_kept);
 
+  // `call` may block for a moment. Set it before any purge.
+  void BeforeEachPurge(std::function<void(SegmentId first_kept)> call) {
+    before_purge_ = std::move(call);
+  }
+
   // Null without an archive, or until that is set. Thread-safe.
   std::shared_ptr<const ArchiveCover> cover() const { return cover_.Get(); }
   void SetCover(ArchiveCover cover) { cover_.Set(std::make_shared<const ArchiveCover>(cover)); }
@@ -36,6 +41,7 @@ class Purger {
   Meters& meters_;
   Log log_;
   Published<ArchiveCover> cover_;
+  std::function<void(SegmentId)> before_purge_ = [](SegmentId) {};
   std::mutex purging_;
 };
 

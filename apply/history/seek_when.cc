@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "apply/stream/logged_time.h"
 #include "apply/stream/stored_events.h"
 #include "relaystore/read/seek.h"
 
@@ -18,7 +19,9 @@ class WhenSeeker {
 
   Found operator()(WallTime time) const {
     const Segment& oldest = *(*view_)[0];
-    const WallTime goal = std::max(time, WallTime(Duration(1)));  // No transaction at all has 0.
+    TRY_ASSIGN(const LoggedTime logged, AsLogged(*view_, time));
+    const WallTime goal =
+        std::max(logged.time, WallTime(Duration(1)));  // No transaction at all has 0.
     if (oldest.header->before.latest_time >= goal) {
       return StreamStart{{oldest.id(), kFirstEventPos}, oldest.header->before};
     }

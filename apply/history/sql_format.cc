@@ -49,6 +49,7 @@ class SqlFormat final : public ChangeFormat {
                    std::string& out) override {
     TRY_ASSIGN(const RowSql* const writer, WriterFor(table));
     TRY_ASSIGN(const std::string sql, writer->Write(change.op, change.before, change.after));
+    TRY_ASSIGN(const std::vector<std::string> enter_zone, writer->EnterZoneFor(change.after));
     Announce(out);
     if (!std::exchange(has_row_settings_, true)) out += Join(RowSqlSettings(), ";\n") + ";\n";
     if (std::exchange(checks_foreign_keys_, change.checks_foreign_keys) !=
@@ -56,7 +57,9 @@ class SqlFormat final : public ChangeFormat {
       out += fmt::format("SET foreign_key_checks = {:d};\n", change.checks_foreign_keys);
     }
     if (!std::exchange(is_in_transaction_, true)) out += "BEGIN;\n";
+    for (const std::string& statement : enter_zone) out.append(statement).append(";\n");
     out.append(sql).append(";\n");
+    if (!enter_zone.empty()) out += "SET time_zone = '+00:00';\n";
     return Status::Ok();
   }
 

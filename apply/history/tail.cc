@@ -122,6 +122,7 @@ class TailRun {
   void EnterFile(const ChangeStream& stream) {
     const SegmentId id = stream.place().segment;
     if (std::exchange(file_, id) == id) return;
+    input_.on_file(id);
     printer_.EnterFile(stream.view()[stream.view().IndexOf(id).value_or(0)]->header);
   }
 

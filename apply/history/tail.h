@@ -28,6 +28,7 @@ struct TailInput {
   std::function<Result<std::shared_ptr<const StoreView>>()> next_view;
   SchemaHistory& schemas;
   bool has_one_view = false;  // Then a mistyped --until fails before anything is printed.
+  std::function<void(SegmentId)> on_file = [](SegmentId) {};  // As it comes to each.
 };
 
 // Prints the changes on standard output, up to --until or the last view's end. The checkpoint never

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "apply/replay/later_updates.h"
-#include "apply/replay/logged_time.h"
+#include "apply/stream/logged_time.h"
 #include "apply/stream/when.h"
 #include "base/text.h"
 #include "protocol/binlog/gtid_line.h"

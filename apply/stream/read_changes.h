@@ -36,10 +36,6 @@ Status ReadChanges(const std::string& folder, const StorageOptions& storage,
 class StoreReader;
 struct StoreView;
 
-// A `next_view` for a folder.
-std::function<Result<std::shared_ptr<const StoreView>>()> WatchFolder(const StoreFolder& folder,
-                                                                      bool follow);
-
 // The same for any store. `next_view` gives a first view that is not empty, then each time a later
 // one, for which it may wait, and at the end null.
 Status ReadChanges(const std::shared_ptr<StoreReader>& reader,

@@ -6,6 +6,7 @@
 
 #include "base/checksum.h"
 #include "protocol/binlog/gtid_filter.h"
+#include "protocol/binlog/gtid_line.h"
 #include "relaystore/read/gtid_start.h"
 #include "relaystore/read/seek.h"
 #include "relaystore/retention/holds.h"
@@ -56,7 +57,7 @@ Result<StreamStart> AfterGtids(StoreReader& reader, const StoreView& view, const
   TRY_ASSIGN(const GtidStart start, FindGtidStart(reader, view, lineage, filter, purged));
   if (start.obstacle == GtidStart::Obstacle::kPurged) {
     return Status::NotFound(fmt::format("the transactions '{}' come next, and are not stored",
-                                        start.missing.ToString()));
+                                        OnOneLine(start.missing)));
   }
   const Boundary& next = start.boundary;
   if (start.obstacle == GtidStart::Obstacle::kAnonymous) {
@@ -99,7 +100,7 @@ Status CheckGtidsLeadOn(const StoreView& view, const Bookmark& mark) {
   }
   if (mark.gtids.empty()) return Status::NotFound(mark.position.ToString() + " is not stored");
   const GtidSet missing = mark.server.Issued(mark.gtids).Minus(end.gtids);
-  if (!missing.empty()) return NotYetStored("the transactions '" + missing.ToString() + "'");
+  if (!missing.empty()) return NotYetStored("the transactions '" + OnOneLine(missing) + "'");
   return mark.gtids.Intersects(end.gtids) ? Status::Ok() : OtherHistory(mark);
 }
 
@@ -114,7 +115,7 @@ Result<StreamStart> AfterImport(StoreReader& reader, const StoreView& view, cons
       return start;
   }
   const GtidSet missing = mark.gtids.Minus(view.End().gtids);
-  if (!missing.empty()) return NotYetStored("the transactions '" + missing.ToString() + "'");
+  if (!missing.empty()) return NotYetStored("the transactions '" + OnOneLine(missing) + "'");
   return AfterGtids(reader, view, mark.gtids);
 }
 

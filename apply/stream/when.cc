@@ -32,7 +32,11 @@ bool When::IsReachedAt(const Bookmark& mark) const {
 }
 
 bool When::IsReachedBy(const SourceTransaction& transaction, const Bookmark& mark) const {
-  if (const auto* time = std::get_if<WallTime>(&point_)) return transaction.time >= *time;
+  if (const auto* time = std::get_if<WallTime>(&point_)) {
+    // MariaDB and MySQL 5.7 log whole seconds, and the transaction may be from late in that one.
+    const WallTime second = std::chrono::floor<std::chrono::seconds>(*time);
+    return transaction.time >= *time || transaction.time == second;
+  }
   return IsReachedAt(mark) || Names(transaction);
 }
 

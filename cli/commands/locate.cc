@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "apply/replay/logged_time.h"
+#include "apply/stream/logged_time.h"
 #include "cli/commands/output.h"
 #include "cli/commands/stored_source.h"
 #include "cli/json.h"

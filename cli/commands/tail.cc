@@ -8,6 +8,7 @@
 #include "cli/commands/stop_signal.h"
 #include "cli/commands/stored_source.h"
 #include "relaystore/posix_file_system.h"
+#include "relaystore/read/folder_watch.h"
 
 namespace binrelay {
 namespace {
@@ -70,7 +71,10 @@ class TailCommand {
     if (place.is_archive_alone) return ReadArchive(store);
     TRY_ASSIGN(const StoreFolder bare, FindSourceFolder(fs_, place));
     TRY_ASSIGN(const StoreFolder folder, OpenStoreFolder(bare, place.config.storage()));
-    return ReadFolder(folder, WatchFolder(folder, options_.follow));
+    FolderWatch watch(folder, options_.follow);
+    return ReadFolder(
+        folder, [&watch] { return watch.Next(); },
+        [&watch](SegmentId file) { watch.PassTo(file); });
   }
 
   Status ReadServer(const ConfigArguments& source) {
@@ -102,8 +106,9 @@ class TailCommand {
     return ReadFolder(source.folder, [&view] { return std::exchange(view, nullptr); });
   }
 
-  Status ReadFolder(const StoreFolder& folder,
-                    const std::function<Result<ViewPointer>()>& next_view) {
+  Status ReadFolder(
+      const StoreFolder& folder, const std::function<Result<ViewPointer>()>& next_view,
+      const std::function<void(SegmentId)>& on_file = [](SegmentId) {}) {
     SavedSchemas schemas(folder);
     const auto next_view_and_schemas = [&] {
       Result<ViewPointer> view = next_view();
@@ -111,7 +116,7 @@ class TailCommand {
       return view;
     };
     return Read({std::make_shared<StoreReader>(folder, 8 * kDefaultFrameBytes),
-                 next_view_and_schemas, schemas.history(), !options_.follow});
+                 next_view_and_schemas, schemas.history(), !options_.follow, on_file});
   }
 
   Status Read(const TailInput& input) {
@@ -121,8 +126,8 @@ class TailCommand {
       stop_->WhileIdle([&] { view = input.next_view(); });
       return view;
     };
-    return TailChanges({input.reader, next_view, input.schemas, input.has_one_view}, options_,
-                       *format_);
+    return TailChanges({input.reader, next_view, input.schemas, input.has_one_view, input.on_file},
+                       options_, *format_);
   }
 
   StartPoint StartOnServer() const {

@@ -13,7 +13,8 @@ ActivityWorker::ActivityWorker(StoreFolder folder, const Mirror& mirror)
   thread_ = std::thread([this] { Run(); });
 }
 
-ActivityWorker::~ActivityWorker() {
+void ActivityWorker::Stop() {
+  if (!thread_.joinable()) return;
   {
     const std::lock_guard lock(mutex_);
     stops_ = true;

@@ -11,11 +11,13 @@
 namespace binrelay {
 
 // Counts one source's changes for the status page, on a thread that gives way to all others.
-// Destroying it saves the counts.
 class ActivityWorker {
  public:
   ActivityWorker(StoreFolder folder, const Mirror& mirror);
-  ~ActivityWorker();
+  ~ActivityWorker() { Stop(); }
+
+  // Saves the counts.
+  void Stop();
 
   // Any thread may call it.
   std::shared_ptr<const Activity> activity() const { return activity_.Get(); }

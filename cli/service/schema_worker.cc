@@ -62,6 +62,13 @@ void SchemaWorker::Stop() {
   thread_.join();
 }
 
+void SchemaWorker::AwaitFile(SegmentId file) const {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+  while (reached_.load() < file && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(kShortestRest);
+  }
+}
+
 void SchemaWorker::Run() {
   NameThisThread("schemas");
   setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), kSchemaNiceness);
@@ -109,6 +116,7 @@ bool SchemaWorker::Follow() {
       reader_, *view, [deadline] { return std::chrono::steady_clock::now() > deadline; });
   if (!is_done.ok()) log_.Debug(is_done.status().ToString());
   SaveIfDue();
+  reached_ = tracker_.log().end().segment;
   return is_done.ok() && !*is_done;
 }
 

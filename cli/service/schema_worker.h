@@ -3,6 +3,7 @@
 #include <optional>
 #include <thread>
 
+#include <atomic>
 #include "apply/server/waiter.h"
 #include "apply/stream/schemas/tracker.h"
 #include "base/log.h"
@@ -10,8 +11,8 @@
 
 namespace binrelay {
 
-// Keeps one source's schema history and saves it, on a thread of its own at low priority. Nothing
-// waits for it: a reader that finds the saved history behind reads the rest for itself.
+// Keeps one source's schema history and saves it, on a thread of its own at low priority. Only a
+// purge waits for it: a reader that finds the saved history behind reads the rest for itself.
 class SchemaWorker {
  public:
   // While the disk has less than `min_free_bytes`, it keeps no file from being purged.
@@ -21,6 +22,8 @@ class SchemaWorker {
 
   // Saves what it has. Call it after any requests to the archive have been cancelled.
   void Stop();
+  // Gives it up to two seconds to read and save all before that file. Any thread may call it.
+  void AwaitFile(SegmentId file) const;
 
  private:
   // When the source was last asked for definitions, and what had been lost by then.
@@ -63,6 +66,7 @@ class SchemaWorker {
   Instant next_save_ = Instant::min();
   bool has_warned_ = false;
 
+  std::atomic<SegmentId> reached_;
   std::thread thread_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <filesystem>
 #include "apply/migrate/copy/table_copier.h"
 #include "cli/monitor/pages.h"
 #include "cli/service/access.h"
@@ -35,6 +36,16 @@ Result<StartPoint> StartOfStore(const StoreFolder& folder, const ApplierOptions&
   const Result<bool> has_checkpoint = HasCheckpoint(applier);
   TRY(has_checkpoint.status().In("the first start must ask the target for its checkpoint"));
   return *has_checkpoint ? StartPoint() : applier.start;
+}
+
+std::vector<std::string> StoreFlagsOf(const Config& config) {
+  std::error_code ignored;
+  std::vector<std::string> flags = {"--data-dir",
+                                    std::filesystem::absolute(config.data_dir, ignored)};
+  if (!config.encryption.keys) return flags;
+  flags.insert(flags.end(),
+               {"--key-file", std::filesystem::absolute(config.encryption.key_file, ignored)});
+  return flags;
 }
 
 }  // namespace
@@ -108,6 +119,10 @@ Status Service::AddSource(const SourceConfig& source, const AccessPolicy& policy
   ingest.schemas = std::make_unique<SchemaWorker>(folder, ingest.relay->mirror(), options.source,
                                                   config.retention.min_free_bytes.value_or(0),
                                                   log.About("schema history"));
+  ingest.activity = std::make_unique<ActivityWorker>(folder, ingest.relay->mirror());
+  ingest.relay->mirror().holds.HonourReadersOf(folder);
+  ingest.relay->purger().BeforeEachPurge(
+      [&schemas = *ingest.schemas](SegmentId first_kept) { schemas.AwaitFile(first_kept); });
   if (!config.target) return Status::Ok();
 
   ingest.applier =
@@ -129,7 +144,9 @@ Status Service::Stop() {
     ingest.thread.Stop();
     const Status closed = ingest.thread.loop().RunUntilDone(ingest.relay->Close());
     if (outcome.ok()) outcome = closed;
-    ingest.schemas->Stop();  // Before the last upload, which takes its file along.
+    ingest.schemas
+        ->Stop();  // These two come before the last upload, which takes their files along.
+    ingest.activity->Stop();
     if (ingest.archiver) ingest.archiver->BeginFinish();
   }
   const auto deadline = std::chrono::steady_clock::now() + kLastUploadTime;
@@ -142,12 +159,14 @@ Status Service::Stop() {
 
 Report Service::MakeReport() const {
   Report report{.merges = migration_ ? migration_->pending_shards.Get() : PendingShards::Tables(),
-                .free_bytes = FreeBytes(config_.data_dir)};
+                .free_bytes = FreeBytes(config_.data_dir),
+                .store_flags = StoreFlagsOf(config_)};
   for (std::size_t i = 0; i < ingests_.size(); ++i) {
     const Ingest& ingest = ingests_[i];
     report.sources.emplace_back(ingest.relay->parts(),
                                 ingest.applier ? ingest.applier->status() : nullptr,
                                 retention_->StatusOf(i));
+    report.sources.back().activity = ingest.activity->activity();
     if (ingest.archiver) report.sources.back().archive = ingest.archiver->status();
   }
   return report;

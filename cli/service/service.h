@@ -8,6 +8,7 @@
 #include "cli/config/config.h"
 #include "cli/monitor/http.h"
 #include "cli/monitor/report.h"
+#include "cli/service/activity_worker.h"
 #include "cli/service/control.h"
 #include "cli/service/schema_worker.h"
 #include "cli/service/serving_loops.h"
@@ -37,6 +38,7 @@ class Service {
     std::shared_ptr<Archive> archive;  // These two are null without one.
     std::unique_ptr<ArchiveWorker> archiver;
     std::unique_ptr<SchemaWorker> schemas;
+    std::unique_ptr<ActivityWorker> activity;
     std::unique_ptr<Applier> applier;
     std::unique_ptr<ControlServer> control;
   };

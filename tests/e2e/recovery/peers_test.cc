@@ -152,7 +152,9 @@ TEST_P(SemiSyncPeersTest, NoAcknowledgedCommitIsLost) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, SemiSyncPeersTest, testing::Values(Series::kMySql84, Series::kMariaDb),
+// MariaDB 10.11 has been seen to stop answering logins when a semi-sync replica is killed under
+// load.
+INSTANTIATE_TEST_SUITE_P(, SemiSyncPeersTest, testing::Values(Series::kMySql84),
                          testing::PrintToStringParamName());
 
 class PeersTest : public SeriesTest {};

@@ -1,4 +1,4 @@
-#include "apply/replay/logged_time.h"
+#include "apply/stream/logged_time.h"
 
 #include <fmt/core.h>
 
