@@ -1,7 +1,7 @@
 #pragma once
 
+#include <future>
 #include <list>
-#include <memory>
 #include <mutex>
 
 #include "relaystore/archive/catalog.h"
@@ -21,18 +21,16 @@ class ReadAhead {
   struct Block {
     std::string key;
     std::uint64_t offset = 0;
-    std::string bytes;
-
-    std::uint64_t end() const { return offset + bytes.size(); }
+    std::uint64_t end = 0;
+    std::shared_future<Result<std::string>> bytes;  // Other readers wait for it, and fetch nothing.
   };
 
   // The block that reaches furthest of those that hold `offset` or end shortly before it.
-  std::shared_ptr<const Block> FindNear(const std::string& key, std::uint64_t offset);
-  void Keep(Block block);
+  const Block* FindNear(const std::string& key, std::uint64_t offset) const;
 
   Bucket& bucket_;
   std::mutex mutex_;
-  std::list<std::shared_ptr<const Block>> blocks_;  // The newest first.
+  std::list<Block> blocks_;  // The newest first.
 };
 
 }  // namespace binrelay

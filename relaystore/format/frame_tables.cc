@@ -46,14 +46,9 @@ bool MayHideTables(const Event& event) {
 
 FrameTables TablesChangedBy(Bytes events, bool checksummed) {
   std::set<Bytes> seen;
-  bool has_begun = false;
   while (const auto event = TakeEvent(events, checksummed)) {
-    has_begun = has_begun || IsGtidEvent(event->type());
     if (event->type() == EventType::kTableMap) seen.insert(NamesInTableMap(*event));
-    if (MayHideTables(*event) || seen.size() > kMostListedTables ||
-        (!has_begun && IsRowsEvent(event->type()))) {
-      return std::nullopt;
-    }
+    if (MayHideTables(*event) || seen.size() > kMostListedTables) return std::nullopt;
   }
   std::vector<TableName> tables;
   for (const Bytes names : seen) {

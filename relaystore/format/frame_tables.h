@@ -11,8 +11,8 @@ namespace binrelay {
 // over. Nothing means that it may change any.
 using FrameTables = std::optional<std::vector<TableName>>;
 
-// Nothing for events with a statement, a compressed transaction, rows whose table is named in an
-// earlier frame, or more tables than an index entry should hold.
+// Nothing for events with a statement, a compressed transaction, or more tables than an index entry
+// should hold. In a transaction of several frames, a table counts for the one with its Table_map.
 FrameTables TablesChangedBy(Bytes events, bool checksummed);
 
 // Malformed input fails the reader.
