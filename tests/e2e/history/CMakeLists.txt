@@ -3,4 +3,4 @@ binrelay_harness_program(history_test ${sources} ../operate/observing.cc ../writ
 target_link_libraries(history_test
   PRIVATE binrelay_history binrelay_ddl_generator GTest::gmock nlohmann_json::nlohmann_json)
 add_dependencies(history_test binrelay)
-binrelay_add_suites(history_test LABEL e2e)
+binrelay_add_suites(history_test LABEL e2e SANITIZE LocalReaderTest)

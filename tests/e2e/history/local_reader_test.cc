@@ -1,6 +1,7 @@
 // What a relay does for those who look into its history while it runs.
 
 #include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
 
 #include <csignal>
 

@@ -24,7 +24,7 @@ void ExportEnvironment(const Arguments& environment) {
 
 std::string WriteKeys(const TempDir& dir, const std::string& digits) {
   std::string text;
-  for (const char digit : digits) text += std::string(64, digit) + "\n";
+  for (const char digit : digits) text.append(64, digit).push_back('\n');
   WriteFile(dir / ("keys-" + digits), text);
   return dir / ("keys-" + digits);
 }

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "base/checksum.h"
@@ -14,7 +15,7 @@ using Code = Status::Code;
 // A key of 64 times each digit.
 StorageOptions KeysOf(std::string_view digits) {
   std::string text;
-  for (const char digit : digits) text += std::string(64, digit) + "\n";
+  for (const char digit : digits) text.append(64, digit).push_back('\n');
   return {.keys = Must(MasterKeys::Parse(text, "keys"))};
 }
 
@@ -49,7 +50,7 @@ TEST(KeyFileTest, IsReadAsPeopleSaveIt) {
 
 TEST(KeyFileTest, AMistakeNamesItsLineAndNoDigit) {
   const Result<MasterKeys> keys =
-      MasterKeys::Parse(std::string(64, 'a') + "\n" + std::string(63, '7'), "keys");
+      MasterKeys::Parse(fmt::format("{:a<64}\n{:7<63}", "", ""), "keys");
   EXPECT_TRUE(Fails(keys, Code::kInvalid, "line 2 of keys is not 64 hex digits"));
   EXPECT_FALSE(Contains(keys.status().message(), "777"));
   EXPECT_TRUE(Fails(MasterKeys::Parse("\n# none\n", "keys"), Code::kInvalid, "keys has no key"));
