@@ -62,10 +62,12 @@ void ActivityCounter::PassOverFailure(const StoreView& view) {
   if (std::exchange(unreadable_, begun_) == begun_) resumes_at_ = {file.next(), kFirstEventPos};
 }
 
-// A session can set its own clock, and one such time must not stretch the whole chart.
+// A slow transaction may bear an earlier time than those before it. It counts under the latest so
+// far, since that is where --since finds it. A time in the future must not stretch the chart.
 Result<bool> ActivityCounter::OnBegin(const SourceTransaction& transaction) {
   begun_ = transaction.place;
-  second_ = SecondOf(std::min(transaction.time, WallClockNow()));
+  second_ = std::max(
+      {second_, activity_.last_second, SecondOf(std::min(transaction.time, WallClockNow()))});
   rows_.clear();
   return !transaction.is_gap && begun_ != unreadable_;
 }

@@ -135,5 +135,31 @@ TEST_F(LocalReaderTest, RowsAreCountedOnceThroughRestarts) {
   EXPECT_EQ(wait_for_counts(9, 9)["peak"]["rows"], 9);
 }
 
+// MySQL 5.7 gives a transaction the time at which it began.
+TEST(ChartTest, ASlowDeleteIsChartedWhereFindHasIt) {
+  REQUIRE_SERIES(Series::kMySql57);
+  Server source(Series::kMySql57);
+  const std::string table = CreateTable(source, "slow");
+  const std::int64_t begun = std::stoll(source.sql().Value("SELECT UNIX_TIMESTAMP()"));
+  source.Execute("DO SLEEP(1.1)");
+  InsertRows(source, table, 3);
+  source.Execute("SET timestamp = " + std::to_string(begun));
+  source.Execute("DELETE FROM " + table);
+  Relay relay(source.endpoint());
+  relay.WaitUntilCaughtUp(source);
+
+  nlohmann::json peak;
+  WaitUntil("the rows are counted", [&] {
+    nlohmann::json tables =
+        nlohmann::json::parse(relay.HttpGet("/activity"))["sources"][0]["tables"];
+    peak = tables[0]["peak"];
+    return !peak.is_null();
+  });
+  const std::int64_t start = peak["start"];
+  EXPECT_THAT(CheckedOutput(relay.Run("find", {"--since", std::to_string(start), "--until",
+                                               std::to_string(start + 1), "--json"})),
+              HasSubstr(R"("delete":3)"));
+}
+
 }  // namespace
 }  // namespace binrelay::harness

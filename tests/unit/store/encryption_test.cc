@@ -27,6 +27,7 @@ class EncryptedRig : public StoreRig {
   void Write(const StorageOptions& storage) {
     folder = Must(PrepareStoreFolder(bare, storage));
     Grow(20);
+    source.Rotate();
     source.Add(Shape::kRows);
     Must(Open());
     FeedAll();
