@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "apply/history/undo/coverage.h"
 #include "apply/history/undo/planner.h"
 #include "apply/history/undo/reasons.h"
 #include "apply/history/undo/script.h"
@@ -41,18 +42,27 @@ Result<schema::ServerVersion> VersionOfSource(const StoreView& view) {
 }
 
 Result<UndoPlan> PlanFromStore(const StoredSource& source, const ChangeFilter& filter,
+                               const std::optional<std::string>& gtids,
                                const std::optional<Endpoint>& target, bool overwrites) {
   const auto reader = std::make_shared<StoreReader>(source.folder, 8 * kDefaultFrameBytes);
   const auto view = std::make_shared<const StoreView>(source.view);
   TRY_ASSIGN(const HistorySearch search, HistorySearch::Open(reader, view, filter, source.epoch));
   SchemaHistory schemas(source.folder);
   TRY(schemas.CatchUp(reader, view));
-  UndoOptions options{.overwrites = overwrites,
+  const StoredHistory history{reader, view, search, schemas, source.folder};
+  TRY(CheckCoverage(history, gtids, source.epoch));
+  UndoOptions options{.has_target = target.has_value(),
+                      .overwrites = overwrites,
                       .cipher = source.folder.cipher(),
                       .log = Log::ToStderr(Log::Level::kWarning)};
-  TRY_ASSIGN(options.server,
-             target ? LearnFromTarget(*target, filter, schemas) : VersionOfSource(*view));
-  return PlanUndo({reader, view, search, schemas}, options);
+  TRY_ASSIGN(options.source, VersionOfSource(*view));
+  options.server = options.source;
+  if (target) {
+    TRY_ASSIGN(options.server, LearnFromTarget(*target, filter, schemas));
+  }
+  TRY_ASSIGN(UndoPlan plan, PlanUndo(history, options));
+  if (const auto warning = WarningOfEarlyStart(history)) plan.warnings.insert(*warning);
+  return plan;
 }
 
 Status PrintScript(UndoPlan& plan) {
@@ -89,7 +99,8 @@ Status RunUndo(const StoreArguments& store, const FilterArguments& filter,
   }
   PosixFileSystem fs;
   TRY_ASSIGN(const StoredSource source, StoredSource::Open(fs, store));
-  TRY_ASSIGN(UndoPlan plan, PlanFromStore(source, parsed, target, arguments.overwrites));
+  TRY_ASSIGN(UndoPlan plan,
+             PlanFromStore(source, parsed, filter.gtids, target, arguments.overwrites));
   return target ? RunOnTarget(plan, *target, arguments.overwrites) : PrintScript(plan);
 }
 

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "apply/history/undo/column_fit.h"
 #include "apply/history/undo/later_definition.h"
 #include "apply/history/undo/reasons.h"
 #include "apply/schema/names.h"
+#include "apply/schema/sql_text.h"
 #include "apply/server/own_table.h"
 
 namespace binrelay {
@@ -18,14 +20,18 @@ bool AltersInPlace(StatementKind kind) {
   return kind == kAlterTable || kind == kCreateIndex || kind == kDropIndex;
 }
 
-// Whether a row of `then` means the same in `now`, which may have more columns.
-bool KeepsColumns(const schema::Table& then, const schema::Table& now) {
-  return std::ranges::all_of(then.columns, [&now](const schema::Column& column) {
-    const schema::Column* const kept = schema::FindNamed(now.columns, column.name);
-    return kept != nullptr && kept->type == column.type && kept->collation == column.collation &&
-           kept->generation == column.generation && (kept->nullable || !column.nullable) &&
-           (column.updates_itself || !kept->updates_itself);
-  });
+// Nothing shows that a change is harmless to text whose character set is not known.
+std::optional<std::string> FindObstacle(const schema::Table& then, const schema::Table& now) {
+  if (std::optional<std::string> misfit = FindMisfit(then, now)) return misfit;
+  for (const schema::Column& column : then.columns) {
+    const schema::Column& kept = *schema::FindNamed(now.columns, column.name);
+    if (column.type.has_collation() && column.collation.empty() &&
+        (kept.type != column.type || !kept.collation.empty())) {
+      return fmt::format("the column {} may have changed, and its character set was not known",
+                         QuoteName(column.name));
+    }
+  }
+  return std::nullopt;
 }
 
 Status CheckRange(const TableName& name, const UndoneTable& table,
@@ -40,19 +46,42 @@ Status CheckRange(const TableName& name, const UndoneTable& table,
   return Status::Ok();
 }
 
-Status CheckLater(const TableName& name, const UndoneTable& table,
-                  const std::vector<LoggedDdl>& later, const StoredHistory& history) {
-  auto obstacle = std::ranges::find_if_not(later, AltersInPlace, &LoggedDdl::kind);
-  if (obstacle == later.end()) {
-    TRY_ASSIGN(const schema::TablePointer now,
-               DefinitionAfter(table.definition, later, history.reader, history.view));
-    if (now && KeepsColumns(*table.definition, *now)) return Status::Ok();
-    obstacle = later.begin();
-  }
+Status RefuseLater(const TableName& name, const LoggedDdl& ddl, std::string_view effect) {
   return Status(kUndoAcrossDdl,
                 fmt::format("cannot undo rows of {}, since DDL has changed the table since then: "
-                            "at {} it has {}. To get these rows back, replay a backup up to them",
-                            name.ToString(), obstacle->position.ToString(), obstacle->excerpt));
+                            "at {} it has {}, and {}. To get these rows back, replay a backup up "
+                            "to them",
+                            name.ToString(), ddl.position.ToString(), ddl.excerpt, effect));
+}
+
+// Returns a warning. gh-ost and pt-online-schema-change rename an altered copy into the table's
+// place, so after a rename it is the table with that name that counts.
+Result<std::string> CheckLater(const TableName& name, const UndoneTable& table,
+                               const std::vector<LoggedDdl>& later, const StoredHistory& history) {
+  bool is_in_place = true;
+  for (const LoggedDdl& ddl : later) {
+    if (AltersInPlace(ddl.kind)) continue;
+    if (ddl.kind != kRenameTable) return RefuseLater(name, ddl, "its rows may be gone");
+    is_in_place = false;
+  }
+  schema::TablePointer now;
+  if (is_in_place) {
+    TRY_ASSIGN(now, DefinitionAfter(table.definition, later, history.reader, history.view));
+  }
+  const bool is_replaced = !now;
+  if (is_replaced) {
+    TRY_ASSIGN(const schema::Catalogue latest, LatestCatalogue(history));
+    now = latest.Find(table.definition->name);
+  }
+  const LoggedDdl& first = later.front();
+  if (!now || !now->has_definition())
+    return RefuseLater(name, first, "no table of that name is known now");
+  if (const auto obstacle = FindObstacle(*table.definition, *now))
+    return RefuseLater(name, first, *obstacle);
+  return fmt::format(
+      "{} has been {} since, at {}. {}In a row that is put back, new columns get defaults",
+      name.ToString(), is_replaced ? "replaced or altered" : "altered", first.position.ToString(),
+      is_replaced ? "The undo changes the table that has this name now. " : "");
 }
 
 }  // namespace
@@ -89,10 +118,28 @@ Status CheckDdlOnTables(const StoredHistory& history, UndoPlan& plan) {
     const std::vector<LoggedDdl> later =
         history.schemas.DdlOn(name, until, history.view->EndPlace());
     if (later.empty()) continue;
-    TRY(CheckLater(name, table, later, history));
+    TRY_ASSIGN(std::string warning, CheckLater(name, table, later, history));
+    plan.warnings.insert(std::move(warning));
+  }
+  return Status::Ok();
+}
+
+Status WarnOfUncheckedMembers(const StoredHistory& history, UndoPlan& plan) {
+  const auto has_members = [](const schema::Column& column) {
+    return !column.type.members.empty();
+  };
+  std::optional<schema::Catalogue> latest;
+  for (const auto& [name, table] : plan.tables) {
+    if (std::ranges::none_of(table.definition->columns, has_members)) continue;
+    if (!latest) {
+      TRY_ASSIGN(latest, LatestCatalogue(history));
+    }
+    const schema::TablePointer stored = latest->Find(table.definition->name);
+    if (stored && stored->has_definition()) continue;
     plan.warnings.insert(fmt::format(
-        "{} has been altered since, at {}. In a row that is put back, new columns get defaults",
-        name.ToString(), later.front().position.ToString()));
+        "only the target knows the definition of {}. If the members of its ENUMs or SETs have been "
+        "reordered since the stored binlogs end, the rows get wrong members",
+        name.ToString()));
   }
   return Status::Ok();
 }

@@ -13,7 +13,11 @@ Status CheckMatchingDdl(const Statement& statement, const SourceTransaction& tra
                         UndoPlan& plan);
 
 // Fails if a table of the plan has DDL in the range, other than its creation, or if DDL after the
-// range may have changed the columns that its rows had.
+// range may have left a table under its name that does not take its rows unchanged.
 Status CheckDdlOnTables(const StoredHistory& history, UndoPlan& plan);
+
+// Warns of ENUMs and SETs whose members only the target has told. Rows have just their numbers, so
+// nothing would show that DDL which the history lacks has moved them.
+Status WarnOfUncheckedMembers(const StoredHistory& history, UndoPlan& plan);
 
 }  // namespace binrelay

@@ -1,6 +1,7 @@
 #include "apply/history/undo/later_definition.h"
 
 #include "apply/schema/interpret.h"
+#include "apply/stream/schemas/tracker.h"
 #include "apply/stream/stored_events.h"
 #include "protocol/binlog/control_events.h"
 #include "protocol/wire/server_version.h"
@@ -44,6 +45,12 @@ Result<schema::TablePointer> DefinitionAfter(schema::TablePointer table,
     if (!table || !table->has_definition()) return nullptr;
   }
   return table;
+}
+
+Result<schema::Catalogue> LatestCatalogue(const StoredHistory& history) {
+  SchemaTracker tracker(history.folder);
+  TRY(tracker.CatchUp(*history.reader, *history.view).status());
+  return tracker.timeline().catalogue();
 }
 
 }  // namespace binrelay

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apply/stream/schema_history.h"
+#include "apply/history/undo/stored_history.h"
 
 namespace binrelay {
 
@@ -10,5 +10,8 @@ Result<schema::TablePointer> DefinitionAfter(schema::TablePointer table,
                                              const std::vector<LoggedDdl>& later,
                                              const std::shared_ptr<StoreReader>& reader,
                                              const std::shared_ptr<const StoreView>& view);
+
+// The tables at the end of the history, whatever names they have had. It reads all the DDL again.
+Result<schema::Catalogue> LatestCatalogue(const StoredHistory& history);
 
 }  // namespace binrelay

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "apply/history/row_matcher.h"
 #include "apply/history/undo/ddl_check.h"
 #include "apply/history/undo/ledger.h"
@@ -25,6 +28,32 @@ Status CheckWhole(const RowChange& change, const RowSql& sql) {
                   "or NOBLOB row image. To get these rows back, replay a backup up to this "
                   "transaction. For the future, set binlog_row_image = FULL on the source",
                   change.table->name.ToString()));
+}
+
+// MariaDB logs the state of a sequence as an insert into a table with just these columns.
+bool LooksLikeSequence(const RowChange& change) {
+  using enum ColumnType;
+  constexpr std::array kTypes = {kLongLong, kLongLong, kLongLong, kLongLong,
+                                 kLongLong, kLongLong, kTiny,     kLongLong};
+  const std::vector<ColumnInfo>& columns = change.table->columns;
+  return change.op == RowOp::kInsert &&
+         std::ranges::equal(columns, kTypes, {}, &ColumnInfo::type) &&
+         std::ranges::none_of(columns, &ColumnInfo::nullable);
+}
+
+Status RefuseUnknown(const TableDescription& table, const UndoOptions& options) {
+  return Status(
+      kUndoUnknownTable,
+      fmt::format("the definition of {0} at that time is not known: {1}. {2}. {3}To leave the "
+                  "table out, use --exclude {0}",
+                  table.named->name.ToString(), table.why_unknown,
+                  options.has_target
+                      ? "The target could not supply it either"
+                      : "If the table has not been altered since, use --target, which reads it "
+                        "from the server",
+                  options.source.is_mariadb()
+                      ? "Tables with system versioning or a PERIOD cannot be undone. "
+                      : ""));
 }
 
 class Planner final : public ChangeHandler, public ChangeScreen {
@@ -58,6 +87,7 @@ class Planner final : public ChangeHandler, public ChangeScreen {
     std::shared_ptr<const TableMap> map;
     RowSql sql;
     Cascades cascades;
+    ReversalOptions options;
   };
 
   Status Take(const RowChange& change, const TableDescription& table, std::uint64_t ordinal);
@@ -98,6 +128,11 @@ bool Planner::WantsRows(const TableName& table, RowOp op) {
 Status Planner::OnRow(const RowChange& change) {
   const std::uint64_t ordinal = rows_seen_[{change.table->name, change.op}]++;
   const TableDescription& table = descriptions_.Describe(change.table, transaction_.place);
+  if (!table.definition && options_.source.is_mariadb() && LooksLikeSequence(change)) {
+    plan_.warnings.insert(
+        fmt::format("the sequence {} is not set back", change.table->name.ToString()));
+    return Status::Ok();
+  }
   TRY_ASSIGN(const bool matches, matcher_.Matches(table.named, change.before, change.after));
   if (!matches || IsOfEarlierUndo(change.table->name)) return Status::Ok();
   const Status taken = Take(change, table, ordinal);
@@ -122,12 +157,14 @@ Status Planner::Take(const RowChange& change, const TableDescription& table,
   if (!sql.has_key() || (is_update && !sql.SameKey(change.before, change.after)))
     AskForLedger(change.table->name, undone);
 
-  TRY_ASSIGN(Reversal reversal, Reversal::Of(change, sql, options_.overwrites));
+  TRY_ASSIGN(Reversal reversal, Reversal::Of(change, sql, writer->options));
   reversal.transaction = NameOfTransaction();
   reversal.id = IdOf(change, ordinal);
   reversal.subject += fmt::format(", {} in {}", NameOf(change.op), reversal.transaction);
   reversal.cascades = writer->cascades.RunBackwardsFor(change);
   writer->cascades.Warn(change, plan_.warnings);
+  if (options_.source.IsMySql(90600))
+    writer->cascades.WarnOfFilter(change, filter_, plan_.warnings);
   return plan_.Add(reversal);
 }
 
@@ -135,16 +172,13 @@ Result<const Planner::Writer*> Planner::WriterFor(const TableDescription& table)
   const TableName& name = table.named->name;
   const auto known = writers_.find(name);
   if (known != writers_.end() && known->second.map == table.named) return &known->second;
-  if (!table.definition) {
-    return Status(kUndoUnknownTable,
-                  fmt::format("the definition of {0} at that time is not known: {1}. If the table "
-                              "has not been altered since, use --target, which reads it from the "
-                              "server. To leave the table out, use --exclude {0}",
-                              name.ToString(), table.why_unknown));
-  }
+  if (!table.definition) return RefuseUnknown(table, options_);
   TRY_ASSIGN(RowSql sql, RowSql::Make(table.named, table.definition.get(), options_.server));
   Writer writer{table.named, std::move(sql),
                 Cascades(*table.definition, schemas_.CascadesFrom(name, transaction_.place))};
+  writer.options = {.overwrites = options_.overwrites,
+                    .has_triggers = !schemas_.TriggersOn(name).empty(),
+                    .cascading_fields = writer.cascades.CascadingFields()};
   return &writers_.insert_or_assign(name, std::move(writer)).first->second;
 }
 
@@ -220,6 +254,7 @@ Result<UndoPlan> PlanUndo(const StoredHistory& history, const UndoOptions& optio
       [&](const HistorySearch::Run& run) { return search.Read(run, planner, planner); }));
   TRY_ASSIGN(UndoPlan plan, std::move(planner).Finish());
   TRY(CheckDdlOnTables(history, plan));
+  if (options.has_target) TRY(WarnOfUncheckedMembers(history, plan));
   for (const auto& [name, table] : plan.tables) {
     WarnOfTriggers(name, table, history.schemas.TriggersOn(name), plan.warnings);
     WarnOfEngine(name, table.definition->engine, plan.warnings);

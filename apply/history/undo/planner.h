@@ -7,7 +7,9 @@
 namespace binrelay {
 
 struct UndoOptions {
+  schema::ServerVersion source;
   schema::ServerVersion server;  // Where the SQL will run.
+  bool has_target = false;       // Whether that server has been asked for definitions.
   bool overwrites = false;
   Cipher cipher;  // For the temporary file.
   Log log;

@@ -42,35 +42,88 @@ Result<std::string> ActionOf(const RowChange& change, const RowSql& sql, const R
   return fmt::format("UPDATE IGNORE {} SET {}", sql.quoted_name(), assignments);
 }
 
-// It looks at the table where it can, since ROW_COUNT() may count a row that IGNORE passed over.
-std::string OutcomeOf(RowOp op, const RowSql& sql, const RowTexts& texts) {
-  const auto exists = [&sql](const std::string& condition) {
-    return fmt::format("EXISTS (SELECT 1 FROM {} WHERE {})", sql.quoted_name(), condition);
-  };
-  if (!sql.has_key()) {
-    const bool may_clash = op == RowOp::kUpdate && sql.has_unique_index();
-    return fmt::format("IF(ROW_COUNT() > 0{}, '{}', '{}')",
-                       may_clash ? " AND " + exists(texts.is_before) : "", kUndone, kConflict);
-  }
-  std::string is_back =
-      op == RowOp::kInsert ? "NOT " + exists(texts.has_key_of_after) : exists(texts.is_before);
-  if (texts.changes_key) is_back += " AND NOT " + exists(texts.is_after);
-  return fmt::format("IF({}, IF(ROW_COUNT() > 0, '{}', '{}'), '{}')", is_back, kUndone,
-                     kAlreadyUndone, kConflict);
+std::string Exists(const RowSql& sql, const std::string& condition) {
+  return fmt::format("EXISTS (SELECT 1 FROM {} WHERE {})", sql.quoted_name(), condition);
 }
 
-std::vector<std::string> OverwriteOf(RowOp op, const RowSql& sql, const RowTexts& texts) {
-  const std::string is_conflict = fmt::format("@outcome = '{}'", kConflict);
+// For a row that is not back. ROW_COUNT() may count an update that IGNORE passed over.
+std::string FailureOf(RowOp op, const RowSql& sql, const RowTexts& texts) {
+  if (op == RowOp::kInsert) return fmt::format("'{}'", kConflict);
+  const bool may_clash = op == RowOp::kUpdate && sql.has_unique_index();
+  return fmt::format("IF(ROW_COUNT() > 0{}, '{}', '{}')",
+                     may_clash ? " AND NOT " + Exists(sql, texts.is_after) : "", kRewritten,
+                     kConflict);
+}
+
+// It looks at the table, unless that would add a scan to an INSERT that no trigger can change.
+std::string OutcomeOf(RowOp op, const RowSql& sql, const RowTexts& texts, bool has_triggers) {
+  const std::string failure = FailureOf(op, sql, texts);
+  if (!sql.has_key()) {
+    const bool looks = op == RowOp::kUpdate || (op == RowOp::kDelete && has_triggers);
+    return fmt::format("IF(ROW_COUNT() > 0{}, '{}', {})",
+                       looks ? " AND " + Exists(sql, texts.is_before) : "", kUndone, failure);
+  }
+  std::string is_back = op == RowOp::kInsert ? "NOT " + Exists(sql, texts.has_key_of_after)
+                                             : Exists(sql, texts.is_before);
+  if (texts.changes_key) is_back += " AND NOT " + Exists(sql, texts.is_after);
+  return fmt::format("IF({}, IF(ROW_COUNT() > 0, '{}', '{}'), {})", is_back, kUndone,
+                     kAlreadyUndone, failure);
+}
+
+std::string IsConflict() { return fmt::format("@outcome = '{}'", kConflict); }
+
+// Sets back only the cascading fields, and the fields of the key that the change moved.
+Result<std::string> KeyAssignments(const RowChange& change, const RowSql& sql,
+                                   const std::vector<std::size_t>& cascading_fields) {
+  RowImage from = change.before;
+  RowImage probe = change.before;
+  for (std::size_t i = 0; i < change.after.size(); ++i) {
+    probe[i] = change.after[i];
+    if (!sql.SameKey(probe, change.before)) from[i] = change.after[i];
+    probe[i] = change.before[i];
+  }
+  for (const std::size_t i : cascading_fields) from[i].state = Field::State::kAbsent;
+  return sql.Assignments(from, change.before);
+}
+
+// REPLACE runs no ON UPDATE CASCADE, so an UPDATE first takes the row's children back with it.
+Result<std::vector<std::string>> MoveChildrenBack(const RowChange& change, const RowSql& sql,
+                                                  const RowTexts& texts,
+                                                  const std::vector<std::size_t>& fields) {
+  TRY_ASSIGN(const std::string has_old_key, sql.HasKeyOf(change.before));
+  TRY_ASSIGN(const std::string assignments, KeyAssignments(change, sql, fields));
   std::vector<std::string> statements;
-  if (op == RowOp::kInsert || texts.changes_key) {
+  if (texts.changes_key) {
+    statements.push_back(fmt::format("DELETE FROM {} WHERE {} AND {} AND NOT ({})",
+                                     sql.quoted_name(), IsConflict(), has_old_key,
+                                     texts.has_key_of_after));
+  }
+  statements.emplace_back("SET foreign_key_checks = 1");
+  statements.push_back(fmt::format("UPDATE {} SET {} WHERE {} AND {}", sql.quoted_name(),
+                                   assignments, IsConflict(),
+                                   texts.changes_key ? texts.has_key_of_after : has_old_key));
+  statements.emplace_back("SET foreign_key_checks = 0");
+  return statements;
+}
+
+Result<std::vector<std::string>> OverwriteOf(const RowChange& change, const RowSql& sql,
+                                             const RowTexts& texts,
+                                             const std::vector<std::size_t>& cascading_fields) {
+  const bool writes = change.op != RowOp::kInsert;
+  std::vector<std::string> statements;
+  if (writes && !cascading_fields.empty()) {
+    TRY_ASSIGN(statements, MoveChildrenBack(change, sql, texts, cascading_fields));
+  }
+  if (!writes || texts.changes_key) {
     statements.push_back(fmt::format("DELETE FROM {} WHERE {} AND {}", sql.quoted_name(),
-                                     is_conflict, texts.has_key_of_after));
+                                     IsConflict(), texts.has_key_of_after));
   }
-  if (op != RowOp::kInsert) {
-    statements.push_back(fmt::format("REPLACE {} WHERE {}", texts.into_before, is_conflict));
+  std::string outcome = fmt::format("'{}'", kOverwritten);
+  if (writes) {
+    statements.push_back(fmt::format("REPLACE {} WHERE {}", texts.into_before, IsConflict()));
+    outcome = fmt::format("IF({}, {}, '{}')", Exists(sql, texts.is_before), outcome, kRewritten);
   }
-  statements.push_back(
-      fmt::format("SET @outcome = IF({}, '{}', @outcome)", is_conflict, kOverwritten));
+  statements.push_back(fmt::format("SET @outcome = IF({}, {}, @outcome)", IsConflict(), outcome));
   return statements;
 }
 
@@ -90,15 +143,18 @@ Result<std::string> DescribeRow(const RowChange& change, const RowSql& sql) {
 
 }  // namespace
 
-Result<Reversal> Reversal::Of(const RowChange& change, const RowSql& sql, bool overwrites) {
+Result<Reversal> Reversal::Of(const RowChange& change, const RowSql& sql,
+                              const ReversalOptions& options) {
   TRY_ASSIGN(const RowTexts texts, TextsOf(change, sql));
   Reversal reversal{.table = change.table->name, .condition = texts.is_after};
   TRY_ASSIGN(reversal.subject, DescribeRow(change, sql));
   TRY_ASSIGN(reversal.action, ActionOf(change, sql, texts));
   if (!sql.has_key() && change.op != RowOp::kDelete) reversal.limit = sql.LimitToOne(change.after);
   TRY_ASSIGN(reversal.enter_zone, sql.EnterZoneFor(change.before));
-  reversal.outcome = OutcomeOf(change.op, sql, texts);
-  if (overwrites && sql.has_key()) reversal.overwrite = OverwriteOf(change.op, sql, texts);
+  reversal.outcome = OutcomeOf(change.op, sql, texts, options.has_triggers);
+  if (options.overwrites && sql.has_key()) {
+    TRY_ASSIGN(reversal.overwrite, OverwriteOf(change, sql, texts, options.cascading_fields));
+  }
   return reversal;
 }
 

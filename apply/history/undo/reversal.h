@@ -17,9 +17,17 @@ inline constexpr std::string_view kUndone = "undone";
 inline constexpr std::string_view kAlreadyUndone = "already";
 inline constexpr std::string_view kConflict = "conflict";
 inline constexpr std::string_view kOverwritten = "overwritten";
+// The row was written and came out otherwise, as by a trigger. The undo must not commit.
+inline constexpr std::string_view kRewritten = "rewritten";
 
 // Whether a reversal consults the ledger, and is the first of its run to do so.
 enum class LedgerUse { kNone, kFirst, kLater };
+
+struct ReversalOptions {
+  bool overwrites = false;    // Whether a conflict is settled, if the table has a key.
+  bool has_triggers = false;  // As far as is known.
+  std::vector<std::size_t> cascading_fields;  // Those that children follow by ON UPDATE CASCADE.
+};
 
 struct Reversal {
   TableName table;
@@ -36,8 +44,9 @@ struct Reversal {
   std::vector<std::string> overwrite;   // Statements that settle a conflict.
   bool cascades = false;                // Whether it runs with foreign keys on.
 
-  // The images must be whole. With `overwrites`, a conflict is settled if the table has a key.
-  static Result<Reversal> Of(const RowChange& change, const RowSql& sql, bool overwrites);
+  // The images must be whole.
+  static Result<Reversal> Of(const RowChange& change, const RowSql& sql,
+                             const ReversalOptions& options);
 
   std::vector<std::string> Statements(LedgerUse ledger) const;
 

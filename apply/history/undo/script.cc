@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "apply/history/undo/column_fit.h"
 #include "apply/history/undo/ledger.h"
 #include "apply/schema/sql_text.h"
 #include "base/text.h"
@@ -13,6 +14,25 @@ std::string Comment(std::string_view text) { return "-- " + Printable(text) + "\
 
 std::string Lines(const std::vector<std::string>& statements) {
   return Join(statements, ";\n") + ";\n";
+}
+
+// Outside a stored program, a bad value for a variable is the only way to fail with a message. The
+// server shows that up to its first comma.
+std::string FailUnless(std::string_view condition, std::string_view message) {
+  return fmt::format("SET sql_mode = IF({}, @@sql_mode, {})", condition, message);
+}
+
+std::string ColumnChecks(const UndoPlan& plan) {
+  std::string text;
+  for (const auto& [name, table] : plan.tables) {
+    const std::string message = fmt::format(
+        "binrelay undo changed nothing: {} is missing or its columns no longer fit the rows",
+        Printable(name.ToString()));
+    text += "\n" + Comment(fmt::format("{} must still take its rows unchanged.", name.ToString()));
+    text += Lines(
+        {"SET @fits = " + FitCondition(*table.definition), FailUnless("@fits", Quoted(message))});
+  }
+  return text;
 }
 
 std::string Head(const UndoPlan& plan) {
@@ -30,34 +50,39 @@ std::string Head(const UndoPlan& plan) {
       Lines({"SET @old_sql_mode = @@sql_mode, @old_time_zone = @@time_zone, "
              "@old_foreign_key_checks = @@foreign_key_checks, @old_autocommit = @@autocommit, "
              "@old_safe_updates = @@sql_safe_updates",
-             "SET @already = 0, @conflicts = 0"});
-  return text + Lines(BeginReversals());
+             "SET @already = 0, @conflicts = 0, @rewritten = ''"});
+  return text + Lines(BeginReversals()) + ColumnChecks(plan);
 }
 
 std::string Body(const Reversal& reversal, LedgerUse ledger) {
   const std::string subject = Printable(reversal.subject);
   std::vector<std::string> statements = reversal.Statements(ledger);
   statements.push_back(fmt::format(
-      "SET @already = @already + (@outcome = '{}'), @conflicts = @conflicts + (@outcome = '{}')",
-      kAlreadyUndone, kConflict));
+      "SET @already = @already + (@outcome = '{}'), @conflicts = @conflicts + (@outcome = '{}'), "
+      "@rewritten = IF(@outcome = '{}', {}, @rewritten)",
+      kAlreadyUndone, kConflict, kRewritten, Quoted(Printable(reversal.table.ToString()))));
   const std::string_view listed = reversal.overwrite.empty() ? kConflict : kOverwritten;
   statements.push_back(fmt::format("SELECT {} AS {} FROM DUAL WHERE @outcome = '{}'",
                                    Quoted(fmt::format("{}: {}", listed, subject)), listed, listed));
   return "\n" + Lines(statements);
 }
 
-// Outside a stored program, a bad value for a variable is the only way to fail with a message.
 std::string Tail(std::uint64_t changes) {
   return "\n" +
-         Lines({"COMMIT",
+         Lines({FailUnless(
+                    "@rewritten = ''",
+                    "CONCAT('binrelay undo committed nothing: a row came out otherwise than it was "
+                    "written. If a trigger did that then drop it. Or use --exclude ', @rewritten)"),
+                "COMMIT",
                 "SET sql_mode = @old_sql_mode, time_zone = @old_time_zone, foreign_key_checks = "
                 "@old_foreign_key_checks, autocommit = @old_autocommit, sql_safe_updates = "
                 "@old_safe_updates",
                 fmt::format("SELECT CONCAT('undid ', {0} - @already - @conflicts, ' of {0} row "
                             "changes; ', @already, ' were undone already') AS result",
                             changes),
-                "SET sql_mode = IF(@conflicts = 0, @old_sql_mode, CONCAT('binrelay undo left ', "
-                "@conflicts, ' conflicting rows as they are and committed the rest'))"});
+                FailUnless("@conflicts = 0",
+                           "CONCAT('binrelay undo left ', @conflicts, ' conflicting rows as they "
+                           "are and committed the rest')")});
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ Cascades::Cascades(const schema::Table& parent, const std::vector<Cascade>& casc
 }
 
 std::string_view Cascades::Link::ActionOn(const RowChange& change) const {
-  if (!change.checks_foreign_keys || change.op == RowOp::kInsert) return "";
+  if (change.op == RowOp::kInsert) return "";
   const auto differs = [&change](std::size_t i) { return change.before[i] != change.after[i]; };
   const bool is_update = change.op == RowOp::kUpdate;
   if (is_update && std::ranges::none_of(parent_fields, differs)) return "";
@@ -41,10 +41,37 @@ std::string_view Cascades::Link::ActionOn(const RowChange& change) const {
 
 bool Cascades::RunBackwardsFor(const RowChange& change) const {
   const auto any_does = [&](std::string_view action) {
-    return std::ranges::any_of(links_,
-                               [&](const Link& link) { return link.ActionOn(change) == action; });
+    return std::ranges::any_of(
+        links_, [&](const Link& link) { return link.UnloggedActionOn(change) == action; });
   };
   return change.op == RowOp::kUpdate && any_does(kCascade) && !any_does("SET NULL");
+}
+
+std::vector<std::size_t> Cascades::CascadingFields() const {
+  std::vector<std::size_t> fields;
+  for (const Link& link : links_) {
+    if (link.cascade.key.on_update == "SET NULL") return {};
+    if (link.cascade.key.on_update != kCascade) continue;
+    fields.insert(fields.end(), link.parent_fields.begin(), link.parent_fields.end());
+  }
+  return fields;
+}
+
+void Cascades::WarnOfFilter(const RowChange& change, const ChangeFilter& filter,
+                            std::set<std::string>& warnings) const {
+  if (change.checks_foreign_keys) return;
+  for (const Link& link : links_) {
+    const std::string_view action = link.ActionOn(change);
+    if (action.empty()) continue;
+    const bool removes = change.op == RowOp::kDelete && action == kCascade;
+    const RowOp op = removes ? RowOp::kDelete : RowOp::kUpdate;
+    if (filter.where.empty() && filter.TakesRows(link.cascade.child, op)) continue;
+    warnings.insert(fmt::format(
+        "a cascade from {} may have {} rows of {} (foreign key {}, ON {} {}). The binlog has those "
+        "rows, but any that the filters leave out are not put back",
+        change.table->name.ToString(), removes ? "removed" : "changed",
+        link.cascade.child.ToString(), link.cascade.key.name, ToUpper(NameOf(change.op)), action));
+  }
 }
 
 void Cascades::Warn(const RowChange& change, std::set<std::string>& warnings) const {
@@ -55,7 +82,7 @@ void Cascades::Warn(const RowChange& change, std::set<std::string>& warnings) co
                       "and are not undone stay",
                       change.table->name.ToString(), link.cascade.child.ToString()));
     }
-    const std::string_view action = link.ActionOn(change);
+    const std::string_view action = link.UnloggedActionOn(change);
     if (action.empty()) continue;
     const bool removes = change.op == RowOp::kDelete && action == kCascade;
     warnings.insert(fmt::format(

@@ -11,6 +11,7 @@ struct StoredHistory {
   std::shared_ptr<const StoreView> view;
   const HistorySearch& search;
   const SchemaHistory& schemas;
+  const StoreFolder& folder;
 };
 
 }  // namespace binrelay

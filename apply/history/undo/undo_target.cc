@@ -4,13 +4,50 @@
 
 #include <utility>
 
+#include "apply/history/undo/column_fit.h"
 #include "apply/history/undo/ledger.h"
+#include "apply/history/undo/reasons.h"
 #include "apply/history/undo/side_effects.h"
+#include "apply/schema/names.h"
 #include "apply/schema/sql_text.h"
 #include "apply/server/own_table.h"
 
 namespace binrelay {
 namespace {
+
+Status CheckFit(const TableName& name, const schema::Table& then, const schema::TablePointer& now) {
+  if (!now || !now->has_definition()) {
+    return Status(kUndoUnknownTable,
+                  fmt::format("cannot undo rows of {0}: the target lacks that table, hides it from "
+                              "this account, or has a definition that binrelay cannot read. To "
+                              "leave the table out, use --exclude {0}",
+                              name.ToString()));
+  }
+  const std::optional<std::string> misfit = FindMisfit(then, *now);
+  if (!misfit) return Status::Ok();
+  return Status(kUndoAcrossDdl,
+                fmt::format("cannot undo rows of {}, since on the target {}. Change the column "
+                            "back, or replay a backup up to these rows",
+                            name.ToString(), *misfit));
+}
+
+// The history may trail the server, or lack DDL that was not logged.
+Status CheckTablesOfServer(ServerSession& session, const UndoPlan& plan) {
+  std::set<TableName> folded;
+  for (const auto& [name, table] : plan.tables) folded.insert(schema::FoldCase(name));
+  TRY_ASSIGN(const ServerSchema server,
+             ServerSchema::Read([&session](const std::string& sql) { return session.Query(sql); },
+                                [&folded](const TableName& name) {
+                                  return folded.contains(schema::FoldCase(name));
+                                }));
+  schema::Catalogue shown;
+  for (const schema::TablePointer& table : server.seed.tables) shown.Put(table);
+  const bool folds = server.rules.lower_case_table_names != 0;
+  for (const auto& [name, table] : plan.tables) {
+    TRY(CheckFit(name, *table.definition, shown.Find(folds ? schema::FoldCase(name) : name)));
+  }
+  return Status::Ok();
+}
 
 // The server knows its triggers and engines better than the history does.
 Status AddWarningsOfServer(ServerSession& session, UndoPlan& plan) {
@@ -65,7 +102,7 @@ class BatchRunner {
   const UndoCounts& counts() const { return counts_; }
 
  private:
-  void Count(char outcome, const std::string& subject);
+  Status Count(char outcome, const std::string& subject);
 
   Waiter& waiter_;
   ServerSession& session_;
@@ -98,13 +135,19 @@ Status BatchRunner::Flush() {
   if (outcomes.size() != subjects_.size()) {
     return Status::Protocol("the server did not say what became of each row");
   }
-  for (std::size_t i = 0; i < outcomes.size(); ++i) Count(outcomes[i], subjects_[i]);
+  for (std::size_t i = 0; i < outcomes.size(); ++i) TRY(Count(outcomes[i], subjects_[i]));
   subjects_.clear();
   bytes_ = 0;
   return Status::Ok();
 }
 
-void BatchRunner::Count(char outcome, const std::string& subject) {
+Status BatchRunner::Count(char outcome, const std::string& subject) {
+  if (outcome == kRewritten.front()) {
+    return Status::Diverged(
+        fmt::format("{}: the row came out otherwise than it was written. If a trigger did that, "
+                    "drop it for the undo. Or leave the table out with --exclude",
+                    subject));
+  }
   if (outcome == kConflict.front()) {
     ++counts_.conflicts;
     observer_.OnConflict(kConflict, subject);
@@ -114,6 +157,7 @@ void BatchRunner::Count(char outcome, const std::string& subject) {
     ++counts_.undone;
     if (outcome == kOverwritten.front()) observer_.OnConflict(kOverwritten, subject);
   }
+  return Status::Ok();
 }
 
 Status RunReversals(UndoPlan& plan, bool has_ledger, ServerSession& session, BatchRunner& runner) {
@@ -144,6 +188,7 @@ Result<UndoCounts> RunUndoPlan(UndoPlan& plan, const Endpoint& target, UndoObser
   Waiter waiter;
   TRY_ASSIGN(const PinnedSession pinned, PinnedSession::Open(waiter, target));
   ServerSession& session = *pinned.session;
+  TRY(CheckTablesOfServer(session, plan));
   TRY(AddWarningsOfServer(session, plan));
   TRY_ASSIGN(const bool has_ledger, PrepareLedger(session, plan));
   for (const std::string& warning : plan.warnings) observer.OnWarning(warning);

@@ -31,7 +31,8 @@ struct UndoCounts {
   std::uint64_t conflicts = 0;
 };
 
-// Runs the plan in one transaction, which commits also if there are conflicts.
+// Runs the plan in one transaction, which commits also if there are conflicts. It fails if a table
+// there would not take its rows unchanged, or if a row comes out otherwise than it was written.
 Result<UndoCounts> RunUndoPlan(UndoPlan& plan, const Endpoint& target, UndoObserver& observer);
 
 }  // namespace binrelay

@@ -1,6 +1,7 @@
 // Undo gives the tables as they were, on each kind of server with its default row metadata.
 
 #include <fmt/core.h>
+#include <gmock/gmock.h>
 
 #include <cstdlib>
 #include <nlohmann/json.hpp>
@@ -19,6 +20,7 @@ using harness::Arguments;
 using harness::Outcome;
 using harness::SameContents;
 using harness::Series;
+using testing::HasSubstr;
 
 constexpr std::array kWays = {UndoWay::kScript, UndoWay::kTarget};
 
@@ -43,9 +45,24 @@ void FindAndUndoTwoMistakes(UndoSite& site) {
     gtids.push_back(nlohmann::json::parse(line).at("gtid"));
   }
   ASSERT_EQ(gtids.size(), 2U) << found;
+  const std::string absent = gtids.back() + "000";
+  const Outcome refused = site.Undo(UndoWay::kTarget, {"--gtid", gtids.back() + "," + absent});
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.err, HasSubstr("--gtid: " + absent + " is not stored"));
   EXPECT_EQ(CheckedOutput(site.Undo(UndoWay::kTarget, {"--gtid", Join(gtids, ",")})),
             "undid 5 of 5 row changes; 0 were undone already\n");
   EXPECT_TRUE(SameContents(before, site.Contents()));
+}
+
+void UndoBesideMariaDbsOwnTables(UndoSite& site) {
+  site.Begin("own");
+  site.Run({"CREATE SEQUENCE s", "CREATE TABLE t (id INT PRIMARY KEY DEFAULT NEXTVAL(s))",
+            "CREATE TABLE versioned (id INT PRIMARY KEY) WITH SYSTEM VERSIONING"});
+  const Outcome undone = site.Undo(UndoWay::kTarget, site.RangeOf({"INSERT t VALUES ()"}));
+  EXPECT_THAT(undone.err, HasSubstr("the sequence own.s is not set back"));
+  EXPECT_EQ(site.Rows("SELECT * FROM t"), "");
+  EXPECT_THAT(site.Undo(UndoWay::kTarget, site.RangeOf({"INSERT versioned VALUES (1)"})).err,
+              HasSubstr("could not supply it either. Tables with system versioning"));
 }
 
 struct Sample {
@@ -160,7 +177,7 @@ class RandomWorkload {
     return harness::ErrorOf([&] { site_.Run({sql}); }).number() == 0;
   }
 
-  // Without foreign keys, whose cascades no binlog has.
+  // Without foreign keys, whose cascades these servers do not log.
   void MakeTables(std::uint64_t seed, const std::string& database) {
     const schema::ServerRules rules{
         schema::ServerVersion::Parse(site_.session().Value("SELECT @@version"))};
@@ -219,6 +236,7 @@ TEST_P(UndoOnEachServer, GivesTheTablesAsTheyWere) {
   UndoSite site(GetParam());
   FindAndUndoTwoMistakes(site);
   UndoHardValues(site);
+  if (GetParam() == Series::kMariaDb) UndoBesideMariaDbsOwnTables(site);
   const std::uint64_t first = NumberFromEnvironment("BINRELAY_SEED", 1);
   const std::uint64_t seeds = NumberFromEnvironment("BINRELAY_SEEDS", 3);
   int changed = 0;

@@ -201,12 +201,138 @@ TEST_F(Undo, RefusesDdlInTheRangeAndLaterDdlThatChangesColumns) {
 
 TEST_F(Undo, TakesAnUnknownDefinitionFromTheTarget) {
   UndoSite& site = Begin();
-  site.Run({"SET sql_log_bin = 0", "CREATE TABLE t (id INT PRIMARY KEY)", "INSERT t VALUES (1)",
-            "SET sql_log_bin = 1"});
+  site.Run({"SET sql_log_bin = 0", "CREATE TABLE t (id INT PRIMARY KEY, e ENUM('a'))",
+            "INSERT t VALUES (1, 'a')", "SET sql_log_bin = 1"});
   const Arguments range = site.RangeOf({"DELETE FROM t"});
   ExpectRefusal(range, "use --target");
-  CheckedOutput(site.Undo(UndoWay::kTarget, range));
-  EXPECT_EQ(site.Rows("SELECT * FROM t"), "1");
+  EXPECT_THAT(site.Undo(UndoWay::kTarget, range).err, HasSubstr("only the target knows"));
+  EXPECT_EQ(site.Rows("SELECT * FROM t"), "1,a");
+}
+
+// DDL that is not logged stands for DDL that the relay has yet to store.
+TEST_F(Undo, RefusesAServerWhoseColumnsWouldChangeTheRows) {
+  UndoSite& site = Begin();
+  const std::vector<std::pair<std::string, std::string>> changes = {
+      {"ENUM('1', 'open')", "ENUM('new', '1', 'open')"},
+      {"SET('1', 'b')", "SET('b', '1')"},
+      {"VARCHAR(9)", "VARCHAR(2)"},
+      {"VARCHAR(9) CHARSET utf8mb4", "VARCHAR(9) CHARSET latin1"},
+      {"BINARY(2)", "BINARY(3)"},
+      {"INT", "BIGINT UNSIGNED"},
+      {"INT UNSIGNED", "INT"},
+      {"DECIMAL(6,2)", "DECIMAL(6,3)"},
+      {"TIME(3)", "TIME"},
+      {"INT", "INT NOT NULL"}};
+  int number = 0;
+  for (const auto& [then, now] : changes) {
+    SCOPED_TRACE(now);
+    const std::string table = fmt::format("t{}", ++number);
+    site.Run({fmt::format("CREATE TABLE {} (id INT PRIMARY KEY, v {})", table, then),
+              "INSERT " + table + " VALUES (1, '1')"});
+    const Arguments range = site.RangeOf({"DELETE FROM " + table});
+    site.Run({"SET sql_log_bin = 0", fmt::format("ALTER TABLE {} MODIFY v {}", table, now),
+              "SET sql_log_bin = 1"});
+    EXPECT_THAT(site.Undo(UndoWay::kTarget, range).err, HasSubstr("on the target the column `v`"));
+    EXPECT_THAT(site.Undo(UndoWay::kScript, range).err, HasSubstr("no longer fit the rows"));
+    EXPECT_EQ(site.Rows("SELECT * FROM " + table), "");
+  }
+}
+
+TEST_F(Undo, AcceptsWiderColumnsAndASwappedTable) {
+  BothWays([](UndoSite& site, UndoWay way) {
+    site.Run(
+        {"CREATE TABLE t (id INT UNSIGNED PRIMARY KEY, v VARCHAR(9) CHARSET utf8, e "
+         "ENUM('it''s', 'é'), d DECIMAL(4,1), c CHAR(3), at TIME(1), b VARBINARY(3))",
+         "INSERT t VALUES (1, 'ж', 'é', 1.5, 'c', '1:00:00.5', 'b'), (2, 'v', 1, 2, '', 0, '')"});
+    const std::vector<std::string> mistakes = {"UPDATE t SET d = 9 WHERE id = 1",
+                                               "DELETE FROM t WHERE id = 2"};
+    Arguments range = site.RangeOf(mistakes);
+    site.Run(
+        {"ALTER TABLE t MODIFY id BIGINT, MODIFY v VARCHAR(50) CHARSET utf8mb4, MODIFY e "
+         "ENUM('it''s', 'é', 'new'), MODIFY d DECIMAL(6,2), MODIFY c TEXT, MODIFY at TIME(2), "
+         "MODIFY b BLOB"});
+    const std::string rows = "1,ж,é,1.50,c,01:00:00.50,b;2,v,it's,2.00,,00:00:00.00,";
+    CheckedOutput(site.Undo(way, range));
+    EXPECT_EQ(site.Rows("SELECT * FROM t ORDER BY id"), rows);
+
+    const auto swap = [&site](const std::string& alteration) {
+      site.Run({"CREATE TABLE _t_gho LIKE t", "ALTER TABLE _t_gho " + alteration,
+                "INSERT _t_gho SELECT * FROM t", "RENAME TABLE t TO _t_del, _t_gho TO t",
+                "DROP TABLE _t_del"});
+    };
+    range = site.RangeOf(mistakes);
+    swap("MODIFY v VARCHAR(60) CHARSET utf8mb4");
+    EXPECT_THAT(site.Undo(way, range).err, HasSubstr("has this name now"));
+    EXPECT_EQ(site.Rows("SELECT * FROM t ORDER BY id"), rows);
+    swap("MODIFY v VARCHAR(5) CHARSET utf8mb4");
+    ExpectRefusal(range, "is now varchar(5)");
+  });
+}
+
+TEST_F(Undo, TakesChildrenAlongWhenItOverwritesTheirParent) {
+  BothWays([](UndoSite& site, UndoWay way) {
+    site.Run({"CREATE TABLE p (id INT PRIMARY KEY, u INT UNIQUE, v INT)",
+              "CREATE TABLE c (p INT, u INT, FOREIGN KEY (p) REFERENCES p (id) ON UPDATE CASCADE, "
+              "FOREIGN KEY (u) REFERENCES p (u) ON UPDATE CASCADE)",
+              "INSERT p VALUES (1, 1, 0), (2, 2, 0)", "INSERT c VALUES (1, 1), (2, 2)"});
+    const harness::Contents before = site.Contents();
+    const Arguments range = site.RangeOf({"UPDATE p SET id = id + 10"});
+    site.Run({"UPDATE p SET v = 1, u = u + 20", "INSERT p VALUES (2, 9, 9)"});
+    CheckedOutput(site.Undo(way, Concat(range, {"--overwrite"})));
+    EXPECT_EQ(site.Contents(), before);
+  });
+}
+
+TEST_F(Undo, CommitsNothingIfATriggerRewritesARow) {
+  BothWays([](UndoSite& site, UndoWay way) {
+    const auto expect_no_change = [&](const Arguments& flags) {
+      const harness::Contents before = site.Contents();
+      const Outcome failed = site.Undo(way, flags);
+      EXPECT_EQ(failed.status, 1);
+      EXPECT_THAT(failed.err, AllOf(HasSubstr("came out otherwise"), HasSubstr("--exclude")));
+      EXPECT_EQ(site.Contents(), before);
+    };
+    for (const std::string t : {"keyed", "bag"}) {
+      site.Run({fmt::format("CREATE TABLE {} (id INT {}, v INT, u CHAR(36))", t,
+                            t == "bag" ? "" : "PRIMARY KEY"),
+                fmt::format(
+                    "CREATE TRIGGER {0}_u BEFORE UPDATE ON {0} FOR EACH ROW SET NEW.u = UUID()", t),
+                fmt::format(
+                    "CREATE TRIGGER {0}_i BEFORE INSERT ON {0} FOR EACH ROW SET NEW.u = UUID()", t),
+                "INSERT " + t + " VALUES (1, 1, '')"});
+      const Arguments updates =
+          site.RangeOf({"UPDATE " + t + " SET v = 2", "UPDATE " + t + " SET v = 3"});
+      expect_no_change(updates);
+      expect_no_change(site.RangeOf({"DELETE FROM " + t}));
+      if (t == "keyed") expect_no_change(Concat(updates, {"--overwrite"}));
+    }
+  });
+}
+
+TEST_F(Undo, SaysSoIfTheRangeIsNotAllStored) {
+  UndoSite& site = Begin();
+  site.Run({"CREATE TABLE t (id INT PRIMARY KEY)", "INSERT t VALUES (1)"});
+  const Arguments only_t = {"--include", "SaysSoIfTheRangeIsNotAllStored.t"};
+  EXPECT_THAT(site.Binrelay("undo", Concat(only_t, {"--since", "2001-01-01 00:00:00"})).err,
+              HasSubstr("Earlier changes are not undone"));
+  ExpectRefusal(Concat(only_t, {"--since", "2037-01-01 00:00:00"}), "after the newest stored");
+}
+
+TEST(UndoOnMySql96, WarnsOfCascadedRowsThatTheFilterLeavesOut) {
+  REQUIRE_SERIES(harness::Series::kMySql96);
+  UndoSite site(harness::Series::kMySql96);
+  site.Begin("db");
+  site.Run({"CREATE TABLE p (id INT PRIMARY KEY)",
+            "CREATE TABLE c (n INT PRIMARY KEY, p INT, FOREIGN KEY (p) REFERENCES p (id) ON DELETE "
+            "CASCADE)",
+            "INSERT p VALUES (1)", "INSERT c VALUES (10, 1)"});
+  const Arguments range = site.RangeOf({"DELETE FROM p"});
+  for (const Arguments& filter : {Arguments{"--include", "db.p"}, Arguments{"--where", "id=1"}}) {
+    EXPECT_THAT(site.Binrelay("undo", Concat(range, filter)).err,
+                HasSubstr("may have removed rows of db.c"));
+  }
+  EXPECT_EQ(site.Undo(UndoWay::kTarget, range).err, "");
+  EXPECT_EQ(site.Rows("SELECT * FROM c"), "10,1");
 }
 
 }  // namespace
