@@ -81,6 +81,18 @@ Status CheckCanDoWithoutKeyring(const StoreFolder& folder) {
                                  "file, or start on an empty folder with the archive");
 }
 
+// They are small and name tables, so they need not wait for `rekey`.
+Status EncryptSideFiles(const StoreFolder& folder) {
+  for (const auto& [name, kind] :
+       {std::pair("profile", RecordKind::kProfile), std::pair("schemas", RecordKind::kSchemas),
+        std::pair("activity", RecordKind::kActivity)}) {
+    const Result<std::string> plain = LoadRecord(folder.fs(), folder.PathOf(name), kind);
+    if (plain.ok())
+      TRY(SaveRecord(folder.fs(), folder.PathOf(name), kind, *plain, folder.cipher()));
+  }
+  return Status::Ok();
+}
+
 Status TakeUpIfUnused(const StoreFolder& folder, const StorageOptions& options, const Log& log) {
   TRY_ASSIGN(const bool is_unused, IsUnused(folder));
   if (!is_unused) return Status::Ok();
@@ -169,6 +181,7 @@ Result<StoreFolder> PrepareStoreFolder(const StoreFolder& folder, const StorageO
   TRY(folder.fs().MakeFolder(folder.path()));
   if (!keyring.IsSavedIn(folder)) TRY(keyring.Save(folder));
   TRY_ASSIGN(Cipher cipher, keyring.Unlock(options.keys));
+  TRY(EncryptSideFiles(opened.With(cipher)));
   return opened.With(std::move(cipher));
 }
 

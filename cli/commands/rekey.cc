@@ -6,7 +6,6 @@
 #include "cli/commands/output.h"
 #include "cli/commands/stored_source.h"
 #include "relaystore/archive/archive.h"
-#include "relaystore/format/record.h"
 #include "relaystore/posix_file_system.h"
 #include "relaystore/write/segment_copy.h"
 
@@ -36,15 +35,6 @@ Status EncryptFile(const StoreFolder& folder, const StoreView& view, const Segme
   return RebuildFromCopy(folder, view, reader, file).In(file.name());
 }
 
-// One that is damaged may still be readable to a person, and the relay makes it anew.
-Status EncryptSideFile(const StoreFolder& folder, std::string_view name, RecordKind kind) {
-  const std::string path = folder.PathOf(name);
-  const Result<std::string> payload = LoadRecord(folder.fs(), path, kind, folder.cipher());
-  if (IsLoss(payload.status())) return folder.fs().Remove(path);
-  TRY(payload.status());
-  return SaveRecord(folder.fs(), path, kind, *payload, folder.cipher());
-}
-
 // The open file counts as plain while its journal has events, which come back without a mark.
 Status EncryptFolder(const StoreFolder& folder, const StoreView& view) {
   for (std::size_t i = 0; i < view.size(); ++i) {
@@ -54,9 +44,7 @@ Status EncryptFolder(const StoreFolder& folder, const StoreView& view) {
     TRY(EncryptFile(folder, view, *view[i]));
     PrintLine("encrypted " + view[i]->name());
   }
-  TRY(EncryptSideFile(folder, "profile", RecordKind::kProfile));
-  TRY(EncryptSideFile(folder, "schemas", RecordKind::kSchemas));
-  return EncryptSideFile(folder, "activity", RecordKind::kActivity);
+  return Status::Ok();
 }
 
 // A file that is only there passes through the folder, one at a time.

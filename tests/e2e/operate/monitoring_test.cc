@@ -43,7 +43,8 @@ class MonitoringTest : public ApplyTest {
 };
 
 TEST_F(MonitoringTest, PrometheusAcceptsTheMetricsAndTheAlertsNameOnlyThose) {
-  Migration migration(world(), {.flags = {"--semi-sync"}});
+  const TempDir archive;
+  Migration migration(world(), {.flags = {"--semi-sync", "--archive", "file://" + archive.path()}});
   InsertRows(source(), "brt.t", 15, 100'000);
   migration.WaitUntilApplied();
   Dump first(migration.endpoint(), DumpRequest::At(source().Status()).Blocking(/*id=*/5));
