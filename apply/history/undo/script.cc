@@ -68,21 +68,23 @@ std::string Body(const Reversal& reversal, LedgerUse ledger) {
 }
 
 std::string Tail(std::uint64_t changes) {
-  return "\n" +
-         Lines({FailUnless(
-                    "@rewritten = ''",
-                    "CONCAT('binrelay undo committed nothing: a row came out otherwise than it was "
-                    "written. If a trigger did that then drop it. Or use --exclude ', @rewritten)"),
-                "COMMIT",
-                "SET sql_mode = @old_sql_mode, time_zone = @old_time_zone, foreign_key_checks = "
-                "@old_foreign_key_checks, autocommit = @old_autocommit, sql_safe_updates = "
-                "@old_safe_updates",
-                fmt::format("SELECT CONCAT('undid ', {0} - @already - @conflicts, ' of {0} row "
-                            "changes; ', @already, ' were undone already') AS result",
-                            changes),
-                FailUnless("@conflicts = 0",
-                           "CONCAT('binrelay undo left ', @conflicts, ' conflicting rows as they "
-                           "are and committed the rest')")});
+  const std::string no_rewrites =
+      FailUnless("@rewritten = ''",
+                 "CONCAT('binrelay undo committed nothing: a row came out otherwise than it was "
+                 "written. If a trigger did that then drop it. Or use --exclude ', @rewritten)");
+  const std::string restore =
+      "SET sql_mode = @old_sql_mode, time_zone = @old_time_zone, foreign_key_checks = "
+      "@old_foreign_key_checks, autocommit = @old_autocommit, sql_safe_updates = "
+      "@old_safe_updates";
+  const std::string result = fmt::format(
+      "SELECT CONCAT('undid ', {0} - @already - @conflicts, ' of {0} row "
+      "changes; ', @already, ' were undone already') AS result",
+      changes);
+  const std::string no_conflicts =
+      FailUnless("@conflicts = 0",
+                 "CONCAT('binrelay undo left ', @conflicts, ' conflicting rows as they are and "
+                 "committed the rest')");
+  return "\n" + Lines({no_rewrites, "COMMIT", restore, result, no_conflicts});
 }
 
 }  // namespace

@@ -65,6 +65,19 @@ void UndoBesideMariaDbsOwnTables(UndoSite& site) {
               HasSubstr("could not supply it either. Tables with system versioning"));
 }
 
+void RefuseARangeThatIsPartlyPurged(UndoSite& site) {
+  site.Begin("purged");
+  site.Run({"CREATE TABLE t (id INT PRIMARY KEY)", "INSERT t VALUES (1)", "FLUSH BINARY LOGS",
+            "INSERT t VALUES (2)"});
+  const std::string file = site.relay().WaitUntilCaughtUp(site.source()).stored.file;
+  harness::Client({.port = site.relay().port(), .user = "dba"})
+      .Execute("PURGE BINARY LOGS TO '" + file + "'");
+  const Outcome refused = site.Undo(UndoWay::kTarget, {"--since", "2001-01-01 00:00:00"});
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.err, HasSubstr("have been purged"));
+  EXPECT_EQ(site.Rows("SELECT * FROM t ORDER BY id"), "1;2");
+}
+
 struct Sample {
   std::string type;
   std::string value;
@@ -244,6 +257,7 @@ TEST_P(UndoOnEachServer, GivesTheTablesAsTheyWere) {
     changed += UndoRandomWorkloads(site, seed);
   }
   EXPECT_GT(changed, 0);
+  RefuseARangeThatIsPartlyPurged(site);
 }
 
 INSTANTIATE_TEST_SUITE_P(, UndoOnEachServer,

@@ -12,7 +12,9 @@ using harness::Arguments;
 using harness::Outcome;
 
 UndoSite::UndoSite(harness::Series series)
-    : source_(series, {"--default-time-zone=+05:30"}), relay_(source_.endpoint()) {}
+    : source_(series, {"--default-time-zone=+05:30"}),
+      relay_({.source = source_.endpoint().Url(),
+              .toml = "[[account]]\nuser = 'dba'\npassword = 'open-sesame'\nadmin = true\n"}) {}
 
 void UndoSite::Begin(const std::string& database) {
   database_ = database;
