@@ -42,8 +42,9 @@ StoreView::Segments LostOldestStubs(const StoreFolder& folder, const StoreView& 
       store.empty() ? std::nullopt : archive.IndexOf(store[0]->id());
   if (!first || *archive[*first]->header != *store[0]->header) return {};
   StoreView::Segments lost;
-  for (std::size_t i = *first; i-- > 0 && !folder.IsPurged(archive[i]->id());)
-    lost.push_back(archive[i]);
+  for (std::size_t i = *first; i > 0 && !folder.IsPurged(archive[i - 1]->id()); --i) {
+    lost.push_back(archive[i - 1]);
+  }
   return lost;
 }
 

@@ -27,10 +27,9 @@ std::vector<NamedTable> TablesToChart(const Activity& activity) {
   std::vector<NamedTable> tables;
   tables.reserve(activity.tables.size());
   for (const auto& table : activity.tables) tables.push_back(&table);
-  std::ranges::stable_sort(tables, std::greater(), PeakOf);
+  std::ranges::sort(tables, std::greater(), PeakOf);
   if (tables.size() <= kChartedTables) return tables;
-  std::ranges::stable_sort(tables.begin() + kChartedTables / 2, tables.end(), std::greater(),
-                           TotalOf);
+  std::ranges::sort(tables.begin() + kChartedTables / 2, tables.end(), std::greater(), TotalOf);
   tables.resize(kChartedTables);
   return tables;
 }
