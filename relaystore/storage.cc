@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include "base/record_codec.h"
 #include "bucket/s3_bucket.h"
 #include "relaystore/archive/archive.h"
