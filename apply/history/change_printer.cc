@@ -80,7 +80,7 @@ Status ChangePrinter::OnRowsAsStatement(const Statement& statement) {
 
 Status ChangePrinter::OnSynced(const Position& position, const GtidSet& gtids, bool force) {
   if (!std::exchange(has_printed_, false) && filter_.IsSelective()) {
-    Synced& last = unreported_ ? *unreported_ : unreported_.emplace();
+    Synced& last = unreported_ ? *unreported_ : unreported_.emplace(Synced());
     last.position = position;
     last.gtids = gtids;
     last.force = force;

@@ -5,6 +5,7 @@
 #include <array>
 #include <deque>
 
+#include <algorithm>
 #include "relaystore/retention/plan.h"
 #include "tests/sim/archive/host.h"
 #include "tests/sim/seeds.h"

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include "apply/history/activity/activity_counter.h"
 #include "tests/unit/store/rig.h"
 
