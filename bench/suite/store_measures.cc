@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include <thread>
+#include <utility>
 #include "bench/suite/measures.h"
 #include "bench/suite/meters.h"
 #include "bench/suite/readers.h"
@@ -58,6 +60,15 @@ struct CpuCost {
   double serve = 0;
 };
 
+// The threads that index and count wake once a second, and their work belongs to the fetch.
+double CpuSecondsOnceIdle(pid_t process) {
+  for (double before = CpuSeconds(process);;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1200));
+    const double now = CpuSeconds(process);
+    if (now - std::exchange(before, now) < 0.02) return now;
+  }
+}
+
 // A lone reader shares no decoded frame, so it bears the whole cost of decrypting. Both figures
 // leave out the start, which makes an RSA key in a time that varies.
 CpuCost CpuCostOf(Relay& relay, Server& source, const History& history) {
@@ -66,7 +77,7 @@ CpuCost CpuCostOf(Relay& relay, Server& source, const History& history) {
   relay.Start();
   const double started = CpuSeconds(relay.process().pid());
   relay.WaitUntilCaughtUp(source);
-  const double fetched = CpuSeconds(relay.process().pid());
+  const double fetched = CpuSecondsOnceIdle(relay.process().pid());
   RequireServes(relay, history);
   return {fetched - started, CpuSeconds(relay.process().pid()) - fetched};
 }
