@@ -93,8 +93,7 @@ class ReplayPrinter final : public ReplayObserver {
 
 Status ApplyToTarget(const StoreArguments& store, const ReplayArguments& arguments) {
   ReplayTargetOptions options{.epoch = store.epoch};
-  TRY_ASSIGN(options.target, ReadEndpoint(*arguments.target, arguments.target_password_file,
-                                          "BINRELAY_TARGET_PASSWORD"));
+  TRY_ASSIGN(options.target, ReadTargetEndpoint(*arguments.target, arguments.target_password_file));
   if (arguments.start) {
     TRY_ASSIGN(options.start, StartPoint::Parse(*arguments.start));
   }

@@ -94,8 +94,7 @@ Status RunUndo(const StoreArguments& store, const FilterArguments& filter,
   TRY_ASSIGN(const ChangeFilter parsed, ParseUndoFilter(filter));
   std::optional<Endpoint> target;
   if (arguments.target) {
-    TRY_ASSIGN(target, ReadEndpoint(*arguments.target, arguments.target_password_file,
-                                    "BINRELAY_TARGET_PASSWORD"));
+    TRY_ASSIGN(target, ReadTargetEndpoint(*arguments.target, arguments.target_password_file));
   }
   PosixFileSystem fs;
   TRY_ASSIGN(const StoredSource source, StoredSource::Open(fs, store));

@@ -4,66 +4,53 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <fstream>
 #include <memory>
 #include <set>
-#include <system_error>
 
 #include "apply/server/own_table.h"
 #include "cli/config/config_file.h"
-#include "cli/config/settings.h"
+#include "cli/config/environment.h"
+#include "cli/config/quoting.h"
+#include "cli/config/text_file.h"
 #include "cli/config/url.h"
 #include "cli/config/values.h"
 
 namespace binrelay {
 namespace {
 
-// It may be a pipe, so it is read to its end.
-Result<std::string> ReadTextFile(const std::string& path) {
-  constexpr std::streamsize kLimit = std::streamsize{4} << 20;
-  const auto buffer = std::make_unique_for_overwrite<char[]>(kLimit);
-  std::ifstream file(path, std::ios::binary);
-  file.read(buffer.get(), kLimit);
-  const std::string_view text(buffer.get(), static_cast<std::size_t>(file.gcount()));
-  if (!file.eof()) {
-    const std::string why =
-        file.good() ? "it is too large" : std::generic_category().message(errno);
-    return Status::Invalid(HidePassword(fmt::format("cannot read {}: {}", path, why)));
+Result<Endpoint> ReadEndpoint(const std::string& url, const std::string& password_file,
+                              const char* password_variable) {
+  TRY_ASSIGN(ServerUrl parsed, ParseServerUrl(url));
+  if (parsed.has_password) return parsed.endpoint;
+  if (!password_file.empty()) {
+    TRY_ASSIGN(parsed.endpoint.password, ReadPasswordFile(password_file));
+  } else if (const char* password = std::getenv(password_variable)) {
+    parsed.endpoint.password = password;
   }
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  return std::string(text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
+  return parsed.endpoint;
 }
 
-template <class Section>
-bool IsFlagOf(const std::string& flag) {
-  Section section;
-  return std::ranges::count(SettingsOf(section), flag, &Setting::flag) > 0;
-}
-
-Status Set(const ConfigArguments::Flag& flag, const Settings& settings) {
-  return std::ranges::find(settings, flag.name, &Setting::flag)->set(flag.values);
-}
-
-Status ApplyFlag(const ConfigArguments::Flag& flag, Config& config) {
-  if (IsFlagOf<Config>(flag.name)) return Set(flag, SettingsOf(config));
-  if (IsFlagOf<RetentionPolicy>(flag.name)) return Set(flag, SettingsOf(config.retention));
-  if (IsFlagOf<ArchiveConfig>(flag.name)) return Set(flag, SettingsOf(config.archive));
-  if (IsFlagOf<EncryptionConfig>(flag.name)) return Set(flag, SettingsOf(config.encryption));
-  if (IsFlagOf<TargetConfig>(flag.name)) {
-    return Set(flag, SettingsOf(config.target ? *config.target : config.target.emplace()));
+// `source` is the index of the source that --name has chosen.
+Status ApplyFlag(const ConfigArguments::Flag& flag, std::optional<std::size_t> source,
+                 Config& config) {
+  const ConfigKey& key = *std::ranges::find(
+      ConfigKeys(), flag.name, [](const ConfigKey& each) { return each.setting.flag(); });
+  if (!key.section->repeats()) return key.Set(config, 0, flag.values);
+  if (!source && config.sources.size() > 1) {
+    return Status::Invalid("this flag is about one source, and the configuration has several");
   }
-  if (config.sources.size() > 1) {
-    return Status::Invalid("it is about one source, and the configuration has several");
-  }
-  config.sources.resize(1);
-  return Set(flag, SettingsOf(config.sources.front()));
+  return key.Set(config, source.value_or(0), flag.values);
 }
 
 Status CompleteSource(SourceConfig& source, std::size_t cache_bytes) {
-  if (source.url.empty())
-    return Status::Invalid("it needs --source, or a url in the configuration");
+  if (source.url.empty()) {
+    return Status::Invalid(
+        "no URL is given; it needs --source, BINRELAY_SOURCE_URL or a url under [[source]]");
+  }
+  const std::string& own = source.password_variable;
   TRY_ASSIGN(source.relay.source,
-             ReadEndpoint(source.url, source.password_file, "BINRELAY_SOURCE_PASSWORD"));
+             ReadEndpoint(source.url, source.password_file,
+                          own.empty() ? kSourcePasswordVariable : own.c_str()));
   source.relay.cache_bytes = cache_bytes;
   return Status::Ok();
 }
@@ -72,37 +59,38 @@ Status CompleteTarget(TargetConfig& target, std::size_t sources) {
   const TargetOptions& options = target.options;
   if ((options.delay || options.until) && options.recopies_unfaithful_ddl) {
     return Status::Invalid(
-        "a copy reads the source as it is now, so delay and until need on_unfaithful_ddl = "
-        "\"stop\"");
+        "delay and until need on_unfaithful_ddl = \"stop\", because copying a table again would "
+        "put the source's present rows on a target that is held back");
   }
   if (options.until && options.until->is_position() && sources > 1)
     return Status::Invalid("with several sources, until must be a time or a GTID");
-  if (target.url.empty())
-    return Status::Invalid("it needs --target, or a url in the configuration");
-  TRY_ASSIGN(target.options.endpoint,
-             ReadEndpoint(target.url, target.password_file, "BINRELAY_TARGET_PASSWORD"));
+  if (target.url.empty()) {
+    return Status::Invalid(
+        "no URL is given; it needs --target, BINRELAY_TARGET_URL or a url under [target]");
+  }
+  TRY_ASSIGN(target.options.endpoint, ReadTargetEndpoint(target.url, target.password_file));
   return Status::Ok();
 }
 
-Status KeepOnly(const std::string& name, Config& config) {
+Result<std::size_t> ChooseOnlySource(const std::string& name, Config& config) {
   if (config.sources.empty()) {
     TRY_ASSIGN(config.sources.emplace_back().relay.name, ParseSourceName(name));
   }
-  config.other_sources = std::erase_if(
-      config.sources, [&name](const SourceConfig& source) { return source.relay.name != name; });
-  return config.sources.empty() ? Status::Invalid("no source is named " + name) : Status::Ok();
+  for (std::size_t index = 0; index < config.sources.size(); ++index) {
+    if (config.sources[index].relay.name == name) return index;
+  }
+  return Status::Invalid("no source is named " + name);
 }
 
 Status CheckRules(const Config& config) {
+  std::set<TableName> routed;
   for (const Route& route : config.routes) {
     if (route.from.parts.schema.empty() || route.to.schema.empty())
       return Status::Invalid("a [[route]] needs both from and to");
-    if (std::ranges::count(config.routes, route.from.parts,
-                           [](const Route& each) { return each.from.parts; }) > 1) {
+    if (!routed.insert(route.from.parts).second)
       return Status::Invalid("two routes are from " + route.from.parts.ToString());
-    }
     if (IsSystemSchema(route.to.schema))
-      return Status::Invalid("no route may lead into " + route.to.schema);
+      return Status::Invalid("no route may lead into " + route.to.schema + ", a system database");
   }
   for (const Filter& filter : config.filters) {
     if (filter.match.parts.schema.empty() || filter.ignore.empty())
@@ -113,14 +101,17 @@ Status CheckRules(const Config& config) {
 
 Status CompleteSources(Config& config) {
   if (config.sources.empty()) {
-    return Status::Invalid("there is no source: give --source, or --config with a [[source]]");
+    return Status::Invalid(
+        "there is no source: give --source, set BINRELAY_SOURCE_URL, or give --config with a "
+        "[[source]]");
   }
   std::set<std::string> taken;
   for (SourceConfig& source : config.sources) {
     const RelayOptions& relay = source.relay;
     TRY(CompleteSource(source, config.cache_bytes / config.sources.size())
             .In("source " + relay.name));
-    for (const std::string& claim : {"name " + relay.name, "listen " + relay.listen.ToString()}) {
+    for (const std::string& claim :
+         {"the name " + relay.name, "the listen address " + relay.listen.ToString()}) {
       if (!taken.insert(claim).second) {
         return Status::Invalid(fmt::format("two sources have {}; each needs its own", claim));
       }
@@ -133,7 +124,7 @@ Status CompleteAccount(AccountConfig& account) {
   const std::array given = {account.password.has_value(), !account.password_file.empty(),
                             !account.password_hash.empty()};
   if (std::ranges::count(given, true) != 1) {
-    return Status::Invalid("it needs exactly one of password, password_file and password_hash");
+    return Status::Invalid("give exactly one of password, password_file and password_hash");
   }
   if (!account.password_file.empty()) {
     TRY_ASSIGN(account.password, ReadPasswordFile(account.password_file));
@@ -155,7 +146,8 @@ bool IsLoopback(const Address& address) {
 Status CheckDefaultAccount(const RelayOptions& relay) {
   if (!relay.source.password.empty() || IsLoopback(relay.listen)) return Status::Ok();
   return Status::Invalid(
-      fmt::format("it has no password, so anyone could log in on {}. Give the source's password, "
+      fmt::format("its password is empty, so anyone could log in to the relay on {}. Give the "
+                  "source's password, "
                   "or configure an [[account]]",
                   relay.listen.ToString()));
 }
@@ -173,50 +165,65 @@ Status CompleteAccounts(Config& config) {
   return Status::Ok();
 }
 
-Result<Config> ReadFileAndFlags(const ConfigArguments& arguments) {
-  Config config;
+// The file, then the variables, then the flags: the later wins.
+Status ReadKeys(const ConfigArguments& arguments, Config& config) {
   if (!arguments.file.empty()) {
-    TRY_ASSIGN(const std::string text, ReadTextFile(arguments.file));
+    TRY_ASSIGN(const std::string text, ReadTextFile(arguments.file, kMaxConfigFileBytes));
     TRY(ParseConfigFile(text, config).In(arguments.file));
   }
-  if (!arguments.only.empty()) TRY(KeepOnly(arguments.only, config));
-  for (const ConfigArguments::Flag& flag : arguments.flags) {
-    TRY(ApplyFlag(flag, config).In(flag.name));
+  TRY(ApplyVariables(arguments.variables, config));
+  std::optional<std::size_t> only;
+  if (!arguments.only.empty()) {
+    TRY_ASSIGN(only, ChooseOnlySource(arguments.only, config));
   }
-  return config;
+  for (const ConfigArguments::Flag& flag : arguments.flags) {
+    TRY(ApplyFlag(flag, only, config).In(flag.name));
+  }
+  NameGivenTables(config);
+  config.other_sources = std::erase_if(config.sources, [&](const SourceConfig& source) {
+    return only && source.relay.name != arguments.only;
+  });
+  return Status::Ok();
 }
 
 Status CompleteStorage(Config& config) {
   const ArchiveConfig& archive = config.archive;
   if (archive.location.url.empty() &&
-      (archive.location != BucketLocation() || archive.policy != ArchivePolicy()))
-    return Status::Invalid("the archive needs --archive, or a url in the configuration");
+      (archive.location != BucketLocation() || archive.policy != ArchivePolicy())) {
+    return Status::Invalid(
+        "the archive needs --archive, BINRELAY_ARCHIVE_URL or a url under [archive]");
+  }
   const std::string& path = config.encryption.key_file;
   if (path.empty()) return Status::Ok();
-  TRY_ASSIGN(const std::string text, ReadTextFile(path));
+  TRY_ASSIGN(const std::string text, ReadTextFile(path, kMaxConfigFileBytes));
   TRY_ASSIGN(config.encryption.keys, MasterKeys::Parse(text, path));
   return Status::Ok();
+}
+
+Status CompleteConfig(const ConfigArguments& arguments, Config& config) {
+  if (!arguments.needs_target) TRY(CompleteStorage(config));
+  if (arguments.needs_source_url) TRY(CompleteSources(config));
+  if (config.sources.empty()) config.sources.emplace_back();
+  if (arguments.needs_target && !config.target) config.target.emplace();
+  if (config.target) TRY(CompleteTarget(*config.target, config.sources.size()).In("target"));
+  if (!arguments.needs_target) {
+    TRY(CompleteAccounts(config));
+    TRY(CheckTlsFiles(config.tls.files));
+  }
+  return CheckRules(config);
 }
 
 }  // namespace
 
 // Editors end a file with a line break, which nobody means as part of a password.
 Result<std::string> ReadPasswordFile(const std::string& path) {
-  TRY_ASSIGN(std::string password, ReadTextFile(path));
+  TRY_ASSIGN(std::string password, ReadTextFile(path, kMaxConfigValueBytes));
   password.erase(password.find_last_not_of("\r\n") + 1);
   return password;
 }
 
-Result<Endpoint> ReadEndpoint(const std::string& url, const std::string& password_file,
-                              const char* password_variable) {
-  TRY_ASSIGN(ServerUrl parsed, ParseServerUrl(url));
-  if (parsed.has_password) return parsed.endpoint;
-  if (!password_file.empty()) {
-    TRY_ASSIGN(parsed.endpoint.password, ReadPasswordFile(password_file));
-  } else if (const char* password = std::getenv(password_variable)) {
-    parsed.endpoint.password = password;
-  }
-  return parsed.endpoint;
+Result<Endpoint> ReadTargetEndpoint(const std::string& url, const std::string& password_file) {
+  return ReadEndpoint(url, password_file, kTargetPasswordVariable);
 }
 
 Status CheckDefaultAccounts(const Config& config) {
@@ -227,21 +234,21 @@ Status CheckDefaultAccounts(const Config& config) {
   return Status::Ok();
 }
 
+Result<Config> LoadSettings(const ConfigArguments& arguments) {
+  Config config;
+  TRY(Abbreviate(ReadKeys(arguments, config)));
+  return config;
+}
+
 Result<Config> LoadStorageConfig(const ConfigArguments& arguments) {
-  TRY_ASSIGN(Config config, ReadFileAndFlags(arguments));
-  TRY(CompleteStorage(config));
+  TRY_ASSIGN(Config config, LoadSettings(arguments));
+  TRY(Abbreviate(CompleteStorage(config)));
   return config;
 }
 
 Result<Config> LoadConfig(const ConfigArguments& arguments) {
-  TRY_ASSIGN(Config config, ReadFileAndFlags(arguments));
-  if (!arguments.needs_target) TRY(CompleteStorage(config));
-  if (arguments.needs_source_url) TRY(CompleteSources(config));
-  if (config.sources.empty()) config.sources.emplace_back();
-  if (arguments.needs_target && !config.target) config.target.emplace();
-  if (config.target) TRY(CompleteTarget(*config.target, config.sources.size()).In("target"));
-  if (!arguments.needs_target) TRY(CompleteAccounts(config));
-  TRY(CheckRules(config));
+  TRY_ASSIGN(Config config, LoadSettings(arguments));
+  TRY(Abbreviate(CompleteConfig(arguments, config)));
   return config;
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
-// All that an operator can set, as flags and the configuration file leave it.
+// All that an operator can set, from the configuration file, the environment and the flags.
 
+#include <algorithm>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <algorithm>
 #include "apply/sync/options.h"
 #include "base/log.h"
 #include "base/tls.h"
@@ -24,6 +25,7 @@ inline constexpr std::string_view kDefaultHttpAddress = "127.0.0.1:8307";
 struct SourceConfig {
   std::string url;
   std::string password_file;
+  std::string password_variable;  // Set if the environment has a password for this source alone.
   std::string time_zone;
   RelayOptions relay{.listen = {"127.0.0.1", 3307}};  // LoadConfig() fills in its `source`.
 };
@@ -78,6 +80,10 @@ struct Config {
   std::vector<Route> routes;
   std::vector<Filter> filters;
   std::size_t other_sources = 0;  // Configured, and left out of `sources` by name.
+  // Each key that the file, the environment or a flag has set, with its winning value as text.
+  // They are such as data_dir, target.url, source.NAME.url, account.USER.admin and route.1.from.
+  // It holds no secret: URLs come without passwords, and password and password_hash are left out.
+  std::map<std::string, std::string> given;
 
   Log NewLog() const { return Log::ToStderr(log_level, log_format); }
 
@@ -87,7 +93,9 @@ struct Config {
   std::unique_ptr<Migration> NewMigration() const;
 };
 
-// What the command line says about the configuration.
+using ConfigVariables = std::map<std::string, std::string, std::less<>>;
+
+// What the command line and the environment say about the configuration.
 struct ConfigArguments {
   struct Flag {
     std::string name;
@@ -95,24 +103,26 @@ struct ConfigArguments {
   };
 
   std::string file;
-  std::vector<Flag> flags;  // They override the file.
-  std::string only;         // Unless empty, the name of the one source to keep.
+  ConfigVariables variables;  // They override the file.
+  std::vector<Flag> flags;    // They override both.
+  std::string only;           // Unless empty, the name of the one source to keep.
   bool needs_source_url = true;
   bool needs_target = false;  // For commands that work on it, and so serve nobody.
 
   bool Has(std::string_view flag) const { return std::ranges::count(flags, flag, &Flag::name) > 0; }
 };
 
-// Reads the file, the flags, and the passwords and certificates that they name. The result has at
-// least one source. Every error is Code::kInvalid.
+// Reads the file, the variables, the flags, and the passwords and certificates that they name. The
+// result has at least one source. Every error is Code::kInvalid.
 Result<Config> LoadConfig(const ConfigArguments& arguments);
 
-// The same for a command that works on stored binlogs alone, and so needs no password. Without a
-// file, the result has no source.
+// The same for a command that works on stored binlogs alone, and so needs no password. The
+// result may have no source.
 Result<Config> LoadStorageConfig(const ConfigArguments& arguments);
+// The keys alone. It opens no file that they name.
+Result<Config> LoadSettings(const ConfigArguments& arguments);
 // The password is the URL's, else the file's, else the environment's.
-Result<Endpoint> ReadEndpoint(const std::string& url, const std::string& password_file,
-                              const char* password_variable);
+Result<Endpoint> ReadTargetEndpoint(const std::string& url, const std::string& password_file);
 Result<std::string> ReadPasswordFile(const std::string& path);
 // Fails if, for want of accounts, a listener would let anyone in. LoadConfig() has checked this.
 Status CheckDefaultAccounts(const Config& config);

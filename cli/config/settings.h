@@ -1,14 +1,14 @@
 #pragma once
 
-// The keys of the configuration. The file and the flags both go through these tables, so they
-// cannot disagree on a name or on what a value may look like.
+// The keys of the configuration. The file, the environment and the flags all go through these
+// tables, so they cannot disagree on a name or on what a value may look like.
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/config/config.h"
+#include "cli/config/limits.h"
 
 namespace binrelay {
 
@@ -19,9 +19,10 @@ struct Setting {
   Form form = Form::kValue;
   // Takes one text, or for a list any number.
   std::function<Status(const std::vector<std::string>&)> set;
-  // Both are empty for a setting that has no flag.
-  std::string_view usage;  // Such as "--data-dir DIR".
+  // Such as "--data-dir DIR" or "--log-format text|json". Empty for a setting that has no flag.
+  std::string_view usage;
   std::string_view help;
+  std::size_t max_bytes = kMaxConfigValueBytes;
 
   std::string_view flag() const;
 };
@@ -39,7 +40,5 @@ Settings SettingsOf(ListenerTls& tls);
 Settings SettingsOf(RetentionPolicy& retention);
 Settings SettingsOf(ArchiveConfig& archive);
 Settings SettingsOf(EncryptionConfig& encryption);
-
-std::optional<Setting> FindSetting(const Settings& settings, std::string_view key);
 
 }  // namespace binrelay

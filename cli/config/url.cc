@@ -4,6 +4,8 @@
 #include <array>
 
 #include "base/text.h"
+#include "cli/config/quoting.h"
+#include "cli/config/text_file.h"
 #include "cli/config/values.h"
 
 namespace binrelay {
@@ -63,7 +65,7 @@ Status SetParameter(std::string_view name, std::string value, Parameters& parame
   } else if (name == "compression") {
     TRY_ASSIGN(parameters.compression, ParseCompression(value));
   } else {
-    return Status::Invalid("the URL has the unknown parameter '" + std::string(name) +
+    return Status::Invalid("the URL has the unknown parameter '" + Abbreviate(name) +
                            "'; it takes ssl-mode, ssl-ca, ssl-cert, ssl-key and compression");
   }
   return Status::Ok();
@@ -82,15 +84,24 @@ Status ApplyQuery(std::string_view query, Endpoint& endpoint) {
   endpoint.ssl_mode = parameters.ssl_mode.value_or(
       parameters.files.ca.empty() ? SslMode::kPreferred : SslMode::kVerifyCa);
   if (endpoint.ssl_mode == SslMode::kDisabled) return Status::Ok();
+  TRY(CheckTlsFiles(parameters.files));
   TRY_ASSIGN(endpoint.tls, TlsContext::ForClient(endpoint.ssl_mode, parameters.files));
   return Status::Ok();
+}
+
+// The places of the colon and the @ around it. Without a password, the first is not the lower.
+std::pair<std::size_t, std::size_t> FindPassword(std::string_view text) {
+  const std::size_t scheme_end = text.find("://");
+  const std::size_t at = text.rfind('@');
+  return {text.find(':', scheme_end == kNone ? 0 : scheme_end + 1), at == kNone ? 0 : at};
 }
 
 }  // namespace
 
 Result<ServerUrl> ParseServerUrl(std::string_view text) {
   text = Trim(text);
-  if (!StartsWithIgnoreCase(text, kScheme)) return Malformed("that is not a URL");
+  if (!StartsWithIgnoreCase(text, kScheme))
+    return Malformed("the URL does not begin with mysql://");
   text.remove_prefix(kScheme.size());
 
   // The last @, so that a password that someone forgot to encode is not taken for the host.
@@ -115,11 +126,15 @@ Result<ServerUrl> ParseServerUrl(std::string_view text) {
 }
 
 std::string HidePassword(std::string argument) {
-  const std::size_t scheme_end = argument.find("://");
-  const std::size_t colon = argument.find(':', scheme_end == kNone ? 0 : scheme_end + 1);
-  const std::size_t at = argument.rfind('@');
-  if (at != kNone && colon < at) argument.replace(colon + 1, at - colon - 1, at - colon - 1, '*');
+  const auto [colon, at] = FindPassword(argument);
+  if (colon < at) argument.replace(colon + 1, at - colon - 1, at - colon - 1, '*');
   return argument;
+}
+
+std::string WithoutPassword(std::string url) {
+  const auto [colon, at] = FindPassword(url);
+  if (colon < at) url.erase(colon, at - colon);
+  return url;
 }
 
 }  // namespace binrelay

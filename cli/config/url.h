@@ -18,5 +18,7 @@ Result<ServerUrl> ParseServerUrl(std::string_view text);
 
 // Blanks out the password if `argument` holds a URL with one. The length stays the same.
 std::string HidePassword(std::string argument);
+// Removes the password and its colon instead.
+std::string WithoutPassword(std::string url);
 
 }  // namespace binrelay

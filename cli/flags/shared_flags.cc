@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "cli/config/settings.h"
+#include "cli/config/sections.h"
 
 namespace binrelay {
 namespace {
 
-void AddSettingFlag(CLI::App& command, const Setting& setting, ConfigArguments& config) {
+CLI::Option* AddSettingFlag(CLI::App& command, const Setting& setting, ConfigArguments& config) {
   const std::string flag(setting.flag());
   const auto keep = [&config, flag](const CLI::results_t& values) {
     config.flags.push_back({flag, values});
@@ -15,12 +15,13 @@ void AddSettingFlag(CLI::App& command, const Setting& setting, ConfigArguments& 
   };
   const std::string help(setting.help);
   if (setting.form == Setting::Form::kSwitch) {
-    command.add_flag_function(flag, [keep](std::int64_t on) { keep({on > 0 ? "1" : "0"}); }, help);
-    return;
+    return command.add_flag_function(
+        flag, [keep](std::int64_t on) { keep({on > 0 ? "true" : "false"}); }, help);
   }
   CLI::Option* const option = command.add_option(flag, keep, help);
-  option->type_name(std::string(setting.usage.substr(flag.size() + 1)));
-  if (setting.form == Setting::Form::kList) option->take_all();
+  if (setting.form == Setting::Form::kList)
+    option->take_all()->description(help + "; may be repeated");
+  return option->type_name(std::string(setting.usage.substr(flag.size() + 1)));
 }
 
 }  // namespace
@@ -32,16 +33,13 @@ CLI::App& AddCommand(CLI::App& app, Parsed& parsed, const std::string& name,
 
 void AddSettingFlags(CLI::App& command, ConfigArguments& config,
                      const std::vector<std::string_view>& flags) {
-  Config top;
-  SourceConfig source;
-  TargetConfig target;
-  for (const Settings& settings :
-       {SettingsOf(source), SettingsOf(target), SettingsOf(top), SettingsOf(top.retention),
-        SettingsOf(top.archive), SettingsOf(top.encryption)}) {
-    for (const Setting& setting : settings) {
-      const bool is_wanted = flags.empty() || std::ranges::count(flags, setting.flag()) > 0;
-      if (is_wanted && !setting.help.empty()) AddSettingFlag(command, setting, config);
-    }
+  for (const ConfigKey& key : ConfigKeys()) {
+    const Setting& setting = key.setting;
+    const bool is_wanted = flags.empty() || std::ranges::count(flags, setting.flag()) > 0;
+    if (!is_wanted || setting.usage.empty()) continue;
+    CLI::Option* const option = AddSettingFlag(command, setting, config);
+    if (flags.empty() && !key.section->name.empty())
+      option->group("Options for the " + std::string(key.section->name));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "cli/config/config_file.h"
+#include "cli/config/sections.h"
 #include "cli/config/url.h"
 #include "cli/config/values.h"
 
@@ -45,7 +46,7 @@ TEST(ConfigTest, ReadsEverySection) {
 TEST(ConfigTest, AMistakeNamesItsLineAndTheWayOut) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"\ndatadir = 'x'", "line 2: datadir: there is no such key; the nearest is data_dir"},
-      {"[[source]]\nhttp = 'a:1'", "line 2: http: it belongs at the top of the file"},
+      {"[[source]]\nhttp = 'a:1'", "line 2: http: this key belongs at the top of the file"},
       {"semisync = true", "the nearest is semi_sync under [[source]]"},
       {"[source]\nurl = 'x'", "write it as a heading: [[source]]"},
       {"[[target]]\nurl = 'x'", "write it as a heading: [target]"},
@@ -53,7 +54,7 @@ TEST(ConfigTest, AMistakeNamesItsLineAndTheWayOut) {
       {"[[route]]\nto = 'a.b_*'", "a lone *"},
       {"[[filter]]\nignore = ['drop views']", "drop view, "},
       {"loops = 0", "line 1: loops: '0' is not a number from 1"},
-      {"loops = [1]", "it takes a single"},
+      {"loops = [1]", "this key takes a single"},
       {"cache_size = '1 parsec'", "is not a size"},
       {"[[source]]\nname = '../x'", "is not a name"},
       {"[[account]]\npassword_hash = 'x'", "line 2: password_hash"},
@@ -82,6 +83,38 @@ TEST(ConfigTest, FlagsMakeASourceAndAreChecked) {
   EXPECT_THAT(error_with({"--workers", {"2"}}), HasSubstr("it needs --target"));
   EXPECT_THAT(error_with({"--listen", {"3307"}}), HasSubstr("--listen: '3307' is not an address"));
   EXPECT_THAT(LoadConfig({}).status().ToString(), HasSubstr("there is no source"));
+}
+
+TEST(ConfigTest, NotesWhatWasGivenUnderFinalNamesAndWithoutSecrets) {
+  Config config;
+  ASSERT_TRUE(ParseConfigFile("loops = 2\n[retention]\nmax_age = '7d'\n"
+                              "[[source]]\nname = 'eu'\nurl = 'mysql://u:a:b@c@h:1'\n"
+                              "failover = ['a', 'b:1']\n[target]\nurl = 'mysql://t:@i'\n"
+                              "[[account]]\nuser = 'a.b'\npassword = 'hunter2'\nadmin = true\n"
+                              "[[account]]\nuser = 'c'\n"
+                              "password_hash = '*2470C0C06DEE42FD1618BB99005ADCA2EC9D1E19'\n"
+                              "[[route]]\nfrom = 'a.*'\n[[route]]\nto = 'b.*'",
+                              config)
+                  .ok());
+  NameGivenTables(config);
+  EXPECT_EQ(config.given, (std::map<std::string, std::string>{{"loops", "2"},
+                                                              {"retention.max_age", "7d"},
+                                                              {"source.eu.name", "eu"},
+                                                              {"source.eu.url", "mysql://u@h:1"},
+                                                              {"source.eu.failover", "a, b:1"},
+                                                              {"target.url", "mysql://t@i"},
+                                                              {"account.a.b.user", "a.b"},
+                                                              {"account.a.b.admin", "true"},
+                                                              {"account.c.user", "c"},
+                                                              {"route.1.from", "a.*"},
+                                                              {"route.2.to", "b.*"}}));
+
+  const Result<Config> renamed = LoadConfig(
+      {.variables = {{"BINRELAY_SOURCE_NAME", "eu"}, {"BINRELAY_SOURCE_URL", "mysql://u:p@h"}},
+       .flags = {{"--name", {"us"}}}});
+  ASSERT_TRUE(renamed.ok()) << renamed.status().ToString();
+  EXPECT_EQ(renamed->given, (std::map<std::string, std::string>{{"source.us.name", "us"},
+                                                                {"source.us.url", "mysql://u@h"}}));
 }
 
 TEST(ConfigTest, ReadsUrls) {

@@ -1,0 +1,21 @@
+#pragma once
+
+// Reading the small files that a configuration names. Every error is Code::kInvalid.
+
+#include <string>
+
+#include "base/status.h"
+#include "base/tls.h"
+#include "cli/config/limits.h"
+
+namespace binrelay {
+
+// The text without its byte order mark. The file may be a pipe or a terminal.
+Result<std::string> ReadTextFile(const std::string& path, std::size_t max_bytes,
+                                 PipePatience patience = {});
+
+// OpenSSL reads these itself, and would never finish with a device or a FIFO that nobody writes to.
+// A missing file is left for it to report.
+Status CheckTlsFiles(const TlsFiles& files);
+
+}  // namespace binrelay
