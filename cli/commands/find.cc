@@ -7,15 +7,6 @@
 #include "relaystore/posix_file_system.h"
 
 namespace binrelay {
-namespace {
-
-// So that a search for `| head` ends with its reader.
-Status PrintChecked(std::string_view text) {
-  Print(text);
-  return std::ferror(stdout) == 0 ? Status::Ok() : Status::Io("cannot write to standard output");
-}
-
-}  // namespace
 
 Status RunFind(const StoreArguments& store, const FilterArguments& filter_arguments,
                const FindArguments& arguments) {

@@ -54,7 +54,7 @@ class Locator {
       return Status::Invalid(fmt::format("'{}' is not a time such as 2024-03-01T12:00:00Z", text));
     }
     TRY_ASSIGN(const LoggedTime logged, AsLogged(view_, *time));
-    if (logged.warning) PrintError("warning: " + *logged.warning);
+    if (logged.warning) PrintWarning(*logged.warning);
     const WallTime goal =
         std::max(logged.time, WallTime(Duration(1)));  // No transaction at all has 0.
     const auto reached = [goal](const TransactionSummary& summary) {
@@ -65,9 +65,8 @@ class Locator {
       return Status::NotFound("no transaction at or after " + FormatTime(*time) + " is stored");
     }
     if (*time < boundary.transaction->time && IsOldest(boundary)) {
-      PrintError(
-          fmt::format("warning: {} is before the oldest stored transaction, which is from {}",
-                      FormatTime(*time), FormatTime(boundary.transaction->time)));
+      PrintWarning(fmt::format("{} is before the oldest stored transaction, which is from {}",
+                               FormatTime(*time), FormatTime(boundary.transaction->time)));
     }
     return boundary;
   }

@@ -16,8 +16,6 @@
 namespace binrelay {
 namespace {
 
-void PrintWarning(std::string_view text) { PrintError(fmt::format("warning: {}", text)); }
-
 Result<ReplayHistory> ChooseHistory(const StoredSource& source, const ReplayArguments& arguments) {
   TRY_ASSIGN(ReplayPlan plan, PlanReplay(source.folder, source.view,
                                          {arguments.until, arguments.skip, source.epoch}));
@@ -25,13 +23,17 @@ Result<ReplayHistory> ChooseHistory(const StoredSource& source, const ReplayArgu
   return std::move(plan.history);
 }
 
+// `lead` and the epoch of the history's end, if a position alone could be misunderstood.
+std::string NameEpoch(std::string_view lead, const ReplayHistory& history) {
+  const std::uint32_t epoch = history.view()->End().epoch;
+  return epoch > 1 || history.hides_epochs() ? fmt::format(" {} {}", lead, epoch) : "";
+}
+
 // `lead` is such as "stopped at".
 void PrintEnd(std::string_view lead, const ReplayHistory& history) {
   const Coordinates end = history.view()->End();
-  PrintLine(fmt::format(
-      "{} {}{}{}", lead, end.position.ToString(),
-      end.epoch > 1 || history.hides_epochs() ? fmt::format(" of epoch {}", end.epoch) : "",
-      end.gtids.empty() ? "" : ", after " + OnOneLine(end.gtids)));
+  PrintLine(fmt::format("{} {}{}{}", lead, end.position.ToString(), NameEpoch("of epoch", history),
+                        end.gtids.empty() ? "" : ", after " + OnOneLine(end.gtids)));
   PrintLine(history.next() ? "the next transaction is " + DescribeTransaction(*history.next())
                            : "no stored transaction comes next");
 }
@@ -40,8 +42,7 @@ void PrintNextStart(const ReplayHistory& history) {
   const Coordinates end = history.view()->End();
   PrintLine(fmt::format(
       "to go further, use --start {}{}; an earlier start would apply transactions twice",
-      end.position.ToString(),
-      end.epoch > 1 || history.hides_epochs() ? fmt::format(" --epoch {}", end.epoch) : ""));
+      end.position.ToString(), NameEpoch("--epoch", history)));
 }
 
 Status ListenForReplicas(const StoreArguments& store, const ReplayArguments& arguments) {

@@ -18,7 +18,7 @@ namespace {
 
 class UndoPrinter final : public UndoObserver {
  public:
-  void OnWarning(std::string_view text) override { PrintError(fmt::format("warning: {}", text)); }
+  void OnWarning(std::string_view text) override { PrintWarning(text); }
   void OnConflict(std::string_view outcome, std::string_view subject) override {
     PrintLine(fmt::format("{}: {}", outcome, subject));
   }
@@ -66,12 +66,8 @@ Result<UndoPlan> PlanFromStore(const StoredSource& source, const ChangeFilter& f
 }
 
 Status PrintScript(UndoPlan& plan) {
-  UndoPrinter printer;
-  for (const std::string& warning : plan.warnings) printer.OnWarning(warning);
-  return WriteUndoScript(plan, [](std::string_view text) {
-    Print(text);
-    return std::ferror(stdout) == 0 ? Status::Ok() : Status::Io("cannot write to standard output");
-  });
+  for (const std::string& warning : plan.warnings) PrintWarning(warning);
+  return WriteUndoScript(plan, PrintChecked);
 }
 
 Status RunOnTarget(UndoPlan& plan, const Endpoint& target, bool overwrites) {

@@ -23,17 +23,21 @@ void AddFilterFlags(CLI::App& command, FilterArguments& filter) {
            "Only rows that have this value before or after; may be repeated");
 }
 
+void AddSearchFlags(CLI::App& command, Parsed& parsed) {
+  AddHistoryFlags(command, parsed.store);
+  AddEpochFlag(command, parsed.store);
+  AddFilterFlags(command, parsed.filter);
+}
+
 }  // namespace
 
 void AddTail(CLI::App& app, Parsed& parsed) {
   CLI::App& command =
       AddCommand(app, parsed, "tail", "Print changes as JSON Lines or SQL",
                  [](const Parsed& p) { return RunTail(p.store, p.config, p.filter, p.tail); });
-  AddHistoryFlags(command, parsed.store);
-  AddEpochFlag(command, parsed.store);
+  AddSearchFlags(command, parsed);
   AddSettingFlags(command, parsed.config, {"--source", "--password-file"});
   command.get_option("--source")->excludes("--data-dir")->excludes("--archive");
-  AddFilterFlags(command, parsed.filter);
   TailArguments& tail = parsed.tail;
   command.add_option("--start", tail.start, "earliest (default), latest, FILE:POS or a GTID set")
       ->type_name("WHERE");
@@ -53,9 +57,7 @@ void AddFind(CLI::App& app, Parsed& parsed) {
   CLI::App& command =
       AddCommand(app, parsed, "find", "List the transactions that match",
                  [](const Parsed& p) { return RunFind(p.store, p.filter, p.find); });
-  AddHistoryFlags(command, parsed.store);
-  AddEpochFlag(command, parsed.store);
-  AddFilterFlags(command, parsed.filter);
+  AddSearchFlags(command, parsed);
   command.add_option("--min-rows", parsed.find.min_rows, "Only those with this many matching rows")
       ->check(CLI::NonNegativeNumber.description(""))
       ->type_name("N");
@@ -66,9 +68,7 @@ void AddUndo(CLI::App& app, Parsed& parsed) {
   CLI::App& command =
       AddCommand(app, parsed, "undo", "Print the SQL that reverses the matching rows, or run it",
                  [](const Parsed& p) { return RunUndo(p.store, p.filter, p.undo); });
-  AddHistoryFlags(command, parsed.store);
-  AddEpochFlag(command, parsed.store);
-  AddFilterFlags(command, parsed.filter);
+  AddSearchFlags(command, parsed);
   UndoArguments& undo = parsed.undo;
   CLI::Option* const target =
       command.add_option("--target", undo.target, "Run it on this server, in one transaction")
