@@ -30,8 +30,8 @@ Result<Verification> VerifyArchive(const ArchivedStore& archive, const StoreView
       continue;
     // The relay drops its stubs a moment after the archive has deleted their files.
     if (!index && !archive.view.empty() && file->id() < archive.view[0]->id()) continue;
-    report.faults.push_back(
-        Status::Corrupt(fmt::format("{} lacks {}", archive.folder.path(), file->name())));
+    report.faults.push_back(Status::Corrupt(
+        fmt::format("the archive {} lacks {}", archive.folder.path(), file->name())));
   }
   return report;
 }

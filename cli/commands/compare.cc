@@ -105,14 +105,17 @@ Status RunDiff(ConfigArguments config_arguments, const DiffArguments& arguments)
   Waiter waiter;
   TRY_ASSIGN(const auto sides, OpenSides(config, waiter));
   if (sides->tables().empty())
-    return Status::NotFound("no table of a source is both visible and included");
+    return Status::NotFound(
+        "there is nothing to compare: no table of a source is both visible to the source's account "
+        "and included");
   std::unique_ptr<FixScript> fix;
   if (!arguments.fix.empty()) {
     TRY_ASSIGN(fix, FixScript::Create(arguments.fix, *sides, config.sources.front().time_zone));
   }
   TRY_ASSIGN(DiffSummary summary, CompareRows(*sides, fix.get()));
   if (summary.differences > 0 && !summary.applier_error.ok()) {
-    PrintLine("some of these may only be on their way: " + summary.applier_error.ToString());
+    PrintLine("some of these differences may only be on their way to the target: " +
+              summary.applier_error.ToString());
   }
   if (fix) {
     TRY(fix->Close());

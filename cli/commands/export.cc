@@ -54,7 +54,8 @@ class FileExport {
     if (earlier_ == nullptr) return Status::Ok();
     TRY_ASSIGN(const std::string there, earlier_->Read(end_, next.empty() ? 1 : next.size()));
     if (next.starts_with(there)) return Status::Ok();
-    return Status::Io(path_ + " exists and holds something else; it was left alone");
+    return Status::Io(path_ +
+                      " exists and holds something other than this binlog, so it was left alone");
   }
 
   FileSystem& fs_;
@@ -78,7 +79,7 @@ Result<StoreView::Segments> ChooseFiles(const StoredSource& source,
 
 constexpr std::string_view kWhyEpochsStayApart =
     "In one folder, the files of two epochs sort in the wrong order and repeat transactions, so a "
-    "recovery from them could replay what it should not";
+    "recovery from them could replay the wrong transactions";
 
 Status CheckIsOneEpoch(const StoreView::Segments& files) {
   const auto number = [](const auto& file) { return file->epoch().number; };
@@ -86,7 +87,7 @@ Status CheckIsOneEpoch(const StoreView::Segments& files) {
   if (number(first) == number(last)) return Status::Ok();
   return Status::Invalid(fmt::format(
       "the source has changed, and these files are from epochs {} to {}; choose one with --epoch, "
-      "and give each a folder of its own. {}. binrelay replay crosses epochs by itself",
+      "and give each a folder of its own. {}. To recover across epochs, use binrelay replay",
       number(first), number(last), kWhyEpochsStayApart));
 }
 

@@ -66,7 +66,9 @@ Result<std::vector<BinlogFile>> ListBinlogs(FileSystem& fs, const std::vector<st
     if (IsCompanion(path)) continue;
     files.push_back({BinlogNameOf(path), path, [&fs, path] { return OpenBlocks(fs, path); }});
   }
-  if (files.empty()) return Status::Invalid("name the binlog files themselves, not their index");
+  if (files.empty())
+    return Status::Invalid(
+        "only index or state files were given; name the binlog files themselves");
   return files;
 }
 

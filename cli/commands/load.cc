@@ -25,7 +25,7 @@ Status RunLoad(ConfigArguments config_arguments, const LoadArguments& arguments)
   TRY_ASSIGN(const Config config, LoadConfig(config_arguments));
   if (config.sources.size() > 1) {
     return Status::Invalid(
-        "the configuration has several sources; say whose dump it is with --name");
+        "the configuration has several sources; say which one was dumped with --name");
   }
   std::optional<ProgressBar> bar;
   std::string shown_stage;

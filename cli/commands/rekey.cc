@@ -59,9 +59,10 @@ Status EncryptArchive(const StoreFolder& folder, const StorageOptions& storage,
     if (!is_plain) continue;
     const std::optional<std::size_t> index = store.view.IndexOf(file->id());
     if (!index)
-      return Status::NotFound(file->name() +
-                              " is in the archive unencrypted, and this folder has purged it; run "
-                              "rekey on a folder that has taken up the archive");
+      return Status::NotFound(
+          file->name() +
+          " is in the archive unencrypted, and this data folder has purged it. Start a relay "
+          "once on an empty data folder with this archive, and run rekey on that folder");
     const Segment& own = *store.view[*index];
     if (own.is_archived) TRY(EncryptFile(folder, store.view, own));
     TRY(upkeep->Replace(own.id(), own.is_archived));
@@ -84,7 +85,7 @@ Status RunRekey(const StoreArguments& store) {
   const Config& config = place.config;
   const StorageOptions storage = config.storage();
   if (!storage.keys)
-    return Status::Invalid("it needs --key-file, or a key_file in the configuration");
+    return Status::Invalid("rekey needs --key-file, or a key_file in the configuration");
   PosixFileSystem fs;
   TRY_ASSIGN(const auto folders, FindSourceFolders(fs, config.data_dir, place.name));
   TRY_ASSIGN(const auto lock, fs.LockFolder(config.data_dir));

@@ -64,7 +64,10 @@ Status ScratchRelay::RunUntil(const std::function<bool()>& done) {
 
     if (link->state == Link::State::kFollowing) {
       failing_since = loop_->Now();
-      if (!source_end()) error = Status::Io("the source's account needs REPLICATION CLIENT");
+      if (!source_end())
+        error = Status::Io(
+            "cannot find where the source's binlog ends; the source's account needs REPLICATION "
+            "CLIENT");
     }
     const bool gives_up =
         (!follow_ || given_ == nullptr) && loop_->Now() - failing_since > kPatience;

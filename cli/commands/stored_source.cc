@@ -52,7 +52,8 @@ Result<StoredSource> ReadDataFolder(FileSystem& fs, const StorePlace& place) {
   const auto hold = std::make_shared<const FolderHold>(folder);
   hold->MoveTo({});
   TRY_ASSIGN(RecoveredStore store, RecoverStore(folder));
-  for (const Status& loss : store.losses) PrintError("working around " + loss.ToString());
+  for (const Status& loss : store.losses)
+    PrintError("working around damage in the data folder: " + loss.ToString());
   return StoredSource{.folder = folder, .view = std::move(store.view), .hold = hold};
 }
 

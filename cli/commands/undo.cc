@@ -76,11 +76,12 @@ Status RunOnTarget(UndoPlan& plan, const Endpoint& target, bool overwrites) {
   PrintLine(fmt::format("undid {} of {} row changes; {} were undone already", counts.undone,
                         plan.size(), counts.already_undone));
   if (counts.conflicts == 0) return Status::Ok();
-  return Status(kUndoConflict,
-                fmt::format("left {} conflicting rows as they are, and committed the rest. {}",
-                            counts.conflicts,
-                            overwrites ? "Without a key, a row that has changed cannot be found"
-                                       : "To put them back too, add --overwrite"));
+  return Status(
+      kUndoConflict,
+      fmt::format("left {} conflicting rows as they are, and committed the rest. {}",
+                  counts.conflicts,
+                  overwrites ? "In a table without a key, a row that has changed cannot be found"
+                             : "To restore those rows too, add --overwrite"));
 }
 
 }  // namespace

@@ -43,14 +43,15 @@ Result<bool> VerifySource(const StoreFolder& folder, const StorageOptions& stora
   if (folder.archive() == nullptr) {
     if (std::ranges::any_of(*view.older, [](const auto& file) { return file->is_archived; })) {
       report.faults.push_back(
-          Status::Corrupt("some files are only in an archive; name it with --archive"));
+          Status::Corrupt("some binlogs are only in an archive; give its URL with --archive"));
     }
     return PrintReport(folder, report, "on disk");
   }
   const Result<ArchivedStore> archive = OpenArchivedStore(folder, storage);
   for (const auto& file :
        LostOldestStubs(folder, view, archive.ok() ? archive->view : StoreView())) {
-    report.faults.push_back(Status::Corrupt("the folder has lost track of " + file->name()));
+    report.faults.push_back(Status::Corrupt(fmt::format(
+        "the data folder has lost track of {}, which is in the archive", file->name())));
   }
   const bool is_sound = PrintReport(folder, report, "on disk");
   TRY(archive.status());
