@@ -22,6 +22,17 @@ install(TARGETS binrelay)
 install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(FILES packaging/binrelay.toml packaging/alerts.yml DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+# The program prints its own man page and completions.
+function(binrelay_install_printed arguments name destination)
+  set(printed ${PROJECT_BINARY_DIR}/printed/${name})
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/printed)
+  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:binrelay>\" ${arguments}
+                                OUTPUT_FILE \"${printed}\" COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES ${printed} DESTINATION ${destination})
+endfunction()
+binrelay_install_printed(manual binrelay.1 ${CMAKE_INSTALL_MANDIR}/man1)
+binrelay_install_printed("completions bash" binrelay ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+binrelay_install_printed("completions zsh" _binrelay ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 # The unit names the program by its path, and the prefix can change until the very install.
 install(CODE "
   set(PROGRAM \"\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}/binrelay\")

@@ -5,6 +5,7 @@
 #include "apply/migrate/check/migration_check.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/output.h"
+#include "cli/config/environment.h"
 #include "proxy/upstream/peers.h"
 
 namespace binrelay {
@@ -119,6 +120,8 @@ class Preflight {
 }  // namespace
 
 Status RunCheck(const ConfigArguments& arguments) {
+  for (const std::string& warning : FindMisspeltVariables(arguments.variables))
+    PrintWarning(warning);
   TRY_ASSIGN(const Config config, LoadConfig(arguments));
   TRY_ASSIGN(const std::size_t faults, Preflight(config).CountFaults());
   if (faults == 0) return Status::Ok();

@@ -114,7 +114,7 @@ class Repair {
 
   Status CopyFromArchive(const StoreView& view, SegmentId id) const {
     const std::optional<std::size_t> index = archive_->view.IndexOf(id);
-    if (!index) return Status::NotFound("it does not have that file");
+    if (!index) return Status::NotFound("the archive does not have " + FileNameOf(view, id));
     StoreReader reader(archive_->folder, 0);
     return RebuildFromCopy(folder_, view, reader, *archive_->view[*index]);
   }
@@ -162,7 +162,11 @@ Result<Config> LoadRepairConfig(ConfigArguments arguments, const std::string& na
   TRY_ASSIGN(const Config given, LoadStorageConfig(arguments));
   arguments.needs_source_url = !given.sources.empty() || given.archive.location.url.empty();
   TRY_ASSIGN(Config config, LoadConfig(arguments));
-  if (arguments.file.empty() && !name.empty()) config.sources.front().relay.name = name;
+  // Without a file, --name may be all that names the source.
+  RelayOptions& first = config.sources.front().relay;
+  const bool is_unnamed = arguments.file.empty() && config.sources.size() == 1 &&
+                          !config.given.contains("source." + first.name + ".name");
+  if (is_unnamed && !name.empty()) first.name = name;
   std::erase_if(config.sources,
                 [&](const auto& source) { return !name.empty() && source.relay.name != name; });
   if (config.sources.empty()) return Status::Invalid("no source is named " + name);
@@ -185,7 +189,8 @@ Status RunRepair(const ConfigArguments& arguments, const std::string& name) {
     all_sound = all_sound && is_sound;
   }
   if (all_sound) return Status::Ok();
-  return Status::Corrupt("some damage remains; all before and after it is still served");
+  return Status::Corrupt(
+      "some damage remains; the relay still serves the binlogs before and after the damage");
 }
 
 }  // namespace binrelay

@@ -78,7 +78,9 @@ class TailCommand {
   }
 
   Status ReadServer(const ConfigArguments& source) {
-    TRY_ASSIGN(const Config config, LoadConfig(source));
+    // Only the flags count. With a configured relay's server ID it would push that relay off the
+    // source, and with its semi_sync acknowledge commits that nobody keeps.
+    TRY_ASSIGN(const Config config, LoadConfig({.flags = source.flags}));
     RelayOptions relay_options = config.sources.front().relay;
     relay_options.follow.start = StartOnServer();
     StopSignal& stop = stop_.emplace(options_.checkpoint_path.empty() ? Duration() : kTimeToFinish);

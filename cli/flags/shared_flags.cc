@@ -28,7 +28,16 @@ CLI::Option* AddSettingFlag(CLI::App& command, const Setting& setting, ConfigArg
 
 CLI::App& AddCommand(CLI::App& app, Parsed& parsed, const std::string& name,
                      const std::string& help, Status (*run)(const Parsed&)) {
-  return *app.add_subcommand(name, help)->callback([&parsed, run] { parsed.run = run; });
+  return *app.add_subcommand(name, help)->footer("")->callback([&parsed, run] {
+    parsed.run = run;
+  });
+}
+
+CLI::Option* AddConfigFileFlag(CLI::App& command, ConfigArguments& config) {
+  return command
+      .add_option("--config", config.file,
+                  "The configuration file (default: $BINRELAY_CONFIG); variables and flags beat it")
+      ->type_name("FILE");
 }
 
 void AddSettingFlags(CLI::App& command, ConfigArguments& config,
@@ -45,7 +54,7 @@ void AddSettingFlags(CLI::App& command, ConfigArguments& config,
 
 void AddConfigFlags(CLI::App& command, ConfigArguments& config,
                     const std::vector<std::string_view>& flags) {
-  command.add_option("--config", config.file, "A TOML file; flags override it")->type_name("FILE");
+  AddConfigFileFlag(command, config);
   AddSettingFlags(command, config, flags);
 }
 
@@ -56,7 +65,8 @@ void AddFlagsOfBothSides(CLI::App& command, ConfigArguments& config) {
 }
 
 void AddNameFlag(CLI::App& command, StoreArguments& store) {
-  command.add_option("--name", store.name, "Which source, if there are several")->type_name("NAME");
+  command.add_option("--name", store.name, "The name of the source, if there are several")
+      ->type_name("NAME");
 }
 
 void AddStoreFlags(CLI::App& command, StoreArguments& store) {
@@ -73,11 +83,14 @@ void AddArchiveFlags(CLI::App& command, ConfigArguments& config) {
 void AddHistoryFlags(CLI::App& command, StoreArguments& store) {
   AddStoreFlags(command, store);
   AddArchiveFlags(command, store.config);
-  command.get_option("--archive")->description("Without --data-dir, read this archive alone");
+  command.get_option("--archive")
+      ->description("The archive's URL; without --data-dir, only the archive is read");
 }
 
 void AddEpochFlag(CLI::App& command, StoreArguments& store) {
-  command.add_option("--epoch", store.epoch, "Which server's files, after the source has changed")
+  command
+      .add_option("--epoch", store.epoch,
+                  "The epoch to read, if the source has changed, as after a failover")
       ->type_name("N");
 }
 

@@ -27,6 +27,7 @@ struct Parsed {
   ReplayArguments replay;
   std::vector<std::string> files;
   std::string start;
+  std::string shell;
   Decision decision;
   Status (*run)(const Parsed&) = nullptr;
 };
@@ -34,6 +35,7 @@ struct Parsed {
 CLI::App& AddCommand(CLI::App& app, Parsed& parsed, const std::string& name,
                      const std::string& help, Status (*run)(const Parsed&));
 
+CLI::Option* AddConfigFileFlag(CLI::App& command, ConfigArguments& config);
 // With no `flags`, every setting that has a flag.
 void AddSettingFlags(CLI::App& command, ConfigArguments& config,
                      const std::vector<std::string_view>& flags);
