@@ -47,7 +47,8 @@ Result<std::string> DefinitionOf(ServerSession& session, const TableName& name) 
   const Result<ResultSet> shown = session.Query(show + QuoteName(name));
   if (IsMissing(shown.status())) return std::string();
   if (!shown.ok()) return shown.status();
-  if (shown->rows.empty() || shown->rows[0].size() < 2) return Status::Io("no definition is shown");
+  if (shown->rows.empty() || shown->rows[0].size() < 2)
+    return Status::Io(show + QuoteName(name) + " returned no definition");
   std::string definition = shown->rows[0][1].value_or("");
   TakeAutoIncrementCounter(definition);  // It moves without DDL, as when an insert is rolled back.
   return definition;

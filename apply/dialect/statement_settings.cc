@@ -60,10 +60,11 @@ Result<std::string> TimeZoneFor(const std::string& logged, const ServerFacts& ta
   if (!zone.configured.empty()) return zone.configured;
   if (zone.abbreviation == "UTC") return "+00:00";
   if (zone.abbreviation == target.Get("system_time_zone")) return logged;
-  return Status::Invalid(fmt::format(
-      "it depends on the time zone of the source's machine, {}, and the target's is {}. Say what "
-      "that is with time_zone under [[source]], such as \"Europe/Berlin\" or \"+01:00\"",
-      zone.abbreviation, target.Get("system_time_zone")));
+  return Status::Invalid(
+      fmt::format("the statement depends on the time zone of the source's machine, {}, but the "
+                  "target's machine is in {}. Name the source's zone with time_zone under "
+                  "[[source]], such as \"Europe/Berlin\" or \"+01:00\"",
+                  zone.abbreviation, target.Get("system_time_zone")));
 }
 
 const char* OnOrOff(bool on) { return on ? "ON" : "OFF"; }

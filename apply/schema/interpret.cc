@@ -173,9 +173,9 @@ class Interpreter {
   void DoubtForeignKeys(const Table& table) {
     const std::vector<TablePointer> children = ChildrenOf(table.name);
     if (children.empty() && table.foreign_keys.empty()) return;
-    change_.doubt = {kDdlOutcomeUnknown, "an ALTER TABLE that both changes and renames " +
-                                             table.name.ToString() +
-                                             " may lose the foreign keys from and to it"};
+    change_.doubt = {kDdlOutcomeUnknown,
+                     "an ALTER TABLE that both changes and renames " + table.name.ToString() +
+                         " may have lost that table's foreign keys, and those that refer to it"};
     for (const TablePointer& child : children) {
       if (child->name != table.name) lost_children_.push_back(child->name);
     }
@@ -219,7 +219,7 @@ class Interpreter {
     const std::uint16_t error = statement_.event.error;
     if (error == 0 || error == kNoSuchTable || server_.is_mariadb()) return Record({table});
     change_.doubt = {kDdlOutcomeUnknown,
-                     "it failed on the source after it had dropped some tables"};
+                     "the DROP failed on the source after it had dropped some of its tables"};
     Forget(table);
   }
 

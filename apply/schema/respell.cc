@@ -49,8 +49,10 @@ Result<Statement> MapNames(const Statement& statement,
       edits.Replace({object.begin, object.end},
                     object.begin == object.end ? spelling + " " : spelling);
     } else if (name != object.name || database != statement.event.database) {
-      return Status::Diverged("a statement in " + std::string(statement.charset()) +
-                              " cannot be given the name " + spelling);
+      return Status::Diverged(
+          "the name " + spelling +
+          " is not ASCII, so it cannot be put into a statement in the character set " +
+          std::string(statement.charset()));
     }
   }
   return moved.WithText(edits.Text());

@@ -74,11 +74,12 @@ Result<Table> DecodeTable(Bytes stored) {
   ByteReader in(stored);
   const std::uint64_t format = in.Varint();
   if (format > kTableFormat)
-    return Status::Invalid("it was written by a later version of binrelay");
+    return Status::Invalid(
+        "the stored table definition was written by a later version of binrelay");
   Table table;
   RecordCodec<TableLayout>::Get(in, table);
   if (format == kTableFormat && in.finished() && IsWellFormed(table)) return table;
-  return Status::Corrupt("its stored definition is malformed");
+  return Status::Corrupt("the stored table definition is malformed");
 }
 
 }  // namespace binrelay::schema

@@ -45,7 +45,8 @@ Result<std::string> SourceReader::DefinitionOf(const SourceObject& object) {
   TRY(session_->Execute("SET SESSION character_set_results = 'utf8mb4'"));
   TRY_ASSIGN(const ResultSet shown, session_->Query(show + QuoteName(object.name)));
   TRY(session_->Execute("SET SESSION character_set_results = NULL"));
-  if (shown.rows.empty() || shown.rows[0].size() < 2) return Status::Io("no definition is shown");
+  if (shown.rows.empty() || shown.rows[0].size() < 2)
+    return Status::Io(show + QuoteName(object.name) + " returned no definition");
   return shown.rows[0][1].value_or("");
 }
 

@@ -130,14 +130,16 @@ Result<std::optional<TargetTable::Obstacle>> TargetTable::FindObstacle(ServerSes
   if (kind.rows.empty()) return std::nullopt;
   is_sequence = kind.Text(0, "kind") == "SEQUENCE";
   if (kind.Text(0, "kind") != "BASE TABLE" && !is_sequence) {
-    return Obstacle{"it is not a plain table, but " + kind.Text(0, "kind"),
+    return Obstacle{"the table's type is " + kind.Text(0, "kind") +
+                        ", and binrelay writes only to plain tables",
                     kind.Text(0, "kind") == "VIEW"
                         ? "DROP VIEW " + QuoteName(name)
                         : "ALTER TABLE " + QuoteName(name) + " DROP SYSTEM VERSIONING"};
   }
   if (!IsTransactionalEngine(kind.Text(0, "engine"))) {
-    return Obstacle{fmt::format("its engine is {}, which cannot roll back", kind.Text(0, "engine")),
-                    fmt::format("ALTER TABLE {} ENGINE = InnoDB", QuoteName(name))};
+    return Obstacle{
+        fmt::format("the table's engine is {}, which cannot roll back", kind.Text(0, "engine")),
+        fmt::format("ALTER TABLE {} ENGINE = InnoDB", QuoteName(name))};
   }
   TRY_ASSIGN(
       const ResultSet triggers,
@@ -145,16 +147,18 @@ Result<std::optional<TargetTable::Obstacle>> TargetTable::FindObstacle(ServerSes
                                 "WHERE event_object_schema = {} AND event_object_table = {}",
                                 schema, table)));
   if (triggers.rows.empty()) return std::nullopt;
-  return Obstacle{"it has a trigger, which would repeat what the source's has done",
-                  "DROP TRIGGER " + QuoteName({name.schema, triggers.Text(0, "name")})};
+  return Obstacle{
+      "the table has a trigger, which would repeat changes that the source's trigger has already "
+      "made",
+      "DROP TRIGGER " + QuoteName({name.schema, triggers.Text(0, "name")})};
 }
 
 Result<TargetTable> TargetTable::Read(ServerSession& session, const TableName& name) {
   TRY_ASSIGN(TargetTable table, Describe(session, name));
   TRY_ASSIGN(const std::optional<Obstacle> obstacle, table.FindObstacle(session));
   if (!obstacle) return table;
-  return Status::Diverged(
-      fmt::format("on the target {}. Run there: {}", obstacle->what, obstacle->fix));
+  return Status::Diverged(fmt::format("cannot write to {} on the target: {}. Run there: {}",
+                                      name.ToString(), obstacle->what, obstacle->fix));
 }
 
 Result<TargetTable> TargetTable::Describe(ServerSession& session, const TableName& name) {

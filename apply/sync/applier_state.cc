@@ -34,7 +34,9 @@ Result<ApplierState> ApplierState::Read(ServerSession& session, const Checkpoint
   TRY(rows.status());
   const auto* const name = std::ranges::find(kPhaseNames, rows->Text(0, "phase"));
   if (name == kPhaseNames.end())
-    return Status(kCheckpointTooNew, "a later version of binrelay has set the applier's state");
+    return Status(kCheckpointTooNew,
+                  "the applier's state in binrelay.applier on the target was written by a later "
+                  "version of binrelay. Run that version");
   return ApplierState{static_cast<Phase>(name - kPhaseNames.begin()), rows->Text(0, "finished_at")};
 }
 

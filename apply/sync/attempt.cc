@@ -27,7 +27,9 @@ void WarnOfIdleRules(Migration& migration, Waiter& waiter, const Log& log) {
     for (const SourceObject& object : *objects) names.push_back(object.name);
   }
   for (const std::string& rule : migration.rules.Unmatched(names)) {
-    log.Warning(rule + " matches nothing that a source's account can see at present");
+    log.Warning(rule +
+                " matches nothing at present. Check the pattern, and that the source account can "
+                "see the tables");
   }
 }
 
@@ -295,8 +297,8 @@ Status Attempt::AddRow(const RowChange& logged) {
 Status Attempt::OnDdl(const Statement& statement) {
   if (statement.kind != StatementKind::kUnknown) return OnStatement(statement, Status::Ok());
   return OnStatement(
-      statement,
-      Status(kUnknownStatement, "binrelay does not know what this does: " + statement.Excerpt()));
+      statement, Status(kUnknownStatement,
+                        "binrelay does not know what this statement does: " + statement.Excerpt()));
 }
 
 Status Attempt::OnRowsAsStatement(const Statement& statement) {
@@ -335,7 +337,10 @@ Status Attempt::RunOrPass(const Statement& statement, const Status& refusal) {
 Status Attempt::RunStatement(const Statement& statement, const Status& refusal) {
   if (pipeline_->has_rows_of_present()) {
     if (!refusal.ok()) return refusal;
-    return Status(kDdlAfterRows, "DDL follows rows in one transaction: " + statement.Excerpt());
+    return Status(
+        kDdlAfterRows,
+        "DDL follows row changes in one transaction, so the target cannot commit them together: " +
+            statement.Excerpt());
   }
   TRY(pipeline_->Drain());
   context_.reporter.SetOldestPending(pipeline_->oldest_time());

@@ -70,7 +70,8 @@ Status Attempt::Recopy() {
   if (answer.ok() || is_refused || target_->Classify(answer.status()) != ErrorClass::kRetryable)
     context_.steering.mailbox.Answer(Decision::Kind::kRecopy, answer);
   if (!is_refused) return answer.status();
-  context_.log.Warning("not copying again: " + answer.status().ToString());
+  context_.log.Warning("the request to copy tables again is refused: " +
+                       answer.status().ToString());
   return Status::Ok();
 }
 
@@ -82,7 +83,8 @@ const When* Attempt::until() const {
 Status Attempt::UntilReached() const {
   const std::string place = present_ ? "before " + present_->transaction().ToString()
                                      : "at " + stream_->bookmark().position.ToString();
-  return {kUntilReached, fmt::format("paused {}, since until is {}", place, until()->ToString())};
+  return {kUntilReached,
+          fmt::format("paused {}, because until is set to {}", place, until()->ToString())};
 }
 
 // A copy reads the source as it is now, and holds it open until the stream has come that far.

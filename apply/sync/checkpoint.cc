@@ -33,7 +33,11 @@ constexpr std::string_view kColumns = R"(
   ddl_evidence VARCHAR(255) NOT NULL,
   PRIMARY KEY (name, lane))";
 
-Status FencedOut() { return {kFencedOut, "another applier has taken over the checkpoint"}; }
+Status FencedOut() {
+  return {kFencedOut,
+          "another applier has taken over the checkpoint. Run only one applier for each source "
+          "name and target"};
+}
 
 std::uint64_t Number(const ResultSet& rows, std::size_t row, std::string_view column) {
   return ParseUnsigned(rows.Text(row, column)).value_or(0);
@@ -82,10 +86,12 @@ Result<Progress> Checkpoint::TakeOver(std::size_t workers,
   ServerSession& session = target_.control();
   TRY_ASSIGN(const LockOutcome lock, target_.Lock(name_));
   if (!lock.is_taken) {
-    const Status held(kCheckpointHeld, fmt::format("another session holds the checkpoint '{}': a "
-                                                   "second applier, or DDL that is still running",
-                                                   name_));
-    return lock.awaited.empty() ? held : held.Then("It is waiting for " + lock.awaited);
+    const Status held(
+        kCheckpointHeld,
+        fmt::format("another session holds the checkpoint '{}' on the target. That is either a "
+                    "second applier with the same name, or DDL that is still running",
+                    name_));
+    return lock.awaited.empty() ? held : held.Then("That session is waiting for " + lock.awaited);
   }
   TRY(CreateOwnTable(session, kTable, kColumns));
   TRY(origin_.Open());
@@ -159,7 +165,9 @@ Result<std::optional<Progress>> Checkpoint::Read(std::string_view locking) {
   batch_ = 0;
   for (std::size_t row = 0; row < rows.rows.size(); ++row) {
     if (Number(rows, row, "format") > kNewestFormat) {
-      return Status(kCheckpointTooNew, "the checkpoint was written by a later version of binrelay");
+      return Status(kCheckpointTooNew,
+                    "the checkpoint in binrelay.checkpoint on the target was written by a later "
+                    "version of binrelay. Run that version");
     }
     batch_ = std::max(batch_, Number(rows, row, "round"));
   }

@@ -8,7 +8,9 @@ namespace binrelay {
 
 Status Mailbox::Post(Decision request) {
   const std::lock_guard lock(mutex_);
-  if (request_) return {kDecisionRefused, "the applier has yet to act on an earlier command"};
+  if (request_)
+    return {kDecisionRefused,
+            "the applier is still working on an earlier command. Try again in a moment"};
   request_ = std::move(request);
   answer_.reset();
   has_request_ = true;

@@ -236,10 +236,10 @@ Status Pipeline::Launch(std::vector<std::vector<SqlStatement>> transactions, InF
     for (const SqlStatement& statement : transaction) {
       if (statement.sql.size() < largest_statement_ - 1) continue;
       failed_ = std::move(flight);
-      return Status(
-          kRowTooLarge,
-          fmt::format("{}: its statement has {} bytes. Raise max_allowed_packet on the target",
-                      statement.subject, statement.sql.size()));
+      return Status(kRowTooLarge,
+                    fmt::format("{}: the statement that writes the row has {} bytes, which is more "
+                                "than the target accepts. Raise max_allowed_packet on the target",
+                                statement.subject, statement.sql.size()));
     }
   }
   for (std::size_t worker = 0; worker < transactions.size(); ++worker) {

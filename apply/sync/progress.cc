@@ -28,7 +28,9 @@ Result<TransactionSet> TransactionSet::Parse(std::string_view text) {
     const std::size_t of = line.find(kOf);
     for (const std::string_view digits : Split(line.substr(0, of), ',')) {
       const std::optional<std::uint64_t> number = ParseUnsigned(digits);
-      if (!number || of == std::string_view::npos) return Status::Corrupt("malformed transactions");
+      if (!number || of == std::string_view::npos)
+        return Status::Corrupt(
+            "malformed list of transactions in binrelay.checkpoint, column ahead");
       set.numbers_[std::string(line.substr(of + kOf.size()))].insert(*number);
     }
   }
@@ -95,7 +97,8 @@ Status Progress::AddAheadText(std::string_view text) {
     const auto server_id = ParseUnsigned(words[3]);
     const auto applier = ParseUnsigned(words[4]);
     std::optional<std::string> path = FromHex(words[5]);
-    if (!id || !server_id || !applier || !path) return Status::Corrupt("malformed DDL session");
+    if (!id || !server_id || !applier || !path)
+      return Status::Corrupt("malformed DDL session in binrelay.checkpoint, column ahead");
     ddl_sessions.all[{static_cast<std::uint32_t>(*server_id), *applier}] = {
         static_cast<std::uint32_t>(*id), *std::move(path)};
   }

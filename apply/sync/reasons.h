@@ -34,9 +34,10 @@ inline constexpr Status::Reason kCheckpointHeld = WaitReason("checkpoint_held");
 inline constexpr Status::Reason kSourceEndUnknown = WaitReason("source_end_unknown");
 
 inline Status NamesCollide(const TableName& name, const TableName& other) {
-  return {kNamesCollide, "the target ignores the case of names, so it would take " +
-                             name.ToString() + " and " + other.ToString() +
-                             " for one. Exclude one of them, or route it to another name"};
+  return {kNamesCollide,
+          "the target ignores the case of names, so it would take " + name.ToString() + " and " +
+              other.ToString() +
+              " for the same table. Exclude one of them, or route it to another name"};
 }
 
 }  // namespace binrelay

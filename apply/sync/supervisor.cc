@@ -19,21 +19,23 @@ constexpr unsigned kFailuresBeforeStall = kFailuresBeforeShrinking + 6;
 
 Status NoProgress(const Failure& failure) {
   const std::string place = failure.at ? " at " + failure.at->ToString() : "";
-  return {kNoProgress,
-          fmt::format("no progress{}: every attempt fails before it commits, the last with: {}. "
-                      "binrelay keeps trying. Look for a proxy or firewall that cuts connections "
-                      "to the target, and for sessions that hold locks there",
-                      place, failure.error.ToString())};
+  return {
+      kNoProgress,
+      fmt::format("no progress{}: every attempt fails before it commits. The last error was: {}. "
+                  "binrelay keeps trying. Look for a proxy or firewall that cuts connections "
+                  "to the target, and for sessions that hold locks there",
+                  place, failure.error.ToString())};
 }
 
 // For errors of the target whose own words do not say what to change.
 std::string_view HintFor(const Status& error) {
   constexpr std::uint16_t kNoParentRow = 1452, kTiDbEntryTooLarge = 8025;
   if (error.server_errno() == kTiDbEntryTooLarge)
-    return "TiDB takes no row above its txn-entry-size-limit, which can be raised. ";
+    return "The row is larger than TiDB's txn-entry-size-limit, which you can raise. ";
   if (error.server_errno() != kNoParentRow) return "";
-  return "If the key is text, the target may lack the source's collation and tell its case apart; "
-         "then give both columns a collation there that ignores case. ";
+  return "If the foreign key is on text, the target may lack the source's collation and compare it "
+         "case-sensitively. In that case, give the parent and child columns a case-insensitive "
+         "collation on the target. ";
 }
 
 std::string WayOut(const Failure& failure) {
@@ -41,11 +43,12 @@ std::string WayOut(const Failure& failure) {
     return "The transaction is too large for the target. Raise the target's limit and run binrelay "
            "apply resume, or set split_transactions under [target]";
   }
-  if (!failure.at) return "Once that is put right, run binrelay apply resume";
+  if (!failure.at) return "Fix the cause, and then run binrelay apply resume";
   return fmt::format(
-      "{}Put it right and run binrelay apply resume, {}or leave it out with binrelay apply skip",
+      "{}Fix the cause and run binrelay apply resume, {}or leave this transaction out with "
+      "binrelay apply skip",
       HintFor(failure.error),
-      failure.can_replace ? "run something else with binrelay apply replace SQL, " : "");
+      failure.can_replace ? "run another statement instead with binrelay apply replace SQL, " : "");
 }
 
 bool IsPause(const Status& error) { return error.Is(kPausedByOperator) || error.Is(kUntilReached); }
@@ -53,13 +56,15 @@ bool IsPause(const Status& error) { return error.Is(kPausedByOperator) || error.
 Status CheckFits(const Decision& decision, const Failure& halt) {
   const std::string_view how = IsPause(halt.error) ? "paused" : "stopped";
   if (decision.kind == Decision::Kind::kReplace && !halt.can_replace) {
-    return {kDecisionRefused,
-            fmt::format("the applier has not {} at a statement, so none can be replaced", how)};
+    return {
+        kDecisionRefused,
+        fmt::format("the applier has not {} at a statement, so there is nothing to replace", how)};
   }
   if (decision.kind != Decision::Kind::kSkip) return Status::Ok();
   if (!halt.at) {
-    return {kDecisionRefused,
-            fmt::format("the applier has not {} at a transaction, so none can be skipped", how)};
+    return {
+        kDecisionRefused,
+        fmt::format("the applier has not {} at a transaction, so there is nothing to skip", how)};
   }
   if (decision.argument.empty()) return Status::Ok();
   const Result<When> meant = When::Parse(decision.argument);
@@ -108,27 +113,32 @@ Result<std::string> Supervisor::Decide(Decision decision) {
   const bool cancels_pause = decision.kind == Decision::Kind::kResume &&
                              steering_.mailbox.Answer(Decision::Kind::kPause, "not pausing");
   if (stopped_) return GoOn(std::move(decision));
-  if (cancels_pause) return "not pausing after all";
-  return Status(kDecisionRefused, "the applier has not stopped, so there is nothing to decide");
+  if (cancels_pause) return "the pending pause is cancelled";
+  return Status(
+      kDecisionRefused,
+      "the applier has not stopped or paused, so there is nothing to resume, skip or replace");
 }
 
 Result<std::string> Supervisor::AskToPause() {
   {
     const std::lock_guard lock(mutex_);
     if (stopped_ && IsPause(stopped_->error)) return std::string(stopped_->error.message());
-    if (stopped_) return Status(kDecisionRefused, "the applier has stopped, and applies nothing");
+    if (stopped_)
+      return Status(kDecisionRefused,
+                    "the applier has stopped at an error, so there is nothing to pause");
     TRY(steering_.mailbox.Post({Decision::Kind::kPause}));
   }
   return AwaitAnswer(
-      "not paused yet: the applier will pause once it is between two transactions, "
-      "and has its target");
+      "not paused yet: the applier will pause once it is connected to the target and between two "
+      "transactions");
 }
 
 // An applier that has stopped tries again, since the copy may be the cure.
 Result<std::string> Supervisor::AskToRecopy(Decision decision) {
   if (options_.target.delay || (options_.target.until && !steering_.is_past_until)) {
     return Status(kDecisionRefused,
-                  "a copy reads the source as it is now, so restart without delay and until first");
+                  "a copy reads the source as it is now, which would put the target ahead of the "
+                  "delay or until setting. Restart without those settings first");
   }
   {
     const std::lock_guard lock(mutex_);
@@ -137,7 +147,9 @@ Result<std::string> Supervisor::AskToRecopy(Decision decision) {
     TRY(steering_.mailbox.Post(std::move(decision)));
     if (stopped_) TRY(GoOn({Decision::Kind::kResume}));
   }
-  return AwaitAnswer("not begun yet: the copy will begin once the applier has both its servers");
+  return AwaitAnswer(
+      "not begun yet: the copy will begin once the applier is connected to the source and the "
+      "target");
 }
 
 // The caller holds the mutex.
@@ -181,7 +193,7 @@ void Supervisor::BackOff(const Failure& failure) {
 bool Supervisor::TakeMoreCare(const Failure& failure) {
   if (!failure.is_in_batch) return false;
   if (failure.at->place > retry_.until) retry_ = {failure.at->place};
-  log_.Debug("trying again with more care: " + failure.error.ToString());
+  log_.Debug("retrying the batch in smaller steps to find the cause: " + failure.error.ToString());
   const bool was_singly = std::exchange(retry_.singly, true);
   if (failure.error_class == ErrorClass::kPermanent) return !std::exchange(retry_.row_by_row, true);
   if (!was_singly) return true;
@@ -209,7 +221,7 @@ void Supervisor::ReportHalt(const Failure& failure) {
     reporter_.Failed(ApplierStatus::State::kStopped, error.Then(WayOut(failure)));
   }
   for (const Decision::Kind kind : {Decision::Kind::kPause, Decision::Kind::kRecopy})
-    steering_.mailbox.Answer(kind, error.In("the applier has halted first"));
+    steering_.mailbox.Answer(kind, error.In("the applier halted before it could do that"));
 }
 
 void Supervisor::AwaitDecision(const Failure& failure) {

@@ -50,7 +50,7 @@ TEST(ConfigTest, AMistakeNamesItsLineAndTheWayOut) {
       {"semisync = true", "the nearest is semi_sync under [[source]]"},
       {"[source]\nurl = 'x'", "write it as a heading: [[source]]"},
       {"[[target]]\nurl = 'x'", "write it as a heading: [target]"},
-      {"[[route]]\nfrom = 'shop'", "line 2: from: 'shop' is not such as shop.orders"},
+      {"[[route]]\nfrom = 'shop'", "line 2: from: 'shop' is not a table pattern"},
       {"[[route]]\nto = 'a.b_*'", "a lone *"},
       {"[[filter]]\nignore = ['drop views']", "drop view, "},
       {"loops = 0", "line 1: loops: '0' is not a number from 1"},

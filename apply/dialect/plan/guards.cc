@@ -69,8 +69,8 @@ class GuardFinder {
   std::vector<RowGuard> Run() {
     if (syntax_.ignores_errors && !HasSameOrder()) {
       Add("TRUE", 2,
-          "ALTER IGNORE keeps the first of rows that collide, and the target may hold them in "
-          "another order");
+          "ALTER IGNORE keeps the first of each group of duplicate rows, and the target may store "
+          "the rows in a different order than the source");
     }
     if (!change_.is_known()) {
       for (const schema::ColumnClause& clause : syntax_.columns) {
@@ -93,10 +93,11 @@ class GuardFinder {
     guards_.push_back(
         {fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 1 OFFSET {}", QuoteName(before_.name),
                      condition, least - 1),
-         {kUnfaithfulDdl, fmt::format("{}. The binlog does not say what the source got. Copy the "
-                                      "table again with binrelay apply recopy, or accept "
-                                      "the difference by giving it to binrelay apply replace",
-                                      why)}});
+         {kUnfaithfulDdl,
+          fmt::format("{}. The binlog does not contain the resulting rows of {}. Copy the table "
+                      "again with binrelay apply recopy, or accept the difference by running the "
+                      "same statement with binrelay apply replace",
+                      why, before_.name.ToString())}});
   }
 
   bool is_other_product() const {
@@ -145,20 +146,22 @@ class GuardFinder {
     if (column.auto_increment && !HasSameOrder()) {
       Add("TRUE", request_.has_other_rows ? 1 : 2,
           fmt::format(
-              "the new AUTO_INCREMENT column {} numbers the rows in the order in which each server "
-              "holds them, and no key makes that the same on the target",
+              "the new AUTO_INCREMENT column {} numbers the rows in the order in which they are "
+              "stored, and no key guarantees the same order on the source and the target",
               column.name));
     }
     if (column.type.family() == Family::kSpatial && !column.nullable && is_other_product() &&
         column.initial.kind == schema::Default::Kind::kNone) {
       Add("TRUE", 1,
-          "the source fills the new column " + column.name + " with a value that is no geometry");
+          "the source fills the new column " + column.name +
+              " with a value that is not a valid geometry");
     }
     const std::string_view call = column.initial.value.VolatileCall();
     if (column.initial.kind == schema::Default::Kind::kExpression && !call.empty()) {
       Add("TRUE", 1,
-          fmt::format("the new column {} is filled by {}(), which gives other values on the target",
-                      column.name, ToUpper(call)));
+          fmt::format(
+              "the new column {} is filled by {}(), which gives different values on the target",
+              column.name, ToUpper(call)));
     }
   }
 
@@ -168,16 +171,16 @@ class GuardFinder {
       const bool keeps_zero =
           (request_.statement.event.sql_mode & sql_mode::kNoAutoValueOnZero) != 0;
       Add(name + " IS NULL" + (keeps_zero ? "" : " OR " + name + " = 0"), 1,
-          fmt::format("making {} AUTO_INCREMENT numbers the rows that lack a value in the order in "
-                      "which each "
-                      "server holds them, and no key makes that the same on the target",
+          fmt::format("making the column {} AUTO_INCREMENT numbers the rows that have no value yet "
+                      "in the order in which they are stored, and no key guarantees the same order "
+                      "on the source and the target",
                       to.name));
     }
     if (to.is_generated() || (from.type == to.type && from.collation == to.collation)) return;
     const std::string rows = RowsConvertedOtherwise(from, to);
     if (rows.empty()) return;
     Add(fmt::format(fmt::runtime(rows), name), 1,
-        fmt::format("{} would convert the column {} from {} to {} in another way than the source",
+        fmt::format("{} would convert the column {} from {} to {} differently than the source",
                     target_.product, from.name, from.type.name, to.type.name));
   }
 
@@ -249,7 +252,10 @@ class GuardFinder {
     };
     const bool is_lacking = target_.is_tidb && std::ranges::any_of(clause->names, is_subpartition);
     if (clause->names.empty() || (HasSamePartitions() && !is_lacking)) return;
-    Add("TRUE", 1, target_.product + " puts other rows into that partition than the source");
+    Add("TRUE", 1,
+        target_.product +
+            " distributes rows over partitions differently than the source, so the statement would "
+            "affect different rows");
   }
 
   const PlanRequest& request_;

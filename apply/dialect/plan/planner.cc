@@ -149,12 +149,15 @@ class DdlPlanner {
     for (const schema::KeyClause& key : syntax_.keys) {
       if (!key.foreign_key || (!lacks_rollback && (key.of_column.empty() || IsLikeServer())))
         continue;
-      return Status(kUnfaithfulDdl, "the source may have ignored its foreign key, and " +
-                                        request_.change.doubt.ToString());
+      return Status(
+          kUnfaithfulDdl,
+          "binrelay cannot tell whether the source ignored this statement's foreign key, because " +
+              request_.change.doubt.ToString());
     }
     TRY_ASSIGN(DdlPlan plan, PlanAsWritten(statement_, target_));
     if (!IsLikeServer() && !request_.change.doubt.ok()) {
-      plan.notes.push_back("it runs as it was written, since " + request_.change.doubt.ToString());
+      plan.notes.push_back("the statement runs as it was written, since " +
+                           request_.change.doubt.ToString());
     }
     return plan;
   }
@@ -162,7 +165,7 @@ class DdlPlanner {
   Status SequenceRefusal() const {
     return {kUnsupportedDefinition,
             target_.product +
-                " has no sequences that could take the rows which MariaDB logs for its own"};
+                " has no sequences that are compatible with MariaDB's. Exclude the sequence"};
   }
 
   Result<DdlPlan> Printed() {
@@ -189,7 +192,8 @@ class DdlPlanner {
         Add("TRUNCATE TABLE " + QuoteName(statement_.objects.front().name));
         break;
       case kTablespace:
-        plan_.notes.push_back("it is left out, since " + target_.product + " has no such objects");
+        plan_.notes.push_back("the statement is left out, since " + target_.product +
+                              " has no compatible tablespaces");
         break;
       default:
         TRY(PlanAlter());

@@ -107,7 +107,7 @@ void Translator::TranslateColumn(schema::Column& column) {
   }
   if (column.srid && !target_.version.IsMySql(80000)) {
     column.srid.reset();
-    Note("the column " + column.name + " is not held to one SRID");
+    Note("the column " + column.name + " loses its SRID restriction");
   }
   if (!target_.is_tidb) column.hints.clear();
 }
@@ -118,8 +118,8 @@ void Translator::TranslateType(schema::Column& column) {
   const schema::DataType::Family family = column.type.family();
   if ((family == kSpatial && !target_.has_spatial_types) ||
       (family == kVector && !target_.has_vectors)) {
-    Refuse(fmt::format("{} cannot take the values of a column of type {}, such as {}",
-                       target_.product, ToUpper(name), column.name));
+    Refuse(fmt::format("{} cannot take the values of the column {}, which has the type {}",
+                       target_.product, column.name, ToUpper(name)));
   }
   const unsigned since = name == "inet6" ? 100500 : name == "uuid" ? 100700 : 101000;
   if (family != kAddress || target_.version.IsMariaDb(since)) return;
@@ -146,8 +146,9 @@ void Translator::TranslateCharset(schema::Column& column) {
   const bool source_logs_charsets = source_.number != 0 && source_.IsMySql(80000);
   if (source_logs_charsets || IsUtf8Charset(charset)) return;
   AddMark(column, kCharsetMark, charset);
-  Note(fmt::format("the comment of the column {} records that the source's is in {}", column.name,
-                   charset));
+  Note(
+      fmt::format("the comment of the column {} records that its character set on the source is {}",
+                  column.name, charset));
 }
 
 // Rows bring their values, so a default that is lost touches none.
@@ -199,7 +200,7 @@ void Translator::TranslateGeneration(schema::Column& column) {
   const auto divides = [](const schema::Term& term) { return term.Is("/"); };
   if (target_.is_tidb && std::ranges::any_of(column.generation.terms, divides)) {
     Note("the generated column " + column.name +
-         " can get other values, since TiDB keeps fewer digits of a quotient");
+         " can get different values, since TiDB keeps fewer digits of a quotient");
   }
   column.generation = Translate(std::move(column.generation));
   if (target_.is_mariadb()) column.nullable = true;

@@ -115,8 +115,8 @@ void Translator::TranslateOptions(schema::Table& table) {
                          (source_.number != 0 && !source_.IsSameSeries(target_.version));
   if (table.engine == "mrg_myisam" && is_unlike) {
     Refuse(
-        "a MERGE table would show no rows, since the tables under it become InnoDB. A view with "
-        "UNION ALL can take its place");
+        "a MERGE table would show no rows, since its underlying tables become InnoDB on the "
+        "target. Use a view with UNION ALL instead");
   }
   const bool changes_engine = schema::LacksRollback(table.engine);
   if (changes_engine)
@@ -143,7 +143,8 @@ void Translator::TranslateOptions(schema::Table& table) {
 bool Translator::TranslateIndex(schema::Index& index, const schema::Table& table) {
   using enum schema::Index::Kind;
   if (index.kind == kSpatial && !target_.has_spatial_types)
-    Refuse(target_.product + " has no spatial indexes");
+    Refuse(fmt::format("{} has no spatial indexes, so it cannot build the index {}",
+                       target_.product, index.name));
   bool can_be_built =
       index.kind == kFullText
           ? target_.has_full_text && (table.partitioning.empty() || target_.is_mariadb())
@@ -163,8 +164,9 @@ bool Translator::TranslateIndex(schema::Index& index, const schema::Table& table
   }
   if (index.kind != kSpatial && target_.version.IsMySql(80000) &&
       HasPartWhose(index, table, IsPrefixOfGeometry)) {
-    Note(fmt::format("the index {} is left out, since {} has only spatial indexes on a geometry",
-                     index.name, target_.product));
+    Note(fmt::format(
+        "the index {} is left out, since {} allows only a spatial index on a geometry column",
+        index.name, target_.product));
     return false;
   }
   if (index.kind == kPrimary && target_.is_mariadb() &&
@@ -179,7 +181,7 @@ bool Translator::TranslateIndex(schema::Index& index, const schema::Table& table
     Note("the invisible index " + index.name + " becomes visible");
   }
   if (source_.flavor != target_.version.flavor && !index.parser.empty()) {
-    Note(fmt::format("the index {} goes without its parser {}", index.name,
+    Note(fmt::format("the index {} is built without its parser {}", index.name,
                      std::exchange(index.parser, "")));
   }
   index.is_implicit = false;
@@ -226,7 +228,7 @@ void Translator::KeyAutoIncrementColumn(schema::Table& table) {
   if (std::ranges::any_of(table.indexes, leads)) return;
   table.indexes.push_back({.name = "binrelay_auto_increment", .parts = {{column->name}}});
   Note("the AUTO_INCREMENT column " + column->name +
-       " gets an index of its own, and counts through the whole table");
+       " gets an index of its own, and one counter for the whole table");
 }
 
 // Returns false for one that the target does without. The binlog lacks the rows that a cascade
@@ -243,10 +245,11 @@ bool Translator::TranslateForeignKey(schema::ForeignKey& key, const schema::Tabl
   if (target_.enforces_foreign_keys) return true;
   if (key.cascades()) {
     Refuse(
-        "this TiDB would not carry out a foreign key's CASCADE or SET NULL, and the binlog lacks "
-        "the rows that those change. That needs v6.6 or later, with tidb_enable_foreign_key");
+        "this TiDB would not carry out a foreign key's CASCADE or SET NULL, and the binlog does "
+        "not contain the rows that a cascade changes. Use TiDB v6.6 or later, with "
+        "tidb_enable_foreign_key = ON");
   } else {
-    Note("this TiDB takes a foreign key without enforcing it");
+    Note("this TiDB accepts foreign keys without enforcing them");
   }
   return true;
 }
@@ -264,11 +267,11 @@ void Translator::TranslatePartitions(schema::Partitioning& partitioning) {
   }
   if (!target_.is_tidb) return;
   if (!std::exchange(partitioning.subscheme, {}).method.empty())
-    Note("its subpartitions are left out, since TiDB has none");
+    Note("the table's subpartitions are left out, since TiDB has none");
   constexpr std::string_view kLinear = "LINEAR ";
   if (partitioning.scheme.method.starts_with(kLinear)) {
     partitioning.scheme.method.erase(0, kLinear.size());
-    Note("its partitions are not LINEAR, since TiDB has no such kind");
+    Note("the table's partitions are not LINEAR, since TiDB has no LINEAR partitioning");
   }
 }
 

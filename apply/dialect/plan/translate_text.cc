@@ -120,7 +120,9 @@ void Translator::TranslateIntroducer(std::vector<schema::Term>& terms, std::size
                                                ? FromHex(value.text.substr(2))
                                                : std::nullopt;
   const Result<std::string> text = bytes ? ToUtf8(*bytes, charset) : Status::Invalid("no string");
-  if (!text.ok()) return Refuse("TiDB would misread a string that is marked as " + charset);
+  if (!text.ok())
+    return Refuse("TiDB would misread a string literal with the character set introducer _" +
+                  charset);
   value = {schema::Term::Kind::kString, *text};
   if (is_quoted_hex) terms.erase(terms.begin() + static_cast<std::ptrdiff_t>(at) + 2);
 }

@@ -21,8 +21,9 @@ Result<Statement> ParseShown(std::string sql, const std::string& database, Flavo
 Status CompareRowEffects(const schema::TableDiff& diff, const schema::Table& wanted,
                          const schema::Table& found) {
   const auto differs = [&found](const std::string& what) {
-    return Status(kUnfaithfulDdl, fmt::format("the target has accepted it, but its table {} {}",
-                                              found.name.ToString(), what));
+    return Status(kUnfaithfulDdl,
+                  fmt::format("the target accepted the statement, but afterwards its table {} {}",
+                              found.name.ToString(), what));
   };
   for (const schema::TableDiff::ColumnEdit& edit : diff.columns) {
     if (!schema::FindNamed(found.columns, edit.to->name))
@@ -102,7 +103,7 @@ Result<std::vector<std::string>> VerifyPlan(ServerSession& session, schema::Serv
     TRY(CompareRowEffects(diff, wanted, *found));
     ListLosses(diff, *found, losses);
     if (!change.before && found->partitioning.empty() && !wanted.partitioning.empty())
-      losses.emplace_back("it has no partitions");
+      losses.emplace_back("the table " + wanted.name.ToString() + " has no partitions");
   }
   return losses;
 }

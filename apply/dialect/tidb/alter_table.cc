@@ -49,8 +49,8 @@ class TiDbAlter {
     if (was == is) return;
     if (schema::CharsetOf(is) == "utf8mb4" || schema::CharsetOf(is) == schema::CharsetOf(was))
       return Add(schema::CollationSql(is));
-    alteration_.translator.Note("the table's default stays " + was +
-                                ", since TiDB cannot narrow it");
+    alteration_.translator.Note("the table's default collation stays " + was +
+                                ", since TiDB cannot change a table to a narrower character set");
   }
 
   void DropConstraints() {
@@ -200,7 +200,7 @@ class TiDbAlter {
 Status CheckCanBeMade(const schema::TableDiff::ColumnEdit& edit) {
   if (edit.to->auto_increment && (edit.from == nullptr || !edit.from->auto_increment)) {
     return {kUnsupportedDefinition,
-            fmt::format("TiDB cannot give a table that exists the AUTO_INCREMENT column {}. Copy "
+            fmt::format("TiDB cannot add the AUTO_INCREMENT column {} to an existing table. Copy "
                         "the table again with binrelay apply recopy",
                         QuoteName(edit.to->name))};
   }
@@ -216,8 +216,8 @@ Status CheckReadsAlikeAsVirtual(const schema::Column& column, const schema::Tabl
   return {
       kUnsupportedDefinition,
       fmt::format(
-          "TiDB cannot add or change the stored column {}, and a virtual one would "
-          "depend on the time zone of its reader. Copy the table again with binrelay apply recopy",
+          "TiDB cannot add or change the stored column {}, and as a virtual column its value would "
+          "depend on each reader's time zone. Copy the table again with binrelay apply recopy",
           QuoteName(column.name))};
 }
 
@@ -227,9 +227,9 @@ RowGuard ClusteredKeyGuard(const TableName& table) {
                       "table_name = {} AND tidb_pk_type = 'CLUSTERED'",
                       Quoted(table.schema), Quoted(table.table)),
           {kUnsupportedDefinition,
-           "TiDB cannot change a clustered primary key, nor convert a column of one. Copy the "
+           "TiDB cannot change a clustered primary key, nor convert one of its columns. Copy the "
            "table again with binrelay apply recopy. With clustered_keys = false under [target], "
-           "new tables get keys that can change"}};
+           "new tables get primary keys that can be changed"}};
 }
 
 }  // namespace

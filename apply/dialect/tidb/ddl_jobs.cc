@@ -78,10 +78,10 @@ Result<bool> DidJobRun(ServerSession& session, const std::string& evidence) {
     }
   }
   if (!has_run || !was_undone) return has_run;
-  return Status::Diverged(fmt::format(
-      "some of the DDL jobs with the comment {} ran and some did not. Finish the change by hand, "
-      "and skip it",
-      parts.front()));
+  return Status::Diverged(
+      fmt::format("some of the DDL jobs with the comment {} ran and some did not. Finish the "
+                  "change by hand on the target, and then run binrelay apply skip",
+                  parts.front()));
 }
 
 Result<std::string> NameRunningJob(ServerSession& session, std::string_view statement) {

@@ -92,7 +92,9 @@ Status CheckDropsOneAtMost(const Statement& statement, const std::string& sql) {
   const bool drops =
       step.kind == StatementKind::kDropTable || step.kind == StatementKind::kDropView;
   if (!drops || step.objects.size() < 2) return Status::Ok();
-  return Status::Diverged("on TiDB a replacement can drop only one table. Drop the rest by hand");
+  return Status::Diverged(
+      "on TiDB, a statement given to binrelay apply replace can drop only one table. Drop the "
+      "others by hand");
 }
 
 }  // namespace

@@ -90,11 +90,12 @@ Result<std::optional<MariaDbType>> TypeKeptAsText(const TargetColumn& target,
   const std::string types = source.size == 4 ? "inet4" : fmt::format("uuid or {}inet6", kTypeMark);
   return Status(
       kTypeMarkMissing,
-      fmt::format("the target's column {} is {}, and the binlog does not say what the source's {} "
-                  "bytes stand for. If MariaDB has such a type there, end the comment of the "
-                  "target's column with {}{}. If the source has CHAR, end it with {} and its "
-                  "character set. For BINARY, make the target's column binary too",
-                  target.name, target.declared, source.size, kTypeMark, types, kCharsetMark));
+      fmt::format(
+          "the target's column {} is {}, and the binlog does not say which type the source's "
+          "{}-byte value has. If the source's column is a MariaDB UUID or IP address, end the "
+          "comment of the target's column with {}{}. If it is CHAR, end the comment with {} and "
+          "the source's character set. If it is BINARY, make the target's column binary too",
+          target.name, target.declared, source.size, kTypeMark, types, kCharsetMark));
 }
 
 std::string CharsetOfValues(const ColumnInfo& source, const TargetColumn& target,
@@ -171,11 +172,12 @@ Result<std::vector<BoundColumn>> BindColumns(const TableMap& source, const Targe
     const std::size_t index = from.name.empty() ? field : target.Find(from.name).value_or(SIZE_MAX);
     if (index >= target.columns.size()) {
       if (source.columns.size() - field <= target.hidden_hashes) break;
-      return Status(kColumnMissing,
-                    from.name.empty()
-                        ? fmt::format("the source has {} columns, and the target only {}",
-                                      source.columns.size(), target.columns.size())
-                        : "the target lacks the column " + from.name);
+      return Status(
+          kColumnMissing,
+          from.name.empty()
+              ? fmt::format("the table has {} columns on the source, but only {} on the target",
+                            source.columns.size(), target.columns.size())
+              : "the target lacks the column " + from.name);
     }
     const TargetColumn& to = target.columns[index];
     TRY(CheckHolds(to, from));

@@ -87,11 +87,12 @@ Status GeneratedColumns::CheckCanCompute(const Change& change) const {
       (!are_indexed_by_zone() && std::ranges::none_of(zoned_stored_, is_unknown))) {
     return Status::Ok();
   }
-  return {kSourceZoneUnknown,
-          "a generated column or an index depends on the source's time zone, which the target does "
-          "not know. If the source's time_zone is SYSTEM, say what that is with time_zone under "
-          "[[source]], or --time-zone. For a name such as Europe/Berlin, load the target's time "
-          "zone tables"};
+  return {
+      kSourceZoneUnknown,
+      "a generated column or an index depends on the source's time zone, which the target does "
+      "not know. If the source's time_zone is SYSTEM, name the actual zone with time_zone under "
+      "[[source]], or --time-zone. For a name such as Europe/Berlin, load the target's time "
+      "zone tables"};
 }
 
 std::string GeneratedColumns::MatchOf(const RowLiterals& row) const {
@@ -303,10 +304,11 @@ SqlStatement GeneratedColumns::Count(const std::string& condition, std::uint64_t
       .sql = fmt::format("UPDATE {} SET {} WHERE {}", quoted_name_, assignment, condition),
       .expected_rows = expected,
       .if_unexpected = {kGeneratedValueDiffers,
-                        fmt::format("the target does not compute {} as the source did. On the "
-                                    "target, make a stored column a plain one, which then takes "
-                                    "the source's values, or drop the index of a virtual one",
-                                    what)},
+                        fmt::format(
+                            "the target does not compute {} as the source did. If the column is "
+                            "stored, make it a plain column on the target, so that it takes the "
+                            "source's values. If it is virtual, drop its index on the target",
+                            what)},
       .subject = "table " + table_->name.ToString()};
 }
 

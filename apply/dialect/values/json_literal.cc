@@ -58,7 +58,9 @@ Result<std::string> ThroughColumn(const JsonValue& value, ValueTraits traits) {
   }
   if (type.empty() || !traits.has_json_table) {
     return Status::Diverged(
-        fmt::format("a JSON document holds a value of type {}, which SQL cannot make there", code));
+        fmt::format("a JSON document holds a value of the MySQL type number {}, such as a BLOB or "
+                    "BIT, which cannot be written into a document on this target",
+                    code));
   }
   return fmt::format(
       "(SELECT CAST(v AS JSON) FROM JSON_TABLE(JSON_ARRAY({}), '$[0]' COLUMNS (v {} PATH '$')) t)",
@@ -243,7 +245,8 @@ Status AppendJsonEdits(std::string_view quoted_name, Bytes stored, ValueTraits t
 }
 
 Status AppendDoubleLiteral(double value, std::string& out) {
-  if (!std::isfinite(value)) return Status::Diverged("SQL cannot write infinity or NaN");
+  if (!std::isfinite(value))
+    return Status::Diverged("the value is infinity or NaN, which cannot be written in SQL");
   const std::string text = fmt::format("{}", value);
   out += text;
   if (!Contains(text, "e")) out += "e0";

@@ -74,7 +74,8 @@ Status SetCollation(TableBuilder& builder) {
                                       builder.collation_of_database(builder.table.name.schema),
                                       builder.statement.event, builder.server);
   if (!CharsetOf(collation).empty()) return Status::Ok();
-  return Status::NotFound("the default collation of its database is not known");
+  return Status::NotFound("the default collation of the database " + builder.table.name.schema +
+                          " is not known");
 }
 
 // MariaDB then leaves the definition alone, even the keys that it hashes only on request.
@@ -158,7 +159,7 @@ void TableBuilder::Rebind(Expression& expression) const {
 
 Status Mismatch(std::string_view what, std::string_view name) {
   return Status::NotFound(
-      fmt::format("the {} {} does not fit the table as binrelay knows it", what, name));
+      fmt::format("the {} {} does not fit the table definition that binrelay knows", what, name));
 }
 
 Status UnknownClause(const Syntax& syntax) {

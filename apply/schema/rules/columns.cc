@@ -39,7 +39,7 @@ Status CheckMembersSurvive(const Column& column, std::string_view charset) {
                         std::ranges::all_of(column.type.members, IsAscii);
   if (column.type.members.empty() || reads_alike || is_ascii) return Status::Ok();
   return {kDdlOutcomeUnknown,
-          "CONVERT TO may have garbled the members of the column " + column.name};
+          "CONVERT TO may have garbled the ENUM or SET members of the column " + column.name};
 }
 
 class ColumnBuilder {

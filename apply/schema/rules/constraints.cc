@@ -73,7 +73,8 @@ Result<ForeignKey> AsUnderstood(const KeyClause& clause, bool may_copy,
   if (copies || copied == in_place) return copied;
   if (!may_copy) return in_place;
   return Status(kDdlOutcomeUnknown,
-                "a new foreign key depends on whether the server copied the table");
+                "the definition of a new foreign key depends on whether the server copied the "
+                "table, which the binlog does not say");
 }
 
 Status CheckConstraintsExist(const TableBuilder& builder) {

@@ -112,7 +112,8 @@ class IndexBuilder {
       const Index* const index = FindNamed(builder_.before.indexes, tweak.name);
       if (!tweak.new_name || index == nullptr || !index->is_functional()) continue;
       return {kDdlOutcomeUnknown,
-              "the hidden columns of the key " + tweak.name + " may no longer be the last"};
+              "renaming the functional index " + tweak.name +
+                  " may have moved its hidden columns in front of other columns"};
     }
     return Status::Ok();
   }

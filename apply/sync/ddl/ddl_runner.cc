@@ -112,7 +112,7 @@ Status DdlRunner::Report(const Job& job) {
       VerifyPlan(target_.control(), target_.dialect().ddl_traits().version, *job.plan);
   TRY(losses.status().In(excerpt));
   for (const std::string& loss : *losses)
-    log_.Warning(fmt::format("on the target {}, after {}", loss, excerpt));
+    log_.Warning(fmt::format("the target differs from the source: {}, after {}", loss, excerpt));
   return Status::Ok();
 }
 

@@ -37,7 +37,8 @@ Result<Ddl> CreationOfResult(const Ddl& alter) {
   const auto table =
       std::ranges::find(alter.change.tables, false, &schema::TableChange::is_side_effect);
   if (table == alter.change.tables.end() || !table->after || !table->after->has_definition())
-    return Status(kUnsupportedDefinition, "the table's new definition is not known");
+    return Status(kUnsupportedDefinition, "binrelay cannot work out the table's definition after " +
+                                              alter.statement.Excerpt());
   const schema::Table& after = *table->after;
   TRY_ASSIGN(Ddl create, alter.Restated(fmt::format("CREATE TABLE {} {}", QuoteName(after.name),
                                                     TableBodySql(after, alter.source.flavor))));
@@ -161,10 +162,11 @@ Result<Ddl> SchemaChanges::Prepare(const Statement& statement,
       target_.dialect().ddl_traits().is_tidb && statement.kind == StatementKind::kAlterTable &&
       !WasOneStepOnTiDb(*statement.syntax) &&
       store_.catalogue().Find(statement.objects.front().name) == nullptr) {
-    return Status(kDdlHalfDone,
-                  "an earlier release has run some steps of it. Make the rest of the change by "
-                  "hand, and skip " +
-                      statement.Excerpt());
+    return Status(
+        kDdlHalfDone,
+        "an earlier release of binrelay has run some steps of this ALTER TABLE on the target. Make "
+        "the rest of the change by hand, and then run binrelay apply skip. The statement is " +
+            statement.Excerpt());
   }
   TRY_ASSIGN(const schema::SchemaChange missing, source_.FindMissing(statement, !has_begun));
   TRY(store_.ApplyNow(missing));
@@ -339,9 +341,10 @@ Result<Ddl> SchemaChanges::WithoutUnwanted(const Ddl& ddl) const {
   }
   if (kept.size() == statement.objects.size()) return ddl;
   if (!drops) {
-    return Status(
-        kPartlyIncluded,
-        "it is about tables that are included and others that are not: " + statement.Excerpt());
+    return Status(kPartlyIncluded,
+                  "this statement names both tables that are included and tables that are not, so "
+                  "it cannot run on the target as it is: " +
+                      statement.Excerpt());
   }
   const std::string what = statement.kind == StatementKind::kDropTable ? "TABLE" : "VIEW";
   return ddl.Restated("DROP " + what + " IF EXISTS " + Join(kept, ", "));
@@ -363,7 +366,9 @@ Result<SchemaChanges::Omission> SchemaChanges::Rearrange(const Ddl& ddl, StepRun
   const Status outcome = ApplyToSharedViews(ddl, directory_, steps);
   if (outcome.ok()) return std::nullopt;
   if (target_.Classify(outcome) == ErrorClass::kRetryable) return outcome;
-  log_.Warning("leaving out a statement about a view: " + outcome.ToString());
+  log_.Warning("leaving out a statement about the view " +
+               ddl.statement.objects.front().name.ToString() +
+               ", because it failed on the target: " + outcome.ToString());
   return "failed view";
 }
 

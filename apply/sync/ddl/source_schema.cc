@@ -154,8 +154,9 @@ Result<std::shared_ptr<const TableMap>> SourceSchema::Describe(
   if (!table || !table->has_definition()) return layout;
   if (!schema::MatchesLayout(*table, *layout)) {
     log_.Warning("the rows of " + layout->name.ToString() +
-                 " do not fit its known definition. Unless they name their columns, they go to the "
-                 "target's columns in order");
+                 " in the binlog do not fit the definition that binrelay knows for that table. "
+                 "Values are written to the target's columns by position, unless the binlog has "
+                 "column names (binlog_row_metadata = FULL)");
     schema::Table unknown = *table;
     unknown.is_known = false;
     store_.Put(std::move(unknown));
@@ -231,9 +232,9 @@ Status SourceSchema::CheckFindsNoLookalike(const Statement& statement) {
       if (other.table == name.table || !schema::SameName(other.table, name.table)) continue;
       return {
           kNamesCollide,
-          fmt::format("the target ignores the case of names, and has a table {} from before the "
-                      "applier's start. If that is the source's {}, give the statement to "
-                      "binrelay apply replace: {}",
+          fmt::format("the target ignores the case of names, and already had a table {} when the "
+                      "applier first started. If that is the same table as the source's {}, "
+                      "confirm it by running this statement with binrelay apply replace: {}",
                       other.table, name.ToString(), statement.Excerpt())};
     }
   }

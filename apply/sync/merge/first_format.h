@@ -11,7 +11,7 @@ Result<MergedTable> MigrateMergedTable(Bytes stored, const schema::Table* on_tar
 Result<SharedView> MigrateSharedView(Bytes stored);
 
 inline Status MalformedShards() {
-  return Status::Corrupt("the stored state of its shards is malformed");
+  return Status::Corrupt("the merge state in binrelay.shards on the target is malformed");
 }
 
 }  // namespace binrelay

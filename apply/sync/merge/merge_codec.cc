@@ -75,7 +75,9 @@ template <class Record>
 Result<Record> DecodeRecord(Bytes stored) {
   ByteReader in(stored);
   if (in.Varint() > kMergeFormat)
-    return Status::Invalid("it was written by a later version of binrelay");
+    return Status::Invalid(
+        "the merge state in binrelay.shards on the target was written by a later version of "
+        "binrelay");
   Record record;
   RecordCodec<MergeLayout>::Get(in, record);
   return in.finished() ? Result<Record>(std::move(record)) : MalformedShards();

@@ -71,7 +71,9 @@ Result<std::map<std::string, SharedView>> MergeStore::LoadView(const TableName& 
              session_.Query(Select(IsRowOf(view) + " AND view_source <> ''")));
   std::map<std::string, SharedView> sources;
   for (std::size_t row = 0; row < rows.rows.size(); ++row) {
-    TRY_ASSIGN(sources[rows.Text(row, "view_source")], DecodeSharedView(rows.Text(row, "state")));
+    Result<SharedView> state = DecodeSharedView(rows.Text(row, "state"));
+    TRY(state.status().In("view " + view.ToString()));
+    sources[rows.Text(row, "view_source")] = *std::move(state);
   }
   return sources;
 }
@@ -86,7 +88,9 @@ Result<MergedTable> MergeStore::Decode(const TableName& table, Bytes stored) {
   if (NeedsTargetToDecode(stored)) {
     TRY_ASSIGN(on_target, read_table_(table));
   }
-  return DecodeMergedTable(stored, on_target ? &*on_target : nullptr);
+  Result<MergedTable> state = DecodeMergedTable(stored, on_target ? &*on_target : nullptr);
+  TRY(state.status().In("table " + table.ToString()));
+  return state;
 }
 
 Status MergeStore::Write(const TableName& name, const std::string& view_source, Bytes state) {

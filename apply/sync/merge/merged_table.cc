@@ -215,7 +215,8 @@ Result<TableMap> MergedTable::Map(TableMap layout, const Shard& shard) const {
     if (held == shard.columns.end() && !logged.name.empty()) continue;
     if (held == shard.columns.end()) {
       return Status(kShardConflict,
-                    fmt::format("its rows have {} columns, and it is known to have {}",
+                    fmt::format("the shard's rows in the binlog have {} columns, but the "
+                                "definition that binrelay knows for it has {}",
                                 layout.columns.size(), shard.columns.size()));
     }
     const schema::Column& was = DefinitionOf(*held);
@@ -227,9 +228,11 @@ Result<TableMap> MergedTable::Map(TableMap layout, const Shard& shard) const {
     logged.name = column.phase == MergedColumn::Phase::kDropped ? kColumnToLeaveOut : is.name;
     if (&was == &is || column.phase == MergedColumn::Phase::kDropped) continue;
     if (!KeepsMembers(was.type, is.type) || !IsOfKindFor(is.type.name, logged.type)) {
-      return Status(kShardConflict,
-                    fmt::format("its column {} is still {}, and {} has made it {}", was.name,
-                                was.type.Sql(), column.versions.back().first_shard, is.type.Sql()));
+      return Status(
+          kShardConflict,
+          fmt::format("the shard's column {} is still {}, but {} has already changed it to {}, "
+                      "which cannot take the old values",
+                      was.name, was.type.Sql(), column.versions.back().first_shard, is.type.Sql()));
     }
   }
   return layout;

@@ -18,7 +18,7 @@ namespace {
 
 std::string Listed(std::vector<std::string> names) {
   constexpr std::size_t kMost = 8;
-  if (names.empty()) return "shards that were loaded before binrelay";
+  if (names.empty()) return "shards that were loaded without binrelay";
   const std::size_t more = names.size() - std::min(names.size(), kMost);
   names.resize(names.size() - more);
   return Join(names, ", ") + (more == 0 ? "" : fmt::format(" and {} more", more));

@@ -169,8 +169,9 @@ class ShardEditor {
       }
       if (schema::SameName(first.definition.name, column.name) &&
           schema::SameName(versions.back().definition.name, column.name)) {
-        return ShardConflict(fmt::format("it adds {}, and {} added {}", Shown(column),
-                                         first.first_shard, Shown(first.definition)));
+        return ShardConflict(fmt::format("the shard adds the column {}, but {} added it as {}",
+                                         Shown(column), first.first_shard,
+                                         Shown(first.definition)));
       }
     }
     return NewColumn(column, earlier);
@@ -190,9 +191,9 @@ class ShardEditor {
     }
     if (!is_newest) {
       const ColumnVersion& next = versions[held.version + 1];
-      return ShardConflict(fmt::format("it makes its column {} into {}, and {} made it {}",
-                                       from.name, Shown(to), next.first_shard,
-                                       Shown(next.definition)));
+      return ShardConflict(
+          fmt::format("the shard changes its column {} to {}, but {} changed it to {}", from.name,
+                      Shown(to), next.first_shard, Shown(next.definition)));
     }
     if (held.version > 0 && IsSameColumn(versions[held.version - 1].definition, to) &&
         !IsHeldByAnother(held)) {  // It was only tried.
@@ -225,10 +226,10 @@ class ShardEditor {
       const auto namesake = std::ranges::find_if(merged_.order, is_namesake);
       if (namesake == merged_.order.end() || just_dropped_.contains(*namesake)) continue;
       if (!just_dropped_.contains(id) || MayHaveMissedReuse(id)) {
-        return ShardConflict(
-            fmt::format("it gives a column the name {}, which another still has in {}. Once "
-                        "they have dropped or renamed that, resume",
-                        name, merged_.frame.name.ToString()));
+        return ShardConflict(fmt::format(
+            "the shard gives a column the name {}, but another column of {} still has that name. "
+            "Resume once the other shards have dropped or renamed that column",
+            name, merged_.frame.name.ToString()));
       }
       merged_.Drop(id);
     }
@@ -292,7 +293,8 @@ class ShardEditor {
       if (print(present) == print(element)) return Status::Ok();
       if (has_name)
         return ShardConflict(
-            fmt::format("it adds {}, and the merged table has {}", print(element), print(present)));
+            fmt::format("the shard adds {}, but the merged table already has {} under that name",
+                        print(element), print(present)));
     }
     elements.push_back(std::move(element));
     return Status::Ok();
@@ -415,7 +417,7 @@ Status AddShard(MergedTable& merged, const ShardName& name, const schema::Table&
     const std::optional<Shard::Column> found = FindInHistory(merged, shard, column);
     if (!found)
       return ShardConflict(
-          fmt::format("it has the column {}, which the merged table lacks", Shown(column)));
+          fmt::format("the shard has the column {}, which the merged table lacks", Shown(column)));
     shard.columns.push_back(*found);
     Revive(merged, found->id);
   }
@@ -424,7 +426,8 @@ Status AddShard(MergedTable& merged, const ShardName& name, const schema::Table&
     if (merged.columns[id].phase != MergedColumn::Phase::kInUse) {
       shard.dropped.insert(id);
     } else if (merged.knows_all_shards) {
-      return ShardConflict("it lacks the column " + Shown(merged.columns[id].newest()));
+      return ShardConflict(fmt::format("the shard lacks the column {}, which the merged table has",
+                                       Shown(merged.columns[id].newest())));
     }
   }
   merged.shards[name] = std::move(shard);

@@ -17,9 +17,9 @@ std::string_view ObjectionTo(const Statement& statement) {
   const auto& partitions = statement.syntax->partition_change;
   if (partitions && (partitions->verb == kDrop || partitions->verb == kTruncate ||
                      partitions->verb == kExchange)) {
-    return "it would remove or replace the rows of all";
+    return "the statement would remove or replace the rows of all shards in that partition";
   }
-  return statement.objects.size() > 1 ? "it names another table too" : "";
+  return statement.objects.size() > 1 ? "the statement names another table too" : "";
 }
 
 // Whether each shard's rows get other values when it adds the column.
@@ -102,8 +102,8 @@ void TableChanges::WarnOfCascades(const schema::TableChange& change, const Membe
   };
   if (table.is_alone() || cascades(change.before) == cascades(change.after)) return;
   log_.Warning(fmt::format(
-      "{} changes a cascading foreign key. Until every shard of {} has done so, a delete or update "
-      "of a parent can leave other rows there than on the source",
+      "the shard {} changes a cascading foreign key. Until every shard of {} has made the same "
+      "change, deleting or updating a parent row can make the merged table differ from the source",
       table.shard.ToString(), table.destination.ToString()));
 }
 
@@ -152,16 +152,17 @@ Status TableChanges::CheckFills(const Ddl& ddl, const std::vector<ColumnId>& add
     if (!has_rows) continue;
     column.is_fill_accepted = column.is_fill_accepted || ddl.is_accepted;
     const std::string effect = fmt::format(
-        "each shard fills its new column {} with its own time or numbers, and the merged "
-        "table cannot tell their rows apart",
+        "each shard fills the new column {} with its own times or numbers, but the merged table "
+        "does not record which shard a row came from",
         definition.name);
     if (!column.is_fill_accepted) {
       return table.Conflict(effect +
-                            ". To accept other values in the rows that are there, give the "
-                            "statement to binrelay apply replace");
+                            ". To accept different values in the existing rows, run the same "
+                            "statement with binrelay apply replace");
     }
-    log_.Warning(fmt::format("in {}, rows of {} have other values than on the source: {}",
-                             table.destination.ToString(), table.shard.ToString(), effect));
+    log_.Warning(fmt::format(
+        "in {}, the existing rows of {} now have different values than on the source: {}",
+        table.destination.ToString(), table.shard.ToString(), effect));
   }
   return Status::Ok();
 }
@@ -175,8 +176,8 @@ Status TableChanges::CheckFillsOfGhost(const Ddl& ddl, const Membership& table) 
     if (!has_rows) continue;
     return {kUnfaithfulDdl,
             fmt::format("the online schema change of {} has filled its new column {} with times or "
-                        "numbers that the target would not get. To accept other values in the rows "
-                        "that are there, give the RENAME to binrelay apply replace",
+                        "numbers that the target would not get. To accept different values in the "
+                        "existing rows, run the same RENAME with binrelay apply replace",
                         table.shard.ToString(), clause.column.name)};
   }
   return Status::Ok();

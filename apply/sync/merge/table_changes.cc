@@ -93,8 +93,10 @@ Status TableChanges::DropDatabase(const Ddl& ddl) {
   const auto is_table = [](const auto& object) { return object.second == ObjectKind::kTable; };
   if (is_all_ours || std::ranges::none_of(left, is_table))
     return steps_.Drop(ddl, "DATABASE", destination);
-  log_.Warning(fmt::format("the database {} stays, with the tables that may be others', despite {}",
-                           destination.schema, ddl.statement.Excerpt()));
+  log_.Warning(
+      fmt::format("the database {} stays on the target, because it still has tables that may hold "
+                  "rows of other shards or sources. The source ran {}",
+                  destination.schema, ddl.statement.Excerpt()));
   return Status::Ok();
 }
 
@@ -195,9 +197,10 @@ Status TableChanges::Drop(const Ddl& ddl, const TableName& name) {
 // Nothing says which of the table's rows are this shard's.
 void TableChanges::Spare(const Ddl& ddl, const Membership& table) {
   spared_rows_ = true;
-  log_.Warning(fmt::format("the rows of {} stay in {}, which other shards fill too, despite {}",
-                           table.shard.ToString(), table.destination.ToString(),
-                           ddl.statement.Excerpt()));
+  log_.Warning(
+      fmt::format("the rows of {} stay in {}, because they cannot be told from the rows of the "
+                  "other shards. The source ran {}",
+                  table.shard.ToString(), table.destination.ToString(), ddl.statement.Excerpt()));
 }
 
 }  // namespace binrelay

@@ -34,7 +34,8 @@ Status TableChanges::Rename(const Ddl& ddl) {
     if (!is_done && i == 0) return MoveTables(ddl);
     if (!is_done)
       return Status(kShardConflict,
-                    "it renames shards and other tables at once: " + ddl.statement.Excerpt());
+                    "one statement renames both shards of a merged table and other tables: " +
+                        ddl.statement.Excerpt());
   }
   return Status::Ok();
 }
@@ -47,7 +48,8 @@ Result<bool> TableChanges::RenameShard(const Ddl& ddl, const TableName& from, co
   TRY_ASSIGN(std::optional<Membership> enters, directory_.FindOwnerOfGhost(from));
   if (enters && enters->shard.table != to) {
     log_.Info(
-        fmt::format("{} stays off the target, since it is left from an online schema change of {}",
+        fmt::format("{} is not created on the target, because it is a leftover of an online schema "
+                    "change of {}",
                     to.ToString(), enters->shard.ToString()));
     const bool has_ghosts_name = directory_.rules().IsGhostOfShard(to);
     TRY(directory_.RenameGhost(*enters, from, has_ghosts_name ? std::nullopt : std::optional(to)));
@@ -58,8 +60,8 @@ Result<bool> TableChanges::RenameShard(const Ddl& ddl, const TableName& from, co
     if (!IsGhostCopy(from) ||
         (shard.ghost_changes.empty() && !shard.last_step.starts_with(steps_.IdOf("ghost ")))) {
       return enters->Conflict(
-          fmt::format("{} takes its place, and is not known as an altered copy of it; its rows "
-                      "were not applied",
+          fmt::format("a RENAME replaces the shard with {}, which binrelay has not seen being made "
+                      "as an altered copy of the shard. The rows of that table were not applied",
                       from.ToString()));
     }
     TRY(SwapInGhost(ddl, to));
@@ -108,7 +110,8 @@ Status TableChanges::MoveTables(const Ddl& ddl) {
     TRY(table.status());
     if (*table &&
         !((*table)->state.knows_all_shards && (*table)->state.ShardsBut((*table)->shard).empty())) {
-      return (*table)->Conflict("it cannot leave or enter by " + ddl.statement.Excerpt());
+      return (*table)->Conflict("a RENAME cannot move a shard into or out of a merged table: " +
+                                ddl.statement.Excerpt());
     }
   }
   TRY_ASSIGN(const Ddl routed, ddl.Routed(directory_.rules()));

@@ -60,7 +60,8 @@ Result<TableName> ParseDottedName(std::string_view text) {
   TableName name{TakePart(rest)};
   if (rest.starts_with('.')) name.table = TakePart(rest = rest.substr(1));
   if (rest.empty() && !name.schema.empty() && !name.table.empty()) return name;
-  return Status::Invalid(fmt::format("'{}' is not such as shop.orders or shop_*.*", text));
+  return Status::Invalid(fmt::format(
+      "'{}' is not a table pattern. Write DATABASE.TABLE, such as shop.orders or shop_*.*", text));
 }
 
 Result<TablePattern> TablePattern::Parse(std::string_view text) {

@@ -202,7 +202,7 @@ TEST_F(MergeTest, RowsThatNoLongerFitNameBothShards) {
   us().Execute("INSERT INTO brt_2.orders_2 VALUES (1, 'behind', 1)");
   EXPECT_THAT(Settle(), HasSubstr("is still int"));
   EXPECT_THAT(Settle(), AllOf(HasSubstr("us:brt_2.orders_2"),
-                              HasSubstr("default:brt_1.orders_1 has made it text")));
+                              HasSubstr("default:brt_1.orders_1 has already changed it to text")));
 }
 
 TEST_F(MergeTest, ASwapThatOnlyLooksLikeAnOnlineSchemaChangeStops) {
@@ -210,7 +210,7 @@ TEST_F(MergeTest, ASwapThatOnlyLooksLikeAnOnlineSchemaChangeStops) {
   RunAll(eu().sql(), {"USE brt_1", "CREATE TABLE _orders_1_new LIKE orders_1",
                       "INSERT INTO _orders_1_new VALUES (5, 'by hand', 0)",
                       "RENAME TABLE orders_1 TO _orders_1_old, _orders_1_new TO orders_1"});
-  EXPECT_THAT(Settle(), HasSubstr("its rows were not applied"));
+  EXPECT_THAT(Settle(), HasSubstr("The rows of that table were not applied"));
 }
 
 TEST_F(MergeTest, DropDatabaseSparesWhatAnotherDatabaseBrought) {
@@ -312,7 +312,7 @@ TEST_F(MergeTest, OneShardsTimeIsGivenToTheOthersOnlyIfAccepted) {
   Write();
   const std::string change = "ADD at TIMESTAMP(6) DEFAULT CURRENT_TIMESTAMP(6)";
   AlterShard(0, change);
-  EXPECT_THAT(Settle(), HasSubstr("each shard fills its new column at with its own time"));
+  EXPECT_THAT(Settle(), HasSubstr("each shard fills the new column at with its own times"));
   CheckedOutput(relay().Run(
       "apply", {"replace", "ALTER TABLE " + TableOf(0) + " " + change, "--name", "default"}));
   relay().WaitForStatus("has gone on", [](const RelayStatus& status) {
@@ -321,7 +321,7 @@ TEST_F(MergeTest, OneShardsTimeIsGivenToTheOthersOnlyIfAccepted) {
   for (std::size_t shard = 1; shard < 4; ++shard) AlterShard(shard, change);
   EXPECT_EQ(Settle(), "");
   EXPECT_THAT(relay().Log(),
-              HasSubstr("rows of us:brt_2.orders_2 have other values than on the source"));
+              HasSubstr("rows of us:brt_2.orders_2 now have different values than on the source"));
 }
 
 TEST_F(MergeTest, WhatOnlineSchemaChangesLeaveMayBeRenamedBeforeItsDrop) {

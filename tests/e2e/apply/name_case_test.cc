@@ -102,7 +102,7 @@ TEST_F(NameCaseTest, ATableFromBeforeTheHistoryIsNotDroppedForALookalike) {
   RunAll(world().source.sql(),
          {"CREATE TABLE orders (id INT)", "RESET MASTER", "DROP TABLE IF EXISTS Orders"});
   Migration migration = ToFoldingTarget();
-  EXPECT_THAT(migration.WaitUntilStopped(), HasSubstr("has a table orders from before"));
+  EXPECT_THAT(migration.WaitUntilStopped(), HasSubstr("already had a table orders when"));
   migration.Decide({"skip"});
   EXPECT_TRUE(migration.Converges());
 }

@@ -145,7 +145,7 @@ TEST_F(RecopyTest, ARecopyIsRefusedWithoutTheSourceOrBeforeUntil) {
   CheckedOutput(Apply({"resume"}));
   relay().WaitUntilApplied();
   Restart({"--until", "2099-01-01"});
-  EXPECT_THAT(Apply({"recopy", "brt.t"}).err, HasSubstr("without delay and until"));
+  EXPECT_THAT(Apply({"recopy", "brt.t"}).err, HasSubstr("ahead of the delay or until setting"));
   EXPECT_TRUE(EndsEqual());
 }
 

@@ -185,7 +185,7 @@ void Migration::Decide(const Arguments& decision) {
 
 testing::AssertionResult Migration::NeverFellBack() const {
   const std::string log = Log();
-  const std::size_t start = log.find("trying again with more care");
+  const std::size_t start = log.find("retrying the batch in smaller steps");
   if (start == std::string::npos) return testing::AssertionSuccess();
   return testing::AssertionFailure() << log.substr(start, log.find('\n', start) - start);
 }

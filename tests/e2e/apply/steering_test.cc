@@ -46,7 +46,7 @@ TEST_F(SteeringTest, APauseHoldsThroughARestartAndForAStandby) {
   });
   EXPECT_EQ(Rows(), "3");
   EXPECT_THAT(relay().HttpGet("/metrics"), HasSubstr(R"(state="paused"} 1)"));
-  EXPECT_THAT(Apply({"skip"}).err, HasSubstr("none can be skipped"));
+  EXPECT_THAT(Apply({"skip"}).err, HasSubstr("nothing to skip"));
   CheckedOutput(Apply({"resume"}));
   EXPECT_TRUE(EndsEqual());
   Restart({});
@@ -92,7 +92,7 @@ TEST_F(SteeringTest, UntilTakesATomlTimeAndTheEndOfTheBinlog) {
   relay().options().toml = "[target]\nuntil = 2020-03-01T12:00:00+02:00\n";
   Restart({});
   WaitUntilPaused();
-  EXPECT_THAT(relay().Log(), HasSubstr("since until is 2020-03-01T10:00:00"));
+  EXPECT_THAT(relay().Log(), HasSubstr("because until is set to 2020-03-01T10:00:00"));
   EXPECT_EQ(RunBinrelay({"serve", "--until", "soon"}).status, 2);
 }
 
@@ -124,7 +124,7 @@ TEST_F(SteeringTest, ADelayKeepsTheTargetBehindAndCanBePaused) {
   relay().WaitForStatus("lags", [](const RelayStatus& status) {
     return status.applier.state == "applying" && status.applier.lag_seconds > 0.5;
   });
-  EXPECT_THAT(Apply({"recopy", "brt.t"}).err, HasSubstr("without delay"));
+  EXPECT_THAT(Apply({"recopy", "brt.t"}).err, HasSubstr("ahead of the delay or until setting"));
   EXPECT_THAT(CheckedOutput(Apply({"pause"})), HasSubstr("paused at"));
   EXPECT_EQ(Rows(), "2");
 }

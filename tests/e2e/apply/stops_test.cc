@@ -230,7 +230,7 @@ TEST_F(ApplyStopsTest, TheTargetMayHaveMoreColumnsButNotFewer) {
   migration.WaitUntilApplied();
   OnTarget({"ALTER TABLE brt.t DROP n"});
   OnSource({"INSERT INTO t VALUES (1, 2)", "UPDATE t SET n = 3"});
-  ExpectStop(migration, {"the source has 2 columns"});
+  ExpectStop(migration, {"has 2 columns on the source"});
   OnTarget({"ALTER TABLE brt.t ADD n INT", "ALTER TABLE brt.t ADD z INT DEFAULT 9"});
   migration.Decide({"resume"});
   migration.WaitUntilApplied();

@@ -147,9 +147,10 @@ TEST_F(TiDbEdgesTest, AGeneratedQuotientIsNamedSinceItHasFewerDigits) {
             "INSERT INTO t (a) VALUES (1)"});
   migration().WaitUntilApplied();
   EXPECT_EQ(OnTarget("SELECT third FROM brt.t"), "0.3333");
-  EXPECT_THAT(migration().Log(),
-              testing::AllOf(testing::HasSubstr("the generated column third can get other values"),
-                             testing::Not(testing::HasSubstr("the generated column b "))));
+  EXPECT_THAT(
+      migration().Log(),
+      testing::AllOf(testing::HasSubstr("the generated column third can get different values"),
+                     testing::Not(testing::HasSubstr("the generated column b "))));
 }
 
 TEST_F(TiDbEdgesTest, WhatIsLeftOutIsLoggedAndShownByCheck) {

@@ -267,7 +267,7 @@ struct HardCase {
 constexpr auto kHardCases = std::to_array<HardCase>({
     {"auto_increment_zero", "the AUTO_INCREMENT column `seq`"},
     {"json_opaque_scalars", "would round to a double"},
-    {"spatial_srid_values", "a column of type POINT"},
+    {"spatial_srid_values", "which has the type POINT"},
     {"single_byte_charsets", "", "SELECT * FROM c_single_byte_charsets.t ORDER BY k"},
     {"wide_charsets_and_emoji", "", "SELECT * FROM c_wide_charsets_and_emoji.t ORDER BY d, e, k"},
 });

@@ -305,7 +305,7 @@ TEST_F(UnlikeTest, NumberingRowsWithoutAKeyStopsUnlessAccepted) {
 
   OnSource({"CREATE TABLE zeros (v INT)", "INSERT INTO zeros VALUES (0), (0)",
             "ALTER TABLE zeros MODIFY v INT AUTO_INCREMENT PRIMARY KEY"});
-  EXPECT_THAT(migration().WaitUntilStopped(), HasSubstr("numbers the rows that lack a value"));
+  EXPECT_THAT(migration().WaitUntilStopped(), HasSubstr("numbers the rows that have no value yet"));
 }
 
 TEST_F(UnlikeTest, AVolatileDefaultStopsOnlyWhereThereAreRows) {

@@ -60,7 +60,7 @@ TEST_P(CheckTest, ItsStatementsFixAllThatItFinds) {
         "commits do not wait", "a'b.key less has no key", "advice: a'b.t has the engine MyISAM",
         "GRANT LOCK TABLES", "fault: no table is both visible", "fault: it is read-only",
         "max_allowed_packet", "lacks rights in the database binrelay",
-        "fault: a'b.t: its engine is MyISAM"}) {
+        "fault: a'b.t: the table's engine is MyISAM"}) {
     EXPECT_THAT(reports, HasSubstr(finding));
   }
   EXPECT_EQ(reports.find("gtid_mode is OFF") == std::string::npos, is_mariadb);
