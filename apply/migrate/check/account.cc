@@ -30,13 +30,15 @@ Finding LoginFault(const Endpoint& server, const Status& error) {
   const std::string text = "cannot log in: " + error.ToString();
   if (error.Is(kLoginNeedsTls)) return Fault(text, {"-- Connect with ssl-mode=REQUIRED."});
   if (!error.Is(kLoginRefused)) {
-    return Fault(text, {"-- Check the host, the port and ssl-mode, and that the server runs."});
+    return Fault(text,
+                 {"-- Check the host, the port and ssl-mode, and that the server is running."});
   }
   // A server refuses an account that must use TLS just as it does a wrong password.
-  const char* const advice = server.ssl_mode == SslMode::kDisabled
-                                 ? "-- If the account has REQUIRE SSL, it needs ssl-mode=REQUIRED. "
-                                   "Check the password, or else make the account:"
-                                 : "-- Check the password, or else make the account:";
+  const char* const advice =
+      server.ssl_mode == SslMode::kDisabled
+          ? "-- If the account has REQUIRE SSL, it needs ssl-mode=REQUIRED. Check the password. If "
+            "the account does not exist, create it:"
+          : "-- Check the password. If the account does not exist, create it:";
   return Fault(text,
                {advice, fmt::format("CREATE USER {} IDENTIFIED BY '...'", Quoted(server.user))});
 }

@@ -51,7 +51,7 @@ Status DefinitionCheck::Check(const SourceObject& object, const std::string& def
   if (std::ranges::any_of(create.syntax->opaque, [](const std::string& clause) {
         return Contains(clause, "WITH SYSTEM VERSIONING");
       })) {
-    Refuse(object, "it is system-versioned");
+    Refuse(object, "the table is system-versioned");
     return Status::Ok();
   }
   TRY_ASSIGN(const Ddl routed, ddl.Routed(rules_));
@@ -70,9 +70,8 @@ void DefinitionCheck::Refuse(const SourceObject& object, const std::string& why,
   const bool is_left_out = will_copy_ && object.kind == SourceObject::Kind::kView;
   found_.source.push_back((is_fault && !is_left_out ? Fault : Advice)(
       fmt::format("{} cannot take {}: {}{}", target_.dialect().Name(), name, why,
-                  is_left_out ? ". The snapshot leaves it out" : ""),
-      {fmt::format("-- Change that on the source, or leave it out with --exclude '{}'.",
-                   pattern)}));
+                  is_left_out ? ". The snapshot will skip this view" : ""),
+      {fmt::format("-- Fix the cause, or skip this object with --exclude '{}'.", pattern)}));
 }
 
 void DefinitionCheck::CheckName(const SourceObject& object) {
@@ -81,7 +80,8 @@ void DefinitionCheck::CheckName(const SourceObject& object) {
   const TableName& first =
       by_folded_name_.try_emplace(schema::FoldCase(destination), destination).first->second;
   if (first != destination)
-    Refuse(object, "it ignores the case of names, and would take it for " + first.ToString());
+    Refuse(object,
+           "the target ignores the case of names, so this name collides with " + first.ToString());
 }
 
 Status DefinitionCheck::CheckPlan(const SourceObject& object, const Ddl& routed) {
@@ -125,7 +125,7 @@ Status DefinitionCheck::CheckReferences(const SourceObject& object, const Statem
     const Result<ObjectKind> kind = KindOf(target_.control(), rules_.Destination(name));
     if (kind.status().code() != Status::Code::kServer) TRY(kind.status());
     if (kind.ok() && *kind != ObjectKind::kNone) continue;
-    Refuse(object, "it needs " + name.ToString() + ", which is not included",
+    Refuse(object, "it refers to " + name.ToString() + ", which is not included",
            will_copy_ || object.kind == SourceObject::Kind::kTable);
   }
   return Status::Ok();
@@ -137,10 +137,10 @@ Status DefinitionCheck::CheckView(const SourceObject& view, const Statement& cre
       source_.reader.session().Execute("SELECT 1 FROM " + QuoteName(view.name) + " LIMIT 0");
   if (read.code() != Status::Code::kServer) TRY(read);
   if (read.server_errno() == kInvalidView) {
-    Refuse(
-        view,
-        "it cannot be read on the source either, as when a table or a column that it names is gone",
-        will_copy_);
+    Refuse(view,
+           "the view cannot be read on the source either. A table or column that it uses may have "
+           "been dropped",
+           will_copy_);
   }
   for (const TableName& function : StoredFunctionsOf(create)) {
     if (!target_.dialect().ddl_traits().is_tidb && rules_.Includes({function.schema})) continue;
@@ -150,8 +150,8 @@ Status DefinitionCheck::CheckView(const SourceObject& view, const Statement& cre
                                           Quoted(function.schema), Quoted(function.table))));
     if (found.rows.empty())
       Refuse(view,
-             "it calls the stored function " + function.ToString() +
-                 ", which has to be created there first",
+             "the view calls the stored function " + function.ToString() +
+                 ", which must be created on the target first",
              will_copy_);
   }
   return Status::Ok();
@@ -167,7 +167,8 @@ Status DefinitionCheck::CheckPlace(const SourceObject& object, const schema::Tab
     for (const schema::Column& column : routed.columns) {
       if (will_copy_ && (*present)->has_definition() && !column.is_generated() &&
           !schema::FindNamed((*present)->columns, column.name)) {
-        Refuse(object, "its table " + routed.name.ToString() + " lacks the column " + column.name);
+        Refuse(object,
+               "the target's table " + routed.name.ToString() + " lacks the column " + column.name);
       }
     }
     return Status::Ok();
@@ -176,12 +177,13 @@ Status DefinitionCheck::CheckPlace(const SourceObject& object, const schema::Tab
     const TableName name{routed.name.schema, schema::FoldCase(key.name)};
     const TableName& first = by_foreign_key_.try_emplace(name, routed.name).first->second;
     if (first != routed.name && !traits.is_tidb)
-      Refuse(object, first.ToString() + " has a foreign key named " + key.name + " too");
+      Refuse(object, first.ToString() + " already has a foreign key named " + key.name);
   }
   const auto space = routed.options.find("TABLESPACE");
   if (space != routed.options.end() && !Contains(space->second, "innodb_") &&
       traits.version.flavor == server_.version.flavor && !traits.is_tidb) {
-    Refuse(object, "the tablespace " + space->second + " has to be created there first", false);
+    Refuse(object, "the tablespace " + space->second + " must be created on the target first",
+           false);
   }
   return Status::Ok();
 }

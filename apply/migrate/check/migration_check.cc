@@ -42,7 +42,7 @@ class MigrationCheck {
     std::erase_if(objects,
                   [this](const SourceObject& object) { return !rules_.Includes(object.name); });
     if (std::ranges::count(objects, Kind::kTable, &SourceObject::kind) == 0) {
-      const std::string text = "no table is both visible and included, so none was checked";
+      const std::string text = "the account cannot see any included table, so no table was checked";
       found_.source.push_back(
           source_.rights.Missing({"SELECT"}, "").empty()
               ? Advice(text, {"-- Check include and exclude."})
@@ -68,20 +68,21 @@ class MigrationCheck {
       return facts.Get(name) == source_.facts.Get(name);
     };
     if (std::ranges::all_of(std::array{"server_uuid", "hostname", "port", "datadir"}, is_shared)) {
-      found_.target.push_back(Fault("it is the source itself", {"-- Give another --target."}));
+      found_.target.push_back(
+          Fault("the target is the same server as the source", {"-- Give another --target."}));
     }
     const bool is_exempt = facts.Get("super_read_only") != "ON" &&
                            (rights_.Missing({"SUPER"}, "").empty() ||
                             rights_.Missing({"CONNECTION_ADMIN"}, "").empty() ||
                             rights_.Missing({"READ_ONLY ADMIN"}, "").empty());
     if (facts.Get("read_only") == "ON" && !is_exempt) {
-      found_.target.push_back(Fault("it is read-only", {"SET GLOBAL read_only = OFF"}));
+      found_.target.push_back(Fault("the target is read-only", {"SET GLOBAL read_only = OFF"}));
     }
     const std::string_view largest = source_.facts.Get("max_allowed_packet");
     if (ParseUnsigned(facts.Get("max_allowed_packet")) < ParseUnsigned(largest)) {
-      found_.target.push_back(
-          Advice("its max_allowed_packet is below the source's, so it may refuse a large row",
-                 {fmt::format("SET GLOBAL max_allowed_packet = {}", largest)}));
+      found_.target.push_back(Advice(
+          "max_allowed_packet is lower than on the source, so the target may refuse a large row",
+          {fmt::format("SET GLOBAL max_allowed_packet = {}", largest)}));
     }
   }
 
@@ -103,10 +104,10 @@ class MigrationCheck {
     TRY(session.Execute("UNLOCK TABLES"));
     TRY(session.Execute("SET SESSION autocommit = 1"));
     if (taken.Is(kSourceLockBusy)) {
-      found_.source.push_back(
-          Advice("a snapshot would be " + taken.ToString(), {"-- It tries until that has ended."}));
+      found_.source.push_back(Advice("a snapshot would be " + taken.ToString(),
+                                     {"-- The snapshot keeps trying until it gets the lock."}));
     } else if (taken.Is(kSourceLockDenied)) {
-      found_.source.push_back(Fault("a snapshot needs a lock, and " + taken.ToString(),
+      found_.source.push_back(Fault("a snapshot needs a lock, but " + taken.ToString(),
                                     {source_.rights.Grant({"LOCK TABLES"})}));
     }
     return taken.code() == Status::Code::kIo && !taken.Is(kSourceLockBusy) ? taken : Status::Ok();
@@ -120,7 +121,7 @@ class MigrationCheck {
     const std::vector<std::string> missing = rights_.Missing(wanted, schema);
     if (missing.empty()) return;
     found_.target.push_back(
-        Fault(fmt::format("the account lacks rights in the database {}", schema),
+        Fault(fmt::format("the account lacks privileges on the database {}", schema),
               {rights_.Grant(missing, schema)}));
   }
 
@@ -151,14 +152,14 @@ class MigrationCheck {
                  to_innodb));
     } else if (!IsTransactionalEngine(object.engine)) {
       found_.source.push_back(SnapshotFault(
-          fmt::format("{} has the engine {}, which a snapshot refuses", name, object.engine),
+          fmt::format("{} has the engine {}, which a snapshot cannot copy", name, object.engine),
           to_innodb));
     }
     TRY_ASSIGN(const TargetTable table,
                TargetTable::Describe(source_.reader.session(), object.name));
     if (!table.Key().empty()) return Status::Ok();
     found_.source.push_back(
-        Advice(name + " has no key, so each update or delete searches the target's table",
+        Advice(name + " has no key, so each update or delete scans the whole table on the target",
                KeyFix(table, definition)));
     return Status::Ok();
   }
@@ -166,13 +167,13 @@ class MigrationCheck {
   std::vector<std::string> KeyFix(const TargetTable& table, const std::string& definition) const {
     if (std::ranges::any_of(table.columns, &TargetColumn::counts_up) || table.Find("row_id") ||
         Contains(definition, "PARTITION BY")) {
-      return {"-- Add a primary key of columns that tell its rows apart."};
+      return {"-- Add a primary key on columns that identify each row."};
     }
     const bool can_hide =
         source_.facts.is_mariadb() || VersionNumber(source_.facts.Get("version")) >= 80023;
     return {
-        "-- Run this before the snapshot or dump. Later the applier stops at it, since the target "
-        "could number the rows differently.",
+        "-- Run this before the snapshot or dump. If you run it later, the applier stops, because "
+        "the target could number the rows differently.",
         fmt::format("ALTER TABLE {} ADD COLUMN row_id BIGINT UNSIGNED{} AUTO_INCREMENT PRIMARY KEY",
                     QuoteName(table.name), can_hide ? " INVISIBLE" : "")};
   }
@@ -184,8 +185,9 @@ class MigrationCheck {
       found_.target.push_back(Fault(name.ToString() + ": " + obstacle->what, {obstacle->fix}));
     TRY_ASSIGN(const bool is_in_the_way, is_first_copy_ ? ShowsRows(target_, name) : false);
     if (is_in_the_way) {
-      found_.target.push_back(Fault(name.ToString() + " has rows, which a snapshot refuses",
-                                    {"-- Empty it, or leave it out with --exclude."}));
+      found_.target.push_back(
+          Fault(name.ToString() + " has rows, but a snapshot needs an empty table",
+                {"-- Empty the table, or skip it with --exclude."}));
     }
     return Status::Ok();
   }
@@ -226,10 +228,11 @@ Result<MigrationFindings> CheckMigration(ExaminedSource& source, Target& target,
 
 Findings CheckKindOfKeys(const Target& target, bool has_clustered_keys) {
   if (!has_clustered_keys || !target.dialect().ddl_traits().is_tidb) return {};
-  return {Advice(
-      "new tables get clustered primary keys, which are faster and smaller but can never change; "
-      "an ALTER of one on the source would stop the applier",
-      {"-- If keys may change during the migration, set clustered_keys = false under [target]."})};
+  return {
+      Advice("new tables get clustered primary keys, which are faster and smaller, but cannot be "
+             "altered. If the source alters a primary key, the applier will stop",
+             {"-- If primary keys may change during the migration, set clustered_keys = false "
+              "under [target]."})};
 }
 
 }  // namespace binrelay

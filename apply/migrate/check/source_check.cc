@@ -31,8 +31,9 @@ class SourceCheck {
 
   Result<Findings> Run(Waiter& waiter) {
     if (Get("log_bin") != "ON") {
-      return Findings{Fault("it writes no binlog",
-                            {"-- Restart it with log_bin = binlog and a server_id in my.cnf."})};
+      return Findings{
+          Fault("the source writes no binlog",
+                {"-- Restart the source with log_bin = binlog and a server_id in my.cnf."})};
     }
     TRY(CheckRights(waiter));
     CheckGtids();
@@ -57,14 +58,15 @@ class SourceCheck {
     const Status dump = waiter.Await(TryDump(waiter.loop().runtime(), use_.endpoint));
     if (dump.code() == Status::Code::kIo) return dump;
     if (IsDenial(dump))
-      Add(true, "the account may not replicate", {rights.Grant({"REPLICATION SLAVE"})});
+      Add(true, "the account lacks the privilege to replicate",
+          {rights.Grant({"REPLICATION SLAVE"})});
 
     const Status end = source_.reader.ReadEnd().status();
     if (!IsDenial(end)) TRY(end);
     if (IsDenial(end)) {
       Add(use_.starts_at_latest || use_.is_copied,
-          "the account may not ask where the binlog ends, which --start latest, a snapshot, diff "
-          "and cutover need",
+          "the account may not read the current binlog position. --start latest, a snapshot, diff "
+          "and cutover need that position",
           {rights.Grant({is_mariadb() ? "BINLOG MONITOR" : "REPLICATION CLIENT"})});
     }
     return Status::Ok();
@@ -74,39 +76,41 @@ class SourceCheck {
     if (!is_mariadb() && Get("gtid_mode") != "ON") {
       std::vector<std::string> steps = {
           source_.Set("enforce_gtid_consistency", "WARN"),
-          "-- Go on once the usual work logs no warning about GTID consistency.",
+          "-- Continue once your normal workload causes no warnings about GTID consistency.",
           source_.Set("enforce_gtid_consistency", "ON")};
       if (Get("gtid_mode") == "OFF") steps.push_back(source_.Set("gtid_mode", "OFF_PERMISSIVE"));
       steps.push_back(source_.Set("gtid_mode", "ON_PERMISSIVE"));
-      steps.emplace_back("-- Wait until the status Ongoing_anonymous_transaction_count is 0.");
+      steps.emplace_back(
+          "-- Wait until the status variable Ongoing_anonymous_transaction_count is 0.");
       steps.emplace_back("-- Wait until every replica and the relay have caught up.");
       steps.push_back(source_.Set("gtid_mode", "ON"));
       Add(use_.fails_over,
-          fmt::format("gtid_mode is {}, and only GTIDs survive a failover", Get("gtid_mode")),
+          fmt::format("gtid_mode is {}, but following a failover needs GTIDs", Get("gtid_mode")),
           steps);
     }
     const std::string name =
         Get("log_replica_updates").empty() ? "log_slave_updates" : "log_replica_updates";
     if (Get(name) == "OFF") {
       Add(use_.fails_over,
-          name + " is OFF, so its binlog lacks whatever it replicates from another server",
-          {fmt::format("-- Restart it with {} = ON in my.cnf.", name)});
+          name +
+              " is OFF, so the source's binlog lacks the changes that it replicates from other "
+              "servers",
+          {fmt::format("-- Restart the source with {} = ON in my.cnf.", name)});
     }
   }
 
   void CheckDurability() {
     if (Get("sync_binlog") != "1") {
       Add(false,
-          fmt::format(
-              "sync_binlog is {}. After a power loss the relay could have more than the source, "
-              "and would then stop",
-              Get("sync_binlog")),
+          fmt::format("sync_binlog is {}. After a power loss the source could lack transactions "
+                      "that the relay already has, and the relay would then stop",
+                      Get("sync_binlog")),
           {source_.Set("sync_binlog", "1")});
     }
     if (!use_.is_encrypted && (Get("binlog_encryption") == "ON" || Get("encrypt_binlog") == "ON")) {
       Add(false,
-          "its binlogs are encrypted, but it sends them decrypted, and the relay stores them "
-          "unencrypted",
+          "the source's binlogs are encrypted, but the source sends them decrypted, and the relay "
+          "stores them unencrypted",
           {"-- Give the relay a key_file under [encryption]."});
     }
   }
@@ -117,9 +121,9 @@ class SourceCheck {
     if (seconds == 0 || seconds >= kDaySeconds || Get("binlog_expire_logs_auto_purge") == "OFF")
       return;
     Add(false,
-        fmt::format(
-            "it purges binlogs after {} seconds, so a relay that is down for longer has a gap",
-            seconds),
+        fmt::format("the source purges binlogs after {} seconds, so a relay that is down for "
+                    "longer will miss transactions",
+                    seconds),
         {source_.Set("binlog_expire_logs_seconds", std::to_string(3 * kDaySeconds))});
   }
 
@@ -132,17 +136,19 @@ class SourceCheck {
     if (setting.status().code() == Status::Code::kServer) {
       if (!Get("basedir").starts_with("/rdsdbbin/")) return Status::Ok();
       Add(false,
-          "it runs on RDS, and the account may not read how long that keeps binlogs. By default "
-          "they go within minutes",
-          {"-- See what CALL mysql.rds_show_configuration says, and if need be:", fix});
+          "the source runs on RDS, and the account may not read the binlog retention setting. By "
+          "default RDS purges binlogs within minutes",
+          {"-- Check the setting with CALL mysql.rds_show_configuration. If it is too short, run:",
+           fix});
       return Status::Ok();
     }
     TRY(setting.status());
     const std::uint64_t hours = ParseUnsigned(setting->Text(0, "hours")).value_or(0);
     if (setting->rows.empty() || hours >= kDayHours) return Status::Ok();
     Add(false,
-        fmt::format("RDS purges its binlogs {}, so a relay that is down for longer has a gap",
-                    hours == 0 ? "within minutes" : fmt::format("after {} hours", hours)),
+        fmt::format(
+            "RDS purges its binlogs {}, so a relay that is down for longer will miss transactions",
+            hours == 0 ? "within minutes" : fmt::format("after {} hours", hours)),
         {fix});
     return Status::Ok();
   }
@@ -150,21 +156,21 @@ class SourceCheck {
   void CheckSemiSync() {
     for (const char* name : {"rpl_semi_sync_source_enabled", "rpl_semi_sync_master_enabled"}) {
       if (Get(name) == "OFF")
-        Add(false, "semi-sync is disabled, so commits do not wait", {source_.Set(name, "ON")});
+        Add(false, "semi-sync is disabled, so commits do not wait for the relay",
+            {source_.Set(name, "ON")});
       if (!Get(name).empty()) return;
     }
     const std::string role = Get("log_replica_updates").empty() ? "master" : "source";
-    Add(false, "it has no semi-sync plugin, so commits do not wait",
+    Add(false, "the source has no semi-sync plugin, so commits do not wait for the relay",
         {fmt::format("INSTALL PLUGIN rpl_semi_sync_{0} SONAME 'semisync_{0}.so'", role),
          source_.Set("rpl_semi_sync_" + role + "_enabled", "ON")});
   }
 
   void CheckRowFormat() {
     if (Get("binlog_format") != "ROW") {
-      Add(true,
-          fmt::format("binlog_format is {}, and the applier takes only rows", Get("binlog_format")),
+      Add(true, fmt::format("binlog_format is {}, but the applier needs ROW", Get("binlog_format")),
           {source_.Set("binlog_format", "ROW"),
-           "-- It holds for sessions that connect afterwards."});
+           "-- This affects only sessions that connect afterwards."});
     }
     if (Get("binlog_row_image") != "FULL") {
       Add(false,
@@ -173,7 +179,9 @@ class SourceCheck {
           {source_.Set("binlog_row_image", "FULL")});
     }
     if (!Get("binlog_row_metadata").empty() && Get("binlog_row_metadata") != "FULL") {
-      Add(false, "the binlog does not name columns, so the target's must be in the source's order",
+      Add(false,
+          "the binlog does not name columns, so each table on the target must have its columns in "
+          "the same order as on the source",
           {source_.Set("binlog_row_metadata", "FULL")});
     }
   }

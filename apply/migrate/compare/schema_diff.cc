@@ -46,7 +46,8 @@ Result<std::vector<std::string>> DiffShardDefinition(const Sides::Shard& shard,
   if (!own || (!own->has_definition() && !found.has_definition()))
     return std::vector<std::string>();
   if (!own->has_definition() || !found.has_definition())
-    return std::vector<std::string>{"its definitions cannot be compared"};
+    return std::vector<std::string>{
+        "the definitions on the source and the target cannot be compared"};
   const schema::ServerVersion version = shard.source->version();
   const schema::Table wanted =
       Translator(version, target).Translate(RouteTable(*own, shard.source->rules, version));

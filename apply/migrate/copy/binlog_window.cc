@@ -43,7 +43,9 @@ Result<StreamStart> AwaitStored(const Feed& feed, Waiter& waiter, const Position
   Result<StreamStart> start = FindStart(
       *feed.reader, *view, StartPoint{StartPoint::Kind::kPosition, position}, view->End().epoch);
   // The relay may be just about to follow another server.
-  if (!start.ok()) return Status::Io("the source's own position: " + start.status().ToString());
+  if (!start.ok())
+    return Status::Io("finding the source's current position in the stored binlog: " +
+                      start.status().ToString());
   return start;
 }
 
@@ -53,7 +55,8 @@ Result<Bookmark> ReadWindow(const Feed& feed, Waiter& waiter, const StreamStart&
   ChangeStream stream(feed.reader, feed.view.Get(), start);
   for (unsigned steps = 1; stream.place() < end; ++steps) {
     TRY_ASSIGN(const bool moved, stream.Step(handler));
-    if (!moved) return Status::Io("the store ends before a place that it has had");
+    if (!moved)
+      return Status::Io("the stored binlog ends before a position that it contained earlier");
     if (steps % kStepsBetweenPolls == 0) TRY(waiter.Poll());
   }
   return stream.bookmark();

@@ -82,7 +82,8 @@ class CatchUpPass final : public QuietHandler {
     }
     for (const auto& [link, op] : context_.graph.KnockOnEffects(fired_)) {
       if (CopyJob* const job = NeedsCascade(*link, op))
-        GiveUp(*job, "a chain of cascades through " + link->parent.ToString() + " has reached it");
+        GiveUp(*job, "a chain of cascading foreign keys through " + link->parent.ToString() +
+                         " has changed the table's rows");
     }
     return FlushAll();
   }
@@ -117,7 +118,8 @@ class CatchUpPass final : public QuietHandler {
       if (found == descendants_.end()) continue;
       if (!renames && !(changed_.contains(name) && MayMoveColumns(statement))) continue;
       for (CopyJob* job : found->second)
-        GiveUp(*job, "its parent has had DDL: " + statement.Excerpt());
+        GiveUp(*job, fmt::format("the source ran DDL on the parent table {}: {}", name.ToString(),
+                                 statement.Excerpt()));
     }
     return Status::Ok();
   }
@@ -147,7 +149,8 @@ class CatchUpPass final : public QuietHandler {
 
   Status Bind(RowWatch& watch) const {
     const CopyJob& job = *watch.job;
-    if (!job.order) return Status::NotFound("it has changed, and has no key");
+    if (!job.order)
+      return Status::NotFound("the table has no key, and its rows changed during the copy");
     const schema::TablePointer logged = context_.catalogue.Find(watch.layout.name);
     if (!logged || !logged->has_definition() || !schema::MatchesLayout(*logged, watch.layout))
       return Status::NotFound("the definition of " + watch.layout.name.ToString() +
@@ -160,7 +163,9 @@ class CatchUpPass final : public QuietHandler {
     for (std::size_t i = 0; i < names.size(); ++i) {
       const std::string& name = watch.link ? watch.link->parent_columns.at(i) : names[i];
       const schema::Column* const column = schema::FindNamed(logged->columns, name);
-      if (column == nullptr) return Status::NotFound("the column " + name + " is not known");
+      if (column == nullptr)
+        return Status::NotFound(
+            fmt::format("the column {}.{} is not known", watch.layout.name.ToString(), name));
       watch.layout.columns[static_cast<std::size_t>(column - logged->columns.data())].name =
           names[i];
     }
@@ -170,7 +175,7 @@ class CatchUpPass final : public QuietHandler {
     const auto collation = [](const BoundColumn& column) { return column.target->collation; };
     if (watch.link &&
         !std::ranges::equal(watch.on_source, watch.on_target, {}, collation, collation))
-      return Status::NotFound("its foreign key has another collation on the target");
+      return Status::NotFound("the table's foreign key has a different collation on the target");
     return Status::Ok();
   }
 
@@ -180,7 +185,8 @@ class CatchUpPass final : public QuietHandler {
       if (!link->IsFiredBy(change) || NeedsCascade(*link, change.op) == nullptr)
         return Status::Ok();
       if (link->ActionOn(change.op) == Link::Action::kSetNull)
-        return Status::NotFound("a change of " + link->parent.ToString() + " has set NULLs in it");
+        return Status::NotFound("a change of " + link->parent.ToString() +
+                                " has set NULLs in the table through a foreign key");
     }
     TRY(watch.binding);
     const bool is_exact = watch.link == nullptr;

@@ -185,7 +185,7 @@ SqlStatement RoundLedger::Update(std::uint64_t part, const std::string& assignme
   return {.sql = fmt::format("UPDATE {} SET {} WHERE {} AND part = {} AND round = {}", kCopiesTable,
                              assignments, condition_, part, round_),
           .expected_rows = 1,
-          .if_unexpected = {kCopyReplaced, "its copy has begun anew meanwhile"}};
+          .if_unexpected = {kCopyReplaced, "the table's copy has been restarted in the meantime"}};
 }
 
 Result<bool> HasTablesInCopy(ServerSession& session, const std::string& name) {

@@ -34,7 +34,8 @@ auto FlagsOfRecord(Record& record) {
 }
 
 Status UnreadableCopy() {
-  return {kCheckpointTooNew, "binrelay.copies has a row of a later version of binrelay"};
+  return {kCheckpointTooNew,
+          "binrelay.copies has a row that was written by a later version of binrelay"};
 }
 
 }  // namespace

@@ -157,7 +157,7 @@ Status CopyRound::Describe(CopyJob& job, Target& target) {
   job.order = KeyOrder::Of(job.copy.source, scene_->catalogue.Find(record.table).get());
   const std::string key = job.order ? job.order->OrderBy() : "";
   if (record.phase == CopyRecord::Phase::kFilling && !record.is_complete() && key != record.key)
-    return {kColumnMissing, "its key on the source has changed"};
+    return {kColumnMissing, "the table's key on the source has changed during the copy"};
   record.key = key;
   record.columns = job.copy.ColumnList();
   return Status::Ok();

@@ -30,8 +30,11 @@ Status CheckEngineCanBeCopied(const Statement& create) {
   std::string name = engine == nullptr ? "innodb" : ToLower(*engine);
   std::erase(name, '`');
   if (IsTransactionalEngine(name) || schema::LacksRollback(name)) return Status::Ok();
-  return {kEngineHasNoSnapshots,
-          fmt::format("its engine {} cannot be copied; exclude it, or make it InnoDB", *engine)};
+  return {
+      kEngineHasNoSnapshots,
+      fmt::format(
+          "a table with the engine {} cannot be copied. Exclude the table, or convert it to InnoDB",
+          *engine)};
 }
 
 }  // namespace

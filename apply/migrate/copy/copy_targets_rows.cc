@@ -86,9 +86,9 @@ Status CopyTargets::DeleteAll(ServerSession& writer, const CopyRecord& record) {
 
 Status CopyTargets::Mixed(const CopyRecord& record) const {
   return {kCopyMixed,
-          fmt::format("{} has rows of a copy that must begin anew, which cannot be told from rows "
-                      "that others have put there. On the target, delete the rows that came from "
-                      "this source's {}, and then run: {}",
+          fmt::format("the copy into {} must start over, but its rows cannot be told from rows "
+                      "that others have written to that table. On the target, delete the rows that "
+                      "came from this source's {}, and then run: {}",
                       record.destination.ToString(), record.table.ToString(),
                       copies_.RemovalOfRanges(record.table))};
 }
@@ -101,7 +101,10 @@ Status CopyTargets::CheckNotFiltered(const TableName& table,
     TRY_ASSIGN(const std::optional<ImportRecord> import, ledger_.ReadImport());
     if (import && import->phase != ImportRecord::Phase::kDone) break;
     return CannotRecopy(
-        table, fmt::format("a filter ignores its {}, so the target is meant to differ", kind));
+        table,
+        fmt::format(
+            "a filter ignores its {} statements, so the target is meant to differ from the source",
+            kind));
   }
   return Status::Ok();
 }
@@ -113,15 +116,17 @@ Status CopyTargets::CheckIsMirror(const TableName& table) {
   if (ShardDirectory* const directory = context_.schema.directory()) {
     TRY_ASSIGN(const std::optional<Membership> found, directory->Join(table));
     if (found && !found->is_alone())
-      return refuse("nothing tells its rows from other shards' in " + destination.ToString());
+      return refuse("its rows cannot be told from the rows of other shards in " +
+                    destination.ToString());
   }
   const Result<bool> has_rows = HasRows(session_, destination);
   if (IsMissing(has_rows.status()) || (has_rows.ok() && !*has_rows)) return Status::Ok();
   TRY(has_rows.status());
   TRY_ASSIGN(const std::set<std::string> others, OtherWritersOf(destination));
   if (others.empty()) return Status::Ok();
-  return refuse(fmt::format("the applier '{}' may have rows in {} too. If not, empty it first",
-                            *others.begin(), destination.ToString()));
+  return refuse(fmt::format(
+      "the applier '{}' may have rows in {} too. If it has none, empty that table first",
+      *others.begin(), destination.ToString()));
 }
 
 Status CopyTargets::CheckHasColumns(const TableName& table) {
@@ -130,8 +135,8 @@ Status CopyTargets::CheckHasColumns(const TableName& table) {
   TRY_ASSIGN(const TargetTable there, TargetTable::Describe(session_, rules_.Destination(table)));
   for (const schema::Column& column : model->columns) {
     if (column.is_generated() || there.Find(column.name)) continue;
-    return CannotRecopy(table, fmt::format("the target lacks its column {}. Drop the table there, "
-                                           "and recopy makes it anew",
+    return CannotRecopy(table, fmt::format("the target lacks its column {}. Drop the table on the "
+                                           "target, and recopy will create it again",
                                            column.name));
   }
   return Status::Ok();

@@ -149,10 +149,11 @@ Result<Statement> MakeDefinitionExact(Statement shown, SourceReader& source,
     TRY(mender.MendDefault(column));
     TRY_ASSIGN(const bool is_sure, mender.MendMembers(column));
     if (is_sure) continue;
-    log.Warning(fmt::format(
-        "no row has a member of {}.{} that the source shows with a '?'. If that stands for another "
-        "character, such as an emoji, alter the column on the target",
-        table.name.ToString(), column.name));
+    log.Warning(
+        fmt::format("the source shows a '?' in an ENUM or SET member of {}.{}, and no row has that "
+                    "member, so its real value is unknown. If the '?' stands for another "
+                    "character, such as an emoji, alter the column on the target",
+                    table.name.ToString(), column.name));
   }
   if (table == as_shown) return shown;
   const std::string* const counter = shown.syntax->Option("AUTO_INCREMENT");

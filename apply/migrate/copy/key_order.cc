@@ -29,7 +29,8 @@ std::string AsUnsigned(const TargetColumn& column) {
 Result<std::string> KeyLiteral(const TargetColumn& column, const std::string& value) {
   if (IsKeyedByNumber(column)) {
     if (value.empty() || value.find_first_not_of("0123456789.e+-") != std::string::npos)
-      return Status::Corrupt("the key of a range is no number");
+      return Status::Corrupt(
+          "a key range saved in binrelay.copies has a value that is not a number");
     return value;
   }
   if (column.type.ends_with("binary") || column.type.ends_with("blob"))
@@ -103,7 +104,8 @@ Result<std::string> KeyOrder::Condition(const KeyRange& range) const {
 // It is spelled out part by part, since servers use no index for (a,b) > (1,2).
 Result<std::string> KeyOrder::Compare(const KeyValues& values, bool wants_later) const {
   if (values.empty()) return "TRUE";
-  if (values.size() != parts_.size()) return Status::Corrupt("a range is of another key");
+  if (values.size() != parts_.size())
+    return Status::Corrupt("a key range saved in binrelay.copies does not match the table's key");
   std::vector<std::string> cases;
   std::string same;
   for (std::size_t i = 0; i < parts_.size(); ++i) {

@@ -81,11 +81,12 @@ class RuleReviewer {
     if (fill == TableFill::kMissing) {
       review_.faults.emplace(table, name + " is newly included, and the target lacks it");
     } else if (fill == TableFill::kEmpty && own == TableFill::kFilled) {
-      review_.doubts.emplace(table, name + " is newly included, and is empty only on the target");
+      review_.doubts.emplace(
+          table, name + " is newly included, and is empty on the target but not on the source");
     } else if (own != TableFill::kEmpty) {
       context_.log.Warning(name +
-                           " is newly included, and is not copied. The target must have its rows "
-                           "as of the checkpoint; binrelay diff compares them");
+                           " is newly included, and is not copied. The target must already have "
+                           "the table's rows as of the checkpoint. Check that with binrelay diff");
     }
     return Status::Ok();
   }
@@ -101,12 +102,12 @@ class RuleReviewer {
     const TableName before = applied_.rules.Destination(table), now = rules_.Destination(table);
     TRY_ASSIGN(const TableFill old_fill, FillOf(context_.target.control(), before));
     TRY_ASSIGN(const TableFill new_fill, FillOf(context_.target.control(), now));
-    const std::string moved = fmt::format("{} went to {}, and is now routed to {}",
+    const std::string moved = fmt::format("{} was routed to {}, and is now routed to {}",
                                           table.ToString(), before.ToString(), now.ToString());
     if (new_fill == TableFill::kMissing) {
       review_.faults.emplace(table, moved + ", which the target lacks");
     } else if (old_fill == TableFill::kFilled) {
-      review_.doubts.emplace(table, moved + ". Its rows do not move");
+      review_.doubts.emplace(table, moved + ". Its rows do not move to the new table");
     }
     return Status::Ok();
   }

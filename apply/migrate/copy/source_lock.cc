@@ -67,11 +67,11 @@ Status LockSource(ServerSession& session, const std::vector<TableName>& tables,
   }
   if (is_busy) {
     return {kSourceLockBusy,
-            "waiting for a moment's lock on the source, where a statement or a transaction of "
-            "more than a second is in the way"};
+            "waiting for a brief lock on the source. A statement or transaction there has blocked "
+            "the lock for more than a second"};
   }
-  return {kSourceLockDenied,
-          "the source refuses " + Join(refusals, "; and ") + ". Grant LOCK TABLES to its account"};
+  return {kSourceLockDenied, "the source refuses " + Join(refusals, "; and ") +
+                                 ". Grant LOCK TABLES to binrelay's account on the source"};
 }
 
 }  // namespace binrelay

@@ -199,7 +199,8 @@ Result<bool> MoveRows(const StagedMove& move, const CopyRecord& copy, const NewC
     TRY_ASSIGN(const std::uint64_t inserted, insert());
     TRY_ASSIGN(const ResultSet deleted, session->Query("DELETE FROM " + from(), kEndlessPatience));
     // An earlier session's commit came between the two.
-    if (inserted != deleted.affected_rows) return Status::Io("rows moved meanwhile");
+    if (inserted != deleted.affected_rows)
+      return Status::Io("another session has moved rows out of the staging table in the meantime");
     TRY(session->Execute("COMMIT"));
     if (inserted == 0 && cursor.is_at_start()) return true;
     if (move.should_pause()) return false;

@@ -65,8 +65,8 @@ Status TableCopier::Tidy() {
       TRY(copies_.Remove(name));
       tables_.erase(name);
     } else if (rules_.Destination(name) != record.destination) {
-      return {kRulesChanged, fmt::format("{} is being copied to {}, and now has another route. Put "
-                                         "that back, and restart",
+      return {kRulesChanged, fmt::format("{} is being copied to {}, but its route has changed. "
+                                         "Restore the old route, and restart",
                                          name.ToString(), record.destination.ToString())};
     }
   }
@@ -80,7 +80,8 @@ Status TableCopier::Start(const ChangeStream& stream, bool is_exact) {
   TRY(ReviewRules(stream.bookmark()));
   if (!is_active_) return Status::Ok();
   if (context_.options.target.delay)
-    context_.log.Warning("tables are in copy, and the delay holds only once that is done");
+    context_.log.Warning(
+        "tables are being copied, so the delay does not apply until the copy is done");
   graph_ = std::make_shared<const ForeignKeyGraph>(context_.schema.catalogue(), rules_);
   if (is_exact) TRY(Admit(stream));
   TRY(Detach(std::exchange(memory_->to_detach, {}), stream.bookmark()));
@@ -107,10 +108,11 @@ Status TableCopier::Detach(const std::set<TableName>& tables, const Bookmark& po
   for (const TableName& table : tables) {
     if (tables_.contains(table) || !importer_.WantsRowsOf(table)) continue;
     const Status allowed = targets_.CheckNotFiltered(table, {"update", "delete"});
-    TRY(
-        allowed.Then("It has a foreign key with a table in copy, so it must be read again in part. "
-                     "Exclude one of the two, or remove the filter until the copy is done"));
-    context_.log.Info(table.ToString() + " waits for the copy of a table that it is joined to");
+    TRY(allowed.Then(
+        "A foreign key links this table to one that is being copied, so some of its rows must be "
+        "read again. Exclude one of the two tables, or remove the filter until the copy is done"));
+    context_.log.Info(table.ToString() +
+                      " waits for the copy of another table, to which a foreign key links it");
     records.push_back({.table = table,
                        .destination = rules_.Destination(table),
                        .phase = Phase::kFilling,

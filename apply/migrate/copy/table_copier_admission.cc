@@ -129,7 +129,8 @@ Status TableCopier::MoveStage(CopyRecord& record) {
     const Result<bool> moved = MoveRows(move, record, names);
     const Status outcome = ExplainCollision(moved.status(), record.table);
     if (outcome.Is(kCopyCollides))
-      return outcome.Then("The rows that are yet to be moved are in " + record.stage.ToString());
+      return outcome.Then("The rows that have not been moved yet are in the staging table " +
+                          record.stage.ToString());
     TRY_ASSIGN(is_done, moved);
   }
   TRY(targets_.DropStage(record));

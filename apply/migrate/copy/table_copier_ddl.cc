@@ -55,7 +55,8 @@ Status TableCopier::BeforeStatement(const Statement& statement) {
   const std::vector<TableName> tables = TablesChangedBy(statement);
   const auto& partitions = statement.syntax->partition_change;
   if (!tables.empty() && partitions && partitions->verb == schema::PartitionClause::Verb::kExchange)
-    TRY(EmptyForDdl(statement, "it exchanges rows with a table in copy"));
+    TRY(EmptyForDdl(statement,
+                    "EXCHANGE PARTITION swaps its rows with a table that is being copied"));
   for (const TableName& table : tables) {
     TRY(context_.settle());
     if (tables_.at(table).rows > 0 || (round_ && plan_.tables.contains(table))) {
@@ -121,7 +122,8 @@ Result<Copier::Omission> TableCopier::RunDdl(const Statement& statement,
     TRY_ASSIGN(const ObjectKind kind,
                KindOf(context_.target.control(), rules_.Destination(objects.front().name)));
     if (kind == ObjectKind::kNone)
-      return LeaveOut(statement, Status::NotFound("it was left out before"));
+      return LeaveOut(statement,
+                      Status::NotFound("the view was already left out under its old name"));
   }
   if (statement.kind == kDropView && std::ranges::any_of(objects, is_left_out)) {
     std::vector<std::string> names;
@@ -135,8 +137,8 @@ Result<Copier::Omission> TableCopier::RunDdl(const Statement& statement,
   Result<Omission> outcome = defines_view ? RunViewDdl(statement, run) : run(statement);
   if (!outcome.status().Is(kPartlyIncluded) || !applied_) return outcome;
   return outcome.status().Then(
-      "Tables that are newly included count only once they are copied. If that is why, drop the "
-      "statement's other tables on the target, and run binrelay apply recopy for them");
+      "A newly included table counts as excluded until its copy begins. If that is the cause, drop "
+      "the statement's other tables on the target, and run binrelay apply recopy for them");
 }
 
 // A parent in copy lacks rows, against which the source has checked its child already.
@@ -193,7 +195,8 @@ Result<Copier::Omission> TableCopier::RunAlter(const Statement& statement,
     if (!possible.ok() && context_.target.Classify(possible) == ErrorClass::kRetryable)
       return possible;
     if (!possible.ok())
-      return outcome.status().Then("A new table would fail too: " + possible.ToString());
+      return outcome.status().Then("Dropping and recreating the table would fail too: " +
+                                   possible.ToString());
     const Status emptied = EmptyForDdl(statement, outcome.status().ToString());
     if (emptied.Is(kCannotRecopy) || emptied.Is(kSourceLockDenied))
       return outcome.status().Then(emptied.ToString());
@@ -226,8 +229,11 @@ Status TableCopier::EmptyForDdl(const Statement& statement, const std::string& w
   // The table itself may have another name by now.
   if (std::ranges::count(objects, tables.front().name.schema,
                          [](const SourceObject& each) { return each.name.schema; }) == 0) {
-    return {kCannotRecopy, "It cannot be copied again, since the source's account does not see " +
-                               tables.front().name.schema};
+    return {
+        kCannotRecopy,
+        fmt::format(
+            "{} cannot be copied again, since the source's account does not see the database {}",
+            tables.front().name.ToString(), tables.front().name.schema)};
   }
   TRY(PutInCopy(tables, objects));
   context_.log.Warning(fmt::format("copying {} again: {}", tables.front().name.ToString(), why));

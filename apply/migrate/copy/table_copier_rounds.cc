@@ -54,7 +54,8 @@ Result<bool> TableCopier::Advance(const ChangeStream& stream) {
 Status TableCopier::TakeNextStep(const ChangeStream& stream) {
   if (round_ && round_->is_started()) return EndRound(stream);
   if ((round_ || definitions_) && stream.place() != *goal_)
-    return Status::Io("the stored binlog has no place for the copy's position");
+    return Status::Io(
+        "the binlog position of the copy's snapshot was not found in the stored binlog");
   TRY(context_.settle());
   if (round_) return StartRound(stream);
   goal_.reset();
@@ -206,8 +207,9 @@ Status TableCopier::Judge(const CopyJob& job) {
   const bool may_have_raced = error.server_errno() == kDuplicateKey && !plan_.holds_stream &&
                               !graph_->CascadeAncestors(table).empty();
   if (!error.Is(kCannotCatchUp) && !may_have_raced) return ExplainCollision(error, table);
-  context_.log.Warning(fmt::format("the copy of {} begins anew, and other tables wait for it: {}",
-                                   table.ToString(), error.ToString()));
+  context_.log.Warning(
+      fmt::format("the copy of {} begins anew, and the other tables wait until it is done: {}",
+                  table.ToString(), error.ToString()));
   CopyRecord& record = tables_.at(table);
   record.needs_hold = true;
   return targets_.Empty(record);
@@ -219,7 +221,8 @@ Status TableCopier::CountFailure(const TableName& table, const Status& error) {
   if (++memory_->failures[table] < kFailuresBeforeStop) return Status::Ok();
   memory_->failures.erase(table);
   return error.Is(kColumnMissing)
-             ? error.Then("Add it, or drop the table on the target and run binrelay apply recopy")
+             ? error.Then(
+                   "Add the column, or drop the table on the target and run binrelay apply recopy")
              : Status::Diverged(error.ToString());
 }
 

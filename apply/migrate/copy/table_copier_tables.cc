@@ -26,9 +26,10 @@ Status RulesChanged(const std::map<TableName, std::string>& findings, std::strin
   std::vector<std::string> texts;
   texts.reserve(findings.size());
   for (const auto& [table, text] : findings) texts.push_back(text);
-  return {kRulesChanged,
-          fmt::format("the rules have changed: {}. binrelay apply recopy copies such tables, {}",
-                      FirstFew(std::move(texts), "; "), way_out)};
+  return {
+      kRulesChanged,
+      fmt::format("the rules have changed: {}. Run binrelay apply recopy to copy these tables. {}",
+                  FirstFew(std::move(texts), "; "), way_out)};
 }
 
 }  // namespace
@@ -143,13 +144,15 @@ Status TableCopier::CheckChangedRules(AppliedRules& applied, const Bookmark& che
     if (kind == ObjectKind::kNone) applied.exceptions[table.name] = false;
   }
   TRY_ASSIGN(RuleReview review, RuleReview::Make(context_, applied, source, checkpoint));
-  if (!review.faults.empty()) return RulesChanged(review.faults, "as does --snapshot for new ones");
+  if (!review.faults.empty())
+    return RulesChanged(review.faults,
+                        "Starting with --snapshot also copies newly included tables");
   std::erase_if(requested, [&review](const SourceObject& table) {
     return review.doubts.erase(table.name) == 0;
   });
   if (!review.doubts.empty() &&
       (!std::exchange(memory_->has_doubted_rules, true) || !patterns.empty()))
-    return RulesChanged(review.doubts, "and to resume leaves them as they are");
+    return RulesChanged(review.doubts, "To leave them as they are, run binrelay apply resume");
   TRY(PutInCopyIfFit(requested, objects));
   for (const TableName& table : review.filled_by_hand) applied.exceptions[table] = true;
   return Status::Ok();
@@ -160,8 +163,8 @@ Status TableCopier::CheckChangedRules(AppliedRules& applied, const Bookmark& che
 Status TableCopier::Postpone(AppliedRules applied) {
   if (context_.options.target.delay) {
     return {kRulesChanged,
-            "the rules bring in new tables, and a copy reads the source as it is now. Restart "
-            "without delay until they are copied"};
+            "the rules include new tables, which cannot be copied while the applier has a delay. "
+            "Restart without the delay setting until they are copied"};
   }
   if (definitions_) goal_.reset();
   definitions_.reset();
@@ -219,7 +222,7 @@ Result<std::string> TableCopier::Recopy(const std::vector<TablePattern>& pattern
     if (!TablesMatching({pattern}, objects).empty()) continue;
     return Status(kDecisionRefused,
                   pattern.parts.ToString() +
-                      " matches no table that is included, and that the source's account can see");
+                      " matches no table that is included and visible to the source's account");
   }
   AppliedRules applied = applied_.value_or(AppliedRules{rules_});
   std::vector<SourceObject> present;

@@ -19,10 +19,10 @@ void NoteGap(const DataFile& file, std::uint64_t number, bool has_parts, Dump& d
         file.table, Status::Corrupt(fmt::format("{}: the file before it, number {:013}, is missing",
                                                 dump.PathOf(file.name), number - 1)));
   } else if (!has_parts && number > 1) {
-    dump.warnings.push_back(fmt::format(
-        "{} follows a gap in the numbers of chunks. Either a range of keys had no rows, or a file "
-        "is lost; binrelay diff can tell",
-        file.name));
+    dump.warnings.push_back(
+        fmt::format("{} follows a gap in the chunk numbers. Either a range of keys had no rows, or "
+                    "a file is missing. Run binrelay diff to find out",
+                    file.name));
   }
 }
 

@@ -23,8 +23,8 @@ Result<std::uint64_t> CountRows(const Dump& dump, const DataFile& file, const Du
     const std::uint64_t bytes = input->place().offset;
     if (file.stated_bytes.value_or(bytes) == bytes) return count;
     return Status::Corrupt(fmt::format(
-        "it has {} bytes of text, but the dump states {}, so it is truncated or changed", bytes,
-        *file.stated_bytes));
+        "the file has {} bytes of text, but the dump states {}, so it is truncated or was changed",
+        bytes, *file.stated_bytes));
   }
 }
 
@@ -58,7 +58,7 @@ Status WrongCount(const Dump& dump, const TableName& table, std::uint64_t found)
   return Status::Corrupt(fmt::format(
       "{}: the dump states {} rows of {}, but its files have {}, so {}", dump.folder, stated,
       table.ToString(), found,
-      found < stated ? "a file is missing or truncated" : "a file is left from another dump"));
+      found < stated ? "a file is missing or truncated" : "a file is left over from another dump"));
 }
 
 }  // namespace

@@ -67,7 +67,7 @@ class CsvRows final : public DumpRows {
     while (!blank_line_is_row_ && AcceptLineEnd()) {
     }
     if (in_.Peek() == kEnd) {
-      TRY(in_.error().In("cannot read it"));
+      TRY(in_.error().In("cannot read the file"));
       return false;
     }
     TRY(ReadLine(row));
@@ -126,7 +126,8 @@ class CsvRows final : public DumpRows {
   }
 
   Status ReadLine(std::vector<Datum>& row) {
-    if (!in_.Accept(dialect_.line_start)) return in_.Malformed("a row has the wrong start");
+    if (!in_.Accept(dialect_.line_start))
+      return in_.Malformed("a row does not begin with the line prefix that the dump declares");
     std::size_t count = 0;
     // A table with only generated columns has a blank line for each row.
     for (bool more = width_ != 0 || !SeesLineEnd(); more; more = AcceptSeparator()) {
@@ -183,7 +184,7 @@ class CsvRows final : public DumpRows {
       std::optional<std::string> bytes = Decoded(row[i].bytes, dialect_.encodings[i]);
       if (!bytes) {
         return in_.Malformed(
-            fmt::format("the row before it has a malformed value for {}", heading().columns[i]));
+            fmt::format("the previous row has a malformed value for {}", heading().columns[i]));
       }
       row[i] = {Kind::kBytes, *std::move(bytes)};
     }
@@ -207,7 +208,7 @@ class CsvRows final : public DumpRows {
   }
 
   Status Truncated(const std::string& where) const {
-    return in_.Malformed("it is truncated inside " + where);
+    return in_.Malformed("the file is truncated inside " + where);
   }
 
   InputFile& in_;

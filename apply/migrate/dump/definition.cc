@@ -43,7 +43,8 @@ Result<Statement> ParseDefinition(std::string sql, const std::string& charset,
   if (!IsUtf8Definition(sql)) {
     // A server would cut a default or a member of an ENUM short at the first such byte.
     const Result<std::string> converted = ToUtf8(sql, charset);
-    if (!converted.ok()) return Status::Corrupt("a definition is not in UTF-8; convert it");
+    if (!converted.ok())
+      return Status::Corrupt("a definition is not in UTF-8. Convert the file to UTF-8");
     sql = *converted;
   }
   return ImportedStatement(HasAnsiQuotes(sql) ? WithBackticks(sql) : std::move(sql), database,
@@ -62,7 +63,8 @@ Result<Statement> FindDefinition(std::string text, StatementKind kind, const std
                ParseDefinition(script.text(), script.charset(), database, flavor));
     if (statement.kind == kind) return statement;
   }
-  return Status::Corrupt("it has no whole " + ToUpper(NameOf(kind)) + ", so it may be truncated");
+  return Status::Corrupt("the file has no complete " + ToUpper(NameOf(kind)) +
+                         ", so it may be truncated");
 }
 
 // No session can have a wide character set, so for those tables mydumper writes UTF-8.

@@ -70,8 +70,8 @@ class FolderReader {
   Status ReadMetadata() {
     if (!files_.Has("metadata")) {
       return Status::NotFound(
-          "it is missing, so the dump is unfinished. For a dump of mysqldump, name the file "
-          "itself");
+          "the file is missing, so the dump is unfinished. If this is a dump by mysqldump, give "
+          "--dump the file instead of its folder");
     }
     TRY_ASSIGN(const std::string text, files_.TakeText("metadata"));
     TRY_ASSIGN(metadata_, DumpMetadata::Parse(text));
@@ -138,8 +138,10 @@ class FolderReader {
     }
     if (name.ends_with(".csv") || file.dialect != nullptr) return AddData(name, std::move(file));
     files_.Take(name);
-    return Refuse(name, Status::Corrupt(fmt::format("{}: its LOAD DATA, in {}, is missing",
-                                                    files_.PathOf(name), script)));
+    return Refuse(name,
+                  Status::Corrupt(fmt::format(
+                      "{}: the LOAD DATA statement for this file is missing. It should be in {}",
+                      files_.PathOf(name), script)));
   }
 
   Status NoteSql(const std::string& name) {
@@ -161,7 +163,8 @@ class FolderReader {
 
   Status AddData(const std::string& name, DataFile file) {
     const std::string stem = StemOfData(name);
-    if (!Contains(stem, ".")) return Status::Corrupt("its name is not DATABASE.TABLE");
+    if (!Contains(stem, "."))
+      return Status::Corrupt("the file's name does not begin with DATABASE.TABLE");
     file.name = files_.FileOf(name);
     file.table = TableOf(stem);
     TRY_ASSIGN(file.bytes, files_.TakeSize(name));
@@ -199,8 +202,8 @@ class FolderReader {
         continue;
       }
       dump_.faults.emplace(table, Status::Corrupt(fmt::format(
-                                      "{}: it lists {}, but {}{} is missing", dump_.metadata_path,
-                                      table.ToString(), stem, kOfTable)));
+                                      "{}: the file lists the table {}, but {}{} is missing",
+                                      dump_.metadata_path, table.ToString(), stem, kOfTable)));
     }
   }
 
@@ -220,10 +223,10 @@ class FolderReader {
     for (DataFile& file : dump_.data) {
       if (file.format == DataFile::Format::kSql) file.format = DataFile::Format::kDumplingSql;
       if (file.bytes > 0) continue;
-      dump_.faults.emplace(
-          file.table,
-          Status::Corrupt(dump_.PathOf(file.name) +
-                          ": it is empty, so it is truncated. If it had no rows, remove it"));
+      dump_.faults.emplace(file.table,
+                           Status::Corrupt(dump_.PathOf(file.name) +
+                                           ": the file is empty, so it is probably truncated. If "
+                                           "it never had any rows, remove it"));
     }
   }
 

@@ -74,10 +74,11 @@ Result<DumpPosition> ReadPosition(std::vector<Block> blocks) {
   if (!gtids.ok()) return Status::Corrupt(gtids.status().ToString());
   DumpPosition found{PositionOf(blocks.front()), *gtids};
   if (!found.position && found.gtids.empty()) {
-    found.objection = "it has no binlog position, as when mydumper 0.10 has dumped MySQL 8.4";
+    found.objection =
+        "the dump has no binlog position, as happens when mydumper 0.10 has dumped MySQL 8.4";
   } else if (PositionOf(blocks.back()) != found.position) {
     // Dumpling went on connecting after it took the first, and the source changed meanwhile.
-    found.objection = "it has two positions, so the dump is not of one moment";
+    found.objection = "the dump has two positions, so it is not a consistent snapshot";
   }
   return found;
 }
@@ -99,7 +100,7 @@ void NoteTable(const Block& block, DumpMetadata& metadata) {
 
 Result<DumpMetadata> DumpMetadata::Parse(std::string_view text) {
   if (!Contains(text, "Finished dump at")) {
-    return Status::Corrupt("it has no 'Finished dump at' line, so the dump is unfinished");
+    return Status::Corrupt("the file has no 'Finished dump at' line, so the dump is unfinished");
   }
   const std::vector<Block> blocks = BlocksOf(text);
   DumpMetadata metadata;

@@ -20,8 +20,9 @@ Result<std::vector<std::string>> ImpliedColumns(const TargetTable& table, std::s
   for (const TargetColumn& column : table.columns) {
     const bool is_generated = column.generated != TargetColumn::Generated::kNo;
     if (column.is_invisible && !is_generated) {
-      return Status::Diverged("the dump lacks the invisible column " + column.name +
-                              "; make it with --complete-insert");
+      return Status::Diverged(fmt::format(
+          "the dump lacks the invisible column {} of {}. Dump again with --complete-insert",
+          column.name, table.name.ToString()));
     }
     if (!column.is_invisible) all.push_back(column.name);
     if (!is_generated) written.push_back(column.name);
@@ -64,7 +65,8 @@ Status FileLoader::LoadRest(const DataFile& file) {
     TRY(CopyRows(*rows, table, file, record.rows));
     if (rows->lacks_last_line_break()) {
       context_.log.Warning(
-          file.name + " has no line break at its end. If it was cut short, so is its last row");
+          file.name +
+          " has no line break at its end. If the file was truncated, its last row is incomplete");
     }
   }
   CountBytesRead(file.bytes);
@@ -92,7 +94,8 @@ Status FileLoader::CopyRows(DumpRows& rows, const TargetTable& table, const Data
     if (has_row && ++count <= done) continue;
     if (count < done) {
       return Status::Corrupt(fmt::format(
-          "it has {} rows, but {} of it were loaded before, so it is truncated", count, done));
+          "the file has {} rows, but {} rows were loaded from it before, so it is truncated", count,
+          done));
     }
     if (has_row && !inserter) {
       TRY_ASSIGN(inserter, InserterFor(rows.heading(), row.size(), table));
@@ -150,8 +153,9 @@ void FileLoader::WarnOfOmittedColumns(const RowHeading& heading, const DataFile&
     if (defined != context_.dump.tables.end() &&
         std::ranges::any_of(defined->statement.syntax->columns,
                             [&](const auto& clause) { return is_it(clause.column.name); })) {
-      context_.log.Warning(fmt::format("the dump has no values for {}.{}, so it gets its default",
-                                       file.table.ToString(), column.name));
+      context_.log.Warning(
+          fmt::format("the dump has no values for {}.{}, so that column gets its default",
+                      file.table.ToString(), column.name));
     }
   }
 }
@@ -163,8 +167,8 @@ std::string FileLoader::ZoneOf(const RowHeading& heading, const TargetTable& tab
   const bool matters = std::ranges::count(table.columns, "timestamp", &TargetColumn::type) > 0;
   if (zone.empty() && matters && !context_.has_warned_of_zone.exchange(true)) {
     context_.log.Warning(
-        "the dump names no time zone, so its TIMESTAMPs are read as UTC; if they "
-        "are not, start again with --time-zone");
+        "the dump names no time zone, so its TIMESTAMPs are read as UTC. If they are in another "
+        "zone, start the load over with --time-zone");
   }
   return zone.empty() ? "+00:00" : zone;
 }
@@ -177,10 +181,11 @@ Status FileLoader::SetTimeZone(const std::string& zone, const TargetTable& table
   if (inserter.depends_on_zone()) statements.push_back({"SET SESSION time_zone = '+00:00'"});
   if (inserter.depends_on_zone() && !context_.knows_source &&
       !context_.has_warned_of_defaults.exchange(true)) {
-    context_.log.Warning(fmt::format(
-        "{} computes values from a TIMESTAMP, and with no source to ask, that is done in the time "
-        "zone {}. If the source has another, start again with its URL in --config",
-        table.name.ToString(), context_.defaults.time_zone));
+    context_.log.Warning(
+        fmt::format("{} computes values from a TIMESTAMP. The source's time zone is unknown, so "
+                    "they are computed in the time zone {}. If the source uses another zone, start "
+                    "the load over with the source's URL in --config",
+                    table.name.ToString(), context_.defaults.time_zone));
   }
   return writer_->Commit(std::move(statements));
 }

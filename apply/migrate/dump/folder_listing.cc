@@ -50,8 +50,10 @@ Status CheckSameText(FileSystem& fs, const std::string& path, const std::string&
   if (part.empty() && one->Peek() == InputFile::kEnd && one->error().ok() && other->error().ok()) {
     return Status::Ok();
   }
-  return Status::Corrupt(fmt::format(
-      "{} and {} stand for the same file, but differ; remove the wrong one", path, other_path));
+  return Status::Corrupt(
+      fmt::format("{} and {} are two versions of the same file, and their contents differ. Remove "
+                  "the wrong one",
+                  path, other_path));
 }
 
 }  // namespace
@@ -79,7 +81,7 @@ std::string FolderListing::PlainName(std::string_view file) {
 }
 
 Result<std::string> FolderListing::TakeText(const std::string& name) {
-  if (!Has(name)) return Status::NotFound("it is missing");
+  if (!Has(name)) return Status::NotFound("the file is missing");
   Take(name);
   return ReadText(*fs_, PathOf(name));
 }
@@ -106,9 +108,9 @@ bool FolderListing::MayHoldRows(const std::string& name) const {
 Status UnloadableFile(const std::string& path) {
   return Status::Corrupt(
       path +
-      ": it may hold rows, but cannot be loaded. Data must be SQL or CSV under the name that its "
-      "tool gave it, plain or with gzip or zstd. Decompress it or dump again; if it is no part of "
-      "the dump, move it away");
+      ": the file may hold rows, but cannot be loaded. A data file must be SQL or CSV, keep the "
+      "name that the dump tool gave it, and be uncompressed or compressed with gzip or zstd. "
+      "Decompress the file or dump again. If the file is not part of the dump, move it away");
 }
 
 }  // namespace binrelay

@@ -105,8 +105,8 @@ Result<std::unique_ptr<InputFile::Decompressor>> DecompressorFor(File& file, std
     if (!has_magic && !HasEnding(name, each)) continue;
     if (each.name == "gzip") return std::make_unique<Gunzip>();
     if (each.name == "zstd") return std::make_unique<Unzstd>();
-    return Status::Corrupt(
-        fmt::format("it is compressed with {}; decompress it, or use gzip or zstd", each.name));
+    return Status::Corrupt(fmt::format(
+        "the file is compressed with {}. Decompress it, or use gzip or zstd", each.name));
   }
   return nullptr;
 }
@@ -134,7 +134,7 @@ InputFile::~InputFile() = default;
 
 Status InputFile::SkipByteOrderMark() {
   if (Sees("\xff\xfe") || Sees("\xfe\xff")) {
-    return Status::Corrupt("it is in UTF-16; save it as UTF-8");
+    return Status::Corrupt("the file is in UTF-16. Save it as UTF-8");
   }
   Accept("\xef\xbb\xbf");
   return Status::Ok();
@@ -164,7 +164,7 @@ void InputFile::TakeUntil(char stop, char other_stop, std::string& out) {
 Result<std::string> InputFile::ReadRest() {
   std::string rest;
   for (; Peek() != kEnd; at_ = text_.size()) rest.append(text_, at_);
-  TRY(error_.In("cannot read it"));
+  TRY(error_.In("cannot read the file"));
   return rest;
 }
 
@@ -175,7 +175,7 @@ Status InputFile::SkipTo(Place place) {
       offset_.value = text_offset_ = place.offset;
       text_.clear();
     } else if (!Fill()) {
-      return Malformed("it has become shorter since it was first read");
+      return Malformed("the file has become shorter since it was first read");
     }
   }
   at_ = place.offset - text_offset_;
@@ -217,7 +217,7 @@ Result<std::string> InputFile::ReadBlock() {
     TRY_ASSIGN(const std::size_t filled, decompressor_->Decode(undecoded_, block));
     block.resize(filled);
     if (filled > 0 || (is_last && decompressor_->is_whole())) return block;
-    if (is_last) return Status::Corrupt("it is truncated");
+    if (is_last) return Status::Corrupt("the file is truncated");
   }
 }
 

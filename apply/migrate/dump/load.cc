@@ -24,7 +24,7 @@ Result<Bookmark> BookmarkFor(const Dump& dump, const StartPoint& start) {
   }
   if (!dump.position.objection.empty()) {
     return Status::Corrupt(fmt::format(
-        "{}: {}. If you know the dump's place, give it with --start FILE:POS or a GTID set",
+        "{}: {}. If you know the dump's position, give it with --start, as FILE:POS or a GTID set",
         dump.metadata_path, dump.position.objection));
   }
   return ImportedBookmark(dump.position.position.value_or(Position()), dump.position.gtids);
@@ -49,8 +49,9 @@ std::optional<ServerFacts> AskSourceOfDump(const Migration& migration, const std
   Result<ServerFacts> facts = session.ok() ? ServerFacts::Read(**session) : session.status();
   if (facts.ok()) return *std::move(facts);
   log.Warning(
-      "an applier back to the source must start after this load, since the source "
-      "could not be asked for its name: " +
+      "the source could not be asked for its identity, so the loaded rows are not marked as coming "
+      "from it. An applier from the target back to the source must start at a position after this "
+      "load. The error was: " +
       facts.status().ToString());
   return std::nullopt;
 }
@@ -167,10 +168,11 @@ class Loader {
     }
     if (!shown) shown = ShowDatabase(target_.control(), name);
     if (shown) return *std::move(shown);
-    log_.Warning(fmt::format(
-        "the dump has no CREATE DATABASE, so {} gets the character set utf8mb4. If the source has "
-        "another, start again with its URL in --config, or with the database made on the target",
-        name));
+    log_.Warning(
+        fmt::format("the dump has no CREATE DATABASE, so {} gets the character set utf8mb4. If the "
+                    "source uses another, start the load over with the source's URL in --config, "
+                    "or create the database on the target first",
+                    name));
     return ImportedStatement(
         fmt::format("CREATE DATABASE {} CHARACTER SET utf8mb4", QuoteName(name)), "",
         Flavor::kMySql);

@@ -9,7 +9,8 @@ namespace binrelay {
 namespace {
 
 Status UnknownClause(const Tokens& tokens) {
-  return Status::Corrupt("its LOAD DATA cannot be followed at '" + tokens.Peek().text + "'");
+  return Status::Corrupt("the LOAD DATA statement has unsupported syntax at '" +
+                         tokens.Peek().text + "'");
 }
 
 void ReadClause(Tokens& tokens, std::string_view phrase, std::string& value) {

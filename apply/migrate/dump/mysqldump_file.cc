@@ -167,7 +167,7 @@ class MysqldumpReader {
     if (Contains(table.statement.event.sql, "ENGINE=") || std::exchange(lacks_options_, true))
       return;
     dump_.warnings.push_back(fmt::format(
-        "the dump has no table options for {}, as after --skip-opt or --compatible, so its "
+        "the dump has no table options for {}, as happens with --skip-opt or --compatible, so its "
         "tables may lose their character sets and AUTO_INCREMENT. Run binrelay diff --schema",
         table.name().ToString()));
   }
@@ -232,20 +232,21 @@ class MysqldumpReader {
   Status CheckHasDatabase() const {
     if (!database_.empty()) return Status::Ok();
     return in_.Malformed(
-        "the dump does not name its database. Make it with --databases, or put a USE at its start");
+        "the dump does not name its database. Dump again with --databases, or put a USE statement "
+        "at the start of the file");
   }
 
   Status Foreign() const {
     return Status::Corrupt(
-        fmt::format("line {}: mysqldump writes no such statement, and load runs none: {}",
+        fmt::format("line {}: mysqldump writes no such statement, so load refuses it: {}",
                     script_.begin().line, Printable(script_.text().substr(0, 100))));
   }
 
   Status Unfinished() const {
     return in_.Malformed(
         has_header_ ? "there is no '-- Dump completed' line, so the dump is truncated"
-                    : "there is no '-- Dump completed' line, so the dump may be truncated. "
-                      "If it was made with --compact and is whole, add that line");
+                    : "there is no '-- Dump completed' line, so the dump may be truncated. If it "
+                      "was made with --compact and is complete, add that line");
   }
 
   InputFile& in_;

@@ -6,7 +6,8 @@
 namespace binrelay {
 namespace {
 
-constexpr std::string_view kTwoPositions = "it has two positions, so the dump is not of one moment";
+constexpr std::string_view kTwoPositions =
+    "the dump has two positions, so it is not a consistent snapshot";
 
 }  // namespace
 
@@ -26,14 +27,16 @@ void MysqldumpPosition::AddTo(Dump& dump) const {
   dump.position = found_;
   if (!found_.position && found_.gtids.empty()) {
     dump.position.objection =
-        "it has no binlog position, which mysqldump writes with --source-data or --master-data";
+        "the dump has no binlog position, which mysqldump writes with --source-data or "
+        "--master-data";
   } else if (is_of_primary_) {
     dump.warnings.emplace_back(
-        "the dump has the position of its server's own source, so follow that source");
+        "the dump was made on a replica, and has the position of that replica's source. Give serve "
+        "that server as its source");
   } else if (!found_.position) {
     dump.warnings.emplace_back(
-        "the dump was made without --source-data, so its GTID set may not be of the same moment "
-        "as its rows. Run binrelay diff if the source was written to meanwhile");
+        "the dump was made without --source-data, so its GTID set may be from a different moment "
+        "than its rows. Run binrelay diff if the source was written to meanwhile");
   }
 }
 

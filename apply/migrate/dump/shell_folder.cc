@@ -40,9 +40,9 @@ Result<DumpPosition> PositionOf(const Json& start) {
         Position::Parse(fmt::format("{}:{}", TextOf(Member(start, "binlogFile")), *offset));
   }
   if (Member(start, "consistent") == false || Member(start, "gtidExecutedInconsistent") == true) {
-    found.objection = "the dump is inconsistent: its tables are not of one moment";
+    found.objection = "the dump is inconsistent: its tables are from different points in time";
   } else if (!found.position && found.gtids.empty()) {
-    found.objection = "it has no binlog position";
+    found.objection = "the dump has no binlog position";
   }
   return found;
 }
@@ -57,13 +57,15 @@ Result<DataFile> LayoutOf(const Json& options) {
                      .line_end = TextOf(Member(options, "linesTerminatedBy"), "\n")};
   dialect.null = dialect.escape.empty() ? "NULL" : dialect.escape + "N";
   if (dialect.separator.empty() || dialect.line_end.empty()) {
-    return Status::Corrupt("its fields or lines have no terminator");
+    return Status::Corrupt("fieldsTerminatedBy or linesTerminatedBy is empty");
   }
   for (const Json& column : Member(options, "columns")) {
     using enum CsvDialect::Encoding;
     const std::string decoder = TextOf(Member(Member(options, "decodeColumns"), TextOf(column)));
     if (!decoder.empty() && decoder != "UNHEX" && decoder != "FROM_BASE64") {
-      return Status::Corrupt("it decodes a column with " + decoder + ", which is not known");
+      return Status::Corrupt(
+          fmt::format("the column {} is to be decoded with {}, which load does not support",
+                      TextOf(column), decoder));
     }
     file.heading.columns.push_back(TextOf(column));
     dialect.encodings.push_back(decoder.empty() ? kNone : decoder == "UNHEX" ? kHex : kBase64);
@@ -81,12 +83,12 @@ class ShellReader {
     dump_.metadata_path = files_.PathOf("@.json");
     if (!files_.Has("@.done.json")) {
       return Status::NotFound(files_.PathOf("@.done.json") +
-                              ": it is missing, so the dump is unfinished");
+                              ": the file is missing, so the dump is unfinished");
     }
     TRY_ASSIGN(start_, ReadJson("@.json"));
     TRY_ASSIGN(done_, ReadJson("@.done.json"));
     if (!Member(start_, "schemas").is_array()) {
-      return Status::Corrupt(dump_.metadata_path + ": it lists no schemas");
+      return Status::Corrupt(dump_.metadata_path + ": the file lists no schemas");
     }
     Result<DumpPosition> position = PositionOf(start_);
     TRY(position.status().In(dump_.metadata_path));
@@ -172,7 +174,8 @@ class ShellReader {
   Status AddChunk(const std::string& name, DataFile file) {
     if (!files_.Has(name)) {
       return Status::NotFound(
-          fmt::format("{}: this chunk of {} is missing, plain or with gzip or zstd",
+          fmt::format("{}: this chunk of {} is missing. It may be uncompressed, or compressed with "
+                      "gzip or zstd",
                       files_.PathOf(name), file.table.ToString()));
     }
     file.name = files_.FileOf(name);
@@ -223,7 +226,8 @@ class ShellReader {
     TRY(text.status().In(files_.PathOf(name)));
     Json parsed = Json::parse(*text, nullptr, false);
     if (parsed.is_object()) return parsed;
-    return Status::Corrupt(files_.PathOf(name) + ": it is not whole JSON, so it may be truncated");
+    return Status::Corrupt(files_.PathOf(name) +
+                           ": the file is not a complete JSON object, so it may be truncated");
   }
 
   FolderListing files_;

@@ -60,13 +60,13 @@ class SqlRows final : public DumpRows {
     if (tokens.Sees("LOAD")) return in_.Malformed("the file that its LOAD DATA names is missing");
     const bool is_harmless =
         script_.was_in_comment() && !tokens.Sees("INSERT") && !tokens.Sees("REPLACE");
-    return is_harmless ? Status::Ok() : in_.Malformed("it is not an INSERT");
+    return is_harmless ? Status::Ok() : in_.Malformed("the statement is not an INSERT");
   }
 
   Status NoteHeading() {
     if (std::exchange(has_rows_, true)) {
       if (script_.insert().columns == heading().columns) return Status::Ok();
-      return in_.Malformed("its statements do not all have the same columns");
+      return in_.Malformed("the INSERT statements of this table do not all have the same columns");
     }
     is_mislabelled_ =
         file_.format == DataFile::Format::kDumplingSql && script_.charset() == "binary";

@@ -216,7 +216,8 @@ Status SqlScript::ParseInsertHead() {
     tokens.Accept(",");
   }
   insert_text_ = text_;
-  return tokens.AtEnd() ? Status::Ok() : in_.Malformed("an INSERT has more than values");
+  return tokens.AtEnd() ? Status::Ok()
+                        : in_.Malformed("an INSERT has unsupported syntax before VALUES");
 }
 
 // Dumps save a setting in a user variable, change it, and put it back.

@@ -55,7 +55,7 @@ class SqlScript {
   Status SkipRows();
   // Appends the value of the string that comes next.
   Status ReadString(std::string& value);
-  Status Truncated() const { return in_.Malformed("it is truncated inside a statement"); }
+  Status Truncated() const { return in_.Malformed("the file is truncated inside a statement"); }
 
  private:
   bool SeesLineComment();

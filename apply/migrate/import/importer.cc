@@ -38,8 +38,8 @@ Result<std::set<TableName>> Importer::FindGhosts(const std::set<TableName>& tabl
     if (!rules_.Includes(table) || std::ranges::none_of(TablesOfGhost(table), is_shard)) continue;
     if (IsGhostCopy(table)) {
       return Status(kOnlineChangeRunning, table.ToString() +
-                                              " belongs to an online schema change of a shard; let "
-                                              "that finish, or drop or exclude it");
+                                              " belongs to an online schema change of a shard. Let "
+                                              "that change finish, or drop or exclude this table");
     }
     ghosts.insert(table);
   }

@@ -55,7 +55,8 @@ TableName NameInItem(std::string_view item, std::string_view prefix) {
 std::string ItemIs(std::string_view item) { return "item = _binary" + Quoted(item); }
 
 Status UnreadableRecord() {
-  return Status::Invalid("binrelay.imported has a record of a later version of binrelay");
+  return Status::Invalid(
+      "binrelay.imported has a record that was written by a later version of binrelay");
 }
 
 Result<ImportRecord> DecodeImport(std::string_view note, bool is_done) {

@@ -167,7 +167,7 @@ void RowInserter::EndStatement(GeneratedColumns::Bracket bracket) {
   if (is_lenient) add(SetMode(kLenientMode));
   for (SqlStatement& statement : bracket.before) add(std::move(statement));
   add({std::exchange(sql_, {}), std::exchange(rows_, 0),
-       Status::Diverged("rows were not inserted")});
+       Status::Diverged("the target did not insert all rows of a batch")});
   for (SqlStatement& statement : bracket.after) add(std::move(statement));
   if (is_lenient) add(SetMode(kStrictMode));
 }

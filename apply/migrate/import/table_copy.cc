@@ -31,11 +31,10 @@ Status CheckReadsAlike(const TargetColumn& column, const TargetTable& source) {
       std::ranges::none_of(InputsOf(column.expression, source), is_timestamp)) {
     return Status::Ok();
   }
-  return {
-      kGeneratedValueDiffers,
-      fmt::format("the source's virtual column {} depends on the time zone of whoever reads it; "
-                  "make it virtual on the target too",
-                  column.name)};
+  return {kGeneratedValueDiffers,
+          fmt::format("the source's virtual column {} depends on the time zone of the session that "
+                      "reads it. Make the column virtual on the target too",
+                      column.name)};
 }
 
 bool IsReadAsNumber(const TargetColumn& column) {

@@ -45,7 +45,9 @@ void Definers::Report(Transcript& transcript) const {
           "{}, since it cannot see the target's accounts. Run there: GRANT SELECT ON mysql.* TO {}",
           fact, own_.Sql()));
     } else {
-      transcript.Say(fact + ", since the target lacks that account. Create it, and run this again");
+      transcript.Say(fact +
+                     ", since the target lacks that account. Create the account, and run cutover "
+                     "--finish again");
     }
   }
 }

@@ -68,8 +68,9 @@ Status ProgramInstaller::DropLeftovers(const std::string& applier,
       if (present.Digest() != record.made_digest) continue;
       const Status dropped = writer_.Drop(present);
       if (dropped.code() != Status::Code::kServer) TRY(dropped);
-      transcript_.Say(fmt::format("the source no longer has {}, so it is {}", present.Describe(),
-                                  dropped.ok() ? "dropped" : "left over: " + dropped.ToString()));
+      transcript_.Say(fmt::format(
+          "the source no longer has {}, so it is {}", present.Describe(),
+          dropped.ok() ? "dropped" : "obsolete, but could not be dropped: " + dropped.ToString()));
       if (!dropped.ok()) continue;
     }
     TRY(ledger_.Forget(record.program));
@@ -162,8 +163,8 @@ Status ProgramInstaller::Leave(const WantedProgram& wanted, const Program& prese
                         present.body == wanted.quoted_body;
   transcript_.Say(
       fmt::format("{} is left as it is: {}{}", present.Describe(),
-                  was_ours ? "it was changed on the target" : "binrelay did not make it",
-                  is_alike ? "" : ", and its text is not the source's"));
+                  was_ours ? "it was changed on the target" : "binrelay did not create it",
+                  is_alike ? "" : ", and its text differs from the source's"));
   return EnableIfPromoted(wanted.program, present);
 }
 
@@ -211,7 +212,8 @@ Status ProgramInstaller::Make(ProgramRecord& record, const std::string& quoted_b
 Status ProgramInstaller::Seal(ProgramRecord& record) {
   const Result<Program> shown = ReadBack(record.program);
   if (shown.status().server_errno() == kNoSuchEvent) {
-    transcript_.Say("the target has dropped " + record.program.Describe() + ": its time is past");
+    transcript_.Say("the target has dropped " + record.program.Describe() +
+                    ", since its schedule has ended");
     return ledger_.Forget(record.program);
   }
   TRY(shown.status());

@@ -57,7 +57,8 @@ Status ProgramRouter::Route(WantedProgram& wanted) const {
   program.body = text.Edited();
   if (!IsUtf8Charset(program.charset) && !IsAscii(program.name.schema) &&
       program.name.schema != database) {
-    wanted.refusal = "its text is in " + program.charset + ", and cannot be given the new names";
+    wanted.refusal =
+        "its text is in " + program.charset + ", so the routed database name cannot be put into it";
   }
   return Status::Ok();
 }
@@ -87,13 +88,13 @@ Result<std::string> ProgramRouter::WhyNotFound(const TableName& name,
   if (rules_.Includes(name)) {
     const TableName destination = rules_.Destination(name);
     if (destination == spelled) return std::string();
-    return fmt::format("it names {}, which is {} on the target", name.ToString(),
+    return fmt::format("it refers to {}, which is {} on the target", name.ToString(),
                        destination.ToString());
   }
   const Result<ObjectKind> kind = KindOf(target_, spelled);
   if (kind.status().code() != Status::Code::kServer) TRY(kind.status());
   if (kind.ok() && *kind != ObjectKind::kNone) return std::string();
-  return fmt::format("it names {}, which is not included", name.ToString());
+  return fmt::format("it refers to {}, which is not included", name.ToString());
 }
 
 std::string ProgramRouter::FindMovedNameInStrings(const ProgramText& text) const {
@@ -108,8 +109,9 @@ std::string ProgramRouter::FindMovedNameInStrings(const ProgramText& text) const
     const TableName destination = rules_.Destination(name);
     if ((destination.schema != name.schema && Contains(strings, folded.schema)) ||
         (destination.table != name.table && Contains(strings, folded.table))) {
-      return fmt::format("it runs SQL from a string that may name {}, which is {} on the target",
-                         name.ToString(), destination.ToString());
+      return fmt::format(
+          "it runs SQL from a string that may refer to {}, which is {} on the target",
+          name.ToString(), destination.ToString());
     }
   }
   return "";

@@ -94,7 +94,8 @@ std::string ProgramTranslator::TranslateModes(const Program& program,
                           (mode == "NO_AUTO_CREATE_USER" && !target_.version.IsMySql(80000));
     if (is_known) modes.emplace_back(mode);
     if (source_.is_mariadb() && schema::IsAmong(mode, kModesThatChangeResults))
-      defects.push_back(fmt::format("{} lacks its sql_mode {}", target_.product, mode));
+      defects.push_back(
+          fmt::format("it uses the sql_mode {}, which {} lacks", mode, target_.product));
   }
   const bool cuts = source_.is_mariadb() ? !program.HasMode("TIME_ROUND_FRACTIONAL")
                                          : program.HasMode("TIME_TRUNCATE_FRACTIONAL");
@@ -114,8 +115,8 @@ void ProgramTranslator::TranslateTimeZone(WantedProgram& wanted) const {
     zone = "+00:00";
   } else if (own != other) {
     wanted.refusal = fmt::format(
-        "it runs in the time zone of the source's machine, {}, and the target's is {}. Say what "
-        "that is with time_zone under [[source]], such as \"Europe/Berlin\"",
+        "it runs in the time zone of the source's machine, {}, and the target's is {}. Name the "
+        "source's zone with time_zone under [[source]], such as \"Europe/Berlin\"",
         own, other);
   }
 }

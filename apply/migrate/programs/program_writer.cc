@@ -36,7 +36,10 @@ Status ProgramWriter::Replace(const Program& old, const Program& program,
   const auto swap = [&] {
     TRY(Drop(old));
     Status made = RunCreate(program, precedes);
-    if (!made.ok()) TRY(RunCreate(old, precedes).In("putting it back after: " + made.ToString()));
+    if (!made.ok())
+      TRY(RunCreate(old, precedes)
+              .In("restoring the old definition, after the new one failed with: " +
+                  made.ToString()));
     for (const std::string& grant : grants) TRY(session_->Execute(grant).In(grant));
     return made;
   };

@@ -15,8 +15,8 @@ std::string SourcePrograms::Hidden::Describe(const std::string& source) const {
   const char* const what = kind == Program::Kind::kTrigger ? "triggers"
                            : kind == Program::Kind::kEvent ? "events"
                                                            : "routines";
-  return fmt::format("the account on the source {} cannot see {}. Run there: {}", source, what,
-                     grant);
+  return fmt::format("binrelay's account on the source {} cannot see {}. Run there: {}", source,
+                     what, grant);
 }
 
 Result<SourcePrograms> SourcePrograms::Read(SourceReader& reader, const Rules& rules) {
@@ -50,7 +50,8 @@ Result<std::vector<WantedProgram>> SourcePrograms::Prepare(
     const Status read = ReadProgram(session, version, wanted.program);
     if (read.code() != Status::Code::kServer) TRY(read);
     if (wanted.program.body.empty())
-      wanted.refusal = read.ok() ? "the source's account may not read it" : read.ToString();
+      wanted.refusal =
+          read.ok() ? "the source's account may not read its definition" : read.ToString();
     wanted.is_unchanged_copy = copied_digests_.contains(wanted.program.Digest());
     TRY(router.Route(wanted));
     if (wanted.refusal.empty()) translator.Translate(wanted);

@@ -135,8 +135,9 @@ Status ViewInstaller::RestoreDefiner(const TableName& destination, const SourceV
   }
   TRY_ASSIGN(const bool is_ours, MayBeApplier(present.definer));
   if (!is_ours) {
-    transcript_.Say(fmt::format("the view {} is left as it is: its definer {} is not binrelay's",
-                                destination.ToString(), present.definer.Sql()));
+    transcript_.Say(
+        fmt::format("the view {} is left as it is: its definer {} is not binrelay's account",
+                    destination.ToString(), present.definer.Sql()));
     return Status::Ok();
   }
   if (!definer) definers_.CountStandIn(view.definer);

@@ -116,8 +116,9 @@ TEST_F(CopySourceTest, DefaultsAndMembersThatTheServerShowsWronglyAreExact) {
     OnSource({"CREATE TABLE with_rows " + columns, "CREATE TABLE without " + columns,
               "INSERT INTO with_rows (id, m) VALUES (1, 7)"});
     Serve({"--snapshot"}).WaitUntilApplied();
-    EXPECT_THAT(relay().Log(), AllOf(HasSubstr("no row has a member of brt.without.m"),
-                                     Not(HasSubstr("no row has a member of brt.with_rows"))));
+    EXPECT_THAT(relay().Log(),
+                AllOf(HasSubstr("member of brt.without.m, and no row has that member"),
+                      Not(HasSubstr("member of brt.with_rows"))));
     for (const char* table : {"with_rows", "without"}) {
       // TiDB can have no default that is not UTF-8.
       const std::string insert = fmt::format("INSERT INTO brt.{} (id, b) VALUES (2, {})", table,
@@ -139,7 +140,7 @@ TEST_F(CopySourceTest, ViewsComeBeforeRowsAndOneThatFailsIsLeftOut) {
             "CREATE VIEW plain AS SELECT id FROM big"});
   const Outcome checked = Check(source().root());
   EXPECT_EQ(checked.status, 0) << checked.out;
-  EXPECT_THAT(checked.out, HasSubstr("The snapshot leaves it out"));
+  EXPECT_THAT(checked.out, HasSubstr("The snapshot will skip this view"));
   Serve({"--snapshot", "--copy-rate", "400"});
   WaitUntilPartlyCopied("big", 0);
   EXPECT_NE(OnTarget("SELECT COUNT(*) FROM brt.plain"), "0");

@@ -69,7 +69,7 @@ TEST_F(DumpFormatsTest, RowsAreHeldAgainstTheirCountBeforeAnyIsLoaded) {
   Write("brt.t.00000.sql", ByMydumper("INSERT INTO `t` VALUES(1,\"x\")\n,(2,\"y\")\n;\n"));
   EXPECT_THAT(Refusal(), HasSubstr("3 rows of brt.t, but its files have 2"));
   Write("brt.t.00002.sql", ByMydumper("INSERT INTO `t` VALUES(3,\"z\")\n,(4,\"z\")\n;\n"));
-  EXPECT_THAT(Refusal(), HasSubstr("left from another dump"));
+  EXPECT_THAT(Refusal(), HasSubstr("left over from another dump"));
   EXPECT_TRUE(IsUntouched());
 
   Write("brt.t.00002.sql", ByMydumper("INSERT INTO `t` VALUES(3,\"z\")\n;\n"));
@@ -159,7 +159,7 @@ TEST_F(DumpFormatsTest, RowsMayHaveNoValuesOrBeBlankLines) {
 
 TEST_F(DumpFormatsTest, NeitherAnEmptyFileNorAnOmittedColumnPassesInSilence) {
   Write("brt.t.000000000.csv", "");
-  EXPECT_THAT(Refusal(), HasSubstr("brt.t.000000000.csv: it is empty"));
+  EXPECT_THAT(Refusal(), HasSubstr("brt.t.000000000.csv: the file is empty"));
   Write("brt.t.000000000.csv", "\"a\"\n1\n");
   EXPECT_THAT(Load().err, HasSubstr("no values for brt.t.s"));
   EXPECT_EQ(Rows(), "1=null");

@@ -26,7 +26,7 @@ class FinishTest : public FinishRig {
     migration().Stop();
   }
   void MakePrintedAccounts(const std::string& printed, Series client = kMySql84) {
-    CheckedOutput(RunMysql(client, target().root(), Section(printed, "for the accounts")));
+    CheckedOutput(RunMysql(client, target().root(), Section(printed, "to create the accounts")));
   }
   std::string FromTarget(const std::string& select) { return Cells(target().sql(), select); }
   static std::string UrlOf(Endpoint server, const std::string& user) {
@@ -139,7 +139,7 @@ TEST_F(FinishTest, ProgramsKeepTheSessionsThatMadeThem) {
   const std::string select = "SELECT brt.modes(), brt.café(), brt.casts(), brt.of_database('')";
   ASSERT_EQ(Cells(source().sql(), select), "a\\,E9latin1_swedish_ci,10,latin1_swedish_ci;");
   Migrate();
-  EXPECT_THAT(CheckedOutput(Finish()), HasSubstr("although the source's scheduler is off"));
+  EXPECT_THAT(CheckedOutput(Finish()), HasSubstr("although the source's event scheduler is off"));
   WaitUntil("the event runs", [&] { return OnTarget("SELECT COUNT(*) FROM brt.t") != "1"; });
   ExecuteOnTarget(
       {"DROP EVENT brt.often", "DELETE FROM brt.t WHERE s = 'tick'", "CALL brt.words(@n)"});
@@ -175,7 +175,7 @@ TEST_F(FinishTest, ReplacesOnlyItsOwnAndCanBeRunAgain) {
   EXPECT_THAT(first.out,
               AllOf(HasSubstr("cannot install the procedure brt.sorted: "),
                     HasSubstr("brt.edited is left as it is: it was changed on the"),
-                    HasSubstr("brt.by_hand is left as it is: binrelay did not make it")));
+                    HasSubstr("brt.by_hand is left as it is: binrelay did not create it")));
   EXPECT_EQ(FromTarget("SELECT n, brt.edited(), brt.by_hand() FROM brt.v"), "2,8,9;");
   EXPECT_EQ(ErrorOf([&] { OnTarget("SELECT brt.goes()"); }).number(), 1305U);
 
@@ -222,8 +222,8 @@ TEST_F(FinishTest, ASecondRunRestoresDefinersAndKeepsGrants) {
   auto second = std::async(std::launch::async, [this] { return Finish(); });
   while (second.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
     target().Execute("INSERT INTO brt.t (b) VALUES (0)");
-  EXPECT_THAT(CheckedOutput(second.get()),
-              AllOf(HasSubstr("replaced the trigger brt.z\n"), Not(HasSubstr("for the accounts"))));
+  EXPECT_THAT(CheckedOutput(second.get()), AllOf(HasSubstr("replaced the trigger brt.z\n"),
+                                                 Not(HasSubstr("to create the accounts"))));
   target().Execute("DROP USER app_mover");
   Client caller({.port = target().root().port, .user = "app_caller", .password = ""});
   RunAll(caller, {"SET NAMES utf8mb4", "INSERT INTO brt.t (b) VALUES (0)"});
@@ -286,12 +286,13 @@ TEST_F(FinishTest, UnderRoutesItInstallsWhatIsSafe) {
   Migrate(routes);
   const Outcome outcome = Finish(routes);
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.out,
-              AllOf(HasSubstr("brt2.renamed: it names brt.old, which is brt2.new on the target"),
-                    HasSubstr("brt2.excluded: it names brt.secret, which is not included"),
-                    HasSubstr("brt2.dynamic: it runs SQL from a string"),
-                    HasSubstr("brt2.of_one: only 1 of its table's 2 shards have it"),
-                    HasSubstr("cannot divide rows among shards"), Not(HasSubstr("hidden"))));
+  EXPECT_THAT(
+      outcome.out,
+      AllOf(HasSubstr("brt2.renamed: it refers to brt.old, which is brt2.new on the target"),
+            HasSubstr("brt2.excluded: it refers to brt.secret, which is not included"),
+            HasSubstr("brt2.dynamic: it runs SQL from a string"),
+            HasSubstr("brt2.of_one: only 1 of its table's 2 shards have it"),
+            HasSubstr("cannot divide rows among shards"), Not(HasSubstr("hidden"))));
   target().Execute("INSERT INTO brt2.new VALUES (4)");
   EXPECT_EQ(OnTarget("SELECT a FROM brt2.t"), "4");
 }
@@ -303,8 +304,9 @@ TEST_F(FinishTest, WhatWouldFailOnlyWhenItRunsIsAFault) {
   Migrate();
   const Outcome outcome = Finish();
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("it calls NVL(), which MySQL 8.4 lacks"),
-                                 HasSubstr("MySQL 8.4 lacks its sql_mode EMPTY_STRING_IS_NULL")));
+  EXPECT_THAT(outcome.out,
+              AllOf(HasSubstr("it calls NVL(), which MySQL 8.4 lacks"),
+                    HasSubstr("it uses the sql_mode EMPTY_STRING_IS_NULL, which MySQL 8.4 lacks")));
 }
 
 TEST_F(FinishTest, AViewGetsItsDefinerOnAnyTarget) {

@@ -182,7 +182,7 @@ TEST_F(ImportOwnershipTest, AnAppliersRowsAmongTheSnapshotsOwnStopTheUndoing) {
   WaitForA(a);
   b->Start();
   const std::string error = b->WaitUntilStopped();
-  ASSERT_THAT(error, HasSubstr("cannot be told from rows that others have put there"));
+  ASSERT_THAT(error, HasSubstr("cannot be told from rows that others have written to that table"));
   EXPECT_EQ(Ids(), "1,11");
   SortOutByHand(*b, error);
   EXPECT_EQ(Ids(), "1,11");

@@ -149,7 +149,7 @@ TEST_F(MysqldumpTest, RefusesWhatIsNotWholeBeforeItWritesAnything) {
       {text.substr(0, text.find("crème")), "truncated inside a statement"},
       {packed.substr(0, packed.size() - 4), "truncated"},
       {"BZh91AY&SY", "compressed with bzip2"},
-      {cut + "DELETE FROM t;\n" + text.substr(cut.size()), "load runs none: DELETE FROM t"},
+      {cut + "DELETE FROM t;\n" + text.substr(cut.size()), "load refuses it: DELETE FROM t"},
       {Dump({"--set-gtid-purged=OFF", "brt"}), "no binlog position"},
       {Dump({"--source-data", "--skip-comments", "brt"}), "does not name its database"}};
   for (const auto& [dump, error] : cases) {

@@ -82,7 +82,7 @@ TEST_F(NameCaseTest, TwoTablesAreNeverPouredIntoOne) {
   }
   EXPECT_THAT(
       RunBinrelay({"check", "--source", url, "--target", world().folding_target.root().Url()}).out,
-      HasSubstr("it ignores the case of names"));
+      HasSubstr("the target ignores the case of names"));
 }
 
 TEST_F(NameCaseTest, NorAreTwoFromBeforeTheHistory) {

@@ -128,7 +128,7 @@ TEST_F(RecopyTest, ATableThatLacksAColumnIsMadeAnewOnceItIsDropped) {
   CheckedOutput(Apply({"recopy", "brt.t"}));
   EXPECT_TRUE(EndsEqual());
   target().Execute("ALTER TABLE brt.t DROP v");
-  EXPECT_THAT(Apply({"recopy", "brt.t"}).err, HasSubstr("Drop the table there"));
+  EXPECT_THAT(Apply({"recopy", "brt.t"}).err, HasSubstr("Drop the table on the target"));
   EXPECT_EQ(OnTarget("SELECT COUNT(*) FROM brt.t"), "3");
   target().Execute("DROP TABLE brt.t");
   CheckedOutput(Apply({"recopy", "brt.t"}));
@@ -156,7 +156,7 @@ TEST_F(RecopyTest, AChangedRouteStopsAtTheStart) {
   relay().options().source_toml = "[[route]]\nfrom = 'brt.t'\nto = 'brt.moved'\n";
   relay().Start();
   EXPECT_THAT(relay().WaitUntilStopped(),
-              HasSubstr("brt.t went to brt.t, and is now routed to brt.moved"));
+              HasSubstr("brt.t was routed to brt.t, and is now routed to brt.moved"));
   target().Execute("RENAME TABLE brt.t TO brt.moved");
   relay().Decide({"resume"});
   OnSource({"DELETE FROM t WHERE id = 1"});

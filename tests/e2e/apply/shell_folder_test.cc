@@ -111,14 +111,14 @@ TEST_F(DumpFormatsTest, RefusesAFolderOfMysqlShellThatIsNotWhole) {
     std::filesystem::rename(dump() / ".away", dump() / file);
   }
   Write("brt@other@@0.tsv", "1\n");
-  EXPECT_THAT(Refusal(), HasSubstr("brt@other@@0.tsv: it may hold rows"));
+  EXPECT_THAT(Refusal(), HasSubstr("brt@other@@0.tsv: the file may hold rows"));
   std::filesystem::remove(dump() / "brt@other@@0.tsv");
 
   folder.WriteStart(false);
   EXPECT_THAT(Refusal(), HasSubstr("inconsistent"));
   folder.WriteStart(true);
   folder.WriteChunk("brt@p@p0@@0.csv", "2,\"101\"\r\n");
-  EXPECT_THAT(Refusal(), HasSubstr("it has 9 bytes of text, but the dump states 16"));
+  EXPECT_THAT(Refusal(), HasSubstr("the file has 9 bytes of text, but the dump states 16"));
   EXPECT_TRUE(IsUntouched());
 }
 

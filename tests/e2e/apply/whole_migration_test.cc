@@ -162,10 +162,12 @@ class WholeMigrationTest : public FinishRig {
                 AllOf(HasSubstr("the target lacks the trigger brt.after_loan\n"),
                       HasSubstr("the target lacks the account 'app'@'%'\n")));
     const std::string first = CheckedOutput(Finish());
-    CheckedOutput(RunMysql(Series::kMySql84, target().root(), Section(first, "for the accounts")));
+    CheckedOutput(
+        RunMysql(Series::kMySql84, target().root(), Section(first, "to create the accounts")));
     target().Execute("ALTER USER app IDENTIFIED BY 'secret'");
     const std::string second = CheckedOutput(Finish());
-    EXPECT_THAT(second, AllOf(Not(HasSubstr("stands in")), Not(HasSubstr("for the accounts"))));
+    EXPECT_THAT(second,
+                AllOf(Not(HasSubstr("stands in")), Not(HasSubstr("to create the accounts"))));
     EXPECT_THAT(CheckedOutput(Run({"diff", "--schema"})), HasSubstr("differences: 0\n"));
     return second;
   }
@@ -198,7 +200,7 @@ class WholeMigrationTest : public FinishRig {
     target().Execute("SET GLOBAL read_only = ON");
     EXPECT_THAT(CheckedOutput(RunCommand(Typed(Section(printed, "to fall back")))),
                 AllOf(HasSubstr("installed the trigger brt.after_loan\n"),
-                      Not(HasSubstr("its text is not"))));
+                      Not(HasSubstr("its text differs"))));
     way_back.Signal(SIGTERM);
     EXPECT_EQ(way_back.Wait(), 0) << way_back.Err();
     EXPECT_TRUE(SameValues(target().root(), source().root()));

@@ -55,11 +55,13 @@ TEST_P(CheckTest, ItsStatementsFixAllThatItFinds) {
     reports += outcome.out;
   }
   for (const char* finding :
-       {"fault: the account may not replicate", "fault: the account may not ask where",
+       {"fault: the account lacks the privilege to replicate",
+        "fault: the account may not read the current binlog position",
         "fault: binlog_format is MIXED", "binlog_row_image is MINIMAL", "sync_binlog is 0",
         "commits do not wait", "a'b.key less has no key", "advice: a'b.t has the engine MyISAM",
-        "GRANT LOCK TABLES", "fault: no table is both visible", "fault: it is read-only",
-        "max_allowed_packet", "lacks rights in the database binrelay",
+        "GRANT LOCK TABLES", "fault: the account cannot see any included table",
+        "fault: the target is read-only", "max_allowed_packet",
+        "lacks privileges on the database binrelay",
         "fault: a'b.t: the table's engine is MyISAM"}) {
     EXPECT_THAT(reports, HasSubstr(finding));
   }
@@ -121,7 +123,7 @@ TEST_F(CheckFindingsTest, AdviceAloneIsNoFailure) {
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.out, HasSubstr("advice: sync_binlog"));
   EXPECT_THAT(Check(source().endpoint(), {"--target", source().root().Url()}).out,
-              HasSubstr("fault: it is the source itself"));
+              HasSubstr("fault: the target is the same server as the source"));
 }
 
 TEST_F(CheckFindingsTest, WhatTiDbWouldRefuseOrGetTranslatedIsNamed) {
@@ -146,7 +148,7 @@ TEST(CheckServersTest, EncryptedBinlogsAndNoBinlogAreNamed) {
   EXPECT_THAT(CheckedOutput(Check(source.endpoint())), HasSubstr("stores them unencrypted"));
   source.Stop();
   source.Start({"--skip-log-bin", "--log-replica-updates=OFF"});
-  EXPECT_THAT(Check(source.endpoint()).out, HasSubstr("fault: it writes no binlog"));
+  EXPECT_THAT(Check(source.endpoint()).out, HasSubstr("fault: the source writes no binlog"));
 }
 
 }  // namespace

@@ -19,9 +19,9 @@ struct MigratedAccount {
 Status SayAccountsAreHidden(ServerSession& session, const std::string& server,
                             const Transcript& transcript) {
   TRY_ASSIGN(const AccountName own, ReadCurrentAccount(session));
-  transcript.Say(
-      fmt::format("the account on {} cannot see accounts. Run there: GRANT SELECT ON mysql.* TO {}",
-                  server, own.Sql()));
+  transcript.Say(fmt::format(
+      "binrelay's account on {} cannot see accounts. Run there: GRANT SELECT ON mysql.* TO {}",
+      server, own.Sql()));
   return Status::Ok();
 }
 
@@ -123,7 +123,8 @@ Status PrintAccountStatements(Sides& sides, const Transcript& transcript) {
     return Status::Ok();
   }
   TRY(script.status());
-  if (!script->empty()) transcript.Say("for the accounts and their grants, run on the target:");
+  if (!script->empty())
+    transcript.Say("to create the accounts and their grants, run on the target:");
   for (const std::string& line : *script)
     line.starts_with("-- ") ? transcript.SqlComment(line.substr(3)) : transcript.Sql(line);
   return Status::Ok();

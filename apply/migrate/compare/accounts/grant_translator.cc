@@ -67,9 +67,10 @@ Status GrantTranslator::Translate(const AccountName& account, const std::vector<
       std::ranges::count(grants, Grant::Kind::kPartialRevoke, &Grant::kind) > 0;
   const bool skips_global = has_exceptions && target_->facts().Get("partial_revokes") != "ON";
   if (skips_global) {
-    script.push_back(fmt::format(
-        "-- {} does not get its grants on *.*, since their exceptions need partial_revokes = ON",
-        account.Sql()));
+    script.push_back(
+        fmt::format("-- {} does not get its grants on *.*, since it has partial revokes, which "
+                    "need partial_revokes = ON",
+                    account.Sql()));
   }
   for (Grant grant : grants) {
     if (grant.kind == Grant::Kind::kProxy) {
@@ -102,9 +103,10 @@ Status GrantTranslator::AddPrivileges(const AccountName& account, Grant grant,
   }
   if (grant.privileges.empty()) return Status::Ok();
   if (target_->dialect().ddl_traits().is_tidb && !grant.privileges.back().column.empty())
-    script.emplace_back("-- TiDB may take a grant on columns without honouring it");
+    script.emplace_back("-- TiDB may accept a grant on columns without enforcing it");
   TRY_ASSIGN(const bool has_object, HasObjectOf(grant));
-  script.push_back((has_object ? "" : "-- the target lacks the object of: ") + grant.Sql(account));
+  script.push_back((has_object ? "" : "-- the target lacks the object of this grant: ") +
+                   grant.Sql(account));
   return Status::Ok();
 }
 

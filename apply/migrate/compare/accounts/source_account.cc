@@ -122,10 +122,10 @@ void SourceAccount::AddCreation(const DdlTraits& target, const std::set<std::str
   bool locks = is_locked;
   if (!identification) {
     const bool can_draw = target.version.IsMySql(80018) && !target.is_tidb;
-    script.push_back(fmt::format(
-        "-- {} uses {}, which the target has not got or has switched off. So it {}. Set its "
-        "password with ALTER USER ... IDENTIFIED BY",
-        account, plugin, can_draw ? "gets a random password" : "is locked"));
+    script.push_back(
+        fmt::format("-- {} uses {}, which is missing or disabled on the target. So the account {}. "
+                    "Set its password with ALTER USER ... IDENTIFIED BY",
+                    account, plugin, can_draw ? "gets a random password" : "is locked"));
     identification = can_draw ? " IDENTIFIED BY RANDOM PASSWORD" : "";
     locks = locks || !can_draw;
   }

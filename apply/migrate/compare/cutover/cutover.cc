@@ -33,11 +33,10 @@ Status CheckHasNoPreparedXa(Target& target, Sides::Source& source) {
     count = progress ? progress->prepared_xa : 0;
   }
   if (count == 0) return Status::Ok();
-  return {
-      kXaUndecided,
-      fmt::format("the source {} has {} prepared XA transaction{}{}. XA RECOVER lists them. End "
-                  "each with XA COMMIT or XA ROLLBACK, and run this again",
-                  source.name, count, count == 1 ? "" : "s", example)};
+  return {kXaUndecided,
+          fmt::format("the source {} has {} prepared XA transaction{}{}. XA RECOVER lists them. "
+                      "End each with XA COMMIT or XA ROLLBACK, and run cutover again",
+                      source.name, count, count == 1 ? "" : "s", example)};
 }
 
 Status CheckHaveStayed(Sides& sides, const Sides::Ends& ends) {
@@ -46,7 +45,8 @@ Status CheckHaveStayed(Sides& sides, const Sides::Ends& ends) {
     TRY_ASSIGN(const bool has_stayed, sides.Covers(name, end, later.at(name)));
     if (has_stayed) continue;
     return {kSourceStillWritten,
-            fmt::format("the source {} has gone on to {}. Stop its writers, and run this again",
+            fmt::format("the source {} is still being written to, and has gone on to {}. Stop its "
+                        "writers, and run cutover again",
                         name, later.at(name).position.ToString())};
   }
   return Status::Ok();
@@ -59,7 +59,9 @@ Status ListMissing(Sides& sides, const Transcript& transcript) {
   for (const std::string& line : objects.unseen) transcript.Say(line);
   TRY_ASSIGN(const bool lacks_accounts, ListMissingAccounts(sides, transcript));
   if (!objects.lacked.empty() || lacks_accounts)
-    transcript.Say("the application may need these. To end the migration, run cutover --finish");
+    transcript.Say(
+        "the application may need the objects listed above. To end the migration, run cutover "
+        "--finish");
   return Status::Ok();
 }
 
@@ -72,7 +74,8 @@ Status CutOver(Sides& sides, const Sides::Ends& ends, Duration patience,
     if (ends.contains(source.name)) TRY(CheckHasNoPreparedXa(sides.target(), source));
   }
   for (const auto& [name, end] : ends)
-    transcript.Say(fmt::format("the target has all of {} up to {}", name, end.position.ToString()));
+    transcript.Say(fmt::format("the target has all transactions of the source {} up to {}", name,
+                               end.position.ToString()));
   TRY(RaiseCounters(sides, ends, transcript));
   return CheckHaveStayed(sides, ends);
 }

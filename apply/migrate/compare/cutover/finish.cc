@@ -12,11 +12,12 @@ namespace {
 Status CheckIsReadOnly(const Sides::Source& source) {
   const std::string_view setting = source.facts.Get("read_only");
   if (setting != "OFF" && setting != "0") return Status::Ok();
-  return {kSourceWritable,
-          fmt::format("the source {} is not read-only, and what it commits from now on would be "
-                      "lost. Run there: SET GLOBAL {}read_only = ON. Or give "
-                      "--allow-writable-source",
-                      source.name, source.facts.is_mariadb() ? "" : "super_")};
+  return {
+      kSourceWritable,
+      fmt::format(
+          "the source {} is not read-only, and its later commits would never reach the target. Run "
+          "there: SET GLOBAL {}read_only = ON. To skip this check, give --allow-writable-source",
+          source.name, source.facts.is_mariadb() ? "" : "super_")};
 }
 
 // As --start takes it. Empty if the target writes no binlog. TiDB's position is its timestamp.
@@ -40,7 +41,7 @@ Result<std::string> ReadTargetsBinlogEnd(Target& target) {
   }
   TRY_ASSIGN(const AccountName own, ReadCurrentAccount(session));
   return end.status()
-      .In("reading where a way back would start")
+      .In("reading the target's binlog position, where a way back would start")
       .Then("Run on the target: GRANT REPLICATION CLIENT ON *.* TO " + own.Sql());
 }
 
@@ -74,10 +75,10 @@ Status ReportLateCommits(Sides& sides, const Sides::Ends& ended, Transcript& tra
     const Bookmark& mark = progress ? progress->mark : before;
     TRY_ASSIGN(const bool is_covered, sides.Covers(name, mark, ends.at(name)));
     if (is_covered) continue;
-    transcript.Fault(fmt::format(
-        "the source {} has gone on to {}, and the target has it only up to {}. binrelay diff shows "
-        "what is missing",
-        name, ends.at(name).position.ToString(), mark.position.ToString()));
+    transcript.Fault(
+        fmt::format("the source {} has gone on to {}, but the target has its transactions only up "
+                    "to {}. binrelay diff shows what is missing",
+                    name, ends.at(name).position.ToString(), mark.position.ToString()));
   }
   return Status::Ok();
 }
@@ -115,8 +116,8 @@ Status FinishMigration(Sides& sides, const FinishOptions& options, Transcript& t
   TRY(PrintWayBack(sides, options.way_back, transcript));
   if (transcript.faults() == 0) return Status::Ok();
   return {kNotAllInstalled,
-          fmt::format("the applier is finished, but the target is not complete; faults: {}. Put "
-                      "them right, and run this again",
+          fmt::format("the applier is finished, but the target is not complete; faults: {}. Fix "
+                      "the faults listed above, and run cutover --finish again",
                       transcript.faults())};
 }
 

@@ -52,11 +52,13 @@ class ProgramCollection {
     const Program& first = copies.front().program;
     for (const WantedProgram& copy : copies) {
       if (!copy.refusal.empty()) return copy.refusal;
-      if (copy.program.Digest() != first.Digest()) return "the shards have different ones";
+      if (copy.program.Digest() != first.Digest())
+        return "its definition differs between the shards";
     }
     if (first.is_routine()) return "";
     if (sides_.sources().front().rules.sources > sides_.sources().size())
-      return "other sources may still be applied. Run this without --name";
+      return "the appliers of other sources may still be running. Run cutover --finish without "
+             "--name";
     const auto table = sides_.tables().find({first.name.schema, first.table});
     if (table != sides_.tables().end() && table->second.size() != copies.size())
       return fmt::format("only {} of its table's {} shards have it", copies.size(),
@@ -91,10 +93,11 @@ void CompareSchedulers(Sides& sides, const std::vector<WantedProgram>& all,
   if (!has_enabled) return;
   if (sides.target().facts().Get("event_scheduler") != "ON") {
     transcript.Say(
-        "the target runs no events until you run there: SET GLOBAL event_scheduler = ON");
+        "the target's event scheduler is off, so no events run. Run there: SET GLOBAL "
+        "event_scheduler = ON");
   } else if (sides.sources().front().facts.Get("event_scheduler") != "ON") {
     transcript.Say(
-        "the target runs the enabled events now, although the source's scheduler is off");
+        "the enabled events now run on the target, although the source's event scheduler is off");
   }
 }
 

@@ -51,10 +51,11 @@ class WayBack {
 
   Status Print(const std::string& start) {
     transcript_.Say(
-        "for a fallback, the way back gives the old primary what the new one commits after " +
+        "to allow a fallback, set up a way back. It replicates from the new primary to the old "
+        "one, starting at " +
         start);
     if (transcript_.faults() > 0)
-      transcript_.Say("put the faults above right first, while the old primary has its triggers");
+      transcript_.Say("fix the faults above first, while the old primary still has its triggers");
     TRY_ASSIGN(const Words on_old, StatementsForOldPrimary());
     PrintStatements("run on the old primary, and leave it read-only:", on_old);
     TRY_ASSIGN(const Words on_new, StatementsForNewPrimary());
@@ -218,10 +219,11 @@ Status PrintWayBack(Sides& sides, const WayBackOptions& options, const Transcrip
   if (target.dialect().ddl_traits().is_tidb) {
     transcript.Say(fmt::format(
         "there is no way back through binrelay, since TiDB writes no binlog. A TiCDC changefeed to "
-        "the old primary can start at the TSO {}, until TiDB's garbage collection has passed that",
+        "the old primary can start at the TSO {}, until TiDB's garbage collection passes that TSO",
         place.substr(place.rfind(':') + 1)));
   } else if (place.empty()) {
-    transcript.Say("there is no way back, since the target wrote no binlog when it was finished");
+    transcript.Say(
+        "there is no way back, since the target wrote no binlog when the migration was finished");
   } else if (HasMergedTables(sides)) {
     transcript.Say(fmt::format(
         "there is no way back through binrelay, since it cannot divide rows among shards. The "
