@@ -63,7 +63,8 @@ Result<GtidChoice> GtidChoice::Parse(std::string_view text) {
   if (choice.mariadb_.size() == Split(text, ',').size()) return choice;
   TRY_ASSIGN(choice.mysql_, GtidSet::Parse(text));
   if (choice.mysql_.empty() || !choice.mysql_.Latest().empty()) {
-    return Status::Invalid(fmt::format("'{}' is not such as UUID:7-9 or 0-1-7,0-1-9", text));
+    return Status::Invalid(
+        fmt::format("'{}' is not a GTID set such as UUID:7-9 or 0-1-7,0-1-9", text));
   }
   return choice;
 }

@@ -21,10 +21,12 @@ bool LacksSignOrCharset(const ColumnInfo& column) {
 // What the reader of its rows must know of a table without a definition.
 std::string_view ConsequenceFor(const TableMap& table) {
   if (std::ranges::any_of(table.columns, LacksSignOrCharset)) {
-    return "Its columns are numbered, its integers are read as signed, and its text as UTF-8";
+    return "Its columns are numbered instead of named, its integers are read as signed, and its "
+           "text is read as UTF-8";
   }
   const bool has_names = !table.columns.empty() && !table.columns.front().name.empty();
-  return has_names ? "Its key and generated columns are not known" : "Its columns are numbered";
+  return has_names ? "Its key and generated columns are not known"
+                   : "Its columns are numbered instead of named";
 }
 
 }  // namespace
@@ -71,9 +73,9 @@ Status ChangePrinter::OnRowsAsStatement(const Statement& statement) {
   if (!filter_.TakesStatement(statement) || IsOnSystemTables(statement)) return Status::Ok();
   if (!IsOfTableChecksum(statement)) return ChangeHandler::OnRowsAsStatement(statement);
   if (!std::exchange(has_warned_of_checksums_, true)) {
-    log_.Warning(
-        fmt::format("excluding the changes of {}, since pt-table-checksum logs them as statements",
-                    statement.objects.front().name.ToString()));
+    log_.Warning(fmt::format(
+        "excluding the changes of {}, because pt-table-checksum logs them as statements",
+        statement.objects.front().name.ToString()));
   }
   return Status::Ok();
 }

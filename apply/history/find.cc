@@ -109,8 +109,8 @@ class RunFinder final : public ChangeHandler, public ChangeScreen {
       AddLine();
     } else if (found_.has_rows_as_statement) {
       findings_.warnings.insert(
-          "--min-rows leaves out changes that were logged as statements, since the binlog does "
-          "not say how many rows they had");
+          "--min-rows leaves out changes that were logged as statements, because the binlog does "
+          "not say how many rows they changed");
     }
     return Status::Ok();
   }

@@ -53,8 +53,8 @@ Status PassGap(const Segment& next, ChangeHandler& handler) {
   TRY_ASSIGN(const bool is_wanted, handler.OnBegin(gap));
   if (!is_wanted) return Status::Ok();
   return {kHistoryGap,
-          fmt::format("there is a gap before {} of epoch {}: an operator accepted a history that "
-                      "does not continue the one before",
+          fmt::format("there is a gap before {} of epoch {}: binrelay accept-history was used to "
+                      "accept binlogs that do not continue the earlier ones",
                       next.name(), next.epoch().number)};
 }
 

@@ -33,10 +33,11 @@ Result<bool> RowMatcher::Matches(const std::shared_ptr<const TableMap>& table,
   if (!wanted) return false;
   for (const auto& [column, values] : *wanted) {
     if (!IsAbsentFrom(before, column) || !IsAbsentFrom(after, column)) continue;
+    const std::string& name = table->columns[column].name;
     Warn(
-        fmt::format("--where passes over rows of {} that were logged without that column, since "
+        fmt::format("--where skips rows of {} that were logged without the column {}, because "
                     "binlog_row_image is not FULL",
-                    table->name.ToString()));
+                    table->name.ToString(), name.empty() ? fmt::format("@{}", column + 1) : name));
     return false;
   }
   TRY_ASSIGN(const bool matched_before, Meets(*wanted, *table, before, {}));
@@ -79,11 +80,15 @@ Status RowMatcher::Bind(const ColumnCondition& condition, const TableMap& table,
   Result<TypedValue> value = TypedValue::Parse(condition.value, column);
   const bool has_labels = column.type == ColumnType::kEnum || column.type == ColumnType::kSet;
   if (!value.ok() && has_labels && column.members.empty()) {
-    Warn(fmt::format("--where passes over rows, since the labels of {} are unknown", name));
+    Warn(
+        fmt::format("--where skips rows in which the ENUM or SET labels of {} are unknown. Give "
+                    "the stored number instead of a label",
+                    name));
   }
   TRY(value.status().In("for " + name));
   if (IsString(column.type) && !column.collation && !IsAscii(condition.value)) {
-    Warn(fmt::format("--where takes {} to be UTF-8, since its character set is unknown", name));
+    Warn(fmt::format(
+        "--where assumes that {} is UTF-8, because the column's character set is unknown", name));
   }
   values.push_back(*std::move(value));
   return Status::Ok();
@@ -100,8 +105,8 @@ Result<std::size_t> RowMatcher::FindColumn(const std::string& name, const TableM
     return Status::NotFound("no table with changes in this range has that column");
   }
   Warn(
-      fmt::format("--where {} passes over rows of {}, whose column names are unknown there. Give "
-                  "the column's number instead, such as @1",
+      fmt::format("--where {} skips rows of {} for which the column names are unknown. Give the "
+                  "column's number instead, such as @1",
                   name, table.name.ToString()));
   return Status::NotFound("no table with changes in this range is known to have that column");
 }

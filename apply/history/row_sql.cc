@@ -64,7 +64,7 @@ Result<TargetTable> DescribeLogged(const TableMap& map) {
   for (const ColumnInfo& column : map.columns) {
     if (column.name.empty()) {
       return Status::NotFound(
-          fmt::format("the names of the columns of {} are not known", map.name.ToString()));
+          fmt::format("the column names of {} are not known", map.name.ToString()));
     }
     const std::string collation =
         column.collation ? schema::CollationWithId(*column.collation) : "";
@@ -206,8 +206,8 @@ Result<RowSql> RowSql::Make(std::shared_ptr<const TableMap> map, const schema::T
   TRY_ASSIGN(TargetTable table,
              definition != nullptr ? DescribeTable(*definition) : DescribeLogged(*map));
   if (table.columns.size() > map->columns.size()) {
-    return Status::Invalid(
-        fmt::format("the definition of {} does not match its rows", map->name.ToString()));
+    return Status::Invalid(fmt::format(
+        "the definition of {} has more columns than its rows in the binlog", map->name.ToString()));
   }
   RowSql sql;
   sql.quoted_name_ = QuoteName(map->name);
@@ -298,7 +298,9 @@ Result<std::string> RowSql::Equals(const RowImage& row, const RowImage& earlier)
   }
   if (!condition.empty()) return condition;
   if (writable_.empty()) return std::string("TRUE");
-  return Status::Diverged("the source logged nothing to find the row by");
+  return Status::Diverged(
+      fmt::format("the binlog has no column value that identifies the changed row of {}",
+                  map_->name.ToString()));
 }
 
 // Zero equals minus zero, and only an angle tells them apart.

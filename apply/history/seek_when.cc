@@ -63,7 +63,7 @@ class WhenSeeker {
     if (may_be_newest && ComparePositions(position, view_->End().position) > 0) return std::nullopt;
     TRY_ASSIGN(const auto file, FileNamed(position.file));
     if (position.offset > file->end) {
-      return Status::NotFound(fmt::format("{} ends at {}", file->name(), file->end.value));
+      return Status::NotFound(fmt::format("{} ends at position {}", file->name(), file->end.value));
     }
     TRY_ASSIGN(const Boundary at, SeekOffset(*reader_, file, position.offset));
     const std::optional<Gtid> gtid = at.transaction ? at.transaction->gtid : std::nullopt;
@@ -94,8 +94,9 @@ class WhenSeeker {
                   [this](const auto& file) { return epoch_ && file->epoch().number != epoch_; });
     if (files.empty()) return Status::NotFound(name + " is not stored");
     if (files.size() == 1) return files.front();
-    return Status::Invalid(fmt::format("epochs {} and {} each have a {}; choose one with --epoch",
-                                       files[0]->epoch().number, files[1]->epoch().number, name));
+    return Status::Invalid(
+        fmt::format("epochs {} and {} each have a file {}; choose one with --epoch",
+                    files[0]->epoch().number, files[1]->epoch().number, name));
   }
 
   Result<Boundary> SeekGtid(const Gtid& gtid, Lineage lineage) const {

@@ -73,7 +73,7 @@ Status TailCheckpoint::Save(FileSystem& fs, const std::string& path) const {
   const std::string line = json.dump(-1, ' ', false, CheckpointJson::error_handler_t::replace);
   const Status saved =
       ReplaceFile(fs, (std::filesystem::path(".") / path).string(), line + "\n").status();
-  return saved.In("cannot keep the checkpoint");
+  return saved.In("cannot save the checkpoint");
 }
 
 StartPoint TailCheckpoint::StartOnServer() const {

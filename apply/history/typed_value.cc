@@ -219,9 +219,10 @@ Form UuidOrAddressBytes(const std::string& text) {
 std::string_view ExpectedOf(const ColumnInfo& column) {
   const ColumnType type = column.type;
   if (type == kEnum || type == kSet) {
-    return column.members.empty() ? "a number, and the labels are unknown" : "one of its labels";
+    return column.members.empty() ? "a number, and the column's labels are unknown"
+                                  : "one of the column's labels";
   }
-  if (IsInteger(type)) return "an integer that it can hold";
+  if (IsInteger(type)) return "an integer in the column's range";
   if (type == kTime || type == kOldTime) return "a time such as 12:00:00";
   if (IsTemporal(type)) return "a date such as 2024-03-01 or 2024-03-01 12:00:00";
   if (type == kJson) return "a JSON document";

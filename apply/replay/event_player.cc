@@ -36,11 +36,12 @@ Status PassOver(const Event& event) {
     return {kSourceIncident, "the source logged an incident: changes are missing from its binlog"};
   }
   if (type == kBeginLoad) {
-    return {kLoggedAsStatement, "LOAD DATA was logged as a statement, which only --listen replays"};
+    return {kLoggedAsStatement,
+            "LOAD DATA was logged as a statement, which --target cannot replay. Use --listen"};
   }
-  return {kUnknownEvent,
-          fmt::format("it has an event of the unknown type {}, which only --listen replays",
-                      static_cast<int>(type))};
+  return {kUnknownEvent, fmt::format("the binlog has an event of the unknown type {}, which "
+                                     "--target cannot replay. Use --listen",
+                                     static_cast<int>(type))};
 }
 
 }  // namespace

@@ -160,7 +160,7 @@ class ReplayPlanner {
   Result<Boundary> AtPosition(const Position& position) {
     TRY_ASSIGN(const auto file, FileNamed(view_, position.file, request_.epoch));
     if (position.offset > file->end) {
-      return Status::NotFound(fmt::format("{} ends at {}", file->name(), file->end.value));
+      return Status::NotFound(fmt::format("{} ends at position {}", file->name(), file->end.value));
     }
     TRY_ASSIGN(Boundary end, NextTransaction(reader_, view_, {file->id(), position.offset}));
     if (!end.transaction) return EndOf(LineageOf(*file));
@@ -211,10 +211,9 @@ class ReplayPlanner {
     }
     for (const LaterUpdate& update : *updates) {
       warnings_.push_back(fmt::format(
-          "the skipped {} updated {}, and so does the transaction at {}. An update logs whole "
-          "rows, "
-          "so a row that both changed gets the skipped values back. Check that table, or replay "
-          "without --skip and use binrelay undo",
+          "the skipped transaction {} updated {}, and so does the later transaction at {}. An "
+          "update logs whole rows, so if both changed the same row, the later update brings the "
+          "skipped values back. Check that table, or replay without --skip and use binrelay undo",
           update.skipped.ToString(), update.table.ToString(), update.at.ToString()));
     }
   }
@@ -282,8 +281,8 @@ class ReplayPlanner {
     }
     if (const std::size_t count = end.before.prepared_xa.size(); count > 0) {
       warnings_.push_back(fmt::format(
-          "{} XA transactions are prepared and undecided where the replay ends. They keep their "
-          "locks until you commit or roll them back; XA RECOVER lists them",
+          "{} XA transactions are prepared but not yet committed or rolled back where the replay "
+          "ends. They keep their locks until you commit or roll them back; XA RECOVER lists them",
           count));
     }
   }
@@ -312,7 +311,7 @@ Result<std::shared_ptr<const Segment>> FileNamed(const StoreView& view, const st
     if (file->epoch().number == epoch) return file;
     epochs.push_back(std::to_string(file->epoch().number));
   }
-  return Status::Invalid(fmt::format("epochs {} each have a {}; choose one with --epoch",
+  return Status::Invalid(fmt::format("epochs {} each have a file {}; choose one with --epoch",
                                      Join(epochs, " and "), name));
 }
 

@@ -35,11 +35,11 @@ Status CheckIsAfterGap(const StoreView& view, const GtidSet& has) {
   for (const auto& end : view.PurgedBeforeGap()) earlier.Add(end->after.gtids);
   for (std::size_t i = 0; i < first; ++i) earlier.Add(view[i]->after.gtids);
   if (!has.Intersects(earlier.Minus(view[first]->header->before.gtids))) return Status::Ok();
-  return Status::Diverged(fmt::format(
-      "the target has GTIDs from before the gap at the start of epoch {0}, and a replay never "
-      "crosses a gap. Choose an --until before the gap, or if the backup is from after it, add "
-      "--epoch {0}",
-      view[first]->epoch().number));
+  return Status::Diverged(
+      fmt::format("the target has GTIDs from before the gap at the start of epoch {0}, and a "
+                  "replay never crosses a gap. Choose an --until before the gap. Or, if the backup "
+                  "was taken after the gap, add --epoch {0}",
+                  view[first]->epoch().number));
 }
 
 Result<StreamStart> StartAfter(StoreReader& reader, const ReplayHistory& history,
@@ -48,15 +48,16 @@ Result<StreamStart> StartAfter(StoreReader& reader, const ReplayHistory& history
   TRY_ASSIGN(const GtidStart start, FindGtidStart(reader, view, view.NewestLineage(),
                                                   GtidFilter(history.flavor(), has), purged));
   if (start.obstacle == GtidStart::Obstacle::kPurged) {
-    return Status::NotFound(fmt::format(
-        "the target lacks {}, and those are purged or were never stored. Restore a newer backup, "
-        "or if it has them and its GTIDs do not say so, give the backup's place with --start",
-        OnOneLine(start.missing)));
+    return Status::NotFound(
+        fmt::format("the target lacks {}, and those transactions are purged or were never stored. "
+                    "Restore a newer backup. If the backup does contain them and only its GTIDs "
+                    "are missing, give the backup's position with --start",
+                    OnOneLine(start.missing)));
   }
   if (start.obstacle == GtidStart::Obstacle::kAnonymous) {
     return Status::Diverged(
-        "the history has transactions without GTIDs, so the target's GTIDs do not say where to "
-        "start. Give the backup's position with --start FILE:POS");
+        "the stored binlogs have transactions without GTIDs, so the target's GTIDs do not say "
+        "where to start. Give the backup's position with --start FILE:POS");
   }
   const Boundary& next = start.boundary;
   return StreamStart{{next.segment->id(), next.offset}, next.before, has};
@@ -69,15 +70,16 @@ Result<Boundary> BackupPoint(const StoreFolder& folder, const ReplayHistory& his
   const Result<std::shared_ptr<const Segment>> file = FileNamed(view, position.file, epoch);
   const bool is_beyond = file.ok() ? *file == view.live && position.offset > view.live->end
                                    : ComparePositions(position, view.End().position) > 0;
-  if (is_beyond) return TargetIsPast(history, "it starts at " + position.ToString());
+  if (is_beyond) return TargetIsPast(history, "--start says that it is at " + position.ToString());
   TRY(file.status());
   if (history.hides_epochs() && epoch != (*file)->epoch().number) {
-    return Status::Invalid(fmt::format(
-        "a later source may have had a {} too; if the backup is from epoch {}, add --epoch {}",
-        position.file, (*file)->epoch().number, (*file)->epoch().number));
+    return Status::Invalid(
+        fmt::format("the source has changed, and a later source may also have had a file {}. If "
+                    "the backup is from epoch {}, add --epoch {}",
+                    position.file, (*file)->epoch().number, (*file)->epoch().number));
   }
   if (*view.IndexOf((*file)->id()) < view.NewestLineage().first) {
-    return Status::Diverged(fmt::format("there is a gap after {}, and a replay never crosses one",
+    return Status::Diverged(fmt::format("there is a gap after {}, and a replay never crosses a gap",
                                         position.ToString()));
   }
   StoreReader reader(folder, kDefaultFrameBytes);

@@ -19,10 +19,10 @@ Status CheckIsOfSameKind(const ServerFacts& target, const Segment& newest) {
   if (!Contains(target.Get("version"), "TiDB") && from.flavor == to.flavor && !is_older) {
     return Status::Ok();
   }
-  return Status::Diverged(fmt::format(
-      "the target is {}, which cannot run the binlog events of {}. To fill another kind of server "
-      "up to a point, use binrelay serve --target URL --until WHEN",
-      target.Get("version"), format.server_version));
+  return Status::Diverged(
+      fmt::format("the target is {}, which cannot run the binlog events of {}. To apply them to "
+                  "another kind of server, use binrelay serve --target URL --until WHEN",
+                  target.Get("version"), format.server_version));
 }
 
 // A restored replica may start by itself, and fetch the very transaction that must not run. One
@@ -63,8 +63,8 @@ Status AwaitEarlierReplay(ScriptRunner& runner) {
              runner.RunAlone("SELECT GET_LOCK('binrelay.replay', 30) AS got"));
   if (lock.Text(0, "got") == "1") return Status::Ok();
   return Status::Diverged(
-      "another replay is at work on the target, or the last statement of one that was killed. "
-      "SELECT IS_USED_LOCK('binrelay.replay') gives its connection");
+      "another replay is running on the target, or a replay that was killed is still finishing its "
+      "last statement. SELECT IS_USED_LOCK('binrelay.replay') shows its connection id");
 }
 
 Status PrepareSession(ScriptRunner& runner, const ServerFacts& facts) {
@@ -90,10 +90,10 @@ Result<ReplayTarget> ReplayTarget::Open(Waiter& waiter, const Endpoint& endpoint
   TRY_ASSIGN(target.facts, ServerFacts::Read(*target.control));
   TRY(CheckIsOfSameKind(target.facts, *history.view()->live));
   if (!is_told && !target.keeps_gtids()) {
-    return Status::Diverged(fmt::format(
-        "the target has {} = OFF, so it keeps no GTIDs that say where to start. Turn that on, or "
-        "give the backup's position with --start",
-        target.facts.is_mariadb() ? "log_bin" : "gtid_mode"));
+    return Status::Diverged(
+        fmt::format("the target has {} = OFF, so it has no GTIDs that say where to start. Turn "
+                    "that setting on, or give the backup's position with --start",
+                    target.facts.is_mariadb() ? "log_bin" : "gtid_mode"));
   }
   TRY(CheckIsNotReplicating(*target.control, target.facts));
   TRY_ASSIGN(target.runner, OpenWithLargePackets(waiter, endpoint, target));

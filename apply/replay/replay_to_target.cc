@@ -137,14 +137,14 @@ Status CheckLacksSkipped(Waiter& waiter, const Endpoint& target, const std::vect
   if (behind.empty()) return Status::Ok();
   const Result<std::vector<Gtid>> left = NotLoggedAsEmpty(waiter, target, behind);
   if (left.ok() && left->empty()) return Status::Ok();
-  const Status refusal = Status::Diverged(fmt::format(
-      "the target already has {}, which this replay is to skip. Restore an older backup",
-      (left.ok() ? *left : behind).front().ToString()));
+  const Status refusal = Status::Diverged(
+      fmt::format("the target already has {}, which is named in --skip. Restore an older backup",
+                  (left.ok() ? *left : behind).front().ToString()));
   if (left.ok()) return refusal;
-  return refusal.Then(fmt::format(
-      "If an earlier replay gave it that GTID as an empty transaction, take it out of --skip. The "
-      "target's binlog could not be read to tell: {}",
-      left.status().ToString()));
+  return refusal.Then(
+      fmt::format("If an earlier replay applied that GTID as an empty transaction, remove the GTID "
+                  "from --skip. binrelay could not read the target's binlog to check: {}",
+                  left.status().ToString()));
 }
 
 // A MariaDB GTID names its server only by that id.
@@ -155,13 +155,14 @@ bool HasSourcesServerId(const ServerFacts& target, const StoreView& view) {
 
 std::string WayOut(const Status& error, const ScriptSubject& at, bool keeps_gtids) {
   if (error.code() == Status::Code::kIo) {
-    return keeps_gtids ? "Run replay again, and it goes on where the target is"
-                       : "Without GTIDs it is unknown how far the target got, so restore it again";
+    return keeps_gtids
+               ? "Run replay again; it continues from where the target is"
+               : "Without GTIDs it is unknown how far the target got, so restore the backup again";
   }
   constexpr std::uint16_t kGtidOutOfOrder = 1950;  // No fault of the transaction.
   const bool may_skip = at.gtid && error.server_errno() != kGtidOutOfOrder;
   return fmt::format(
-      "All before that is applied. Once the cause is put right, run replay again{}{}",
+      "All earlier transactions are applied. Fix the cause, and run replay again{}{}",
       keeps_gtids ? "" : ". To go further, use --start " + at.start.ToString(),
       may_skip ? ". To leave the transaction out, add --skip " + at.gtid->ToString() : "");
 }
@@ -183,7 +184,8 @@ Result<ReplayCounts> ReplayToTarget(const StoreFolder& folder, const ReplayHisto
   if (has_sources_id) {
     observer.OnWarning(
         "the target has the source's server_id, so the GTIDs that it logged itself look like the "
-        "source's. Check where the replay starts, and after an interruption give --start anew");
+        "source's. Check where the replay starts, and give a new --start if you run it again after "
+        "an interruption");
   }
 
   HistoryWalk walk(folder, history, start.stream, target, observer);
@@ -200,14 +202,14 @@ Result<ReplayCounts> ReplayToTarget(const StoreFolder& folder, const ReplayHisto
   if (const Status recorded = RecordTargetGtids(*target.control, history, start.assumed);
       !recorded.ok()) {
     observer.OnWarning(
-        "the target has all the data, but cannot replicate on by GTID until it is "
-        "told so: " +
+        "the target has all the data, but its GTIDs could not be updated, so it cannot yet "
+        "replicate by GTID: " +
         recorded.ToString());
   }
   if (const Result<bool> runs = target.RunsEvents(); runs.ok() && *runs) {
     observer.OnWarning(
-        "the target's event scheduler is on, so its events may have run beside the replayed "
-        "changes that they made on the source. Recover with event_scheduler = OFF");
+        "the target's event scheduler is on, so its events may have repeated changes that the "
+        "replay also applied. Recover with event_scheduler = OFF");
   }
   return counts;
 }

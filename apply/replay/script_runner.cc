@@ -99,8 +99,8 @@ Result<ResultSet> ScriptRunner::Exchange(Command command, std::string_view argum
 Status ScriptRunner::CheckFits(std::size_t bytes) const {
   if (bytes + 1 < packet_limit_) return Status::Ok();
   return Status::Diverged(
-      fmt::format("it needs a statement of {} bytes, and the target's max_allowed_packet is {}. "
-                  "Raise that, or use --listen",
+      fmt::format("the transaction needs a statement of {} bytes, but the target's "
+                  "max_allowed_packet is {}. Raise max_allowed_packet, or use --listen",
                   bytes, packet_limit_));
 }
 

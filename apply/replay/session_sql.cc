@@ -169,8 +169,9 @@ Result<std::string> SetStatementFor(const Event& event, const ServerFacts& targe
     sql = fmt::format("SET @@RAND_SEED1={},@@RAND_SEED2={}", first, in.U64());
   } else {
     const std::string name = QuoteName(in.Take(in.U32()));
-    TRY_ASSIGN(const std::string value, UserVariableValue(in, target));
-    sql = fmt::format("SET @{}:={}", name, value);
+    const Result<std::string> value = UserVariableValue(in, target);
+    TRY(value.status().In("the user variable @" + name));
+    sql = fmt::format("SET @{}:={}", name, *value);
   }
   if (!in.ok()) return Status::Corrupt("a stored event that sets a variable is malformed");
   return sql;

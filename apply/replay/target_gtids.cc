@@ -59,7 +59,7 @@ Result<GtidSet> MariaDbPosition(ServerSession& target, const ReplayHistory& hist
     if (is_own && from_backup.contains(gtid.origin.domain)) {
       return Status::Diverged(fmt::format(
           "the target has the source's server_id, so it is unclear whether it is at {}, as "
-          "gtid_slave_pos says, or at {}, as its binlog says. Say which with --start",
+          "gtid_slave_pos says, or at {}, as its binlog says. Give the right GTID with --start",
           position.ToString(), gtid.ToString()));
     }
     position = gtid;
@@ -131,9 +131,9 @@ Status CheckStrictOrder(ServerSession& target, const ServerFacts& facts, const S
                NextInDomain(folder, *history.view(), domain, reached));
     if (!next || next->number > last.number) continue;
     return Status::Diverged(fmt::format(
-        "the target has logged GTIDs of its own up to {}, as loading a dump does, so under "
-        "gtid_strict_mode it would refuse {}. Load the dump with sql_log_bin = 0, or drop the "
-        "target's binlogs: RESET MASTER; SET GLOBAL gtid_slave_pos = '{}'",
+        "the target has logged GTIDs of its own up to {}, which happens when a dump is loaded. "
+        "Under gtid_strict_mode it would therefore refuse {}. Load the dump with sql_log_bin = 0, "
+        "or drop the target's binlogs: RESET MASTER; SET GLOBAL gtid_slave_pos = '{}'",
         last.ToString(), next->ToString(), position.ToString()));
   }
   return Status::Ok();

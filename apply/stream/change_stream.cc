@@ -110,8 +110,9 @@ Result<bool> ChangeStream::DeliverPrepared(const Xid& xid, ChangeHandler& handle
   const auto found = prepared_.find(xid);
   if (found == prepared_.end() || !view_->IndexOf(found->second.segment)) {
     TRY(decoder_.OnChangesMissing(
-        {kXaPrepareMissing,
-         fmt::format("it commits the XA transaction {}, whose XA PREPARE is not stored", xid)}));
+        {kXaPrepareMissing, fmt::format("the binlog commits the XA transaction {}, whose XA "
+                                        "PREPARE is not stored, so its changes are missing",
+                                        xid)}));
     return false;
   }
   const StoredEvents prepared(Cursor(reader_, view_, found->second));
@@ -130,8 +131,8 @@ Status ChangeStream::EnterNextFile(ChangeHandler& handler) {
     TRY_ASSIGN(const bool is_wanted, handler.OnBegin(gap));
     if (is_wanted) {
       return Status(kHistoryGap,
-                    "there is a gap: an operator accepted a history that does not "
-                    "continue this one");
+                    "there is a gap: binrelay accept-history was used to accept binlogs that do "
+                    "not continue the earlier ones");
     }
   } else {
     TRY(handler.OnSynced(mark_.position, mark_.gtids, true));

@@ -16,8 +16,8 @@ Result<LoggedTime> AsLogged(const StoreView& view, WallTime time) {
                ParseFormatDescription(Event(view[i]->header->format_description(), true)));
     if (schema::ServerVersion::Parse(format.server_version).IsMySql(kFirstWithMicroseconds)) break;
     return LoggedTime{second,
-                      fmt::format("the source logs whole seconds, so {} is rounded down to "
-                                  "{}. A GTID or a position can name a point within a second",
+                      fmt::format("the source logs whole seconds, so {} is rounded down to {}. To "
+                                  "name a point within a second, give a GTID or a position",
                                   FormatTime(time), FormatTime(second))};
   }
   return LoggedTime{time};

@@ -27,15 +27,16 @@ void DescribeAs(const TableVersion& version, TableDescription& description) {
     std::optional<FittedTable> other = FitTable(rival, *description.typed);
     if (fitted && other && !HaveSameColumns(*fitted->definition, *other->definition)) {
       description.why_unknown =
-          "it was changed without a statement in the binlog, and the rows fit both definitions";
+          "the table was changed without a statement in the binlog, and these rows fit both the "
+          "old and the new definition";
       return;
     }
     if (!fitted) fitted = std::move(other);
   }
   if (!fitted) {
     description.why_unknown =
-        "its rows do not fit the last known definition, so it was changed without a statement in "
-        "the binlog";
+        "its rows do not fit the last known definition, so the table was changed without a "
+        "statement in the binlog";
     return;
   }
   description.key = KeyColumnsOf(*fitted->definition);
@@ -95,7 +96,7 @@ TableDescription SchemaHistory::Describe(const std::shared_ptr<const TableMap>& 
   const SchemaLog& log = state_->tracker.log();
   TableDescription description{.typed = logged, .named = logged};
   if (place < log.begin() || place >= log.end()) {
-    description.why_unknown = "the schema history does not reach there";
+    description.why_unknown = "the schema history does not cover this part of the binlog";
     return description;
   }
   description.from = log.begin();
@@ -104,15 +105,16 @@ TableDescription SchemaHistory::Describe(const std::shared_ptr<const TableMap>& 
   const auto versions = timeline.versions().find(timeline.KeyOf(logged->name));
   if (versions == timeline.versions().end()) {
     description.why_unknown =
-        "its CREATE TABLE is not in the stored binlogs, and the relay has not read it from the "
-        "source, for which its account needs SELECT on the table";
+        "its CREATE TABLE is not in the stored binlogs, and the relay has not read the definition "
+        "from the source. For that, the relay's account needs SELECT on the table";
     return description;
   }
   const auto next = VersionAfter(versions->second, place);
   if (next != versions->second.end()) description.until = next->from;
   if (next == versions->second.begin()) {
     description.why_unknown =
-        "its CREATE TABLE is not in the stored binlogs, and nothing is known of it before " +
+        "its CREATE TABLE is not in the stored binlogs, and the relay knows nothing about the "
+        "table before " +
         log.PositionOf(next->from).ToString();
     return description;
   }

@@ -43,7 +43,8 @@ Result<StreamStart> AtPosition(StoreReader& reader, const StoreView& view, const
       files, [&](const SegmentPointer& file) { return epoch && file->epoch().number != *epoch; });
   if (files.size() > 1) {
     return Status::Diverged(at.ToString() +
-                            " is ambiguous, since the source has changed; use GTIDs");
+                            " is ambiguous, because the source has changed and several epochs have "
+                            "a file of that name; use GTIDs");
   }
   if (!files.empty() && at.offset <= files[0]->end) return AtOffset(reader, files[0], at.offset);
   if (ComparePositions(at, view.End().position) > 0) return NotYetStored(at.ToString());
@@ -56,14 +57,15 @@ Result<StreamStart> AfterGtids(StoreReader& reader, const StoreView& view, const
   const GtidSet& purged = view[lineage.first]->header->before.gtids;
   TRY_ASSIGN(const GtidStart start, FindGtidStart(reader, view, lineage, filter, purged));
   if (start.obstacle == GtidStart::Obstacle::kPurged) {
-    return Status::NotFound(fmt::format("the transactions '{}' come next, and are not stored",
+    return Status::NotFound(fmt::format("the transactions '{}' are needed next, but are not stored",
                                         OnOneLine(start.missing)));
   }
   const Boundary& next = start.boundary;
   if (start.obstacle == GtidStart::Obstacle::kAnonymous) {
-    return Status::Diverged(fmt::format(
-        "a GTID set does not say whether the transactions without GTIDs before {}:{} are needed",
-        next.segment->name(), next.offset.value));
+    return Status::Diverged(
+        fmt::format("there are transactions without GTIDs before {}:{}, and a GTID set does not "
+                    "say whether they are needed. Start from a file and position instead",
+                    next.segment->name(), next.offset.value));
   }
   return StreamStart{{next.segment->id(), next.offset}, next.before, had};
 }
@@ -77,13 +79,16 @@ Result<SegmentPointer> FindFile(const StoreView& view, const Bookmark& mark) {
     if (file->epoch().token == mark.epoch_token) return file;
     alike.push_back(file);
   }
-  if (alike.size() > 1) return Status::Diverged(mark.position.ToString() + " is in several epochs");
+  if (alike.size() > 1)
+    return Status::Diverged(mark.position.ToString() +
+                            " is ambiguous, because it is in several epochs");
   return alike.empty() ? nullptr : alike.front();
 }
 
 Status OtherHistory(const Bookmark& mark) {
-  return Status::Diverged(fmt::format("{} of {} belongs to another history than the stored one",
-                                      mark.position.ToString(), mark.server.ToString()));
+  return Status::Diverged(
+      fmt::format("the position {} of {} belongs to another history than the stored binlogs",
+                  mark.position.ToString(), mark.server.ToString()));
 }
 
 // For a bookmark whose own file is not stored: whether its GTIDs may stand in for it.

@@ -8,7 +8,7 @@ Result<std::optional<Event>> StoredEvents::Next() {
     TRY_ASSIGN(unread_, cursor_.Read());
   }
   const auto event = TakeEvent(unread_.events, cursor_.segment().header->checksummed);
-  if (!event) return Status::Corrupt("a stored event is malformed");
+  if (!event) return Status::Corrupt("a stored event is malformed in " + cursor_.segment().name());
   cursor_.Skip(event->size());
   return event;
 }

@@ -53,7 +53,7 @@ Status Unusable(const Event& event) {
     return Status(kLoggedAsStatement,
                   fmt::format("LOAD DATA was logged as a statement. {}", kUseRowFormat));
   }
-  return Status(kUnknownEvent, fmt::format("it has an event of the unknown type {}",
+  return Status(kUnknownEvent, fmt::format("the binlog has an event of the unknown type {}",
                                            static_cast<int>(event.type())));
 }
 
@@ -71,8 +71,8 @@ Result<std::string> QueryOfLoad(const Event& event) {
 Status ChangeHandler::OnRowsAsStatement(const Statement& statement) {
   const std::string advice =
       IsOfTableChecksum(statement)
-          ? "That is pt-table-checksum, which logs statements whatever the server's setting. "
-            "Exclude its table, with --exclude " +
+          ? "The statement comes from pt-table-checksum, which logs statements regardless of "
+            "binlog_format. Exclude its table with --exclude " +
                 statement.objects.front().name.ToString()
           : std::string(kUseRowFormat);
   return Status(kLoggedAsStatement,

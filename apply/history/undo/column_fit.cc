@@ -115,7 +115,8 @@ std::optional<std::string> MisfitOf(const Column& then, const Column* now) {
   if (!HoldsValuesOf(then, now->type))
     return fmt::format("was {} and is now {}", then.type.Sql(), now->type.Sql());
   if (!HoldsTextOf(then, *now))
-    return fmt::format("was in {} and is now in {}", KnownCharset(then), KnownCharset(*now));
+    return fmt::format("had the character set {} and now has {}", KnownCharset(then),
+                       KnownCharset(*now));
   if (then.nullable && !now->nullable && !then.is_generated()) return "is now NOT NULL";
   if (now->updates_itself && !then.updates_itself) return "now has ON UPDATE CURRENT_TIMESTAMP";
   return std::nullopt;

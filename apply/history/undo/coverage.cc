@@ -63,15 +63,16 @@ Status CheckCoverage(const StoredHistory& history, const std::optional<std::stri
                      std::optional<std::uint32_t> epoch) {
   if (const std::vector<std::string>& lacks = history.search.warnings(); !lacks.empty()) {
     return Status::NotFound(fmt::format(
-        "cannot undo all of this range: {}. Give a --since that lies in the stored binlogs",
+        "cannot undo all of this range: {}. Give a --since that is within the stored binlogs",
         Join(lacks, "; ")));
   }
   if (!gtids) return Status::Ok();
   TRY_ASSIGN(const std::string missing, MissingGtids(history, *gtids, epoch));
   if (missing.empty()) return Status::Ok();
   return Status::NotFound(
-      fmt::format("--gtid: {} is not stored, so nothing was undone. It may have been purged, or "
-                  "not have arrived yet. To undo only the rest, leave it out",
+      fmt::format("--gtid: {} is not stored, so nothing was undone. Those transactions may have "
+                  "been purged, or the relay may not have fetched them yet. To undo only the "
+                  "others, remove these from --gtid",
                   missing));
 }
 

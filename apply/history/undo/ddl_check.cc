@@ -27,8 +27,9 @@ std::optional<std::string> FindObstacle(const schema::Table& then, const schema:
     const schema::Column& kept = *schema::FindNamed(now.columns, column.name);
     if (column.type.has_collation() && column.collation.empty() &&
         (kept.type != column.type || !kept.collation.empty())) {
-      return fmt::format("the column {} may have changed, and its character set was not known",
-                         QuoteName(column.name));
+      return fmt::format(
+          "the column {} may have changed, and its earlier character set is not known",
+          QuoteName(column.name));
     }
   }
   return std::nullopt;
@@ -38,20 +39,22 @@ Status CheckRange(const TableName& name, const UndoneTable& table,
                   const std::vector<LoggedDdl>& inside) {
   for (const LoggedDdl& ddl : inside) {
     if (ddl.kind == kCreateTable && ddl.place <= table.first) continue;
-    return Status(kUndoAcrossDdl,
-                  fmt::format("cannot undo a range with DDL on {}: at {} it has {}. Choose a range "
-                              "on one side of it with --since and --until, or with --gtid",
-                              name.ToString(), ddl.position.ToString(), ddl.excerpt));
+    return Status(
+        kUndoAcrossDdl,
+        fmt::format("cannot undo a range with DDL on {}: at {} the binlog has {}. Choose a range "
+                    "entirely before or after that point, with --since and --until, or with --gtid",
+                    name.ToString(), ddl.position.ToString(), ddl.excerpt));
   }
   return Status::Ok();
 }
 
 Status RefuseLater(const TableName& name, const LoggedDdl& ddl, std::string_view effect) {
-  return Status(kUndoAcrossDdl,
-                fmt::format("cannot undo rows of {}, since DDL has changed the table since then: "
-                            "at {} it has {}, and {}. To get these rows back, replay a backup up "
-                            "to them",
-                            name.ToString(), ddl.position.ToString(), ddl.excerpt, effect));
+  return Status(
+      kUndoAcrossDdl,
+      fmt::format(
+          "cannot undo rows of {}, because later DDL has changed the table: at {} the binlog has "
+          "{}, and {}. To get these rows back, restore a backup and replay it up to the mistake",
+          name.ToString(), ddl.position.ToString(), ddl.excerpt, effect));
 }
 
 // Returns a warning. gh-ost and pt-online-schema-change rename an altered copy into the table's
@@ -61,7 +64,7 @@ Result<std::string> CheckLater(const TableName& name, const UndoneTable& table,
   bool is_in_place = true;
   for (const LoggedDdl& ddl : later) {
     if (AltersInPlace(ddl.kind)) continue;
-    if (ddl.kind != kRenameTable) return RefuseLater(name, ddl, "its rows may be gone");
+    if (ddl.kind != kRenameTable) return RefuseLater(name, ddl, "the table's rows may be gone");
     is_in_place = false;
   }
   schema::TablePointer now;
@@ -79,7 +82,8 @@ Result<std::string> CheckLater(const TableName& name, const UndoneTable& table,
   if (const auto obstacle = FindObstacle(*table.definition, *now))
     return RefuseLater(name, first, *obstacle);
   return fmt::format(
-      "{} has been {} since, at {}. {}In a row that is put back, new columns get defaults",
+      "{} has been {} since these changes, at {}. {}When a deleted row is put back, any new "
+      "columns get their default values",
       name.ToString(), is_replaced ? "replaced or altered" : "altered", first.position.ToString(),
       is_replaced ? "The undo changes the table that has this name now. " : "");
 }
@@ -93,10 +97,11 @@ Status CheckMatchingDdl(const Statement& statement, const SourceTransaction& tra
   const StatementKind kind = statement.kind;
   if (AltersInPlace(kind) || kind == kDropTable || kind == kDropDatabase || kind == kRenameTable ||
       kind == kTruncateTable) {
-    return Status(kUndoAcrossDdl,
-                  fmt::format("cannot undo a range with DDL: {} has {}. Leave it out with the "
-                              "filters. To undo DDL, replay a backup up to it",
-                              transaction.ToString(), statement.Excerpt()));
+    return Status(
+        kUndoAcrossDdl,
+        fmt::format("cannot undo a range with DDL: {} has {}. Leave that statement out with the "
+                    "filters. To undo DDL, restore a backup and replay it up to the statement",
+                    transaction.ToString(), statement.Excerpt()));
   }
   if (kind != kAdministration) {
     plan.warnings.insert(
@@ -136,10 +141,11 @@ Status WarnOfUncheckedMembers(const StoredHistory& history, UndoPlan& plan) {
     }
     const schema::TablePointer stored = latest->Find(table.definition->name);
     if (stored && stored->has_definition()) continue;
-    plan.warnings.insert(fmt::format(
-        "only the target knows the definition of {}. If the members of its ENUMs or SETs have been "
-        "reordered since the stored binlogs end, the rows get wrong members",
-        name.ToString()));
+    plan.warnings.insert(
+        fmt::format("only the target knows the definition of {}. If the members of its ENUM or SET "
+                    "columns have been reordered since the end of the stored binlogs, the undo "
+                    "writes wrong values to those columns",
+                    name.ToString()));
   }
   return Status::Ok();
 }

@@ -26,7 +26,7 @@ Status UndoPlan::Drain(const Visitor& visit) {
     const Reversal reversal = Reversal::Read(in);
     const auto table = tables.find(reversal.table);
     if (!in.finished() || table == tables.end()) {
-      return Status::Corrupt("the temporary file is damaged");
+      return Status::Corrupt("the temporary file that holds the undo's statements is damaged");
     }
     TRY(visit(reversal, table->second.needs_ledger ? std::exchange(next_use, LedgerUse::kLater)
                                                    : LedgerUse::kNone));

@@ -24,10 +24,11 @@ Status CheckWhole(const RowChange& change, const RowSql& sql) {
   if (is_whole(change.before) && is_whole(change.after)) return Status::Ok();
   return Status(
       kUndoPartialImage,
-      fmt::format("the binlog lacks some values of a row of {}, since the source logged a minimal "
-                  "or NOBLOB row image. To get these rows back, replay a backup up to this "
-                  "transaction. For the future, set binlog_row_image = FULL on the source",
-                  change.table->name.ToString()));
+      fmt::format(
+          "the binlog lacks some values of a row of {}, because the source logged a minimal or "
+          "NOBLOB row image. To get these rows back, restore a backup and replay it up to this "
+          "transaction. To make future changes undoable, set binlog_row_image = FULL on the source",
+          change.table->name.ToString()));
 }
 
 // MariaDB logs the state of a sequence as an insert into a table with just these columns.
@@ -44,13 +45,12 @@ bool LooksLikeSequence(const RowChange& change) {
 Status RefuseUnknown(const TableDescription& table, const UndoOptions& options) {
   return Status(
       kUndoUnknownTable,
-      fmt::format("the definition of {0} at that time is not known: {1}. {2}. {3}To leave the "
-                  "table out, use --exclude {0}",
+      fmt::format("the definition of {0} at the time of the change is not known: {1}. {2}. {3}To "
+                  "leave the table out, use --exclude {0}",
                   table.named->name.ToString(), table.why_unknown,
-                  options.has_target
-                      ? "The target could not supply it either"
-                      : "If the table has not been altered since, use --target, which reads it "
-                        "from the server",
+                  options.has_target ? "The definition could not be read from the target either"
+                                     : "If the table has not been altered since, use --target, "
+                                       "which reads the definition from the server",
                   options.source.is_mariadb()
                       ? "Tables with system versioning or a PERIOD cannot be undone. "
                       : ""));
@@ -129,8 +129,8 @@ Status Planner::OnRow(const RowChange& change) {
   const std::uint64_t ordinal = rows_seen_[{change.table->name, change.op}]++;
   const TableDescription& table = descriptions_.Describe(change.table, transaction_.place);
   if (!table.definition && options_.source.is_mariadb() && LooksLikeSequence(change)) {
-    plan_.warnings.insert(
-        fmt::format("the sequence {} is not set back", change.table->name.ToString()));
+    plan_.warnings.insert(fmt::format("the sequence {} is not set back to its earlier value",
+                                      change.table->name.ToString()));
     return Status::Ok();
   }
   TRY_ASSIGN(const bool matches, matcher_.Matches(table.named, change.before, change.after));
@@ -187,7 +187,7 @@ void Planner::AskForLedger(const TableName& name, UndoneTable& table) {
   table.needs_ledger = table.can_roll_back();
   if (table.needs_ledger) return;
   plan_.warnings.insert(
-      fmt::format("do not run this undo twice: in {}, it could change other rows the second time",
+      fmt::format("do not run this undo twice: a second run could change the wrong rows in {}",
                   name.ToString()));
 }
 
@@ -222,9 +222,10 @@ Status Planner::OnDdl(const Statement& statement) {
 Status Planner::OnRowsAsStatement(const Statement& statement) {
   if (!filter_.TakesStatement(statement) || IsOnSystemTables(statement)) return Status::Ok();
   return Status(kLoggedAsStatement,
-                fmt::format("cannot undo {}: it was logged as a statement, so the binlog lacks its "
-                            "rows: {}. Leave it out with the filters, or replay a backup up to it. "
-                            "For the future, set binlog_format = ROW on the source",
+                fmt::format("cannot undo {}: it was logged as a statement, so the binlog lacks the "
+                            "rows that it changed: {}. Leave the statement out with the filters, "
+                            "or restore a backup and replay it up to this transaction. To make "
+                            "future changes undoable, set binlog_format = ROW on the source",
                             transaction_.ToString(), statement.Excerpt()));
 }
 
@@ -232,15 +233,16 @@ Status Planner::OnRowsAsStatement(const Statement& statement) {
 void Planner::WarnOfMissingChanges(std::string_view cause) const {
   if (!filter_.since && !filter_.gtids && plan_.size() == 0) return;
   options_.log.Warning(
-      fmt::format("what is missing at {} cannot be undone: {}", transaction_.ToString(), cause));
+      fmt::format("changes are missing from the stored binlogs at {}, and cannot be undone: {}",
+                  transaction_.ToString(), cause));
 }
 
 Result<UndoPlan> Planner::Finish() && {
   TRY(matcher_.CheckApplied());
   if (plan_.size() == 0) {
     return Status::NotFound(
-        "no changed row matches, so there is nothing to undo. `binrelay find` takes the same "
-        "filters");
+        "no changed row matches, so there is nothing to undo. Try out the filters with `binrelay "
+        "find`");
   }
   return std::move(plan_);
 }

@@ -28,7 +28,9 @@ std::string ColumnChecks(const UndoPlan& plan) {
     const std::string message = fmt::format(
         "binrelay undo changed nothing: {} is missing or its columns no longer fit the rows",
         Printable(name.ToString()));
-    text += "\n" + Comment(fmt::format("{} must still take its rows unchanged.", name.ToString()));
+    text +=
+        "\n" + Comment(fmt::format("Check that the columns of {} can still hold the old values.",
+                                   name.ToString()));
     text += Lines(
         {"SET @fits = " + FitCondition(*table.definition), FailUnless("@fits", Quoted(message))});
   }
@@ -70,8 +72,9 @@ std::string Body(const Reversal& reversal, LedgerUse ledger) {
 std::string Tail(std::uint64_t changes) {
   const std::string no_rewrites =
       FailUnless("@rewritten = ''",
-                 "CONCAT('binrelay undo committed nothing: a row came out otherwise than it was "
-                 "written. If a trigger did that then drop it. Or use --exclude ', @rewritten)");
+                 "CONCAT('binrelay undo committed nothing: the server stored other values than the "
+                 "undo wrote. If a trigger changed them then drop the trigger. Otherwise use "
+                 "--exclude ', @rewritten)");
   const std::string restore =
       "SET sql_mode = @old_sql_mode, time_zone = @old_time_zone, foreign_key_checks = "
       "@old_foreign_key_checks, autocommit = @old_autocommit, sql_safe_updates = "

@@ -78,8 +78,8 @@ void Cascades::Warn(const RowChange& change, std::set<std::string>& warnings) co
   for (const Link& link : links_) {
     if (change.op == RowOp::kInsert) {
       warnings.insert(
-          fmt::format("the undo deletes rows of {} without cascades. Rows of {} that refer to them "
-                      "and are not undone stay",
+          fmt::format("the undo deletes rows of {} without cascades. Rows of {} that refer to the "
+                      "deleted rows stay, unless they are undone too",
                       change.table->name.ToString(), link.cascade.child.ToString()));
     }
     const std::string_view action = link.UnloggedActionOn(change);
@@ -89,7 +89,7 @@ void Cascades::Warn(const RowChange& change, std::set<std::string>& warnings) co
         "a cascade from {} may have {} rows of {} (foreign key {}, ON {} {}). {}",
         change.table->name.ToString(), removes ? "removed" : "changed",
         link.cascade.child.ToString(), link.cascade.key.name, ToUpper(NameOf(change.op)), action,
-        RunBackwardsFor(change) ? "The same cascade changes them back"
+        RunBackwardsFor(change) ? "During the undo, the same cascade changes those rows back"
                                 : "The binlog lacks those rows, so they are not put back"));
   }
 }
@@ -111,8 +111,8 @@ void WarnOfEngine(const TableName& name, const std::string& engine,
                   std::set<std::string>& warnings) {
   if (!schema::LacksRollback(ToLower(engine))) return;
   warnings.insert(
-      fmt::format("{} has the engine {}, which cannot roll back. If the undo fails, what it has "
-                  "changed there stays",
+      fmt::format("{} has the engine {}, which cannot roll back. If the undo fails, the changes "
+                  "already made to this table stay",
                   name.ToString(), ToUpper(engine)));
 }
 

@@ -11,9 +11,15 @@ namespace {
 
 constexpr std::size_t kSizeBytes = sizeof(std::uint64_t);
 
+std::string TemporaryFolder() {
+  const char* const folder = std::getenv("TMPDIR");
+  return folder != nullptr && *folder != '\0' ? folder : "/tmp";
+}
+
 Status FileError(std::string_view action) {
-  return Status::FromErrno(errno, std::string(action) + " a temporary file")
-      .Then("Set TMPDIR to a folder with room for it");
+  const int error = errno;
+  return Status::FromErrno(error, std::string(action) + " a temporary file in " + TemporaryFolder())
+      .Then("Set TMPDIR to a folder with enough free space");
 }
 
 }  // namespace
@@ -35,9 +41,7 @@ Result<std::optional<std::string>> SpillStack::Pop() {
 }
 
 Status SpillStack::OpenFile() {
-  const char* const folder = std::getenv("TMPDIR");
-  std::string path = folder != nullptr && *folder != '\0' ? folder : "/tmp";
-  path += "/binrelay-undo-XXXXXX";
+  std::string path = TemporaryFolder() + "/binrelay-undo-XXXXXX";
   const int descriptor = mkstemp(path.data());
   if (descriptor < 0) return FileError("creating");
   unlink(path.c_str());

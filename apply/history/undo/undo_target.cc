@@ -17,17 +17,18 @@ namespace {
 
 Status CheckFit(const TableName& name, const schema::Table& then, const schema::TablePointer& now) {
   if (!now || !now->has_definition()) {
-    return Status(kUndoUnknownTable,
-                  fmt::format("cannot undo rows of {0}: the target lacks that table, hides it from "
-                              "this account, or has a definition that binrelay cannot read. To "
-                              "leave the table out, use --exclude {0}",
-                              name.ToString()));
+    return Status(
+        kUndoUnknownTable,
+        fmt::format(
+            "cannot undo rows of {0}: the target lacks that table, this account cannot see it, or "
+            "binrelay cannot read its definition. To leave the table out, use --exclude {0}",
+            name.ToString()));
   }
   const std::optional<std::string> misfit = FindMisfit(then, *now);
   if (!misfit) return Status::Ok();
   return Status(kUndoAcrossDdl,
-                fmt::format("cannot undo rows of {}, since on the target {}. Change the column "
-                            "back, or replay a backup up to these rows",
+                fmt::format("cannot undo rows of {}, because on the target {}. Change the column "
+                            "back, or restore a backup and replay it up to the mistake",
                             name.ToString(), *misfit));
 }
 
@@ -85,8 +86,9 @@ Result<bool> PrepareLedger(ServerSession& session, UndoPlan& plan) {
     return true;
   }
   plan.warnings.insert(
-      fmt::format("this account may not use the table {}, so do not run this undo twice: in a "
-                  "table without a key, or whose keys changed, it could change other rows",
+      fmt::format("this account lacks the privileges to record the undo in {}, so do not run this "
+                  "undo twice: a second run could change the wrong rows in a table that has no "
+                  "key, or whose key values were changed",
                   undo_ledger::Name().ToString()));
   return false;
 }
@@ -133,7 +135,7 @@ Status BatchRunner::Flush() {
   TRY_ASSIGN(const ResultSet reply, session_.Query("SELECT @outcomes AS outcomes"));
   const std::string outcomes = reply.Text(0, "outcomes");
   if (outcomes.size() != subjects_.size()) {
-    return Status::Protocol("the server did not say what became of each row");
+    return Status::Protocol("the target did not report the outcome for every row");
   }
   for (std::size_t i = 0; i < outcomes.size(); ++i) TRY(Count(outcomes[i], subjects_[i]));
   subjects_.clear();
@@ -143,10 +145,10 @@ Status BatchRunner::Flush() {
 
 Status BatchRunner::Count(char outcome, const std::string& subject) {
   if (outcome == kRewritten.front()) {
-    return Status::Diverged(
-        fmt::format("{}: the row came out otherwise than it was written. If a trigger did that, "
-                    "drop it for the undo. Or leave the table out with --exclude",
-                    subject));
+    return Status::Diverged(fmt::format(
+        "{}: the server stored other values than the undo wrote. If a trigger changed them, drop "
+        "the trigger while you run the undo. Otherwise leave the table out with --exclude",
+        subject));
   }
   if (outcome == kConflict.front()) {
     ++counts_.conflicts;
@@ -197,7 +199,9 @@ Result<UndoCounts> RunUndoPlan(UndoPlan& plan, const Endpoint& target, UndoObser
   const Status ran = RunReversals(plan, has_ledger, session, runner);
   if (!ran.ok()) return ran.Then("Nothing was committed");
   const Status committed = session.Query("COMMIT", kEndlessPatience).status();
-  if (!committed.ok()) return committed.In("at COMMIT").Then("Run the undo again to make sure");
+  if (!committed.ok())
+    return committed.In("at COMMIT")
+        .Then("The undo may or may not have been committed. Run the undo again to make sure");
   return runner.counts();
 }
 

@@ -77,10 +77,10 @@ Result<SchemaLog> SchemaLog::Load(const StoreFolder& folder) {
              LoadRecord(folder.fs(), path, RecordKind::kSchemas, folder.cipher()));
   ByteReader in(payload);
   if (in.Varint() > kSchemaLogFormat)
-    return Status::Invalid("it was written by a later version of binrelay").In(path);
+    return Status::Invalid("the file was written by a later version of binrelay").In(path);
   SchemaLog log;
   RecordCodec<SchemaLogLayout>::Get(in, log);
-  if (!in.finished() || !IsInOrder(log)) return Status::Corrupt("it is malformed").In(path);
+  if (!in.finished() || !IsInOrder(log)) return Status::Corrupt("the file is malformed").In(path);
   return log;
 }
 

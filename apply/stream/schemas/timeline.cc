@@ -121,7 +121,8 @@ void SchemaTimeline::Confirm(const SchemaSeed& seed) {
 
 void SchemaTimeline::ConfirmTable(const schema::TablePointer& shown, Place place) {
   const schema::TablePointer known = catalogue_.Find(shown->name);
-  if (!known) return Put(shown, place, "binrelay could not read or follow its definition");
+  if (!known)
+    return Put(shown, place, "binrelay could not read or interpret the table's definition");
   if (known == shown || !IsFullyKnown(shown)) return;
   if (!IsFullyKnown(known)) return Put(shown, place);
   if (HaveSameColumns(*known, *shown)) {
@@ -142,8 +143,8 @@ bool SchemaTimeline::Apply(ParsedSchemaEvent event, const SchemaLog& log) {
   const Place place = footprint.place;
   const std::string where = log.PositionOf(place).ToString();
   if (!event.statement) {
-    ForgetTouched(footprint, fmt::format("it may have changed at {}, where binrelay cannot follow "
-                                         "the history: {}",
+    ForgetTouched(footprint, fmt::format("the table may have changed at {}, where the binlog has "
+                                         "something that binrelay cannot interpret: {}",
                                          where, footprint.excerpt));
     return false;
   }
@@ -162,7 +163,8 @@ bool SchemaTimeline::Apply(ParsedSchemaEvent event, const SchemaLog& log) {
   for (const TableName& name : footprint.names) {
     const bool is_named = std::ranges::count(statement.objects, name, &NamedObject::name) > 0;
     if (name.table.empty() || (is_named && (!is_in_doubt || catalogue_.Find(name)))) continue;
-    Forget(name, place, "binrelay cannot tell what the statement at " + where + " did to it");
+    Forget(name, place,
+           "binrelay cannot tell what the statement at " + where + " did to the table");
     is_known = false;
   }
   return is_known;
@@ -201,8 +203,9 @@ void SchemaTimeline::AddStandIns(const Statement& statement, Place place,
     if (has_acted) {
       catalogue_.Apply({.tables = {{catalogue_.Find(name)}}});
     } else if (!catalogue_.Find(name) && !IsKnownAbsent(name)) {
-      Forget(name, place,
-             "it may be older than the statement at " + where + ", which says IF [NOT] EXISTS");
+      Forget(
+          name, place,
+          "the table may be older than the statement at " + where + ", which says IF [NOT] EXISTS");
     }
   }
 }
@@ -211,14 +214,16 @@ bool SchemaTimeline::Interpret(const Statement& statement, Place place, const st
   const schema::SchemaChange change =
       schema::Interpret(statement, catalogue_, rules_.value_or(schema::ServerRules()));
   const bool has_failed = statement.event.error != 0;
-  const std::string why = fmt::format("the statement at {} cannot be followed: {}", where,
-                                      has_failed          ? "it failed half way on the source"
-                                      : change.doubt.ok() ? "the definition before it is not known"
-                                                          : change.doubt.message());
+  const std::string why =
+      fmt::format("binrelay cannot work out the result of the statement at {}: {}", where,
+                  has_failed          ? "the statement failed partway on the source"
+                  : change.doubt.ok() ? "the table's earlier definition is not known"
+                                      : change.doubt.message());
   for (const schema::TableChange& table : change.tables) {
     if (table.before && (!table.after || table.after->name != table.before->name)) {
       catalogue_.Apply({.tables = {{table.before}}});
-      AddVersion(table.before->name, {place, nullptr, "it was dropped or renamed at " + where});
+      AddVersion(table.before->name,
+                 {place, nullptr, "the table was dropped or renamed at " + where});
       auto triggers = triggers_.extract(table.before->name);
       if (triggers && table.after) triggers_[table.after->name] = std::move(triggers.mapped());
     }

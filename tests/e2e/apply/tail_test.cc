@@ -112,7 +112,7 @@ TEST_F(TailTest, PassesOverStatementsOnSystemTablesAndChecksums) {
   const Outcome passed = relay().Run("tail", {});
   const Lines lines = LinesOf(passed);
   EXPECT_EQ(lines.at(lines.size() - 2)["after"]["a"], 2);
-  EXPECT_THAT(passed.err, HasSubstr("brt.sums, since pt-table-checksum"));
+  EXPECT_THAT(passed.err, HasSubstr("brt.sums, because pt-table-checksum"));
 
   RunAll(world().sql(), {"SET SESSION binlog_format = STATEMENT",
                          "UPDATE mysql.rds_heartbeat2 h JOIN u SET u.a = h.value",

@@ -99,12 +99,20 @@ TEST_P(ChangesTest, FindTakesValuesAsAUserTypesThem) {
   EXPECT_THAT(Find({"--where", "id=2"}), SizeIs(2));
   for (const auto& [where, words] :
        {std::pair("di=1", "has that column"), std::pair("id=-1", "is not an integer"),
-        std::pair("e=old", "one of its labels"), std::pair("day=soon", "is not a date"),
+        std::pair("e=old", "one of the column's labels"), std::pair("day=soon", "is not a date"),
         std::pair("id>=1", "is not COLUMN=VALUE")}) {
     const Outcome refused = Run("find", {"--where", where});
     EXPECT_EQ(refused.status, 2) << where;
     EXPECT_THAT(refused.err, HasSubstr(words));
   }
+}
+
+TEST_P(ChangesTest, FindNamesTheColumnThatAMinimalImageLacks) {
+  Execute({"CREATE TABLE t (id INT PRIMARY KEY, note INT)", "INSERT INTO t VALUES (1, 7)",
+           "SET binlog_row_image = MINIMAL", "DELETE FROM t"});
+  const Outcome found = Run("find", {"--op", "delete", "--where", "note=7"});
+  EXPECT_EQ(found.out, "");
+  EXPECT_THAT(found.err, HasSubstr(".t that were logged without the column note,"));
 }
 
 TEST_P(ChangesTest, FindTakesUuidsAddressesAndDocuments) {

@@ -62,7 +62,7 @@ void UndoBesideMariaDbsOwnTables(UndoSite& site) {
   EXPECT_THAT(undone.err, HasSubstr("the sequence own.s is not set back"));
   EXPECT_EQ(site.Rows("SELECT * FROM t"), "");
   EXPECT_THAT(site.Undo(UndoWay::kTarget, site.RangeOf({"INSERT versioned VALUES (1)"})).err,
-              HasSubstr("could not supply it either. Tables with system versioning"));
+              HasSubstr("could not be read from the target either. Tables with system versioning"));
 }
 
 void RefuseARangeThatIsPartlyPurged(UndoSite& site) {

@@ -289,7 +289,8 @@ TEST_F(Undo, CommitsNothingIfATriggerRewritesARow) {
       const harness::Contents before = site.Contents();
       const Outcome failed = site.Undo(way, flags);
       EXPECT_EQ(failed.status, 1);
-      EXPECT_THAT(failed.err, AllOf(HasSubstr("came out otherwise"), HasSubstr("--exclude")));
+      EXPECT_THAT(failed.err, AllOf(HasSubstr("stored other values than the undo wrote"),
+                                    HasSubstr("--exclude")));
       EXPECT_EQ(site.Contents(), before);
     };
     for (const std::string t : {"keyed", "bag"}) {

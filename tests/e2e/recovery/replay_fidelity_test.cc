@@ -124,7 +124,7 @@ TEST_F(ReplayFidelityTest, WarnsWhereALaterUpdateMayBringSkippedValuesBack) {
 
   const Outcome outcome = Apply({"--skip", skip});
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.err, HasSubstr("the skipped " + skip + " updated test.again"));
+  EXPECT_THAT(outcome.err, HasSubstr("the skipped transaction " + skip + " updated test.again"));
   EXPECT_THAT(outcome.err, testing::Not(HasSubstr("test.o")));
   EXPECT_EQ(world().spare.sql().Value("SELECT price FROM test.again"), "0");
   primary.Execute("DROP TABLE test.once");
