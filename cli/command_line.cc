@@ -168,6 +168,13 @@ void AddReplay(CLI::App& app, Parsed& parsed) {
       ->needs(target);
 }
 
+void AddReload(CLI::App& app, Parsed& parsed) {
+  CLI::App& command =
+      AddCommand(app, parsed, "reload", "Have a running relay read its configuration again",
+                 [](const Parsed& p) { return RunReload(p.store); });
+  AddConfigFlags(command, parsed.store.config, {"--data-dir"});
+}
+
 void AddAcceptHistory(CLI::App& app, Parsed& parsed) {
   CLI::App& command =
       AddCommand(app, parsed, "accept-history",
@@ -321,9 +328,9 @@ void DefineCommands(CLI::App& app, Parsed& parsed) {
                        "Print the version and exit");
   app.require_subcommand(0, 1);
   for (const auto add :
-       {AddServe,  AddCheck, AddStatus, AddVerify,        AddLocate,      AddExport, AddRepair,
-        AddImport, AddRekey, AddReplay, AddAcceptHistory, AddApply,       AddTail,   AddFind,
-        AddUndo,   AddLoad,  AddDiff,   AddCutover,       AddCompletions, AddManual}) {
+       {AddServe,  AddCheck,  AddStatus, AddReload, AddVerify,        AddLocate,      AddExport,
+        AddRepair, AddImport, AddRekey,  AddReplay, AddAcceptHistory, AddApply,       AddTail,
+        AddFind,   AddUndo,   AddLoad,   AddDiff,   AddCutover,       AddCompletions, AddManual}) {
     add(app, parsed);
   }
 }

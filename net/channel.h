@@ -33,6 +33,9 @@ class Channel {
   // Grows also while a long payload is on its way.
   std::uint64_t received_bytes() const { return received_bytes_; }
 
+  // Starts over with the host's next address, if it has one and nothing has arrived yet.
+  bool TryNextAddress() { return received_bytes_ == 0 && transport_->TryNextAddress(); }
+
   // Numbers the next packet 0. Otherwise it answers the last one read.
   void StartCommand();
   // Writes are buffered until Flush().

@@ -1,5 +1,8 @@
 #include "net/connection.h"
 
+#include <algorithm>
+#include <array>
+
 #include "protocol/login/client_login.h"
 #include "protocol/wire/commands.h"
 #include "protocol/wire/reply_tracker.h"
@@ -50,8 +53,16 @@ Connection::~Connection() {
   if (may_quit_) Send(CommandPacket(Command::kQuit));
 }
 
+// An address may swallow the connection, or accept it with no server behind it.
+Task<Result<Bytes>> Connection::ReadGreeting() {
+  while (true) {
+    const Result<Bytes> hello = co_await channel_.Read(scheduler_.Now() + kGreetingTimeout);
+    if (hello.ok() || !channel_.TryNextAddress()) co_return hello;
+  }
+}
+
 Task<Status> Connection::LogIn(const Endpoint& endpoint, const SessionOptions& options) {
-  const Result<Bytes> hello = co_await channel_.Read(scheduler_.Now() + kGreetingTimeout);
+  const Result<Bytes> hello = co_await ReadGreeting();
   CO_TRY(hello.status());
   CO_TRY_ASSIGN(greeting_, ParseGreeting(*hello));
   LoginRequest request{
@@ -65,7 +76,7 @@ Task<Status> Connection::LogIn(const Endpoint& endpoint, const SessionOptions& o
     channel_.Write(EncodeTlsRequest(request));
     CO_TRY(co_await channel_.StartTls(*endpoint.tls, endpoint.address.host, deadline));
   }
-  CO_TRY(co_await Authenticate(request, endpoint.password, deadline));
+  CO_TRY(co_await Authenticate(request, endpoint.password.text(), deadline));
   channel_.StartCompression(endpoint.compression, request.zstd_level);
   channel_.set_payload_limit(kMaxPayloadBytes);
   may_quit_ = true;
@@ -88,7 +99,7 @@ Result<std::uint32_t> Connection::ChooseCapabilities(const Endpoint& endpoint) c
                             : "the server does not offer zstd compression");
 }
 
-Task<Status> Connection::Authenticate(LoginRequest request, const std::string& password,
+Task<Status> Connection::Authenticate(LoginRequest request, std::string password,
                                       Instant deadline) {
   ClientLogin login(greeting_, password, channel_.tls() != nullptr);
   login.Sign(request);
@@ -134,6 +145,16 @@ void Connection::Send(Bytes command) {
   channel_.StartCommand();
   channel_.Write(command);
   channel_.Flush();
+}
+
+bool IsLoginRefusal(const Status& error) {
+  // clang-format off
+  constexpr auto kRefusals = std::to_array<std::uint16_t>({
+      1044, 1045, 1130, 1698,  // The password is wrong, or no account matches.
+      1862, 3118, 3955, 4151,  // The password has expired, or the account is locked.
+  });
+  // clang-format on
+  return std::ranges::count(kRefusals, error.server_errno()) > 0;
 }
 
 std::string QuoteString(std::string_view text) {

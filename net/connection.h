@@ -6,6 +6,7 @@
 
 #include "base/tls.h"
 #include "net/channel.h"
+#include "net/password.h"
 #include "protocol/login/handshake.h"
 #include "protocol/wire/commands.h"
 #include "protocol/wire/replies.h"
@@ -16,7 +17,7 @@ namespace binrelay {
 struct Endpoint {
   Address address;
   std::string user;
-  std::string password;
+  Password password;
   SslMode ssl_mode = SslMode::kDisabled;
   std::optional<TlsContext> tls;  // Needed unless TLS is disabled.
   Compression compression = Compression::kNone;
@@ -55,15 +56,19 @@ class Connection {
   Channel& channel() { return channel_; }
 
  private:
+  Task<Result<Bytes>> ReadGreeting();
   Task<Status> LogIn(const Endpoint& endpoint, const SessionOptions& options);
   Result<std::uint32_t> ChooseCapabilities(const Endpoint& endpoint) const;
-  Task<Status> Authenticate(LoginRequest request, const std::string& password, Instant deadline);
+  Task<Status> Authenticate(LoginRequest request, std::string password, Instant deadline);
 
   Scheduler& scheduler_;
   Channel channel_;
   Greeting greeting_;
   bool may_quit_ = false;
 };
+
+// Whether a server has turned down the account itself, so that trying again is of no use.
+bool IsLoginRefusal(const Status& error);
 
 // A string literal that means the same under every sql_mode. Only for text without backslashes.
 std::string QuoteString(std::string_view text);

@@ -40,13 +40,11 @@ Result<std::unique_ptr<Listener>> Listener::Open(Loop& loop, const Address& addr
   if (const int error = listener->Bind(address)) {
     return Status::Io(uv_strerror(error)).In("cannot listen on " + address.ToString());
   }
-  listener->address_ = {address.host, AddressOf<uv_tcp_getsockname>(listener->tcp_).port};
+  listener->address_ = {address.host, AddressOf<uv_tcp_getsockname>(listener->tcp_.get()).port};
   return listener;
 }
 
-Listener::Listener(Loop& loop) : loop_(loop), tcp_(NewSocket(loop)) { tcp_->data = this; }
-
-Listener::~Listener() { CloseSocket(tcp_); }
+Listener::Listener(Loop& loop) : loop_(loop), tcp_(nullptr, CloseSocket) {}
 
 int Listener::Bind(const Address& address) {
   addrinfo hints{};
@@ -57,17 +55,30 @@ int Listener::Bind(const Address& address) {
     return error;
   }
   const CHandle<addrinfo, uv_freeaddrinfo> found(lookup.addrinfo);
-  if (const int error = uv_tcp_bind(tcp_, found->ai_addr, 0)) return error;
-  return uv_listen(reinterpret_cast<uv_stream_t*>(tcp_), kBacklog, [](uv_stream_t* tcp, int error) {
-    if (error == 0) static_cast<Listener*>(tcp->data)->Accept();
-  });
+  int error = UV_EAI_NODATA;
+  // A name's first address may be one that this host lacks, such as ::1 without IPv6.
+  for (const addrinfo* each = found.get(); each != nullptr; each = each->ai_next) {
+    error = ListenOn(*each->ai_addr);
+    if (error == 0 || error == UV_EADDRINUSE) break;
+  }
+  return error;
+}
+
+int Listener::ListenOn(const sockaddr& address) {
+  tcp_.reset(NewSocket(loop_));
+  tcp_->data = this;
+  if (const int error = uv_tcp_bind(tcp_.get(), &address, 0)) return error;
+  return uv_listen(reinterpret_cast<uv_stream_t*>(tcp_.get()), kBacklog,
+                   [](uv_stream_t* tcp, int error) {
+                     if (error == 0) static_cast<Listener*>(tcp->data)->Accept();
+                   });
 }
 
 // A libuv handle cannot change loops, so the socket is duplicated out of a temporary one.
 void Listener::Accept() {
   const CHandle<uv_tcp_t, CloseSocket> client(NewSocket(loop_));
   int socket = -1;
-  if (uv_accept(reinterpret_cast<uv_stream_t*>(tcp_),
+  if (uv_accept(reinterpret_cast<uv_stream_t*>(tcp_.get()),
                 reinterpret_cast<uv_stream_t*>(client.get())) != 0 ||
       uv_fileno(reinterpret_cast<uv_handle_t*>(client.get()), &socket) != 0) {
     return;

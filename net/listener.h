@@ -6,6 +6,7 @@
 #include "net/address.h"
 #include "net/loop.h"
 
+struct sockaddr;
 struct uv_tcp_s;
 
 namespace binrelay {
@@ -22,7 +23,6 @@ class Listener {
   explicit Listener(Loop& loop);
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
-  ~Listener();
 
   // The port is the real one, also if 0 was asked for.
   const Address& address() const { return address_; }
@@ -31,10 +31,11 @@ class Listener {
 
  private:
   int Bind(const Address& address);
+  int ListenOn(const sockaddr& address);
   void Accept();
 
   Loop& loop_;
-  uv_tcp_s* tcp_;
+  std::unique_ptr<uv_tcp_s, void (*)(uv_tcp_s*)> tcp_;
   Address address_;
   OnAccept on_accept_;
 };

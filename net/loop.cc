@@ -11,6 +11,12 @@ namespace {
 
 constexpr std::size_t kReadBufferBytes = std::size_t{256} << 10;
 
+std::shared_ptr<std::promise<void>> PromiseKeptOnRelease() {
+  return {new std::promise<void>, [](std::promise<void>* promise) {
+            std::unique_ptr<std::promise<void>>(promise)->set_value();
+          }};
+}
+
 }  // namespace
 
 struct Loop::Handles {
@@ -22,6 +28,7 @@ struct Loop::Handles {
 Loop::Loop(std::size_t worker_threads, WorkerPool::Priority priority)
     : handles_(std::make_unique<Handles>()),
       read_buffer_(kReadBufferBytes),
+      work_ended_(PromiseKeptOnRelease()),
       workers_(std::make_unique<WorkerPool>(worker_threads, priority)) {
   // These fail only in a process that cannot open a few descriptors.
   if (uv_loop_init(uv()) != 0) std::abort();
@@ -91,10 +98,15 @@ void Loop::OffloadNetworkWork(std::function<void()> work, std::function<void()> 
 }
 
 void Loop::Submit(WorkerPool& workers, std::function<void()> work, std::function<void()> done) {
-  workers.Submit([this, work = std::move(work), done = std::move(done)]() mutable {
-    std::exchange(work, nullptr)();  // What it holds is released before the loop goes on.
-    Post(std::move(done));
-  });
+  workers.Submit(
+      [this, ended = work_ended_, work = std::move(work), done = std::move(done)]() mutable {
+        std::exchange(work, nullptr)();  // What it holds is released before the loop goes on.
+        Post(std::move(done));
+      });
+}
+
+std::future<void> Loop::EndOfOffloadedWork() {
+  return std::exchange(work_ended_, PromiseKeptOnRelease())->get_future();
 }
 
 void Loop::Post(std::function<void()> call) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -43,6 +44,9 @@ class Loop final : public Scheduler, public Network {
   void Post(std::function<void()> call) override;
   std::unique_ptr<Transport> Connect(const Address& address) override;
 
+  // Becomes ready once all the work that has been offloaded so far has ended.
+  std::future<void> EndOfOffloadedWork();
+
   // For the sockets on this loop.
   uv_loop_s* uv();
   std::span<char> read_buffer() { return read_buffer_; }
@@ -61,6 +65,8 @@ class Loop final : public Scheduler, public Network {
   std::mutex mutex_;
   std::vector<std::function<void()>> posted_;
 
+  // Each job holds it, and the last to let go of it keeps the promise.
+  std::shared_ptr<std::promise<void>> work_ended_;
   std::unique_ptr<WorkerPool> workers_;
   std::unique_ptr<WorkerPool> network_workers_;  // Started on first use.
 };

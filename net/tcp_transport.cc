@@ -78,6 +78,14 @@ class TcpTransport final : public Transport {
   }
   const Status& failure() const override { return failure_; }
 
+  bool TryNextAddress() override {
+    if (untried_ == nullptr) return false;
+    established_ = false;
+    failure_ = Status::Ok();
+    ConnectToNext(0);
+    return true;
+  }
+
  private:
   struct QueuedWrite {
     uv_write_t request;
@@ -111,10 +119,10 @@ class TcpTransport final : public Transport {
     if (error != 0) return self->Fail("cannot look up the host", error);
     self->untried_ = addresses.get();
     self->addresses_ = std::move(addresses);
-    self->TryNextAddress(UV_EAI_NODATA);
+    self->ConnectToNext(UV_EAI_NODATA);
   }
 
-  void TryNextAddress(int last_error) {
+  void ConnectToNext(int last_error) {
     while (untried_ != nullptr) {
       CloseSocket();
       OpenSocket();
@@ -130,7 +138,7 @@ class TcpTransport final : public Transport {
   static void OnConnect(uv_connect_t* request, int error) {
     TcpTransport* const self = Of(std::unique_ptr<uv_connect_t>(request)->handle);
     if (self == nullptr) return;
-    if (error != 0) return self->TryNextAddress(error);
+    if (error != 0) return self->ConnectToNext(error);
     self->OnEstablished();
   }
 

@@ -27,6 +27,8 @@ class Transport {
   virtual std::size_t unsent() const = 0;
   // Not OK once the stream has ended. What arrived before that can still be received.
   virtual const Status& failure() const = 0;
+  // Gives up the present connection for one to the host's next address. False if there is none.
+  virtual bool TryNextAddress() { return false; }
 };
 
 class Network {

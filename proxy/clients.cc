@@ -1,6 +1,19 @@
 #include "proxy/clients.h"
 
+#include <algorithm>
+
 namespace binrelay {
+namespace {
+
+constexpr Duration kGoneTime = std::chrono::hours(1);
+constexpr std::size_t kMostGone = 100;
+
+}  // namespace
+
+bool ClientInfo::IsSameReplica(const ClientInfo& other) const {
+  if (!uuid.empty() || !other.uuid.empty()) return uuid == other.uuid;
+  return server_id != 0 && server_id == other.server_id;
+}
 
 Clients::Entry::Entry(Clients& clients, Address address, Disconnect disconnect)
     : clients_(clients), disconnect_(std::move(disconnect)) {
@@ -14,6 +27,28 @@ Clients::Entry::Entry(Clients& clients, Address address, Disconnect disconnect)
 Clients::Entry::~Entry() {
   const std::lock_guard lock(clients_.mutex_);
   clients_.entries_.erase(id_);
+}
+
+void Clients::Entry::NoteDeparture(WallTime now, std::string reason) {
+  const std::lock_guard lock(clients_.mutex_);
+  if (info_.server_id == 0) return;
+  std::deque<GoneReplica>& gone = clients_.gone_;
+  std::erase_if(gone, [this](const GoneReplica& each) { return each.client.IsSameReplica(info_); });
+  if (gone.size() == kMostGone) gone.pop_front();
+  gone.push_back({info_, now, std::move(reason)});
+}
+
+std::vector<GoneReplica> Clients::Gone(WallTime now) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<GoneReplica> list;
+  for (const GoneReplica& gone : gone_) {
+    const auto is_back = [&gone](const auto& entry) {
+      return entry.second->info_.IsSameReplica(gone.client);
+    };
+    if (now - gone.left < kGoneTime && std::ranges::none_of(entries_, is_back))
+      list.push_back(gone);
+  }
+  return list;
 }
 
 std::vector<ClientInfo> Clients::List() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -35,6 +36,16 @@ struct ClientInfo {
   std::optional<Position> sent;
   // While more is stored than it has been sent: when the source logged what it is being sent.
   std::optional<WallTime> behind_at;
+
+  // Whether both are connections of one replica, by the rule of a server.
+  bool IsSameReplica(const ClientInfo& other) const;
+};
+
+// A replica whose dump has ended, and which has not begun another.
+struct GoneReplica {
+  ClientInfo client;
+  WallTime left;
+  std::string reason;
 };
 
 // The registry of connections to one source's listener, on all loops. Thread-safe.
@@ -59,6 +70,8 @@ class Clients {
       const std::lock_guard lock(clients_.mutex_);
       change(info_);
     }
+    // Its dump has ended. A reader without a server id is no replica, and is not remembered.
+    void NoteDeparture(WallTime now, std::string reason);
 
    private:
     friend class Clients;
@@ -70,12 +83,15 @@ class Clients {
   };
 
   std::vector<ClientInfo> List() const;
+  // Those of the last hour, oldest first.
+  std::vector<GoneReplica> Gone(WallTime now) const;
   // Disconnects every client that `selects`, for the reason that it returns; OK spares a client.
   void DisconnectIf(const std::function<Status(const ClientInfo&)>& selects);
 
  private:
   mutable std::mutex mutex_;
   std::map<std::uint32_t, Entry*> entries_;
+  std::deque<GoneReplica> gone_;
   std::uint32_t last_id_ = 0;
 };
 

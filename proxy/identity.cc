@@ -25,7 +25,7 @@ Result<Identity> Identity::Load(const StoreFolder& folder) {
   TRY_ASSIGN(const std::string payload, LoadRecord(folder.fs(), path, RecordKind::kIdentity));
   ByteReader in(payload);
   const Identity identity{in.U32(), Uuid::FromBytes(in.Take(Uuid::kBytes))};
-  if (!in.finished()) return Status::Corrupt("it is malformed").In(path);
+  if (!in.finished()) return Status::Corrupt("the file is malformed").In(path);
   return identity;
 }
 

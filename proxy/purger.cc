@@ -6,6 +6,7 @@
 #include <future>
 #include <utility>
 
+#include "protocol/wire/server_errors.h"
 #include "relaystore/retention/sweep.h"
 
 namespace binrelay {
@@ -58,6 +59,21 @@ Status Purger::PurgeBefore(SegmentId first_kept) {
   if (swept.ok()) swept = SweepArchived(folder_, *after);
   if (!swept.ok()) ++meters_.disk_errors;
   return swept;
+}
+
+Status Purger::PurgeAllBefore(SegmentId first_kept) {
+  TRY(PurgeBefore(first_kept));
+  const std::shared_ptr<const StoreView> view = mirror_.view.Get();
+  const Segment& oldest = *(*view)[view->FirstLocal()];
+  if (oldest.id() >= first_kept) return Status::Ok();
+  const std::shared_ptr<const ArchiveCover> archive = cover();
+  const Need need = archive && archive->first <= oldest.id()
+                        ? Need{archive->end, "the archive, which does not have it yet"}
+                        : mirror_.holds.OldestNeed(*view);
+  return Status::Server(
+      er::kBinlogInUse,
+      fmt::format("The binlogs before {0} are purged, but {0} is kept {1}", oldest.name(),
+                  need.from <= oldest.id() ? "for " + need.by : "until newer files are on disk"));
 }
 
 }  // namespace binrelay

@@ -21,7 +21,9 @@ class Purger {
 
   // It blocks, and needs the store's loop to be running on another thread. Thread-safe.
   Status PurgeBefore(SegmentId first_kept);
-  // Only its first half, which changes the view. Call it on the store's loop.
+  // The same, but an error if an older file has to stay.
+  Status PurgeAllBefore(SegmentId first_kept);
+  // Only the first half of a purge, which changes the view. Call it on the store's loop.
   void Forget(SegmentId first_kept);
 
   // `call` may block for a moment. Set it before any purge.

@@ -17,6 +17,10 @@ inline constexpr Status::Reason kSourceSilent = RetryReason("source_silent");
 inline constexpr Status::Reason kSourceChanged = RetryReason("source_changed");
 inline constexpr Status::Reason kGtidModeChanged = RetryReason("gtid_mode_changed");
 
+// The same code, where what it refuses is the account itself.
+inline constexpr Status::Reason kSourceRefusedLogin{kSourceRefused.name, Status::Code::kIo,
+                                                    Status::Action::kStop};
+
 // In each of these, the source does not continue the stored history.
 inline constexpr Status::Reason kSourceDiverged = StopReason("source_diverged");
 inline constexpr Status::Reason kSourceLacksTransactions = StopReason("source_lacks_transactions");

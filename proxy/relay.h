@@ -32,7 +32,7 @@ class Relay {
   const RelayInfo& info() const { return info_; }
   Mirror& mirror() { return mirror_; }
   Purger& purger() { return *purger_; }
-  RelayParts parts() { return {info_, mirror_, clients_, meters_, &*purger_}; }
+  RelayParts parts() { return {info_, mirror_, clients_, meters_}; }
 
   // Stops following, and makes everything durable. The mirror stays readable.
   Task<Status> Close();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "proxy/clients.h"
 #include "proxy/meters.h"
 #include "proxy/mirror.h"
@@ -7,7 +9,8 @@
 
 namespace binrelay {
 
-class Purger;
+// Purges all before that file for an operator, or says why it cannot. It blocks.
+using PurgeCall = std::function<Status(SegmentId first_kept)>;
 
 // The thread-safe parts of one source's relay, for a server, which hands each on to what needs it.
 struct RelayParts {
@@ -15,7 +18,7 @@ struct RelayParts {
   Mirror& mirror;
   Clients& clients;
   Meters& meters;
-  Purger* purger = nullptr;  // Without one, not even an admin account can purge.
+  PurgeCall purge;  // Without one, not even an admin account can purge.
 };
 
 }  // namespace binrelay

@@ -27,7 +27,7 @@ Result<SourceProfile> SourceProfile::Load(const StoreFolder& folder) {
     const std::string name(in.VarBytes());
     profile.variables[name] = in.VarBytes();
   }
-  if (!in.ok()) return Status::Corrupt("it is malformed").In(path);
+  if (!in.ok()) return Status::Corrupt("the file is malformed").In(path);
   return profile;
 }
 

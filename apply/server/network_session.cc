@@ -13,13 +13,6 @@ namespace {
 
 constexpr Duration kPingInterval = std::chrono::seconds(5);
 
-// clang-format off
-constexpr auto kLoginRefusals = std::to_array<std::uint16_t>({
-    1044, 1045, 1130, 1698,  // The password is wrong, or no account matches.
-    1862, 3118, 3955, 4151,  // The password has expired, or the account is locked.
-});
-// clang-format on
-
 // Whatever garbles a connection, the remedy is another one.
 Status AsSessionError(const Status& error) {
   return error.code() == Status::Code::kServer ? error : Status::Io(std::string(error.message()));
@@ -33,8 +26,8 @@ Status AsLoginError(const Status& error) {
     return Status(kLoginNeedsTls, "the login needs TLS: " + error.ToString())
         .Then("Give the server a certificate if it has none, and put ssl-mode=REQUIRED in the URL");
   }
-  const bool is_refused = std::ranges::count(kLoginRefusals, error.server_errno()) > 0;
-  return is_refused ? Status(kLoginRefused, error.ToString()) : Status::Io(error.ToString());
+  return IsLoginRefusal(error) ? Status(kLoginRefused, error.ToString())
+                               : Status::Io(error.ToString());
 }
 
 class NetworkSession final : public ServerSession {

@@ -180,6 +180,11 @@ void Supervisor::BackOff(const Failure& failure) {
   if (is_setback && ++failures_in_applying_ >= kFailuresBeforeShrinking) batch_limit_.Shrink();
   if (is_setback && failures_in_applying_ >= kFailuresBeforeStall) {
     reporter_.Stalled(NoProgress(failure));
+  } else if (failure.error.Is(kLoginRefused)) {
+    // It needs a person, but no decision: the next attempt has whatever password is newest.
+    reporter_.Failed(ApplierStatus::State::kStopped,
+                     failure.error.Then("Correct the account on that server, or correct the "
+                                        "password and run binrelay reload"));
   } else {
     reporter_.Failed(ApplierStatus::State::kConnecting, failure.error);
   }

@@ -1,6 +1,6 @@
 #include "cli/commands/output.h"
 #include "cli/commands/stored_source.h"
-#include "cli/service/control.h"
+#include "cli/service/control_socket.h"
 #include "relaystore/posix_file_system.h"
 
 namespace binrelay {

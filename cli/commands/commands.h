@@ -68,6 +68,7 @@ struct CutoverArguments {
 
 // Reloads at SIGHUP, and returns after SIGTERM or SIGINT.
 Status RunServe(const ConfigArguments& arguments);
+Status RunReload(const StoreArguments& store);
 Status RunCheck(const ConfigArguments& arguments);
 Status RunStatus(const StatusArguments& arguments);
 Status RunVerify(const StoreArguments& store);

@@ -35,6 +35,9 @@ std::string SizeText(const Json& bytes) {
   return fmt::format("{:.1f} TB", size / 1000);
 }
 
+// An older relay has no such field.
+Json GoneReplicas(const Json& source) { return source.value("gone_replicas", Json::array()); }
+
 void AddRows(const Json& source, std::vector<Cells>& rows) {
   rows.push_back({TextOf(source.at("name")), "relay", TextOf(source.at("state")), LagText(source),
                   PlaceText(source.at("stored")), TextOf(source.at("address"))});
@@ -43,6 +46,10 @@ void AddRows(const Json& source, std::vector<Cells>& rows) {
                     replica.at("sent").at("file").is_null() ? "waiting" : "reading",
                     LagText(replica), PlaceText(replica.at("sent")),
                     TextOf(replica.at("address"))});
+  }
+  for (const Json& replica : GoneReplicas(source)) {
+    rows.push_back({"", "replica " + TextOf(replica.at("server_id")), "gone", "-",
+                    PlaceText(replica.at("sent")), TextOf(replica.at("address"))});
   }
   if (const Json archive = source.value("archive", Json()); !archive.is_null()) {
     rows.push_back({"", "archive", archive.at("error").is_null() ? "writing" : "failing",
@@ -106,6 +113,17 @@ std::string ApplierDetails(const Json& applier) {
   return text;
 }
 
+std::string ReplicaDetails(const Json& source) {
+  std::string text;
+  if (!source.at("replicas").empty())
+    text += Line("replica lag", "measures what has been sent, not what a replica has applied");
+  for (const Json& replica : GoneReplicas(source)) {
+    text += Line("gone", fmt::format("replica {} left at {}: {}", TextOf(replica.at("server_id")),
+                                     TextOf(replica.at("left")), TextOf(replica.at("reason"))));
+  }
+  return text;
+}
+
 std::string SourceDetails(const Json& source) {
   const Json& store = source.at("store");
   std::string text = "\n" + TextOf(source.at("name")) + "\n" + Line("error", source.at("error"));
@@ -125,7 +143,7 @@ std::string SourceDetails(const Json& source) {
   text += Line("retention", store.at("held")) + Line("retention", store.at("error"));
   if (source.at("semi_sync") != "off") text += Line("semi-sync", source.at("semi_sync"));
   if (source.at("epoch") > 1) text += Line("epoch", source.at("epoch"));
-  return text + ApplierDetails(source.at("applier"));
+  return text + ReplicaDetails(source) + ApplierDetails(source.at("applier"));
 }
 
 std::string MergeDetails(const Json& merge) {

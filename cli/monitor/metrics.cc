@@ -40,6 +40,7 @@ constexpr Metric kAck{"acknowledgement_seconds", "histogram", "Time from a commi
 constexpr Metric kReconnects{"reconnects_total", "counter", "Times that the source was followed again after a break."};
 constexpr Metric kErrors{"errors_total", "counter", "Failures, by the part that had them."};
 constexpr Metric kReplicas{"replicas", "gauge", "Consumers that are reading."};
+constexpr Metric kGoneReplicas{"gone_replicas", "gauge", "Replicas that have left in the last hour, and have not come back."};
 constexpr Metric kReplicaLag{"replica_lag_seconds", "gauge", "How far what a consumer has been sent is behind the source."};
 constexpr Metric kApplierState{"applier_state", "gauge", "1 for the state that the applier is in."};
 constexpr Metric kApplierLag{"applier_lag_seconds", "gauge", "How far the target is behind the source."};
@@ -140,6 +141,7 @@ void AddArchive(const SourceReport& source, const std::string& labels, Expositio
 void AddConsumers(const SourceReport& source, const std::string& labels, Exposition& out) {
   out.Add(kSent, labels, source.meters.sent_bytes.load());
   out.Add(kReplicas, labels, source.replicas.size());
+  out.Add(kGoneReplicas, labels, source.gone_replicas.size());
   out.Add(kErrors, labels + R"(,part="client")", source.meters.client_errors.load());
   // Without the port, a series outlasts a reconnect. Of consumers that look alike, the worst
   // counts.

@@ -14,6 +14,7 @@ SourceReport::SourceReport(const RelayParts& relay,
       mirror(relay.mirror),
       meters(relay.meters),
       replicas(relay.clients.List()),
+      gone_replicas(relay.clients.Gone(now)),
       applier(std::move(its_applier)),
       retention(std::move(its_retention)) {
   std::erase_if(replicas, [](const ClientInfo& client) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <shared_mutex>
 #include <string_view>
 
 #include "apply/history/activity/activity.h"
@@ -44,6 +45,7 @@ struct SourceReport {
   std::shared_ptr<const Link> link = mirror.link.Get();
   std::shared_ptr<const StoreView> view = mirror.view.Get();
   std::vector<ClientInfo> replicas;
+  std::vector<GoneReplica> gone_replicas;
   std::shared_ptr<const ApplierStatus> applier;  // Null without a target.
   RetentionStatus retention;
   std::optional<ArchiveStatus> archive;
@@ -51,6 +53,7 @@ struct SourceReport {
 };
 
 struct Report {
+  std::shared_lock<std::shared_mutex> lock;  // Keeps a reload from removing the sources.
   std::vector<SourceReport> sources;
   PendingShards::Tables merges;
   std::optional<std::uint64_t> free_bytes;

@@ -31,17 +31,32 @@ Json CoordinatesJson(const Coordinates* coordinates) {
 
 Json TextJson(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+Json ReplicaJson(const ClientInfo& client, std::string_view state) {
+  return {{"server_id", client.server_id},
+          {"state", state},
+          {"address", client.address.ToString()},
+          {"reported_host", client.registration ? TextJson(client.registration->host) : Json()},
+          {"user", client.user},
+          {"by_gtid", client.by_gtid},
+          {"sent", PositionJson(client.sent ? &*client.sent : nullptr)}};
+}
+
 Json ReplicasJson(const SourceReport& source) {
   Json replicas = Json::array();
   for (const ClientInfo& client : source.replicas) {
-    replicas.push_back(
-        {{"server_id", client.server_id},
-         {"address", client.address.ToString()},
-         {"reported_host", client.registration ? TextJson(client.registration->host) : Json()},
-         {"user", client.user},
-         {"by_gtid", client.by_gtid},
-         {"lag_seconds", SecondsJson(source.LagOf(client))},
-         {"sent", PositionJson(client.sent ? &*client.sent : nullptr)}});
+    Json& replica = replicas.emplace_back(ReplicaJson(client, client.sent ? "reading" : "waiting"));
+    replica["lag_seconds"] = SecondsJson(source.LagOf(client));
+    replica["lag_of"] = "sent";
+  }
+  return replicas;
+}
+
+Json GoneReplicasJson(const SourceReport& source) {
+  Json replicas = Json::array();
+  for (const GoneReplica& gone : source.gone_replicas) {
+    Json& replica = replicas.emplace_back(ReplicaJson(gone.client, "gone"));
+    replica["left"] = FormatTime(gone.left);
+    replica["reason"] = gone.reason;
   }
   return replicas;
 }
@@ -136,6 +151,7 @@ Json SourceJson(const SourceReport& source) {
       {"store", StoreJson(source)},
       {"archive", ArchiveJson(source)},
       {"replicas", ReplicasJson(source)},
+      {"gone_replicas", GoneReplicasJson(source)},
       {"applier", ApplierJson(source)}};
 }
 

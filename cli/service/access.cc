@@ -52,7 +52,7 @@ Result<std::vector<Account>> ConfiguredAccounts(const Config& config) {
 
 // Pass-through lends these very credentials.
 Account DefaultAccount(const Endpoint& source) {
-  return {source.user, Verifier::FromPassword(source.password), true};
+  return {source.user, Verifier::FromPassword(source.password.text()), true};
 }
 
 bool NeedsWholePassword(const Account& account) {

@@ -6,7 +6,6 @@
 #include <array>
 
 #include "base/thread_name.h"
-#include "proxy/purger.h"
 #include "relaystore/archive/archive.h"
 
 namespace binrelay {
@@ -20,14 +19,14 @@ std::string DescribeListener(const Address& listen) {
 
 }  // namespace
 
-ArchiveWorker::ArchiveWorker(const StoreFolder& folder, const RelayParts& relay,
-                             const ArchivePolicy& policy, const Log& log)
+ArchiveWorker::ArchiveWorker(const StoreFolder& folder, Relay& relay, const ArchivePolicy& policy,
+                             const Log& log)
     : archive_(folder.archive()),
-      mirror_(relay.mirror),
+      mirror_(relay.mirror()),
       log_(log),
       archiver_(folder, OptionsFor(relay, policy), log),
       status_{.url = archive_->url()} {
-  relay.purger->SetCover({});
+  relay.purger().SetCover({});
   thread_ = std::thread([this] { Run(); });
 }
 
@@ -36,12 +35,12 @@ ArchiveWorker::~ArchiveWorker() {
   AwaitFinish(std::chrono::steady_clock::now());
 }
 
-ArchiverOptions ArchiveWorker::OptionsFor(const RelayParts& relay, const ArchivePolicy& policy) {
+ArchiverOptions ArchiveWorker::OptionsFor(Relay& relay, const ArchivePolicy& policy) {
   return {.policy = policy,
-          .relay = relay.info.identity.uuid.ToString(),
-          .address = DescribeListener(relay.info.listen),
-          .on_progress = [this, purger = relay.purger](const ArchiveProgress& progress) {
-            purger->SetCover(progress.cover);
+          .relay = relay.info().identity.uuid.ToString(),
+          .address = DescribeListener(relay.info().listen),
+          .on_progress = [this, &purger = relay.purger()](const ArchiveProgress& progress) {
+            purger.SetCover(progress.cover);
             const std::lock_guard lock(mutex_);
             status_.progress = progress;
           }};
@@ -96,7 +95,8 @@ void ArchiveWorker::Work(bool is_last) {
 
   const std::lock_guard lock(mutex_);
   if (outcome.reason() != status_.error.reason()) {
-    outcome.ok() ? log_.Info("it is in order again") : log_.Warning(outcome.ToString());
+    outcome.ok() ? log_.Info("writing to the archive works again")
+                 : log_.Warning(outcome.ToString());
   }
   if (view->durable_end <= status_.progress.place) status_.complete_at = started;
   if (!outcome.ok()) ++status_.failures;

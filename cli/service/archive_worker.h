@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "proxy/relay_parts.h"
+#include "proxy/relay.h"
 #include "relaystore/archive/archiver.h"
 
 namespace binrelay {
@@ -23,7 +23,7 @@ struct ArchiveStatus {
 class ArchiveWorker {
  public:
   // Until the archiver has looked, the relay's purger removes nothing.
-  ArchiveWorker(const StoreFolder& folder, const RelayParts& relay, const ArchivePolicy& policy,
+  ArchiveWorker(const StoreFolder& folder, Relay& relay, const ArchivePolicy& policy,
                 const Log& log);
   ~ArchiveWorker();
 
@@ -38,7 +38,7 @@ class ArchiveWorker {
   void AwaitFinish(std::chrono::steady_clock::time_point deadline);
 
  private:
-  ArchiverOptions OptionsFor(const RelayParts& relay, const ArchivePolicy& policy);
+  ArchiverOptions OptionsFor(Relay& relay, const ArchivePolicy& policy);
   void Run();
   void Work(bool is_last);
 

@@ -1,31 +1,26 @@
 #pragma once
 
-// An operator's way to a running applier: a Unix socket in the source's folder, which only that
-// folder's owner and root can use.
-
-#include <memory>
 #include <string>
-#include <thread>
 
-#include "apply/sync/applier.h"
+#include "apply/sync/options.h"
+#include "protocol/binlog/start_point.h"
 
 namespace binrelay {
 
-class ControlServer {
+// All that an operator can ask of a running relay. SIGHUP, the commands and SQL only carry a
+// request here, and its answer back. Any thread may call, and a call may block for some seconds.
+// A text that comes back says what has been done, or what will be.
+class Control {
  public:
-  // The caller must hold the data folder's lock. `applier` must outlive the server.
-  static Result<std::unique_ptr<ControlServer>> Start(const std::string& folder, Applier& applier);
-  ControlServer(int listener, Applier& applier);
-  ControlServer(const ControlServer&) = delete;
-  ControlServer& operator=(const ControlServer&) = delete;
-  ~ControlServer();
+  virtual ~Control() = default;
 
- private:
-  int listener_;
-  std::thread thread_;
+  // Reads the configuration again, and takes over all that needs no restart.
+  virtual Result<std::string> Reload() = 0;
+
+  // These fail with Code::kNotFound if no source of that name is running.
+  virtual Result<std::string> Decide(const std::string& source, Decision decision) = 0;
+  virtual Result<std::string> AcceptHistory(const std::string& source, const StartPoint& start) = 0;
+  virtual Status Purge(const std::string& source, SegmentId first_kept) = 0;
 };
-
-// Returns what the applier will now do.
-Result<std::string> SendDecision(const std::string& folder, const Decision& decision);
 
 }  // namespace binrelay

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+#include <memory>
 #include <string>
 #include <thread>
 #include <utility>
@@ -23,6 +25,15 @@ class LoopThread {
       NameThisThread(name);
       loop_.Run();
     });
+  }
+
+  // Runs `call` on the loop, which must have been started, and returns its result.
+  template <class Call>
+  auto Run(Call call) {
+    const auto task = std::make_shared<std::packaged_task<decltype(call())()>>(std::move(call));
+    auto result = task->get_future();
+    loop_.Post([task] { (*task)(); });
+    return result.get();
   }
 
   void Stop() {

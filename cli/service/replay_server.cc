@@ -53,16 +53,14 @@ Result<std::unique_ptr<ReplayServer>> ReplayServer::Start(const StoreFolder& fol
   mirror.link.Set(std::make_shared<const Link>(Link{.state = Link::State::kStopped}));
   mirror.replay = std::make_shared<ReplayGate>(std::move(history));
 
-  TRY_ASSIGN(std::unique_ptr<Listener> listener, server->loops_.Listen(options.listen));
+  TRY_ASSIGN(server->port_, ServingPort::Open(server->loops_, options.listen));
   server->info_ = {.name = "replay",
                    .identity = Identity::Random(),
-                   .listen = listener->address(),
+                   .listen = server->port_->address(),
                    .assumed_epoch = options.epoch,
                    .started = WallClockNow()};
-  server->loops_.Serve(std::move(listener),
-                       {server->info_, mirror, server->clients_, server->meters_}, options.policy,
+  server->port_->Serve({server->info_, mirror, server->clients_, server->meters_}, options.policy,
                        log);
-  server->loops_.Start();
   return server;
 }
 

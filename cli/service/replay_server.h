@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/service/serving_loops.h"
+#include "cli/service/serving_port.h"
 #include "relaystore/read/replay_history.h"
 
 namespace binrelay {
@@ -27,6 +27,7 @@ class ReplayServer {
   Clients clients_;
   Meters meters_;
   ServingLoops loops_{1};
+  std::unique_ptr<ServingPort> port_;
 };
 
 }  // namespace binrelay

@@ -7,12 +7,8 @@
 
 namespace binrelay {
 
-RetentionWorker::RetentionWorker(std::string data_dir, std::vector<Source> sources)
-    : data_dir_(std::move(data_dir)),
-      sources_(std::move(sources)),
-      departures_(sources_.size(), {{SegmentId(), {"any reader from before the relay's start"}}}),
-      statuses_(sources_.size()),
-      thread_([this] { Run(); }) {}
+RetentionWorker::RetentionWorker(std::string data_dir)
+    : data_dir_(std::move(data_dir)), thread_([this] { Run(); }) {}
 
 void RetentionWorker::Stop() {
   if (!thread_.joinable()) return;
@@ -30,53 +26,52 @@ void RetentionWorker::SetPolicy(const RetentionPolicy& policy) {
   changed_.notify_one();
 }
 
-RetentionStatus RetentionWorker::StatusOf(std::size_t source) const {
+void RetentionWorker::Add(Source source) {
   const std::lock_guard lock(mutex_);
-  return statuses_[source];
+  sources_.push_back(
+      {std::move(source), {{SegmentId(), {"any reader from before the relay's start"}}}});
+}
+
+void RetentionWorker::Remove(const Mirror& mirror) {
+  const std::lock_guard lock(mutex_);
+  sources_.remove_if([&mirror](const Kept& source) { return &source.mirror == &mirror; });
 }
 
 void RetentionWorker::Run() {
   NameThisThread("retention");
   std::unique_lock lock(mutex_);
   while (!stopping_) {
-    const RetentionPolicy policy = policy_;
-    lock.unlock();
-    std::vector<RetentionStatus> statuses = Enforce(policy);
-    lock.lock();
-    statuses_ = std::move(statuses);
-    if (!stopping_) changed_.wait_for(lock, std::chrono::seconds(1));
+    Enforce();
+    changed_.wait_for(lock, std::chrono::seconds(1));
   }
 }
 
-std::vector<RetentionStatus> RetentionWorker::Enforce(const RetentionPolicy& policy) {
+void RetentionWorker::Enforce() {
   const std::uint64_t free_bytes = FreeBytes(data_dir_).value_or(UINT64_MAX / 2);
-  const bool can_wait = free_bytes >= policy.min_free_bytes.value_or(0);
+  const bool can_wait = free_bytes >= policy_.min_free_bytes.value_or(0);
   std::vector<PurgePlan> plans;
-  std::vector<std::size_t> owners;
-  for (std::size_t i = 0; i < sources_.size(); ++i) {
-    const Mirror& mirror = sources_[i].mirror;
-    const std::shared_ptr<const StoreView> view = mirror.view.Get();
+  std::vector<const Source*> owners;
+  for (Kept& source : sources_) {
+    const std::shared_ptr<const StoreView> view = source.mirror.view.Get();
     if (view->empty()) continue;
     // In this order, a reader that is just leaving is in one of the two.
-    const Need present = mirror.holds.OldestNeed(*view);
-    const std::optional<Need> departed = OldestDepartedNeed(i, policy.reconnect_grace);
+    const Need present = source.mirror.holds.OldestNeed(*view);
+    const std::optional<Need> departed = OldestDepartedNeed(source);
     plans.push_back(BeginPlan(
-        i, view, can_wait && departed && departed->from < present.from ? *departed : present));
-    owners.push_back(i);
+        source, view, can_wait && departed && departed->from < present.from ? *departed : present));
+    owners.push_back(&source);
   }
-  PlanRetention(policy, WallClockNow(), free_bytes, plans);
-  std::vector<RetentionStatus> statuses(sources_.size());
-  for (std::size_t i = 0; i < plans.size(); ++i) statuses[owners[i]] = Purge(owners[i], plans[i]);
-  return statuses;
+  PlanRetention(policy_, WallClockNow(), free_bytes, plans);
+  for (std::size_t i = 0; i < plans.size(); ++i) Purge(*owners[i], plans[i]);
 }
 
 // Readers can do with the archive, so their needs then bound its expiry, and not the local copy.
-PurgePlan RetentionWorker::BeginPlan(std::size_t source, std::shared_ptr<const StoreView> view,
-                                     const Need& need) const {
-  ArchiveWorker* const archive = sources_[source].archive;
+PurgePlan RetentionWorker::BeginPlan(const Source& source, std::shared_ptr<const StoreView> view,
+                                     const Need& need) {
+  ArchiveWorker* const archive = source.archive;
   if (archive == nullptr) return {std::move(view), need};
   archive->SetFirstNeeded(need.from);
-  const ArchiveCover cover = *sources_[source].purger.cover();
+  const ArchiveCover cover = *source.purger.cover();
   const std::size_t archived = view->FirstLocal();
   if (need.from < cover.first && (*view)[archived]->id() < cover.first)
     return {std::move(view), need, archived};
@@ -86,11 +81,10 @@ PurgePlan RetentionWorker::BeginPlan(std::size_t source, std::shared_ptr<const S
   return {std::move(view), {cover.end, holder}, archived};
 }
 
-std::optional<Need> RetentionWorker::OldestDepartedNeed(std::size_t source, Duration grace) {
-  Departures& departures = departures_[source];
-  if (const auto ended = sources_[source].mirror.holds.TakeEnded())
-    departures[ended->from] = {ended->by};
-  const auto oldest_awaited = std::chrono::steady_clock::now() - grace;
+std::optional<Need> RetentionWorker::OldestDepartedNeed(Kept& source) const {
+  std::map<SegmentId, Departure>& departures = source.departures;
+  if (const auto ended = source.mirror.holds.TakeEnded()) departures[ended->from] = {ended->by};
+  const auto oldest_awaited = std::chrono::steady_clock::now() - policy_.reconnect_grace;
   std::erase_if(departures,
                 [&](const auto& entry) { return entry.second.since <= oldest_awaited; });
   if (departures.empty()) return std::nullopt;
@@ -98,9 +92,9 @@ std::optional<Need> RetentionWorker::OldestDepartedNeed(std::size_t source, Dura
   return Need{from, departure.of + ", which may reconnect"};
 }
 
-RetentionStatus RetentionWorker::Purge(std::size_t source, const PurgePlan& plan) const {
-  const auto& [mirror, purger, archive, log] = sources_[source];
-  const RetentionStatus last = StatusOf(source);
+void RetentionWorker::Purge(const Source& source, const PurgePlan& plan) {
+  const auto& [mirror, purger, archive, published, log] = source;
+  const RetentionStatus last = *published.Get();
   const Segment& first_kept = *(*plan.view)[plan.files];
   RetentionStatus status;
   const bool has_expired =
@@ -114,7 +108,7 @@ RetentionStatus RetentionWorker::Purge(std::size_t source, const PurgePlan& plan
   }
   if (!status.error.ok()) log.Error(status.error.ToString());
   if (plan.is_held && status.held != last.held) log.Warning(status.held);
-  return status;
+  published.Set(std::make_shared<const RetentionStatus>(std::move(status)));
 }
 
 std::optional<std::uint64_t> FreeBytes(const std::string& folder) {

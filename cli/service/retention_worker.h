@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <list>
 #include <map>
 #include <thread>
 
@@ -17,25 +18,27 @@ struct RetentionStatus {
   Status error;
 };
 
-// Keeps the sources of one data folder within the retention policy, on a thread of its own. Their
-// loops must run until it is stopped.
+// Keeps the sources of one data folder within the retention policy, on a thread of its own.
 class RetentionWorker {
  public:
   struct Source {
     Mirror& mirror;
     Purger& purger;
     ArchiveWorker* archive;  // Null without one.
+    Published<RetentionStatus>& status;
     Log log;
   };
 
-  RetentionWorker(std::string data_dir, std::vector<Source> sources);
+  explicit RetentionWorker(std::string data_dir);
   ~RetentionWorker() { Stop(); }
 
   void Stop();
 
-  // Any thread may call these two. Until there is a policy, it does nothing.
+  // Any thread may call these three, which wait for a purge that is under way. A source's loop must
+  // run for as long as the source is here. Until there is a policy, nothing is purged.
+  void Add(Source source);
+  void Remove(const Mirror& mirror);
   void SetPolicy(const RetentionPolicy& policy);
-  RetentionStatus StatusOf(std::size_t source) const;
 
  private:
   // A reader that has left, and may reconnect.
@@ -43,23 +46,23 @@ class RetentionWorker {
     std::string of;
     std::chrono::steady_clock::time_point since = std::chrono::steady_clock::now();
   };
-  using Departures = std::map<SegmentId, Departure>;  // By the oldest file that each needed.
+  struct Kept : Source {
+    std::map<SegmentId, Departure> departures;  // By the oldest file that each needed.
+  };
 
   void Run();
-  std::vector<RetentionStatus> Enforce(const RetentionPolicy& policy);
-  PurgePlan BeginPlan(std::size_t source, std::shared_ptr<const StoreView> view,
-                      const Need& need) const;
-  std::optional<Need> OldestDepartedNeed(std::size_t source, Duration grace);
-  RetentionStatus Purge(std::size_t source, const PurgePlan& plan) const;
+  void Enforce();
+  static PurgePlan BeginPlan(const Source& source, std::shared_ptr<const StoreView> view,
+                             const Need& need);
+  std::optional<Need> OldestDepartedNeed(Kept& source) const;
+  static void Purge(const Source& source, const PurgePlan& plan);
 
   const std::string data_dir_;
-  const std::vector<Source> sources_;
-  std::vector<Departures> departures_;
 
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   std::condition_variable changed_;
+  std::list<Kept> sources_;
   RetentionPolicy policy_;
-  std::vector<RetentionStatus> statuses_;
   bool stopping_ = false;
   std::thread thread_;
 };

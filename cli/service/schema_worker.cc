@@ -94,7 +94,7 @@ Status SchemaWorker::Load() {
     tracker_ = SchemaTracker(folder_);
     const Status& loaded = tracker_.loaded();
     if (loaded.code() != Status::Code::kIo) break;
-    if (is_first) log_.Warning("it cannot be read: " + loaded.ToString());
+    if (is_first) log_.Warning("the saved history cannot be read: " + loaded.ToString());
     TRY(waiter_.Until([] { return false; }, Now() + kLongestRest));
   }
   if (!tracker_.loaded().ok() && tracker_.loaded().code() != Status::Code::kNotFound)
@@ -148,7 +148,7 @@ void SchemaWorker::Save() {
   const auto took =
       std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - started);
   next_save_ = Now() + std::max(kLongestRest, kRestFactor * took);
-  if (!saved.ok() && !has_warned_) log_.Warning("it cannot be saved: " + saved.ToString());
+  if (!saved.ok() && !has_warned_) log_.Warning("the history cannot be saved: " + saved.ToString());
   has_warned_ = !saved.ok();
   if (!saved.ok()) return;
   saved_revision_ = tracker_.revision();

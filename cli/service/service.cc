@@ -1,42 +1,18 @@
 #include "cli/service/service.h"
 
 #include <algorithm>
-
 #include <filesystem>
-#include "apply/migrate/copy/table_copier.h"
+
 #include "cli/monitor/pages.h"
 #include "cli/service/access.h"
-#include "relaystore/archive/archive.h"
+#include "proxy/upstream/acceptance.h"
 
 namespace binrelay {
 namespace {
 
-// One for the group commit, and one so that nothing else queues behind a sync.
-constexpr std::size_t kIngestWorkers = 2;
 constexpr Duration kLastUploadTime = std::chrono::seconds(10);
 
 std::size_t DefaultLoops() { return std::clamp(std::thread::hardware_concurrency(), 1U, 4U); }
-
-Feed FeedOf(Mirror& mirror) {
-  const auto position = [&mirror] { return mirror.link.Get()->first_end; };
-  const auto variable = [&mirror](std::string_view name) {
-    const auto profile = mirror.profile.Get();
-    return std::string(profile == nullptr ? "" : profile->Get(name));
-  };
-  const auto address = [&mirror] { return mirror.link.Get()->address; };
-  return {mirror.reader, mirror.view, mirror.changed, mirror.holds, position, variable, address};
-}
-
-// If the data folder was lost, the configured start may lie after what the target still needs.
-Result<StartPoint> StartOfStore(const StoreFolder& folder, const ApplierOptions& applier) {
-  const Result<std::vector<SegmentId>> stored = folder.ListSegments();
-  if (applier.start.kind == StartPoint::Kind::kEarliest || (stored.ok() && !stored->empty())) {
-    return applier.start;
-  }
-  const Result<bool> has_checkpoint = HasCheckpoint(applier);
-  TRY(has_checkpoint.status().In("the first start must ask the target for its checkpoint"));
-  return *has_checkpoint ? StartPoint() : applier.start;
-}
 
 std::vector<std::string> StoreFlagsOf(const Config& config) {
   std::error_code ignored;
@@ -50,125 +26,127 @@ std::vector<std::string> StoreFlagsOf(const Config& config) {
 
 }  // namespace
 
-Service::Ingest::Ingest() : thread(kIngestWorkers) {}
-
-Result<std::unique_ptr<Service>> Service::Start(const Config& config, const Log& log) {
-  auto service = std::make_unique<Service>();
-  service->config_ = config;
-  service->limiter_ = std::make_shared<ConnectionLimiter>(config.limits);
-  TRY_ASSIGN(service->lock_, service->fs_.LockFolder(config.data_dir));
-  TRY_ASSIGN(const auto policies, MakeAccessPolicies(config, service->limiter_, service->fs_));
-  if (config.target) service->migration_ = config.NewMigration();
-  service->serving_.emplace(config.loops.value_or(DefaultLoops()));
-  std::vector<RetentionWorker::Source> retained;
-  for (std::size_t i = 0; i < config.sources.size(); ++i) {
-    const SourceConfig& source = config.sources[i];
-    const Log source_log = config.sources.size() > 1 ? log.About(source.relay.name) : log;
-    TRY(service->AddSource(source, policies[i], source_log));
-    const Ingest& ingest = service->ingests_.back();
-    retained.push_back(
-        {ingest.relay->mirror(), ingest.relay->purger(), ingest.archiver.get(), source_log});
-  }
-  service->retention_.emplace(config.data_dir, std::move(retained));
-  const HttpPages pages = MonitoringPages([&self = *service] { return self.MakeReport(); });
-  TRY_ASSIGN(service->http_, HttpServer::Start(config.http, pages));
-
-  for (const Ingest& ingest : service->ingests_) {
-    log.Info("listening for replicas on " + ingest.relay->info().listen.ToString());
-  }
-  log.Info("the status is at http://" + service->http_->address().ToString() + "/");
-  for (Ingest& ingest : service->ingests_) {
-    ingest.thread.Start("follow-" + ingest.relay->info().name);
-  }
-  service->serving_->Start();
-  service->retention_->SetPolicy(config.retention);
+Result<std::unique_ptr<Service>> Service::Start(ConfigArguments arguments, Config config) {
+  auto service = std::make_unique<Service>(std::move(arguments), std::move(config));
+  TRY(service->Open());
   return service;
 }
 
-Status Service::Reload(const Config& newer) {
-  Config config = config_;
-  config.accounts = newer.accounts;
-  config.tls = newer.tls;
-  TRY(CheckDefaultAccounts(config));
-  TRY_ASSIGN(const auto policies, MakeAccessPolicies(config, limiter_, fs_));
-  serving_->SetPolicies(policies);
-  retention_->SetPolicy(newer.retention);
+Service::Service(ConfigArguments arguments, Config config)
+    : arguments_(std::move(arguments)),
+      config_(std::move(config)),
+      values_(ValuesOf(config_, fs_)),
+      log_(config_.NewLog()),
+      limiter_(std::make_shared<ConnectionLimiter>(config_.limits)),
+      loops_(config_.loops.value_or(DefaultLoops())),
+      retention_(config_.data_dir) {}
+
+// Requests that come early wait for the locks.
+Status Service::Open() {
+  const std::scoped_lock locks(reload_mutex_, sources_mutex_);
+  TRY_ASSIGN(lock_, fs_.LockFolder(config_.data_dir));
+  if (auto socket = ControlSocket::ForRelay(config_.data_dir, *this); socket.ok()) {
+    socket_ = *std::move(socket);
+  } else {
+    log_.Warning(socket.status().Then("Send SIGHUP in place of binrelay reload").ToString());
+  }
+  TRY_ASSIGN(const Policies policies, PoliciesOf(config_));
+  for (const SourceConfig& source : config_.sources) {
+    TRY_ASSIGN(auto opened, OpenSource(source, config_.sources.size()));
+    sources_.push_back(std::move(opened));
+  }
+  TRY_ASSIGN(http_,
+             HttpServer::Start(config_.http, MonitoringPages([this] { return MakeReport(); })));
+
+  RestartAppliers();
+  for (const auto& source : sources_) StartSource(*source, policies);
+  log_.Info("the status is at http://" + http_->address().ToString() + "/");
+  retention_.SetPolicy(config_.retention);
+  is_running_ = true;
   return Status::Ok();
 }
 
-Status Service::AddSource(const SourceConfig& source, const AccessPolicy& policy, const Log& log) {
-  const Config& config = config_;
-  RelayOptions options = source.relay;
-  const StoreFolder bare(fs_, config.data_dir + "/" + options.name);
-  TRY_ASSIGN(const StoreFolder folder, StartStoreFolder(bare, config.storage(), log));
-  TRY_ASSIGN(std::unique_ptr<Listener> listener, serving_->Listen(options.listen));
-  options.listen = listener->address();
-  if (config.target) {
-    TRY_ASSIGN(options.follow.start, StartOfStore(folder, config.ApplierOptionsFor(source)));
-  }
-  Ingest& ingest = ingests_.emplace_back();
-  TRY_ASSIGN(ingest.relay, Relay::Open(options, folder, ingest.thread.loop().runtime(), log));
-  serving_->Serve(std::move(listener), ingest.relay->parts(), policy, log);
-  if (folder.archive() != nullptr) {
-    // With a bucket of its own, it can go on when the readers' requests are cancelled.
-    TRY_ASSIGN(const StoreFolder own, OpenStoreFolder(bare, config.storage()));
-    ingest.archive = folder.archive();
-    ingest.archiver = std::make_unique<ArchiveWorker>(own, ingest.relay->parts(),
-                                                      config.archive.policy, log.About("archive"));
-  }
-  ingest.schemas = std::make_unique<SchemaWorker>(folder, ingest.relay->mirror(), options.source,
-                                                  config.retention.min_free_bytes.value_or(0),
-                                                  log.About("schema history"));
-  ingest.activity = std::make_unique<ActivityWorker>(folder, ingest.relay->mirror());
-  ingest.relay->mirror().holds.HonourReadersOf(folder);
-  ingest.relay->purger().BeforeEachPurge(
-      [&schemas = *ingest.schemas](SegmentId first_kept) { schemas.AwaitFile(first_kept); });
-  if (!config.target) return Status::Ok();
+Result<Service::Policies> Service::PoliciesOf(const Config& config) {
+  TRY_ASSIGN(const std::vector<AccessPolicy> list, MakeAccessPolicies(config, limiter_, fs_));
+  Policies policies;
+  for (std::size_t i = 0; i < list.size(); ++i) policies[config.sources[i].relay.name] = list[i];
+  return policies;
+}
 
-  ingest.applier =
-      std::make_unique<Applier>(config.ApplierOptionsFor(source), FeedOf(ingest.relay->mirror()),
-                                *migration_, TableCopier::NewFactory(), log.About("applier"));
-  TRY_ASSIGN(ingest.control, ControlServer::Start(folder.path(), *ingest.applier));
-  return Status::Ok();
+Result<std::unique_ptr<RunningSource>> Service::OpenSource(const SourceConfig& source,
+                                                           std::size_t among) {
+  return RunningSource::Open({config_, fs_, loops_, *this}, source,
+                             among > 1 ? log_.About(source.relay.name) : log_);
+}
+
+// How an applier treats a table depends on which other sources there are, so all begin together.
+void Service::RestartAppliers() {
+  if (!config_.target) return;
+  for (const auto& source : sources_) source->StopApplier();
+  migration_ = config_.NewMigration();
+  for (const auto& source : sources_) source->StartApplier(*migration_);
+}
+
+void Service::StartSource(RunningSource& source, const Policies& policies) {
+  log_.Info("listening for replicas on " + source.port().address().ToString());
+  source.Start(policies.at(source.name()));
+  retention_.Add(source.ForRetention());
 }
 
 Status Service::Stop() {
-  for (const Ingest& ingest : ingests_) {
-    if (ingest.archive) ingest.archive->bucket().Cancel();
-  }
-  serving_.reset();
-  retention_->Stop();
-  Status outcome;
-  for (Ingest& ingest : ingests_) {
-    ingest.control.reset();
-    ingest.thread.Stop();
-    const Status closed = ingest.thread.loop().RunUntilDone(ingest.relay->Close());
-    if (outcome.ok()) outcome = closed;
-    ingest.schemas
-        ->Stop();  // These two come before the last upload, which takes their files along.
-    ingest.activity->Stop();
-    if (ingest.archiver) ingest.archiver->BeginFinish();
-  }
-  const auto deadline = std::chrono::steady_clock::now() + kLastUploadTime;
-  for (const Ingest& ingest : ingests_) {
-    if (ingest.archiver) ingest.archiver->AwaitFinish(deadline);
-  }
-  http_.reset();  // Last, since a slow client can hold it up.
+  log_.Info("stopping");
+  socket_.reset();
+  const Status outcome = StopSources(sources_);
+  http_.reset();
   return outcome;
 }
 
+Status Service::StopSources(const Sources& sources) {
+  for (const auto& source : sources) source->CancelArchiveReads();
+  for (const auto& source : sources) source->StopServing();
+  for (const auto& source : sources) retention_.Remove(source->relay().mirror());
+  Status outcome;
+  for (const auto& source : sources) {
+    const Status stopped = source->Stop();
+    if (outcome.ok()) outcome = stopped;
+  }
+  const auto deadline = std::chrono::steady_clock::now() + kLastUploadTime;
+  for (const auto& source : sources) source->AwaitArchive(deadline);
+  return outcome;
+}
+
+Result<RunningSource*> Service::Find(const std::string& name) const {
+  const auto found = std::ranges::find(sources_, name, &RunningSource::name);
+  if (!is_running_ || found == sources_.end())
+    return Status::NotFound("the relay has no source named " + name);
+  return found->get();
+}
+
+Result<std::string> Service::Decide(const std::string& source, Decision decision) {
+  const std::shared_lock lock(sources_mutex_);
+  TRY_ASSIGN(RunningSource* const running, Find(source));
+  if (running->applier() == nullptr) return Status::Invalid("the relay has no target");
+  return running->applier()->Decide(std::move(decision));
+}
+
+Result<std::string> Service::AcceptHistory(const std::string& source, const StartPoint& start) {
+  const std::shared_lock lock(sources_mutex_);
+  TRY_ASSIGN(RunningSource* const running, Find(source));
+  return AcceptHistoryAt(*running->relay().mirror().view.Get(), running->folder(), start);
+}
+
+Status Service::Purge(const std::string& source, SegmentId first_kept) {
+  const std::shared_lock lock(sources_mutex_);
+  TRY_ASSIGN(RunningSource* const running, Find(source));
+  return running->relay().purger().PurgeAllBefore(first_kept);
+}
+
 Report Service::MakeReport() const {
-  Report report{.merges = migration_ ? migration_->pending_shards.Get() : PendingShards::Tables(),
+  Report report{.lock = std::shared_lock(sources_mutex_),
                 .free_bytes = FreeBytes(config_.data_dir),
                 .store_flags = StoreFlagsOf(config_)};
-  for (std::size_t i = 0; i < ingests_.size(); ++i) {
-    const Ingest& ingest = ingests_[i];
-    report.sources.emplace_back(ingest.relay->parts(),
-                                ingest.applier ? ingest.applier->status() : nullptr,
-                                retention_->StatusOf(i));
-    report.sources.back().activity = ingest.activity->activity();
-    if (ingest.archiver) report.sources.back().archive = ingest.archiver->status();
-  }
+  if (migration_) report.merges = migration_->pending_shards.Get();
+  for (const auto& source : sources_) report.sources.push_back(source->MakeReport());
   return report;
 }
 

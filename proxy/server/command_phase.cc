@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "protocol/wire/server_errors.h"
 #include "proxy/sql/character_sets.h"
@@ -21,6 +23,13 @@ Blocking BlockingOfHistory(const Mirror& mirror) {
   return view->empty() ? Blocking::kOnDisk : BlockingOf(*(*view)[0]);
 }
 
+// With a server's default and bounds.
+Duration WaitTimeout(const SqlSession& session, const SourceProfile& profile) {
+  constexpr std::uint64_t kDefault = 28'800, kLongest = 31'536'000;
+  const auto seconds = ParseUnsigned(session.SystemVariable("wait_timeout", profile));
+  return std::chrono::seconds(std::clamp<std::uint64_t>(seconds.value_or(kDefault), 1, kLongest));
+}
+
 }  // namespace
 
 CommandPhase::CommandPhase(const ServerContext& context, const IncomingClient& incoming,
@@ -29,7 +38,7 @@ CommandPhase::CommandPhase(const ServerContext& context, const IncomingClient& i
       channel_(incoming.channel),
       client_(client),
       login_(login.request),
-      purger_(login.is_admin ? context.relay.purger : nullptr),
+      purge_(login.is_admin ? context.relay.purge : nullptr),
       log_(std::move(log)),
       session_{.connection_id = client.id(),
                .user = login_.user,
@@ -51,7 +60,7 @@ Task<Result<std::optional<DumpParameters>>> CommandPhase::Run() {
     SetActivity(Activity::kIdle);
     CO_TRY(co_await channel_.FlushAndKeepPace());
     co_await channel_.signal().Yield();
-    CO_TRY_ASSIGN(const Bytes command, co_await channel_.Read(kNever));
+    CO_TRY_ASSIGN(const Bytes command, co_await ReadCommand());
     if (command.empty()) co_return Status::Server(er::kMalformedPacket, "Malformed empty command");
     const auto kind = static_cast<Command>(command.front());
     if (kind == Command::kQuit) {
@@ -61,6 +70,20 @@ Task<Result<std::optional<DumpParameters>>> CommandPhase::Run() {
     if (kind == Command::kDump || kind == Command::kDumpGtid) co_return ReadDumpCommand(command);
     SetActivity(Activity::kQuery);
     CO_TRY(co_await Execute(command));
+  }
+}
+
+// A client that is still sending a long command is not idle.
+Task<Result<Bytes>> CommandPhase::ReadCommand() {
+  Scheduler& scheduler = context_.runtime.scheduler;
+  while (true) {
+    const std::uint64_t received = channel_.received_bytes();
+    const Instant deadline =
+        scheduler.Now() + WaitTimeout(session_, *context_.relay.mirror.profile.Get());
+    const Result<Bytes> command = co_await channel_.Read(deadline);
+    if (command.ok() || scheduler.Now() < deadline) co_return command;
+    if (channel_.received_bytes() == received)
+      co_return Status::Io("it was idle for longer than wait_timeout");
   }
 }
 
@@ -101,11 +124,11 @@ Task<Status> CommandPhase::Execute(Bytes command) {
 
 Task<Status> CommandPhase::Query(std::string sql) {
   Scheduler& scheduler = context_.runtime.scheduler;
-  std::function<Answer()> evaluate = [relay = context_.relay, purger = purger_, sql,
+  std::function<Answer()> evaluate = [relay = context_.relay, purge = purge_, sql,
                                       now = scheduler.WallNow(), session = session_] {
     const Mirror& mirror = relay.mirror;
     return AnswerStatement(sql, {relay.info, mirror, relay.clients, mirror.view.Get(),
-                                 mirror.profile.Get(), now, session, purger});
+                                 mirror.profile.Get(), now, session, purge});
   };
   // Only SHOW BINLOG EVENTS reads a file.
   const bool may_read = Contains(ToUpper(sql), "EVENTS");
@@ -197,7 +220,13 @@ Status CommandPhase::Kill(Bytes command) {
 void CommandPhase::ResetSession() {
   session_.user_variables.clear();
   session_.system_variables.clear();
-  UseLoginCollation(login_.collation, *context_.relay.mirror.profile.Get(), session_);
+  const std::shared_ptr<const SourceProfile> profile = context_.relay.mirror.profile.Get();
+  UseLoginCollation(login_.collation, *profile, session_);
+  // As on a server, a session keeps the timeout that it began with.
+  const bool is_interactive = (login_.capabilities & capability::kInteractive) != 0;
+  const std::string_view timeout =
+      profile->Get(is_interactive ? "interactive_timeout" : "wait_timeout");
+  if (!timeout.empty()) session_.system_variables["wait_timeout"] = timeout;
   pass_through_.Reset();
 }
 

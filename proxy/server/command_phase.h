@@ -23,6 +23,7 @@ class CommandPhase {
   Task<Result<std::optional<DumpParameters>>> Run();
 
  private:
+  Task<Result<Bytes>> ReadCommand();
   Task<Status> Execute(Bytes command);
   Task<Status> Query(std::string sql);
   Task<Status> UseDatabase(Bytes command);
@@ -44,7 +45,7 @@ class CommandPhase {
   Channel& channel_;
   Clients::Entry& client_;
   LoginRequest login_;
-  Purger* purger_;  // Null unless the account is an admin.
+  PurgeCall purge_;  // Null unless the account is an admin.
   Log log_;
   SqlSession session_;
   PassThrough pass_through_;

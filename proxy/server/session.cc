@@ -84,7 +84,10 @@ Task<Status> Session::AwaitSource(Instant deadline) {
 }
 
 Task<Status> Session::Close(Status reason) {
-  closing_ = true;
+  if (!std::exchange(closing_, true)) {
+    client_.NoteDeparture(context_.runtime.scheduler.WallNow(),
+                          reason.ok() ? "it had read all that it asked for" : reason.ToString());
+  }
   const bool is_fault = !reason.ok() && reason.code() != Status::Code::kIo;
   if (is_fault) {
     ++context_.relay.meters.client_errors;

@@ -88,7 +88,7 @@ Answer AnswerStatement(std::string_view sql, SqlContext context) {
     return sql.empty() ? Answer{.reply = Status::Server(er::kEmptyQuery, "Query was empty")}
                        : Answer();
   }
-  if (context.purger != nullptr && tokens.Accept("PURGE")) {
+  if (context.purge != nullptr && tokens.Accept("PURGE")) {
     const Status outcome = PurgeBinaryLogs(tokens, context);
     return outcome.ok() ? Answer() : Answer{.reply = outcome};
   }

@@ -2,14 +2,10 @@
 
 #include <memory>
 
-#include "proxy/clients.h"
-#include "proxy/mirror.h"
-#include "proxy/relay_info.h"
+#include "proxy/relay_parts.h"
 #include "proxy/sql/sql_session.h"
 
 namespace binrelay {
-
-class Purger;
 
 // All that one statement sees. It holds one view, so a position and a GTID set that it reports
 // belong together. The store is not empty.
@@ -21,7 +17,7 @@ struct SqlContext {
   std::shared_ptr<const SourceProfile> profile;
   WallTime now;
   SqlSession session;
-  Purger* purger = nullptr;  // Only for an admin account.
+  PurgeCall purge;  // Only for an admin account.
 
   // Set when the statement reads something that describes the relay rather than the source.
   bool read_relay_state = false;

@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "protocol/wire/server_errors.h"
-#include "proxy/purger.h"
 #include "relaystore/retention/plan.h"
 
 namespace binrelay {
@@ -102,21 +101,9 @@ Result<SegmentId> ReadFirstKept(Tokens& tokens, const SqlContext& context) {
 Status PurgeBinaryLogs(Tokens& tokens, const SqlContext& context) {
   TRY_ASSIGN(const SegmentId first_kept, ReadFirstKept(tokens, context));
   if (!tokens.AtEnd()) return Malformed();
-  const Mirror& mirror = context.mirror;
-  if (const Status purged = context.purger->PurgeBefore(first_kept); !purged.ok()) {
-    return Status::Server(er::kUnknown, purged.ToString());
-  }
-  const std::shared_ptr<const StoreView> view = mirror.view.Get();
-  const Segment& oldest = *(*view)[view->FirstLocal()];
-  if (oldest.id() >= first_kept) return Status::Ok();
-  const auto cover = context.purger->cover();
-  const Need need = cover && cover->first <= oldest.id()
-                        ? Need{cover->end, "the archive, which does not have it yet"}
-                        : mirror.holds.OldestNeed(*view);
-  return Status::Server(
-      er::kBinlogInUse,
-      fmt::format("All before {0} is purged, but {0} is kept {1}", oldest.name(),
-                  need.from <= oldest.id() ? "for " + need.by : "until newer files are on disk"));
+  const Status purged = context.purge(first_kept);
+  if (purged.ok() || purged.code() == Status::Code::kServer) return purged;
+  return Status::Server(er::kUnknown, purged.ToString());
 }
 
 }  // namespace binrelay

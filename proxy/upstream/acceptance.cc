@@ -1,5 +1,7 @@
 #include "proxy/upstream/acceptance.h"
 
+#include <fmt/core.h>
+
 #include "relaystore/format/record.h"
 
 namespace binrelay {
@@ -17,7 +19,7 @@ Result<std::optional<Acceptance>> Acceptance::Load(const StoreFolder& folder) {
   ByteReader in(*payload);
   const Place end{SegmentId{in.U64()}, FilePos{in.U64()}};
   Result<StartPoint> start = StartPoint::Parse(in.Rest());
-  if (!in.ok() || !start.ok()) return Status::Corrupt("it is malformed").In(path);
+  if (!in.ok() || !start.ok()) return Status::Corrupt("the file is malformed").In(path);
   return Acceptance{end, *std::move(start)};
 }
 
@@ -32,6 +34,16 @@ Status Acceptance::Save(const StoreFolder& folder) const {
 
 Status Acceptance::Remove(const StoreFolder& folder) {
   return folder.fs().Remove(folder.PathOf(kFileName));
+}
+
+Result<std::string> AcceptHistoryAt(const StoreView& view, const StoreFolder& folder,
+                                    const StartPoint& start) {
+  if (view.empty()) return Status::NotFound(folder.path() + " holds no binlogs yet");
+  TRY((Acceptance{view.EndPlace(), start}).Save(folder));
+  return fmt::format(
+      "If the source cannot continue from {}, the relay keeps what it has, records a gap, and "
+      "starts epoch {} at {}.",
+      view.End().position.ToString(), view.live->epoch().number + 1, start.ToString());
 }
 
 }  // namespace binrelay

@@ -6,6 +6,7 @@
 #include "protocol/binlog/start_point.h"
 #include "relaystore/format/place.h"
 #include "relaystore/store_folder.h"
+#include "relaystore/view.h"
 
 namespace binrelay {
 
@@ -20,5 +21,9 @@ struct Acceptance {
   Status Save(const StoreFolder& folder) const;
   static Status Remove(const StoreFolder& folder);
 };
+
+// Saves an acceptance for the end of `view`, and says what will come of it.
+Result<std::string> AcceptHistoryAt(const StoreView& view, const StoreFolder& folder,
+                                    const StartPoint& start);
 
 }  // namespace binrelay

@@ -126,7 +126,10 @@ Status::Reason WhyNoneIsFit(const std::vector<Candidate>& candidates) {
     return objection.Is(kSourceLacksTransactions) ? kSourceLacksTransactions : kSourceDiverged;
   }
   const auto is_reached = [](const Candidate& candidate) { return candidate.member != nullptr; };
+  if (IsLoginRefusal(candidates.front().objection)) return kSourceRefusedLogin;
   if (std::ranges::any_of(candidates, is_reached)) return kAwaitingPromotion;
+  if (std::ranges::any_of(candidates, IsLoginRefusal, &Candidate::objection))
+    return kSourceRefusedLogin;
   const Status::Code first = candidates.front().objection.code();
   if (first == Status::Code::kInvalid) return kSourceMisconfigured;
   return first == Status::Code::kServer ? kSourceRefused : kSourceUnreachable;

@@ -235,6 +235,10 @@ void Follower::Report(const Status& error) {
         error.In("the source does not continue the stored history")
             .Then("Nothing stored has changed. Point the relay at the right server, or accept this "
                   "one with binrelay accept-history --start earliest"));
+  } else if (error.Is(kSourceRefusedLogin) && error.action() == Status::Action::kStop) {
+    reporter_.Failed(Link::State::kStopped,
+                     error.Then("Correct the account on the source, or correct the relay's "
+                                "password and run binrelay reload"));
   } else if (IsGtidModeRefusal(error)) {
     reporter_.Failed(Link::State::kConnecting, Status(kGtidModeChanged, error.ToString()));
   } else {

@@ -102,7 +102,8 @@ Status Intake::CompareOverlap(const Event& event, FilePos end) {
 
 Status Intake::CollectHead(const Event& event) {
   constexpr std::size_t kHeadLimit = std::size_t{64} << 20;
-  if (head_.size() > kHeadLimit) return Status::Protocol("a binlog's first events never end");
+  if (head_.size() > kHeadLimit)
+    return Status::Protocol("the header events of " + file_ + " are too large");
   head_ += event.bytes();
   return IsPreviousGtids(event.type()) ? BeginFile() : Status::Ok();
 }

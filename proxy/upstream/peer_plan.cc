@@ -37,7 +37,7 @@ Result<std::optional<PeerStretch>> JoinByGtids(const std::vector<ChainFile>& fil
            ComparePositions({file.end.file}, {view.live->name()}) <= 0;
   });
   if (is_other_history) return std::nullopt;
-  return Status::NotFound("it is ahead, and does not have what follows " +
+  return Status::NotFound("the peer is ahead, but does not have the binlogs that follow " +
                           view.End().position.ToString());
 }
 

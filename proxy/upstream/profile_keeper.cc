@@ -20,7 +20,10 @@ ProfileKeeper::ProfileKeeper(Scheduler& scheduler, StoreFolder folder, Mirror& m
     saved_ = std::make_shared<const SourceProfile>(*std::move(loaded));
     mirror_.profile.Set(saved_);
   } else if (loaded.status().code() != Status::Code::kNotFound) {
-    log.Warning("serving must wait for the source: " + loaded.status().ToString());
+    log.Warning(
+        "replicas must wait until the source is reached, because its saved settings cannot be "
+        "read: " +
+        loaded.status().ToString());
   }
   saver_.Start();
 }

@@ -20,6 +20,7 @@ constexpr const char* kPinSourceSession =
     "net_write_timeout = CAST(GREATEST(@@GLOBAL.net_write_timeout, 60) AS UNSIGNED)"
     " /*!50708 , max_execution_time = 0 */"
     " /*M! , max_statement_time = 0, skip_replication = 0 */";
+constexpr const char* kPinRelaySession = "SET wait_timeout = 28800";
 
 // A server has no such variable, so no setting can make it look like a relay.
 Task<Result<bool>> IsConnectedToRelay(Connection& connection) {
@@ -35,13 +36,13 @@ Task<Result<bool>> IsConnectedToRelay(Connection& connection) {
 Task<Result<std::unique_ptr<Connection>>> OpenSourceSession(Runtime runtime, Endpoint endpoint) {
   const SessionOptions defaults;
   CO_TRY_ASSIGN(auto connection, co_await Connection::Open(runtime, endpoint, defaults));
-  // A relay's own answers depend on none of the variables, and it would pass the statement through
-  // to a source that may be down.
+  // A relay's own answers depend on none of the other variables, and it would pass that statement
+  // through to a source that may be down.
   CO_TRY_ASSIGN(const bool is_relay, co_await IsConnectedToRelay(*connection));
-  if (!is_relay) {
-    const Result<ResultSet> pinned = co_await connection->Query(kPinSourceSession);
-    CO_TRY(pinned.status().In("cannot set the session's variables"));
-  }
+  const Result<ResultSet> pinned =
+      co_await connection->Query(is_relay ? kPinRelaySession : kPinSourceSession);
+  // A relay under `replay` does not have even that variable.
+  if (!is_relay) CO_TRY(pinned.status().In("cannot set the session's variables"));
   co_return std::move(connection);
 }
 

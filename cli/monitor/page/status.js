@@ -5,6 +5,7 @@
  * @typedef {{file: string | null, position: number | null}} Place
  * @typedef {{server_id: number, address: string, reported_host: string | null,
  *   lag_seconds: number | null, sent: Place}} Replica
+ * @typedef {Replica & {left: string, reason: string}} GoneReplica
  * @typedef {{state: string, error: string | null, lag_seconds: number | null}} Health
  * @typedef {{table: string, rows: number, estimated_rows: number, done: boolean}} CopiedTable
  * @typedef {{phase: string, estimated_rows: number, seconds_left: number | null,
@@ -18,7 +19,7 @@
  * @typedef {Health & {name: string, address: string, listen: string, semi_sync: string,
  *   stored: Place, received_bytes: number, sent_bytes: number, store: Store,
  *   oldest: Place & {time: string | null}, archived: Place, archive: Archive | null,
- *   replicas: Replica[], applier: Applier | null}} Source
+ *   replicas: Replica[], gone_replicas: GoneReplica[], applier: Applier | null}} Source
  * @typedef {{version: string, time: string, free_bytes: number | null, sources: Source[]}} Status
  * @typedef {{time: number, received_bytes: number, sent_bytes: number}} Sample
  * @typedef {{tone: string, title: string, text: string}} Problem
@@ -55,6 +56,9 @@ function lagText(seconds) {
   if (seconds < 1) return `lag ${Math.round(seconds * 1000)} ms`;
   return seconds < 600 ? `lag ${seconds.toFixed(1)} s` : `lag ${Math.round(seconds / 60)} min`;
 }
+
+/** @type {(time: string) => string} */
+const utcText = (time) => `${time.slice(0, 19).replace("T", " ")} UTC`;
 
 /** @type {(place: Place) => string} */
 const placeText = (place) => (place.file ? `${place.file}:${place.position}` : "nothing yet");
@@ -98,8 +102,20 @@ function copyCard({ phase, estimated_rows, seconds_left, tables }, rows) {
   );
 }
 
+/** @type {(replica: Replica, tone: string, figure: string, ...details: string[]) => HTMLElement} */
+function replicaCard(replica, tone, figure, ...details) {
+  return card(
+    tone,
+    replica.reported_host ?? `Replica ${replica.server_id}`,
+    figure,
+    `server id ${replica.server_id} at ${replica.address}`,
+    `sent ${placeText(replica.sent)}`,
+    ...details,
+  );
+}
+
 /** @type {(source: Source) => HTMLElement[]} */
-function consumerCards({ replicas, applier }) {
+function consumerCards({ replicas, gone_replicas, applier }) {
   // Of many, those that lag most are the ones to see.
   const shown =
     replicas.length > SHOWN_REPLICAS
@@ -108,16 +124,12 @@ function consumerCards({ replicas, applier }) {
           .slice(0, SHOWN_REPLICAS)
       : replicas;
   const cards = shown.map((replica) =>
-    card(
-      toneOf(replica),
-      replica.reported_host ?? `Replica ${replica.server_id}`,
-      lagText(replica.lag_seconds),
-      `server id ${replica.server_id} at ${replica.address}`,
-      `sent ${placeText(replica.sent)}`,
-    ),
+    replicaCard(replica, toneOf(replica), `sending ${lagText(replica.lag_seconds)}`),
   );
   if (shown.length < replicas.length)
     cards.push(card("", `${replicas.length - shown.length} more replicas`, ""));
+  for (const gone of gone_replicas.slice(-SHOWN_REPLICAS))
+    cards.push(replicaCard(gone, "", "gone", `left at ${utcText(gone.left)}: ${gone.reason}`));
   if (applier) {
     const progress =
       applier.copied_rows === null || applier.applied.file !== null
@@ -217,7 +229,7 @@ function disk({ store, oldest, archive }) {
       ? `${sizeText(binlog_bytes)} of binlogs; the newest ${local_files} on disk`
       : `${sizeText(binlog_bytes)} of binlogs take ${sizeText(disk_bytes)}`,
     `${files} ${files > 1 ? "files" : "file"}, from ${oldest_file}`,
-    `can recover from ${oldest.time?.slice(0, 19).replace("T", " ")} UTC`,
+    `can recover from ${utcText(oldest.time ?? "")}`,
   );
   made.append(Object.assign(document.createElement("meter"), { value: share }));
   return made;

@@ -1,5 +1,6 @@
 #include "tests/harness/os/socket.h"
 
+#include <arpa/inet.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -62,10 +63,12 @@ Socket Socket::Connect(int port) {
   return std::move(*socket);
 }
 
-std::optional<Socket> Socket::TryListen(int port) {
+std::optional<Socket> Socket::TryListen(int port, const std::string& loopback) {
   Descriptor fd = NewSocket(AF_INET);
   Enable(fd, SOL_SOCKET, SO_REUSEADDR);
-  if (!Bind(fd, Loopback(port)) || listen(fd.get(), SOMAXCONN) != 0) return std::nullopt;
+  sockaddr_in address = Loopback(port);
+  inet_pton(AF_INET, loopback.c_str(), &address.sin_addr);
+  if (!Bind(fd, address) || listen(fd.get(), SOMAXCONN) != 0) return std::nullopt;
   return Socket(std::move(fd));
 }
 

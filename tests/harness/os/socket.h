@@ -17,7 +17,7 @@ class Socket {
   static std::optional<Socket> TryConnect(int port);
   static Socket Connect(int port);
   // Empty if `port` is taken.
-  static std::optional<Socket> TryListen(int port);
+  static std::optional<Socket> TryListen(int port, const std::string& loopback = "127.0.0.1");
 
   // Empty once the socket has been shut down.
   std::optional<Socket> Accept() const;

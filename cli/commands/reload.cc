@@ -1,0 +1,15 @@
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/output.h"
+#include "cli/service/control_socket.h"
+
+namespace binrelay {
+
+Status RunReload(const StoreArguments& store) {
+  TRY_ASSIGN(const Config config, LoadSettings(store.config));
+  TRY_ASSIGN(const std::string answer, SendReload(config.data_dir));
+  for (const std::string_view line : Split(answer, '\n')) PrintLine(line);
+  return Status::Ok();
+}
+
+}  // namespace binrelay
