@@ -3,8 +3,12 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include <filesystem>
+#include <map>
+#include <regex>
 #include <string>
 
+#include "base/text.h"
 #include "tests/e2e/apply/rig.h"
 #include "tests/e2e/full_disk.h"
 #include "tests/e2e/operate/observing.h"
@@ -16,6 +20,61 @@
 namespace binrelay::harness {
 namespace {
 
+// The entry of docs/errors.md for each code, without its heading.
+std::map<std::string, std::string> DocumentedCodes() {
+  const std::string page = ReadFile(SourcePath("docs/errors.md"));
+  const std::regex heading(R"(\n### (\w+)\n\n)");
+  std::map<std::string, std::string> entries;
+  for (std::sregex_iterator it(page.begin(), page.end(), heading), end; it != end; ++it) {
+    const std::string rest = it->suffix();
+    entries[it->str(1)] = rest.substr(0, rest.find("\n#"));
+  }
+  return entries;
+}
+
+// The bold words that an entry starts with, in lower case. Empty if it has none.
+std::string ActionsOf(const std::string& entry) {
+  return entry.starts_with("**") ? ToLower(entry.substr(0, entry.find("**", 2))) : "";
+}
+
+// Each Status::Reason in the program's sources, with its action: Retry, Wait or Stop.
+std::map<std::string, std::string> DeclaredCodes() {
+  const std::regex declaration(
+      R"re(Reason\s+k\w+\s*(?:=\s*(\w+)Reason\(\s*"(\w+)"|\{\s*"(\w+)"[^}]*\bk(\w+)\}))re");
+  std::map<std::string, std::string> actions;
+  for (const char* layer :
+       {"apply", "base", "bucket", "cli", "net", "protocol", "proxy", "relaystore"}) {
+    for (const auto& file : std::filesystem::recursive_directory_iterator(SourcePath(layer))) {
+      if (!file.is_regular_file()) continue;
+      const std::string text = ReadFile(file.path());
+      if (text.find("Reason k") == std::string::npos) continue;
+      for (std::sregex_iterator it(text.begin(), text.end(), declaration), end; it != end; ++it) {
+        actions[it->str(2) + it->str(3)] = it->str(1) + it->str(4);
+      }
+    }
+  }
+  return actions;
+}
+
+TEST(ErrorCodesPageTest, ListsEveryCodeWithItsActionAndWayOut) {
+  const std::map<std::string, std::string> labels = {
+      {"Retry", "retries"}, {"Wait", "waits"}, {"Stop", "stops"}};
+  std::map<std::string, std::string> entries = DocumentedCodes();
+  for (const auto& [code, action] : DeclaredCodes()) {
+    const auto entry = entries.extract(code);
+    if (entry.empty()) {
+      ADD_FAILURE() << "docs/errors.md lacks " << code;
+      continue;
+    }
+    EXPECT_THAT(entry.mapped(), testing::HasSubstr("\n\n**What to do:** ")) << code;
+    // General and internal codes, and those of commands, have no single action.
+    if (const std::string actions = ActionsOf(entry.mapped()); !actions.empty()) {
+      EXPECT_THAT(actions, testing::HasSubstr(labels.at(action))) << code;
+    }
+  }
+  EXPECT_THAT(entries, testing::IsEmpty()) << "the program has no such codes";
+}
+
 class ErrorCodesTest : public ApplyTest {
  protected:
   // Also checks that the docs give the code the action that its state implies.
@@ -26,8 +85,7 @@ class ErrorCodesTest : public ApplyTest {
       return status.at("error_code") == code;
     });
     EXPECT_EQ(status.at("state"), action == "Stops" ? "stopped" : "connecting") << code;
-    EXPECT_THAT(ReadFile(SourcePath("docs/errors.md")),
-                testing::HasSubstr("| `" + code + "` | " + action + " |"));
+    EXPECT_THAT(ActionsOf(DocumentedCodes()[code]), testing::HasSubstr(ToLower(action))) << code;
   }
 };
 
