@@ -108,7 +108,7 @@ TEST_F(ErrorCodesTest, ASourceThatCannotBeUsed) {
   const Port nowhere;
   WaitForCode(Relay(Endpoint{.port = nowhere.number()}), "source_unreachable", "Retries");
   WaitForCode(Relay(Endpoint{.port = source().port(), .password = "wrong"}), "source_refused",
-              "Retries");
+              "Stops");
   const std::string same_id = source().sql().Value("SELECT @@server_id");
   WaitForCode(Relay({source().endpoint().Url(), {"--server-id", same_id}}), "source_misconfigured",
               "Retries");
