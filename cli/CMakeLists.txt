@@ -9,7 +9,8 @@ file(GLOB sources CONFIGURE_DEPENDS */*.cc)
 binrelay_library(binrelay_cli
   SOURCES command_line.cc ${sources}
   PUBLIC binrelay_history binrelay_migrate binrelay_proxy binrelay_replay
-  PRIVATE CLI11::CLI11 PkgConfig::httplib nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+  PRIVATE CLI11::CLI11 PkgConfig::curl PkgConfig::microhttpd nlohmann_json::nlohmann_json
+          tomlplusplus::tomlplusplus)
 
 # The status page is one self-contained file inside the program.
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/monitor/page/status)

@@ -4,14 +4,9 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <thread>
 
 #include "base/status.h"
 #include "net/address.h"
-
-namespace httplib {
-class Server;
-}
 
 namespace binrelay {
 
@@ -21,10 +16,11 @@ struct HttpPage {
   int status = 200;
 };
 
-// By path. Any thread may call them.
+// By path. They are called from the server's thread, so they must not wait for a network.
 using HttpPages = std::map<std::string, std::function<HttpPage()>>;
 
-// Answers GET and HEAD, on threads of its own, until it is destroyed.
+// Answers GET and HEAD, on a thread of its own, until it is destroyed. No client can make it wait,
+// or hold more memory, time or descriptors than docs/limits.md says.
 class HttpServer {
  public:
   static Result<std::unique_ptr<HttpServer>> Start(const Address& address, const HttpPages& pages);
@@ -35,14 +31,14 @@ class HttpServer {
   const Address& address() const { return address_; }
 
  private:
-  Status Bind(const Address& address);
+  class Daemon;
 
-  std::unique_ptr<httplib::Server> server_;
+  std::unique_ptr<Daemon> daemon_;
   Address address_;
-  std::thread thread_;
 };
 
-// The body of a page that comes with status 200.
+// The body of a page that comes with status 200. Its size and time are limited, and no proxy is
+// used.
 Result<std::string> HttpGet(const Address& address, const std::string& path);
 
 }  // namespace binrelay
