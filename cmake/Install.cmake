@@ -21,7 +21,8 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 install(TARGETS binrelay)
 install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-install(FILES packaging/binrelay.toml packaging/alerts.yml DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+install(FILES packaging/binrelay.toml packaging/alerts.yml packaging/grafana-dashboard.json
+  DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 # The program prints its own man page and completions.
 function(binrelay_install_printed arguments name destination)
   set(printed ${PROJECT_BINARY_DIR}/printed/${name})

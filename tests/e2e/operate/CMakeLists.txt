@@ -4,5 +4,6 @@ binrelay_harness_program(operate_test
   ../apply/rig.cc ../compat/certificates.cc ../compat/support.cc ../writes.cc)
 target_sources(operate_test PRIVATE configuration_test.cc manual_test.cc)
 target_link_libraries(operate_test PRIVATE binrelay_migrate)
+target_sources(operate_test PRIVATE dashboard_test.cc http_limits_test.cc)
 add_dependencies(operate_test binrelay)
 binrelay_add_suites(operate_test LABEL e2e SANITIZE ReloadTest RetentionTest)
