@@ -13,6 +13,7 @@ binrelay_library(binrelay_protocol
     binlog/position.cc
     binlog/start_point.cc
     binlog/statement_event.cc
+    binlog/status_variables.cc
     binlog/transaction_events.cc
     binlog/transaction_tracker.cc
     login/client_login.cc

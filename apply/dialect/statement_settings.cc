@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "apply/schema/collations.h"
 #include "base/text.h"
 #include "protocol/rows/charset.h"
 
@@ -75,6 +76,7 @@ Result<SessionSettings> SettingsFor(const Statement& statement, const ServerFact
                                     const DdlTraits& traits, const SourceZone& zone) {
   constexpr std::uint16_t kGeneralCi = 45;  // The default for utf8mb4 before MySQL 8.
   const StatementEvent& event = statement.event;
+  TRY(event.RequireKnown(SessionDoubt::kValues));
   const auto microseconds = event.time.time_since_epoch().count();
   SessionSettings settings = {
       {"auto_increment_increment", std::to_string(event.auto_increment_increment)},
@@ -92,6 +94,9 @@ Result<SessionSettings> SettingsFor(const Statement& statement, const ServerFact
       event.time_names_locale == 0 ? "en_US" : std::to_string(event.time_names_locale);
   if (event.explicit_defaults_for_timestamp) {
     settings["explicit_defaults_for_timestamp"] = OnOrOff(*event.explicit_defaults_for_timestamp);
+  }
+  if (event.charset_collations) {
+    settings["character_set_collations"] = schema::CharsetCollationsText(*event.charset_collations);
   }
   TRY_ASSIGN(settings["time_zone"], TimeZoneFor(event.time_zone, target, zone));
   return settings;

@@ -3,6 +3,7 @@
 #include "apply/history/change_format.h"
 #include "apply/history/row_sql.h"
 #include "apply/history/statement_scope.h"
+#include "apply/schema/collations.h"
 #include "apply/schema/sql_text.h"
 #include "base/text.h"
 #include "protocol/binlog/control_events.h"
@@ -21,6 +22,17 @@ std::string SettingsOfDdl(const StatementEvent& event) {
     sql += fmt::format(", collation_server = {}", event.server_collation);
   }
   if (!event.time_zone.empty()) sql += ", time_zone = " + Quoted(event.time_zone);
+  if (event.charset_collations) {
+    sql += fmt::format(" /*M!110200 , character_set_collations = '{}' */",
+                       schema::CharsetCollationsText(*event.charset_collations));
+  }
+  // A reader sees all that follows, and a client that runs the script stops here.
+  if (const Status known = event.RequireKnown(SessionDoubt::kValues); !known.ok()) {
+    sql += fmt::format(
+        ";\n-- {}\nSIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = "
+        "'binrelay could not read the session settings of the next statement'",
+        known.message());
+  }
   return sql + ";\n";
 }
 

@@ -132,7 +132,8 @@ Status EventPlayer::OnQuery(const Event& event) {
   if (statement.is_tentative) return Status::Ok();
   // No SET may come before these: MySQL allows none inside a CREATE TABLE ... SELECT.
   if (ClosesTransaction(statement.sql)) return runner_.Add(statement.sql);
-  TRY_ASSIGN(const StatementSwitches switches, ParseStatementSwitches(event));
+  TRY(statement.RequireKnown(SessionDoubt::kSwitches));
+  TRY_ASSIGN(const StatementSwitches switches, ParseStatementSwitches(event, source_.is_mariadb()));
   std::string settings = SessionAssignments(statement, switches, source_, target_);
   if (OpensTransaction(statement.sql)) {
     if (settings != settings_) TRY(runner_.Add("SET " + settings));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "apply/schema/collations.h"
 #include "apply/schema/sql_text.h"
 #include "base/text.h"
 #include "protocol/rows/charset.h"
@@ -45,6 +46,9 @@ void SetOptions(std::uint32_t options, bool is_mariadb, Assignments& out) {
 
 void SetCharacterSets(const StatementEvent& statement, Assignments& out) {
   constexpr std::uint16_t kGeneralCi = 45;  // The default for utf8mb4 before MySQL 8.
+  if (const auto& chosen = statement.charset_collations) {
+    out.Set("character_set_collations", QuoteString(schema::CharsetCollationsText(*chosen)));
+  }
   if (statement.client_charset == 0) return;
   out.Set("character_set_client", statement.client_charset);
   out.Set("collation_connection", statement.connection_collation);

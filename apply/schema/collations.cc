@@ -128,6 +128,23 @@ std::string DefaultCollationOf(std::string_view charset, ServerVersion server) {
   return fmt::format("{}_{}", charset, has_moved ? "uca1400_ai_ci" : "general_ci");
 }
 
+std::string DefaultCollationOf(std::string_view charset, const CharsetCollations& session,
+                               ServerVersion server) {
+  for (const auto& [charset_id, id] : session) {
+    if (CharsetOfCollation(charset_id) == charset) return CollationWithId(id, server);
+  }
+  return DefaultCollationOf(charset, {Flavor::kMariaDb, 110200});  // When the variable was empty.
+}
+
+std::string CharsetCollationsText(const CharsetCollations& session) {
+  std::vector<std::string> pairs;
+  for (const auto& [charset_id, id] : session) {
+    pairs.push_back(fmt::format("{}={}", CharsetOfCollation(charset_id),
+                                CollationWithId(id, {Flavor::kMariaDb})));
+  }
+  return Join(pairs, ",");
+}
+
 std::string BinaryCollationOf(std::string_view charset) {
   return charset == "binary" ? "binary" : std::string(charset) + "_bin";
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "apply/schema/server_version.h"
+#include "protocol/binlog/statement_event.h"
 
 namespace binrelay::schema {
 
@@ -19,6 +20,11 @@ std::string CollationWithId(std::uint16_t id);
 // The same by that server's name for it, where MariaDB's differs from MySQL's.
 std::string CollationWithId(std::uint16_t id, ServerVersion server);
 std::string DefaultCollationOf(std::string_view charset, ServerVersion server);
+// The same in a MariaDB session with these character_set_collations.
+std::string DefaultCollationOf(std::string_view charset, const CharsetCollations& session,
+                               ServerVersion server);
+// The value of that variable, such as "utf8mb4=utf8mb4_bin".
+std::string CharsetCollationsText(const CharsetCollations& session);
 std::string BinaryCollationOf(std::string_view charset);
 
 // What a collation's name says of it, however its server spells that.

@@ -94,6 +94,8 @@ class Interpreter {
         is_known ? CollationWithId(statement_.event.server_collation, server_) : "";
     change_.database = {
         name, ResolveDefaultCollation(clause, current, of_server, statement_.event, server_)};
+    change_.doubt = statement_.event.RequireKnown(SessionDoubt::kDefinitions);
+    if (!change_.doubt.ok()) change_.database->collation = "";
     if (syntax_.opaque.empty()) return;
     change_.doubt = UnknownClause(syntax_);
     const std::string unread = ToLower(syntax_.opaque[0]);

@@ -26,6 +26,7 @@ std::string_view NameOf(StatementKind kind) { return kKindNames[static_cast<std:
 
 Result<Statement> Statement::Parse(StatementEvent event, Flavor flavor) {
   Statement statement{std::move(event), flavor};
+  TRY(statement.event.RequireKnown(SessionDoubt::kText));
   TRY(schema::ParseInto(statement));
   return statement;
 }

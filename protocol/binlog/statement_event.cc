@@ -1,34 +1,34 @@
 #include "protocol/binlog/statement_event.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
 #include "protocol/binlog/statement_switches.h"
+#include "protocol/binlog/status_variables.h"
 #include "protocol/binlog/transaction_events.h"
 #include "protocol/rows/inflate.h"
+#include "protocol/sql/lexer.h"
 
 namespace binrelay {
 namespace {
 
-enum Variable : std::uint8_t {
-  kOptions = 0,
-  kSqlMode = 1,
-  kAutoIncrement = 3,
-  kCharsets = 4,
-  kTimeZone = 5,
-  kCatalog = 6,
-  kTimeNames = 7,
-  kDatabaseCollation = 8,
-  kUpdatedTables = 9,
-  kInvoker = 11,
-  kUpdatedDatabases = 12,
-  kMicroseconds = 13,
-  kExplicitDefaults = 16,
-  kDdlXid = 17,
-  kUtf8mb4Collation = 18,
-  kRequirePrimaryKey = 19,
-  kTableEncryption = 20,
-  kMariaDbMicroseconds = 128,
-  kMariaDbXid = 129,
-  kMariaDbAlterPhase = 130,
+struct QueryHead {
+  std::uint32_t thread_id = 0;
+  std::uint16_t error = 0;
+  Bytes variables;
 };
+
+Result<QueryHead> ParseQueryHead(const Event& event) {
+  ByteReader in(event.body());
+  QueryHead head{.thread_id = in.U32()};
+  in.Skip(5);  // The duration, and the length of the database's name.
+  head.error = in.U16();
+  head.variables = in.Take(in.U16());
+  if (!in.ok()) return Status::Protocol("malformed session settings in a Query event");
+  return head;
+}
 
 void ReadOptions(ByteReader& in, bool is_mariadb, StatementEvent& out) {
   constexpr std::uint32_t kExplicitDefaultsBit = 1U << 24, kNoForeignKeyChecksBit = 1U << 26;
@@ -37,34 +37,19 @@ void ReadOptions(ByteReader& in, bool is_mariadb, StatementEvent& out) {
   if (is_mariadb) out.explicit_defaults_for_timestamp = (options & kExplicitDefaultsBit) != 0;
 }
 
-void ReadAlterPhase(ByteReader& in, StatementEvent& out) {
-  constexpr std::uint8_t kStart = 2, kCommit = 4, kRollback = 8;
-  const std::uint8_t phase = in.U8();
-  out.is_tentative = (phase & (kStart | kRollback)) != 0;
-  if ((phase & (kCommit | kRollback)) != 0) in.Skip(8);
-}
-
-// Returns whether it knew the variable.
-bool SkipVariable(std::uint8_t variable, ByteReader& in) {
-  constexpr std::uint8_t kTooManyToList = 254;
-  if (variable == kRequirePrimaryKey || variable == kTableEncryption) {
-    in.Skip(1);
-  } else if (variable == kDatabaseCollation) {
-    in.Skip(2);
-  } else if (variable == kUpdatedTables || variable == kDdlXid || variable == kMariaDbXid) {
-    in.Skip(8);
-  } else if (variable == kCatalog || variable == kInvoker) {
-    for (int texts = variable == kInvoker ? 2 : 1; texts > 0; --texts) in.Skip(in.U8());
-  } else if (variable == kUpdatedDatabases) {
-    for (std::uint8_t left = in.U8(); left != kTooManyToList && left > 0; --left) in.CString();
-  } else {
-    return false;
+CharsetCollations ReadCharsetCollations(ByteReader& in) {
+  CharsetCollations collations;
+  for (std::uint8_t left = in.U8(); left > 0; --left) {
+    const std::uint16_t charset = in.U16();
+    collations[charset] = in.U16();
   }
-  return true;
+  return collations;
 }
 
-bool ReadVariable(ByteReader& in, bool is_mariadb, StatementEvent& out) {
-  switch (const std::uint8_t variable = in.U8()) {
+void ReadVariable(const StatusVariables::Variable& variable, bool is_mariadb, StatementEvent& out) {
+  using enum StatusCode;
+  ByteReader in(variable.value);
+  switch (variable.code) {
     case kOptions:
       ReadOptions(in, is_mariadb, out);
       break;
@@ -88,7 +73,7 @@ bool ReadVariable(ByteReader& in, bool is_mariadb, StatementEvent& out) {
       break;
     case kMicroseconds:
     case kMariaDbMicroseconds:
-      out.time += Duration(in.Fixed(3));
+      if (is_mariadb || variable.code == kMicroseconds) out.time += Duration(in.Fixed(3));
       break;
     case kExplicitDefaults:
       out.explicit_defaults_for_timestamp = in.U8() != 0;
@@ -96,16 +81,78 @@ bool ReadVariable(ByteReader& in, bool is_mariadb, StatementEvent& out) {
     case kUtf8mb4Collation:
       out.utf8mb4_default_collation = in.U16();
       break;
-    case kMariaDbAlterPhase:
-      ReadAlterPhase(in, out);
+    case kAlterPhase:
+      out.is_tentative = (in.U8() & (alter_phase::kStart | alter_phase::kRollback)) != 0;
+      break;
+    case kCharsetCollations:
+      out.charset_collations = ReadCharsetCollations(in);
       break;
     default:
-      return SkipVariable(variable, in);
+      break;
   }
-  return true;
+}
+
+// What is in doubt if this variable was logged and has not been read.
+SessionDoubt DoubtWithout(StatusCode code, std::string_view sql, bool is_mariadb) {
+  using enum StatusCode;
+  const auto is_ascii = [](char c) { return static_cast<unsigned char>(c) < 0x80; };
+  switch (code) {
+    case kSqlMode:
+      return sql.find_first_of("\"\\") == Bytes::npos ? SessionDoubt::kDefinitions
+                                                      : SessionDoubt::kText;
+    case kCharsets:
+      return std::ranges::all_of(sql, is_ascii) ? SessionDoubt::kDefinitions : SessionDoubt::kText;
+    case kOptions:
+    case kExplicitDefaults:
+    case kUtf8mb4Collation:
+    case kAlterPhase:
+    case kCharsetCollations:
+      return SessionDoubt::kDefinitions;
+    case kAutoIncrement:
+    case kTimeZone:
+    case kTimeNames:
+    case kMicroseconds:
+      return SessionDoubt::kValues;
+    case kMariaDbMicroseconds:
+      return is_mariadb ? SessionDoubt::kValues : SessionDoubt::kNone;
+    case kDatabaseCollation:
+    case kInvoker:
+    case kRequirePrimaryKey:
+    case kTableEncryption:
+      return SessionDoubt::kSwitches;
+    default:
+      return SessionDoubt::kNone;
+  }
+}
+
+// Whether the statement does the same in every session, once its text is understood.
+bool IgnoresSession(std::string_view sql) {
+  constexpr std::array kStarts = {"BEGIN",     "COMMIT",        "ROLLBACK",     "SAVEPOINT",
+                                  "XA",        "TRUNCATE",      "RENAME TABLE", "DROP TABLE",
+                                  "DROP VIEW", "DROP DATABASE", "DROP SCHEMA",  "DROP TEMPORARY"};
+  const Tokens tokens(sql, {});
+  return std::ranges::any_of(kStarts, [&](const char* start) { return tokens.Sees(start); });
+}
+
+SessionDoubt DoubtAbout(std::string_view sql, const StatusVariables& variables, bool is_mariadb) {
+  SessionDoubt doubt = SessionDoubt::kNone;
+  for (const StatusCode code : variables.maybe_hidden) {
+    doubt = std::max(doubt, DoubtWithout(code, sql, is_mariadb));
+  }
+  if (doubt == SessionDoubt::kNone || doubt == SessionDoubt::kText) return doubt;
+  return IgnoresSession(sql) ? SessionDoubt::kNone : doubt;
 }
 
 }  // namespace
+
+Status StatementEvent::RequireKnown(SessionDoubt needed) const {
+  if (doubt < needed) return Status::Ok();
+  return Status::Invalid(fmt::format(
+      "the source logged this statement with status variable {}, which binrelay does not know. "
+      "The session settings that follow it, such as the time zone or the character set, cannot be "
+      "read. Upgrade binrelay",
+      unknown_variable.value_or(0)));
+}
 
 Result<StatementEvent> ParseStatementEvent(const Event& event, bool is_mariadb) {
   TRY_ASSIGN(const QueryEvent query, ParseQueryEvent(event));
@@ -117,37 +164,39 @@ Result<StatementEvent> ParseStatementEvent(const Event& event, bool is_mariadb) 
     TRY_ASSIGN(statement.sql, Inflate(query.sql));
   }
 
-  ByteReader in(event.body());
-  in.Skip(9);  // Thread id, duration and the length of the database's name.
-  statement.error = in.U16();
-  // Servers write new variables last, so that an older reader can stop at the first it lacks.
-  ByteReader variables(in.Take(in.U16()));
-  while (!variables.empty() && ReadVariable(variables, is_mariadb, statement)) {
-  }
-  if (!variables.ok()) return Status::Protocol("malformed session settings in a Query event");
+  TRY_ASSIGN(const QueryHead head, ParseQueryHead(event));
+  statement.error = head.error;
+  TRY_ASSIGN(const StatusVariables variables, StatusVariables::Split(head.variables, is_mariadb));
+  for (const auto& variable : variables.known) ReadVariable(variable, is_mariadb, statement);
+  statement.unknown_variable = variables.unknown_code;
+  statement.doubt = DoubtAbout(statement.sql, variables, is_mariadb);
   return statement;
 }
 
-Result<StatementSwitches> ParseStatementSwitches(const Event& event) {
-  ByteReader in(event.body());
-  StatementSwitches switches{.thread_id = in.U32()};
-  in.Skip(7);  // Duration, the length of the database's name, and the error.
-  ByteReader variables(in.Take(in.U16()));
-  for (StatementEvent rest; !variables.empty();) {
-    ByteReader value = variables;
-    const std::uint8_t variable = value.U8();
-    if (variable == kOptions) switches.options = value.U32();
-    if (variable == kDatabaseCollation) switches.database_collation = value.U16();
-    if (variable == kRequirePrimaryKey) switches.requires_primary_key = value.U8() != 0;
-    if (variable == kTableEncryption) switches.encrypts_tables = value.U8() != 0;
-    if (variable == kInvoker) {
+Result<StatementSwitches> ParseStatementSwitches(const Event& event, bool is_mariadb) {
+  using enum StatusCode;
+  TRY_ASSIGN(const QueryHead head, ParseQueryHead(event));
+  TRY_ASSIGN(const StatusVariables variables, StatusVariables::Split(head.variables, is_mariadb));
+  StatementSwitches switches{.thread_id = head.thread_id};
+  for (const auto& [code, bytes] : variables.known) {
+    ByteReader value(bytes);
+    if (code == kOptions) switches.options = value.U32();
+    if (code == kDatabaseCollation) switches.database_collation = value.U16();
+    if (code == kRequirePrimaryKey) switches.requires_primary_key = value.U8() != 0;
+    if (code == kTableEncryption) switches.encrypts_tables = value.U8() != 0;
+    if (code == kInvoker) {
       switches.invoker_user = value.Take(value.U8());
       switches.invoker_host = value.Take(value.U8());
     }
-    if (!ReadVariable(variables, false, rest)) break;
   }
-  if (in.ok() && variables.ok()) return switches;
-  return Status::Protocol("malformed session settings in a Query event");
+  return switches;
+}
+
+// Each flavor's reading stops at the first code of the other's, so only the right one finds all.
+Result<StatementSwitches> ParseStatementSwitches(const Event& event) {
+  TRY_ASSIGN(const QueryHead head, ParseQueryHead(event));
+  const Result<StatusVariables> as_mariadb = StatusVariables::Split(head.variables, true);
+  return ParseStatementSwitches(event, as_mariadb.ok() && !as_mariadb->unknown_code);
 }
 
 }  // namespace binrelay

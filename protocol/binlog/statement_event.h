@@ -2,6 +2,7 @@
 
 // A Query event in full: the statement, and the session that it ran in.
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -26,6 +27,19 @@ inline constexpr std::uint64_t kEmptyStringIsNull = 1ULL << 32;       // MariaDB
 inline constexpr std::uint64_t kTimeRoundFractional = 1ULL << 34;     // MariaDB's.
 }  // namespace sql_mode
 
+// Collation ids, by the id that stands for their character set.
+using CharsetCollations = std::map<std::uint16_t, std::uint16_t>;
+
+// What cannot be told about a statement, because a status variable that binrelay does not know may
+// hide others. Each includes those before it. The numbers are stored.
+enum class SessionDoubt {
+  kNone,
+  kSwitches,     // Those of StatementSwitches.
+  kValues,       // What it computes: the time zone, the clock, the locale, auto-increment steps.
+  kDefinitions,  // What it defines: collations, sql_mode, whether an ALTER has ended.
+  kText,         // What it says: its character set, or how it quotes.
+};
+
 struct StatementEvent {
   std::string sql;       // In the client's character set.
   std::string database;  // Empty if the statement needs none.
@@ -47,6 +61,16 @@ struct StatementEvent {
   std::uint16_t time_names_locale = 0;
   std::string time_zone;        // Empty if the statement did not use it.
   unsigned server_version = 0;  // 80402 for 8.4.2, if the reader of the file has filled it in.
+  // character_set_collations, which MariaDB 11.2 and later log if the statement used it.
+  std::optional<CharsetCollations> charset_collations;
+
+  // The status variable at which the reading stopped. If there is `doubt` too, a setting above may
+  // have its default only because it could not be read.
+  std::optional<std::uint8_t> unknown_variable;
+  SessionDoubt doubt = SessionDoubt::kNone;
+
+  // Fails if the doubt reaches what the caller needs to know.
+  Status RequireKnown(SessionDoubt needed) const;
 };
 
 // Takes MariaDB's compressed form too.

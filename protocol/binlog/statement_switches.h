@@ -30,6 +30,9 @@ struct StatementSwitches {
   std::string invoker_host;
 };
 
+// StatementEvent::doubt says whether any of them may have been left unread.
+Result<StatementSwitches> ParseStatementSwitches(const Event& event, bool is_mariadb);
+// For a caller that does not know the flavor.
 Result<StatementSwitches> ParseStatementSwitches(const Event& event);
 
 }  // namespace binrelay

@@ -181,6 +181,9 @@ std::string ResolveCollation(const CharsetClause& clause, const std::string& inh
   if (charset == "utf8mb4" && session.utf8mb4_default_collation) {
     return CollationWithId(*session.utf8mb4_default_collation);
   }
+  if (const auto& chosen = session.charset_collations) {
+    return DefaultCollationOf(charset, *chosen, server);
+  }
   return DefaultCollationOf(charset, server);
 }
 
@@ -198,6 +201,7 @@ std::string ResolveDefaultCollation(CharsetClause clause, const std::string& cur
 
 Status BuildTable(TableBuilder& builder) {
   SetOptions(builder);
+  TRY(builder.statement.event.RequireKnown(SessionDoubt::kDefinitions));
   if (!builder.syntax.opaque.empty()) return UnknownClause(builder.syntax);
   TRY(SetCollation(builder));
   for (const DropClause& drop : builder.syntax.drops) {

@@ -51,6 +51,30 @@ struct SchemaLogLayout {
   }
 };
 
+// These follow the log, after their event's number, for each event that has any.
+auto RareSettingsOf(Is<StatementEvent> auto& x) {
+  return std::tie(x.charset_collations, x.unknown_variable, x.doubt);
+}
+
+void PutRareSettings(const SchemaLog& log, ByteWriter& out) {
+  for (std::size_t i = 0; i < log.events.size(); ++i) {
+    const StatementEvent& statement = log.events[i].statement;
+    if (!statement.charset_collations && statement.doubt == SessionDoubt::kNone) continue;
+    out.Varint(i);
+    std::apply([&](const auto&... x) { (RecordCodec<SchemaLogLayout>::Put(x, out), ...); },
+               RareSettingsOf(statement));
+  }
+}
+
+void GetRareSettings(ByteReader& in, SchemaLog& log) {
+  while (!in.empty()) {
+    const std::uint64_t i = in.Varint();
+    if (i >= log.events.size()) return in.Fail();
+    std::apply([&](auto&... x) { (RecordCodec<SchemaLogLayout>::Get(in, x), ...); },
+               RareSettingsOf(log.events[i].statement));
+  }
+}
+
 bool IsInOrder(const SchemaLog& log) {
   return std::ranges::is_sorted(log.files, {}, &CoveredFile::id) &&
          std::ranges::is_sorted(log.events, {}, &SchemaEvent::place) &&
@@ -80,13 +104,16 @@ Result<SchemaLog> SchemaLog::Load(const StoreFolder& folder) {
     return Status::Invalid("the file was written by a later version of binrelay").In(path);
   SchemaLog log;
   RecordCodec<SchemaLogLayout>::Get(in, log);
+  GetRareSettings(in, log);
   if (!in.finished() || !IsInOrder(log)) return Status::Corrupt("the file is malformed").In(path);
   return log;
 }
 
 Status SchemaLog::Save(const StoreFolder& folder) const {
   std::string payload;
-  RecordCodec<SchemaLogLayout>::Put(*this, ByteWriter(payload).Varint(kSchemaLogFormat));
+  ByteWriter out(payload);
+  RecordCodec<SchemaLogLayout>::Put(*this, out.Varint(kSchemaLogFormat));
+  PutRareSettings(*this, out);
   return SaveRecord(folder.fs(), folder.SchemasPath(), RecordKind::kSchemas, payload,
                     folder.cipher());
 }
