@@ -44,7 +44,8 @@ Result<Segment> ScanSegment(const StoreFolder& folder, SegmentId id, Role role) 
   TRY_ASSIGN(const StoredOffset end, file->End());
   StoredOffset at;
   TRY_ASSIGN(SegmentHeader header, ReadSegmentHeader(*file, at));
-  if (header.id != id) return Status::Corrupt("it is another segment's file");
+  if (header.id != id)
+    return Status::Corrupt("the file's header says that it is another segment's file");
   TRY_ASSIGN(FrameScan scan, ScanFrames(*file, header, end, folder.cipher()));
   if (role == Role::kLive) {
     TRY(DropUnprovenTail(*file, header, folder.cipher(), scan.frames));
@@ -113,7 +114,8 @@ class Recovery {
       found_.view.live = std::make_shared<const Segment>(*std::move(live));
       break;
     }
-    if (found_.view.empty()) return journal_loss.In("no segment is readable either");
+    if (found_.view.empty())
+      return journal_loss.In("the journal is lost, and no segment is readable either");
     found_.losses.push_back(journal_loss);
     return Status::Ok();
   }
@@ -218,7 +220,7 @@ Status TallyEvents(Bytes events, Place start, bool checksummed, TransactionSumma
     start.offset += event->size();
   }
   if (events.empty() && !tracker.inside()) return Status::Ok();
-  return Status::Corrupt("it ends inside a transaction");
+  return Status::Corrupt("the journal ends inside a transaction");
 }
 
 }  // namespace binrelay

@@ -33,7 +33,7 @@ Result<BucketLocation> LoadLocation(const StoreFolder& folder) {
   ByteReader in(*payload);
   BucketLocation location;
   RecordCodec<LocationLayout>::Get(in, location);
-  if (!in.finished()) return Status::Corrupt("it is malformed").In(LocationPath(folder));
+  if (!in.finished()) return Status::Corrupt("the file is malformed").In(LocationPath(folder));
   return location;
 }
 
@@ -98,18 +98,19 @@ Status TakeUpIfUnused(const StoreFolder& folder, const StorageOptions& options, 
   TRY_ASSIGN(const bool is_unused, IsUnused(folder));
   if (!is_unused) return Status::Ok();
   const Result<std::shared_ptr<const Catalog>> catalog = folder.archive()->Snapshot();
-  TRY(catalog.status().In("a first start must look for history in the archive"));
+  TRY(catalog.status().In(
+      "a first start must look for history in the archive, and the archive cannot be read"));
   if (!(*catalog)->open) return Status::Ok();
   TRY_ASSIGN(const Cipher cipher, UnlockAt(folder.archive()->url(), (*catalog)->keyring, options));
   const Result<FilePos> end = TakeUpArchive(folder.With(cipher), **catalog);
-  TRY(end.status().In("cannot take up the archive"));
+  TRY(end.status().In("cannot continue the history in the archive"));
   const StoreView view = (*catalog)->View();
   if (*end < view.live->end) {
     log.Warning(fmt::format(
-        "the archive's {} is damaged after position {}; the rest must come from the source",
+        "the archive's copy of {} is damaged after position {}; the rest must come from the source",
         view.live->name(), end->value));
   }
-  log.Info(fmt::format("took up the archive's history, from {} to {}", view[0]->name(),
+  log.Info(fmt::format("continuing the archive's history, from {} to {}", view[0]->name(),
                        Position{view.live->name(), *end}.ToString()));
   return Status::Ok();
 }
@@ -136,9 +137,10 @@ Status MoveToArchive(const StoreFolder& folder, const BucketLocation& location) 
 // Retention would otherwise purge what the archive has yet to get.
 Status LeaveArchive(const StoreFolder& folder) {
   if (folder.archive() != nullptr) {
-    return Status::Invalid(fmt::format(
-        "{} has the archive {}, which is not configured. To go on without it, remove the file {}",
-        folder.path(), folder.archive()->url(), LocationPath(folder)));
+    return Status::Invalid(
+        fmt::format("{} has been using the archive {}, which is not configured now. Configure that "
+                    "archive again. To go on without it, remove the file {}",
+                    folder.path(), folder.archive()->url(), LocationPath(folder)));
   }
   TRY_ASSIGN(const bool has_stubs, HasStubs(folder));
   if (!has_stubs) return Status::Ok();
@@ -205,7 +207,9 @@ Result<std::vector<std::string>> ListArchivedSources(const StorageOptions& optio
   const Result<std::vector<std::string>> names = bucket->List("");
   TRY(names.status().In(options.archive.url));
   if (std::ranges::count(*names, kManifestKey) > 0) {
-    return Status::Invalid(options.archive.url + " is one source's folder; give the URL above it");
+    return Status::Invalid(
+        options.archive.url +
+        " is one source's folder within an archive; give the URL without its last part");
   }
   std::vector<std::string> sources;
   for (const std::string& name : *names) {

@@ -44,7 +44,8 @@ Result<std::unique_ptr<Store>> Store::Open(const StoreFolder& folder, const Stor
                                            Scheduler& scheduler, const Log& log) {
   TRY(folder.fs().MakeFolder(folder.SegmentsPath()));
   TRY_ASSIGN(const RecoveredStore recovered, RecoverStore(folder));
-  for (const Status& loss : recovered.losses) log.Warning("working around " + loss.ToString());
+  for (const Status& loss : recovered.losses)
+    log.Warning("working around damage in the data folder: " + loss.ToString());
   TRY(RemoveUncommitted(folder, recovered.view));
   TRY(folder.fs().SyncFolder(folder.path()));  // So that no older journal can come back.
   TRY(RemovePurged(folder, recovered.view));

@@ -24,9 +24,11 @@ class SegmentCheck {
   Result<Frames> Run(bool is_closed) {
     StoredOffset at;
     TRY_ASSIGN(const SegmentHeader header, ReadSegmentHeader(file_, at));
-    if (header != *segment_.header) return Status::Corrupt("its header differs from its summary");
+    if (header != *segment_.header)
+      return Status::Corrupt("the segment's header differs from the summary in its index");
     TRY_ASSIGN(const StoredOffset end, file_.End());
-    if (is_closed && end > segment_.stored_end) return Status::Corrupt("bytes follow its end");
+    if (is_closed && end > segment_.stored_end)
+      return Status::Corrupt("the segment has extra bytes after its end");
     TRY_ASSIGN(FrameScan scan, ScanFrames(file_, header, segment_.stored_end, cipher_));
     TRY(scan.damage);
     Frames all = scan.frames;
@@ -35,7 +37,7 @@ class SegmentCheck {
       TRY(CheckFrame(*frame).In(fmt::format("the frame at position {}", frame->start.value)));
     }
     if (offset_ != segment_.end || total_ != segment_.after) {
-      return Status::Corrupt("its frames do not add up to its summary");
+      return Status::Corrupt("the segment's frames do not add up to the summary in its index");
     }
     return std::move(scan.frames);
   }
@@ -52,14 +54,14 @@ class SegmentCheck {
     while (const auto event = TakeEvent(events, checksummed)) TRY(CheckEvent(*event, summary));
     const bool continues = frame.kind == Frame::Kind::kContinues;
     if (offset_ != frame.end || summary != frame.summary || continues != tracker_.inside()) {
-      return Status::Corrupt("its entry does not describe its events");
+      return Status::Corrupt("the frame's entry does not describe its events");
     }
     total_.Advance(summary);
     return Status::Ok();
   }
 
   Status CheckEvent(const Event& event, TransactionSummary& summary) {
-    if (!event.ChecksumMatches()) return Status::Corrupt("an event fails its CRC32");
+    if (!event.ChecksumMatches()) return Status::Corrupt("an event fails its CRC32 checksum");
     const auto role = tracker_.OnEvent(event);
     if (!role.ok()) return Status::Corrupt(std::string(role.status().message()));
     if (*role == TransactionTracker::Role::kBegins) begin_ = {segment_.id(), offset_};
@@ -89,7 +91,7 @@ Status CheckIndexFile(const StoreFolder& folder, const Segment& segment, const F
   TRY_ASSIGN(const Frames indexed, ReadIndexFrames(folder, segment));
   const auto same = [](const auto& a, const auto& b) { return *a == *b; };
   if (std::ranges::equal(indexed, found, same)) return Status::Ok();
-  return Status::Corrupt("it differs from its segment").In(folder.IndexPath(segment.id()));
+  return Status::Corrupt("the index differs from its segment").In(folder.IndexPath(segment.id()));
 }
 
 std::uint64_t SizeOrZero(FileSystem& fs, const std::string& path) {

@@ -66,8 +66,8 @@ Result<Reply> Client::Try(const Request& request, const Headers& digests, Durati
     if (reply.error().empty()) {
       if (!request.is_whole || request.is_whole(reply)) return reply;
       return Status(kArchiveUnreachable,
-                    "the reply is cut short, or is not from S3. If this lasts, check that the "
-                    "archive's endpoint is the S3 API of the store");
+                    "the reply is cut short, or is not from S3. If this keeps happening, check "
+                    "that the archive's endpoint is the S3 API of the object store");
     }
     if (request.expected_errors.contains(reply.error()) ||
         request.expected_errors.contains(std::to_string(reply.status))) {

@@ -11,9 +11,10 @@ namespace {
 
 Status Unsupported(std::string_view fault) {
   return {kArchiveRefused,
-          fmt::format("the store {}. Without conditional writes two relays could damage the "
-                      "archive, so use a store or a release that has them, or a file:// archive",
-                      fault)};
+          fmt::format(
+              "the object store {}. Without conditional writes, two relays could damage the "
+              "archive. Use an object store that supports conditional writes, or a file:// archive",
+              fault)};
 }
 
 }  // namespace
@@ -27,7 +28,8 @@ Result<std::string> ConditionalWriter::Replace(const std::string& key, Bytes byt
     return Status(kArchiveConflict, fmt::format("{} {}", client_.NameOf(key), what));
   };
   // An empty header would not be sent, which would make the write unconditional.
-  if (version && version->empty()) return conflict("has another version");
+  if (version && version->empty())
+    return conflict("has another version than the one that this relay last read");
   TRY_ASSIGN(const Support support, KnownSupport(key));
   if (version && support == Support::kWhileObjectExists) {
     const Status found = GetObjectRange(client_, key, {}).status();
@@ -68,7 +70,7 @@ Result<std::string> ConditionalWriter::ProbeExisting(const std::string& key) {
   TRY_ASSIGN(const auto created, PutIf(key, "created", std::nullopt));
   if (created) return Unsupported("ignores If-None-Match");
   TRY_ASSIGN(const auto replaced, PutIf(key, "second", old_etag));
-  if (!replaced) return Unsupported("refuses an If-Match that matches");
+  if (!replaced) return Unsupported("refuses an If-Match that matches the object's ETag");
   TRY_ASSIGN(const auto overwritten, PutIf(key, "stale", old_etag));
   if (overwritten) return Unsupported("ignores If-Match");
   return *replaced;

@@ -120,7 +120,7 @@ Result<CredentialChain::Source> CredentialChain::Choose() const {
       "there are no credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or put them in "
       "the profile {} of {}. {}",
       Printable(profile.name), profile.files,
-      uses_roles_ ? "AWS_EC2_METADATA_DISABLED rules out the instance's role"
+      uses_roles_ ? "The instance's role is not used, because AWS_EC2_METADATA_DISABLED is set"
                   : "An instance's or container's role is used only with use_role = true under "
                     "[archive]"));
 }

@@ -140,10 +140,9 @@ class Transfer {
                 fmt::format("{} was silent for {:g} s", server, Seconds(request_.stall_timeout))};
       case CURLE_PEER_FAILED_VERIFICATION:
       case CURLE_SSL_CACERT_BADFILE:
-        return {kArchiveRefused,
-                fmt::format("cannot verify {}: {}. AWS_CA_BUNDLE names the file of authorities to "
-                            "trust",
-                            server, cause)};
+        return {kArchiveRefused, fmt::format("cannot verify {}: {}. Set AWS_CA_BUNDLE to a file "
+                                             "with the certificate authorities to trust",
+                                             server, cause)};
       default:
         return {kArchiveUnreachable, fmt::format("the request to {} failed: {}", server, cause)};
     }

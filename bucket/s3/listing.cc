@@ -29,10 +29,9 @@ Status ForEachPage(Client& client, const Listing& listing,
       if (!marker.empty()) request.query[parameter] = marker;
     }
   }
-  return {kArchiveRefused,
-          fmt::format("listing {}: the store says that there are more pages, but not where the "
-                      "next one starts",
-                      client.NameOf(client.prefix()))};
+  return {kArchiveRefused, fmt::format("listing {}: the object store says that there are more "
+                                       "pages, but not where the next one starts",
+                                       client.NameOf(client.prefix()))};
 }
 
 // Asks for the uploads that start with `prefix`, and keeps those under `folder`.

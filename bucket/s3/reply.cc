@@ -74,7 +74,8 @@ std::string Reply::Advice(std::string_view permission, const Credentials& creden
     return "Check AWS_REGION and the archive's endpoint";
   }
   if (status == 404 || !HasRoot("Error")) {
-    return "Check that the archive's endpoint is the S3 API of the store, and the address style";
+    return "Check that the archive's endpoint is the S3 API of the object store, and that the "
+           "address style is right";
   }
   return "";
 }

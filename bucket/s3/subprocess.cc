@@ -100,12 +100,12 @@ Result<std::string> RunShellCommand(const std::string& command, const Environmen
   while (std::chrono::steady_clock::now() < deadline) {
     const std::optional<int> status = shell.ExitStatus();
     shell.Read(output, kMaxOutput);
-    if (output.size() > kMaxOutput) return Status::Invalid("it printed more than 1 MiB");
+    if (output.size() > kMaxOutput) return Status::Invalid("the command printed more than 1 MiB");
     if (status == 0) return output;
-    if (status) return Status::Invalid(fmt::format("it ended with status {}", *status));
+    if (status) return Status::Invalid(fmt::format("the command ended with status {}", *status));
     TRY(cancellation.Sleep(std::chrono::milliseconds(10)));
   }
-  return Status::Invalid(fmt::format("it did not end within {:g} s", Seconds(timeout)));
+  return Status::Invalid(fmt::format("the command did not end within {:g} s", Seconds(timeout)));
 }
 
 }  // namespace binrelay::s3

@@ -14,8 +14,9 @@ Result<std::string> ReadPart(const Bucket::Content& content, std::uint64_t offse
                              std::size_t count) {
   TRY_ASSIGN(std::string bytes, content(offset, count));
   if (bytes.size() != count) {
-    return Status::Io(fmt::format("the content to upload has {} bytes at offset {}, and not {}",
-                                  bytes.size(), offset, count));
+    return Status::Io(fmt::format(
+        "reading the content to upload gave {} bytes at offset {}, where {} were expected",
+        bytes.size(), offset, count));
   }
   return bytes;
 }

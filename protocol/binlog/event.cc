@@ -14,8 +14,8 @@ Result<Event> Event::Parse(Bytes bytes, bool checksummed) {
   Bytes rest = bytes;
   const std::optional<Event> event = TakeEvent(rest, checksummed);
   if (event && rest.empty()) return *event;
-  return Status::Protocol(
-      fmt::format("an event of {} bytes is too short or states another length", bytes.size()));
+  return Status::Protocol(fmt::format(
+      "an event of {} bytes is too short, or its header states another length", bytes.size()));
 }
 
 bool Event::ChecksumMatches() const {

@@ -23,7 +23,8 @@ Result<std::optional<std::string>> ClientLogin::OnPacket(Bytes payload) {
   // TiDB has no key to give, and takes the request for a wrong password.
   if (IsErrPacket(payload) && asked_for_key_) {
     return Status(kLoginNeedsTls,
-                  "the account uses caching_sha2_password, and the server has no RSA key for that");
+                  "the account uses caching_sha2_password, which needs TLS or an RSA key, and the "
+                  "server has no RSA key");
   }
   if (IsErrPacket(payload)) return ParseErrPacket(payload);
   if (IsOkPacket(payload)) {

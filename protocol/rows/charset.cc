@@ -67,7 +67,9 @@ Result<std::string> ConvertWithIconv(Bytes text, std::string_view charset) {
   const std::string name(renamed == kIconvNames.end() ? charset : renamed->second);
   iconv_t converter = iconv_open("UTF-8", name.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    return Status::NotFound(fmt::format("this system cannot read the character set {}", charset));
+    return Status::NotFound(fmt::format(
+        "this system cannot read the character set {}, because its iconv has no converter for it",
+        charset));
   }
   std::string out(text.size() * 3, '\0');
   char* from = const_cast<char*>(text.data());

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "base/text.h"
 #include "protocol/rows/bitmap.h"
 #include "protocol/rows/values.h"
 
@@ -99,7 +100,7 @@ Result<ColumnInfo> ReadColumn(std::uint8_t code, ByteReader& layouts) {
                     .compressed = code == kCompressedBlob || code == kCompressedVarchar};
   if (column.compressed) column.type = code == kCompressedBlob ? kBlob : kVarchar;
   if (ReadLayout(layouts, column)) return column;
-  return Status::Protocol(fmt::format("a column has the unknown type {}", code));
+  return Status::Protocol(fmt::format("the column has the unknown type {}", code));
 }
 
 // Each kind of optional metadata lists only the columns that it applies to.
@@ -201,12 +202,17 @@ Result<TableMap> ParseTableMap(const Event& event, bool is_mariadb) {
   const Bytes types = in.LenencBytes();
   ByteReader layouts(in.LenencBytes());
   const Bitmap nullable = Bitmap::Take(in, types.size());
-  const auto malformed = [] { return Status::Protocol("malformed Table_map event"); };
+  const auto malformed = [&] {
+    const std::string table = map.name.table.empty() ? "" : " for " + map.name.ToString();
+    return Status::Protocol("malformed Table_map event" + Printable(table));
+  };
   if (!in.ok() || types.size() > kMaxColumns) return malformed();
 
   for (std::size_t i = 0; i < types.size(); ++i) {
     const Result<ColumnInfo> column = ReadColumn(static_cast<std::uint8_t>(types[i]), layouts);
-    TRY(column.status().In(map.name.ToString()));
+    if (!column.ok()) {
+      return column.status().In(fmt::format("{}, column {}", map.name.ToString(), i + 1));
+    }
     map.columns.emplace_back(*column).nullable = nullable[i];
   }
   if (!layouts.finished()) return malformed();

@@ -73,7 +73,8 @@ Status WireCompressor::DecompressOne(Bytes& input, std::string& plain) {
     plain.resize(start + plain_size);
     if (!Unpack(stored, plain.data() + start, plain_size)) {
       plain.resize(start);
-      return Status::Protocol("a compressed packet does not unpack to the length that it states");
+      return Status::Protocol(
+          "a compressed packet does not unpack to the length that its header states");
     }
   }
   frame_.clear();

@@ -79,14 +79,14 @@ Result<std::optional<EventPacket>> ParseDumpPacket(Bytes payload, bool semi_sync
   if (!IsOkPacket(payload)) {
     if (IsErrPacket(payload)) return ParseErrPacket(payload);
     if (IsEofPacket(payload)) return std::nullopt;
-    return Status::Protocol("a packet of the dump is not an event");
+    return Status::Protocol("a packet of the binlog dump is not an event");
   }
   if (!semi_sync) return EventPacket{payload.substr(1)};
   ByteReader in(payload.substr(1));
   const std::uint8_t marker = in.U8();
   const std::uint8_t flags = in.U8();
   if (!in.ok() || marker != kSemiSyncMarker) {
-    return Status::Protocol("a packet of the dump lacks its semi-sync header");
+    return Status::Protocol("a packet of the binlog dump lacks its semi-sync header");
   }
   return EventPacket{in.Rest(), (flags & kWantsAck) != 0};
 }

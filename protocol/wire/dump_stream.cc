@@ -27,16 +27,18 @@ Result<Kind> DumpStream::Classify(const Event& event) {
     has_format_ = true;
   }
   // Without checksums, servers edit a Format_description and leave its CRC32 as it was.
-  if (checksummed_ && !event.ChecksumMatches()) return Status::Protocol("an event fails its CRC32");
+  if (checksummed_ && !event.ChecksumMatches())
+    return Status::Protocol("an event fails its CRC32 checksum");
   if (type == EventType::kRotate && event.has_flag(event_flag::kArtificial)) {
     TRY_ASSIGN(position_, ParseRotate(event));
     has_format_ = false;
     return Kind::kFile;
   }
   if (position_.file.empty())
-    return Status::Protocol("the dump does not start with a Rotate event");
+    return Status::Protocol("the binlog dump does not start with a Rotate event");
   if (IsHeartbeat(type)) return Kind::kHeartbeat;
-  if (!has_format_) return Status::Protocol("a file does not start with a Format_description");
+  if (!has_format_)
+    return Status::Protocol("a binlog file does not start with a Format_description event");
   if (type == EventType::kFormatDescription && position_.offset != kFirstEventPos) {
     return Kind::kFormat;
   }
@@ -47,8 +49,9 @@ Result<Kind> DumpStream::Classify(const Event& event) {
 Result<Kind> DumpStream::Count(const Event& event) {
   const FilePos end = position_.offset + event.size();
   if (event.log_pos() != static_cast<std::uint32_t>(end.value) && event.log_pos() != 0) {
-    return Status::Protocol(fmt::format("an event that ends at {} says that it ends at {}",
-                                        end.value, event.log_pos()));
+    return Status::Protocol(
+        fmt::format("an event ends at position {}, but its header says that it ends at {}",
+                    end.value, event.log_pos()));
   }
   position_.offset = end;
   return Kind::kEvent;

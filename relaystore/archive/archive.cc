@@ -9,7 +9,9 @@
 namespace binrelay {
 namespace {
 
-Status ReadOnly() { return Status::Io("only its relay writes to an archive"); }
+Status ReadOnly() {
+  return Status::Io("the archive is read-only here; only the relay writes to it");
+}
 
 }  // namespace
 
@@ -154,7 +156,9 @@ Result<std::string> Archive::ReadLatest(
     TRY_ASSIGN(const auto catalog, CatalogAfter(tried));
     const ArchivedFile* const file = may_be_open ? catalog->Find(id) : catalog->FindClosed(id);
     Result<std::string> bytes =
-        file != nullptr ? read(*file) : Status::NotFound(url_ + " does not have it");
+        file != nullptr
+            ? read(*file)
+            : Status::NotFound(url_ + " does not have segment " + std::to_string(id.value));
     const bool is_final =
         tried != nullptr && (file == nullptr || tried->version == catalog->version);
     if (bytes.status().code() != Status::Code::kNotFound || is_final) return bytes;

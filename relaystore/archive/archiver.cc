@@ -65,7 +65,7 @@ Status Archiver::Step(const StoreView& view, SegmentId first_needed, bool is_fet
     TRY(Expire(first_needed));
     if (progress_.cover.first != writer_.catalog().expired_before) Report(view);
   }
-  TRY(writer_.CollectGarbage().In("cannot delete what is replaced or expired"));
+  TRY(writer_.CollectGarbage().In("cannot delete replaced or expired objects from the archive"));
   return is_fetching ? writer_.KeepLease() : writer_.Release();
 }
 
@@ -135,18 +135,20 @@ Status Archiver::ReadKinship(const StoreView& view) {
   TRY(writer_.Reload());
   const Catalog& catalog = writer_.catalog();
   TRY_ASSIGN(kinship_, KinshipOf(view, options_.relay, catalog));
-  if (!catalog.damage.ok()) log_.Warning("working around " + catalog.damage.ToString());
+  if (!catalog.damage.ok())
+    log_.Warning("working around damage in the archive: " + catalog.damage.ToString());
   if (catalog.keyring.IsUnlockedIn(folder_.cipher())) return Status::Ok();
   return Status(kMissingKey,
-                "another relay has encrypted it with keys that this folder lacks; stop this relay "
-                "and run binrelay rekey with that relay's key file");
+                "another relay has encrypted the archive with keys that this data folder lacks; "
+                "stop this relay and run binrelay rekey with that relay's key file");
 }
 
 Status Archiver::BecomeWriter() {
   TRY(writer_.CheckLeaseIsFree());
   if (kinship_ == Kinship::kBehind) {
     return Status(kArchiveAhead,
-                  fmt::format("it reaches to {}, and this relay has yet to fetch that",
+                  fmt::format("the archive reaches to {}, and this relay has not fetched that far "
+                              "yet. Uploads start when the relay has caught up",
                               progress_.end->position.ToString()));
   }
   TRY_ASSIGN(keyring_, Keyring::Load(folder_));

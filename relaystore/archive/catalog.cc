@@ -70,7 +70,8 @@ Status DecodeAs(RecordKind kind, Bytes record, T& value) {
   TRY_ASSIGN(const Bytes payload, TakeRecord(record, kind));
   ByteReader in(payload);
   CatalogCodec::Get(in, value);
-  return in.finished() && record.empty() ? Status::Ok() : Status::Corrupt("it is malformed");
+  return in.finished() && record.empty() ? Status::Ok()
+                                         : Status::Corrupt("the object is malformed");
 }
 
 template <class T>
@@ -82,7 +83,7 @@ Result<T> Download(Bucket& bucket, const std::string& key, RecordKind kind) {
 }
 
 Result<SharedPage> LoadPage(Bucket& bucket, const std::vector<std::string>& keys, Status& damage) {
-  Status loss = Status::Corrupt("a page of its catalog has no name");
+  Status loss = Status::Corrupt("a page of the archive's catalog has no name");
   for (const std::string& key : keys) {
     Result<PageFiles> files = Download<PageFiles>(bucket, key, RecordKind::kCatalogPage);
     if (files.ok())
@@ -110,7 +111,7 @@ Status CheckIsConsistent(const Catalog& catalog) {
   }
   if (is_sound && (catalog.open ? follows(*catalog.open) : catalog.pages.empty()))
     return Status::Ok();
-  return Status::Corrupt("its catalog contradicts itself");
+  return Status::Corrupt("the archive's catalog contradicts itself");
 }
 
 Status LoadPages(Bucket& bucket, const Catalog& known, Catalog& catalog) {
@@ -164,7 +165,8 @@ Result<Catalog> LoadFrom(const Result<Bucket::Object>& manifest, Bucket& bucket,
 
 Result<std::string> SideFile::Download(Bucket& bucket) const {
   TRY_ASSIGN(Bucket::Object found, bucket.Get(object.key));
-  if (Xxh3(found.bytes) != checksum) return Status::Corrupt("it fails its checksum").In(object.key);
+  if (Xxh3(found.bytes) != checksum)
+    return Status::Corrupt("the object fails its checksum").In(object.key);
   return std::move(found.bytes);
 }
 
@@ -191,8 +193,8 @@ Result<Catalog> Catalog::Load(Bucket& bucket, const Catalog& known) {
     if (catalog.status().code() != Status::Code::kNotFound) return catalog;
     const std::string version = manifest.ok() ? manifest->version : "";
     if (std::exchange(tried, version) == version) {
-      return Status(kArchiveIncomplete,
-                    "its catalog and the spare are lost: " + catalog.status().ToString());
+      return Status(kArchiveIncomplete, "the archive's catalog and its spare copy are both lost: " +
+                                            catalog.status().ToString());
     }
   }
 }

@@ -21,9 +21,9 @@ Status CatalogWriter::CheckHasNotVanished(const Catalog& loaded) const {
   TRY_ASSIGN(const std::vector<std::string> names, bucket_.List(kObjectsFolder));
   for (const std::string& name : names) missing.erase(kObjectsFolder + name);
   if (missing.empty() && (loaded.open || !catalog_.open)) return Status::Ok();
-  return Status(
-      kArchiveIncomplete,
-      "its manifest and files have vanished; put them back, or restart with an empty prefix");
+  return Status(kArchiveIncomplete,
+                "the archive's manifest and files have vanished; put them back, or restart the "
+                "relay with an empty prefix as its archive");
 }
 
 // A relay need not wait for its own last process, which has lost the data folder's lock. If it
@@ -34,8 +34,8 @@ Status CatalogWriter::CheckLeaseIsFree() const {
       holder.process == lease_.process || (holder.relay == lease_.relay && !has_written_);
   if (is_own || !catalog_.version || now_() - seen_since_ >= holder.length) return Status::Ok();
   return Status(kArchiveInUse,
-                fmt::format("another relay writes to it ({}). This one takes over if that stays "
-                            "silent for {:g} seconds",
+                fmt::format("another relay writes to the archive ({}). This relay takes over if "
+                            "the other writes nothing for {:g} seconds",
                             holder.address, Seconds(holder.length)));
 }
 

@@ -55,7 +55,8 @@ Result<ArchivedFile> FileUploader::UploadClosed(const Segment& segment,
   ArchivedFile file;
   if (const Status checked = CheckBodies(segment, frames); IsLoss(checked)) {
     log_.Error(
-        fmt::format("{} goes into the archive damaged ({}); stop the relay and run binrelay repair",
+        fmt::format("{} is damaged on disk, and goes into the archive damaged ({}); stop the relay "
+                    "and run binrelay repair",
                     segment.name(), checked.ToString()));
     file = ReusablePart(earlier, frames);
   } else {

@@ -61,13 +61,13 @@ class FolderBucket final : public Bucket {
   Result<std::string> Replace(const std::string& key, Bytes bytes,
                               const std::optional<std::string>& version) override {
     if (version && fs_.List(folder_).status().code() == Status::Code::kNotFound)
-      return Status(kArchiveConflict, folder_ + " is gone");
+      return Status(kArchiveConflict, folder_ + " has been deleted");
     const Result<std::unique_ptr<File>> lock = fs_.LockFolder(folder_);
     TRY(AsBucketError(lock.status()));
     const Result<Object> found = Get(key);
     if (found.status().code() != Status::Code::kNotFound) TRY(found.status());
     if (version != (found.ok() ? std::optional(found->version) : std::nullopt)) {
-      return Status(kArchiveConflict, PathOf(key) + " has changed meanwhile");
+      return Status(kArchiveConflict, PathOf(key) + " has been changed by another writer");
     }
     TRY(AsBucketError(ReplaceFile(fs_, PathOf(key), bytes).status()));
     return VersionOf(bytes);

@@ -46,12 +46,12 @@ Result<Kinship> KinshipOf(const StoreView& store, const std::string& relay,
     return *kinship;
   }
   if (archive.lease.relay == relay && IsRenumbered(store, archive)) return Kinship::kRenumbered;
-  return Status(
-      kArchiveOfOtherHistory,
-      fmt::format("it holds a history that this relay's folder does not continue, up to "
-                  "{}, written by the relay at {}. Give this relay a prefix of its own, or "
-                  "start it on an empty folder to take up that history",
-                  archive.View().End().position.ToString(), archive.lease.address));
+  return Status(kArchiveOfOtherHistory,
+                fmt::format("the archive holds a history that this relay's data folder does not "
+                            "continue. That history ends at {}, and was written by the relay at "
+                            "{}. Give this relay an archive prefix of its own, or start it on an "
+                            "empty data folder to continue the archive's history",
+                            archive.View().End().position.ToString(), archive.lease.address));
 }
 
 Status CheckHasArchivedFiles(const StoreView& store, const Catalog& archive) {
@@ -59,10 +59,12 @@ Status CheckHasArchivedFiles(const StoreView& store, const Catalog& archive) {
     if (!own->is_archived || own->id() < archive.expired_before) continue;
     const ArchivedFile* const theirs = archive.FindClosed(own->id());
     if (theirs != nullptr && *theirs->summary->header == *own->header) continue;
-    return Status(kArchiveIncomplete,
-                  fmt::format("it lacks {}, which this relay has left to its archive. Name the "
-                              "right place, or copy the whole prefix there",
-                              own->name()));
+    return Status(
+        kArchiveIncomplete,
+        fmt::format(
+            "the archive lacks {}, which this relay archived and then deleted from its disk. "
+            "Correct the archive's URL, or copy the whole of the old prefix to this one",
+            own->name()));
   }
   return Status::Ok();
 }

@@ -49,14 +49,17 @@ Status FrameDecoder::Unpack(Bytes body, std::size_t event_bytes) {
     const Bytes packed = in.VarBytes();
     // zstd's error values are huge, and no stream is larger than the events that it came from.
     const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
-    if (size > event_bytes) return Status::Corrupt("a stream states an impossible size");
+    if (size > event_bytes)
+      return Status::Corrupt("a compressed part of the frame states an impossible size");
     stream.resize(size);
     if (ZSTD_decompressDCtx(zstd_.get(), stream.data(), size, packed.data(), packed.size()) !=
         size) {
-      return Status::Corrupt("a stream does not decompress");
+      return Status::Corrupt("a compressed part of the frame does not decompress");
     }
   }
-  return in.finished() ? Status::Ok() : Status::Corrupt("its streams do not fill it");
+  return in.finished()
+             ? Status::Ok()
+             : Status::Corrupt("the frame is longer or shorter than its compressed parts");
 }
 
 }  // namespace binrelay

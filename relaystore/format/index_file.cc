@@ -19,7 +19,7 @@ Result<Frames> ParseIndex(Bytes contents, const Segment& segment, const Cipher& 
     frames.push_back(std::make_shared<const Frame>(std::move(frame)));
   }
   if (!in.ok() || !contents.empty() || end != segment.end) {
-    return Status::Corrupt("its entries are malformed");
+    return Status::Corrupt("the index's entries are malformed");
   }
   return frames;
 }
@@ -32,7 +32,8 @@ Result<Segment> ReadSummary(FileSystem& fs, const std::string& path, SegmentId i
   ByteReader in(*summary);
   Segment segment = Segment::ReadSummary(in);
   if (!in.finished() || segment.id() != id) {
-    return Status::Corrupt("its summary is malformed or of another segment").In(path);
+    return Status::Corrupt("the index's summary is malformed, or belongs to another segment")
+        .In(path);
   }
   return segment;
 }
@@ -97,7 +98,8 @@ Result<Frames> RebuildFrames(const StoreFolder& folder, const Segment& segment) 
   }
   const FilePos found_end = frames.empty() ? kFirstEventPos : frames.back()->end;
   if (found_end > segment.end) {
-    return Status::Corrupt("it does not match its summary").In(folder.SegmentPath(segment.id()));
+    return Status::Corrupt("the segment does not match the summary in its index")
+        .In(folder.SegmentPath(segment.id()));
   }
   if (found_end < segment.end) {
     TransactionSummary found = segment.header->before;

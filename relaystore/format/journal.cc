@@ -38,7 +38,7 @@ Result<Journal> ParseJournal(Bytes rest, const Cipher& cipher) {
   ByteReader in(header);
   journal.header.base = Segment::ReadSummary(in);
   journal.header.unlogged = GtidSet::Read(in);
-  if (!in.finished()) return Status::Corrupt("its header is malformed");
+  if (!in.finished()) return Status::Corrupt("the journal's header is malformed");
   while (StartsWithRecord(rest, RecordKind::kJournalEvents)) {
     const Result<std::string> events = TakeRecord(rest, RecordKind::kJournalEvents, cipher,
                                                   PlaceOfEvents(header, journal.events.size()));

@@ -56,9 +56,10 @@ Result<Bytes> TakeRecord(Bytes& input, RecordKind kind) {
     return Status::Corrupt("a record fails its checksum");
   }
   if (version > kFormatVersion) {
-    return Status::Invalid(fmt::format(
-        "it has format version {}, and this binrelay reads up to version {}; upgrade binrelay",
-        version, kFormatVersion));
+    return Status::Invalid(
+        fmt::format("the file has format version {}, and this binrelay reads up to version {}; "
+                    "upgrade binrelay",
+                    version, kFormatVersion));
   }
   if (found != kind) return Status::Corrupt("a record is of the wrong kind");
   input.remove_prefix(size);
@@ -104,7 +105,7 @@ Result<std::string> LoadRecord(FileSystem& fs, const std::string& path, RecordKi
   Bytes input = contents;
   Result<std::string> payload = TakeRecord(input, kind, cipher, {});
   if (!payload.ok()) return payload.status().In(path);
-  if (!input.empty()) return Status::Corrupt("bytes follow its end").In(path);
+  if (!input.empty()) return Status::Corrupt("the file has extra bytes after its end").In(path);
   return payload;
 }
 

@@ -129,10 +129,10 @@ Result<FrameScan> ScanFrames(File& file, const SegmentHeader& header, StoredOffs
 }
 
 Result<std::string> ReadFrameBody(File& file, const Frame& frame) {
-  if (frame.kind == Frame::Kind::kLost) return Status::Corrupt("its entry is damaged");
+  if (frame.kind == Frame::Kind::kLost) return Status::Corrupt("the frame's entry is damaged");
   TRY_ASSIGN(std::string body, file.Read(frame.body_at, frame.body_bytes));
-  if (body.size() < frame.body_bytes) return Status::Corrupt("it is cut short");
-  if (Xxh3(body) != frame.body_checksum) return Status::Corrupt("it fails its checksum");
+  if (body.size() < frame.body_bytes) return Status::Corrupt("the frame is cut short");
+  if (Xxh3(body) != frame.body_checksum) return Status::Corrupt("the frame fails its checksum");
   return body;
 }
 
@@ -146,7 +146,7 @@ Result<std::shared_ptr<const char[]>> ReadFrameEvents(File& file, const Frame& f
   std::shared_ptr<char[]> events = std::make_unique_for_overwrite<char[]>(frame.size());
   TRY(decoder.Decode(body, {frame.start, checksummed}, {events.get(), frame.size()}));
   if (Xxh3({events.get(), frame.size()}) != frame.events_checksum) {
-    return Status::Corrupt("its decoded events fail their checksum");
+    return Status::Corrupt("the frame's decoded events fail their checksum");
   }
   return events;
 }

@@ -261,7 +261,7 @@ void SplitEvents(Bytes events, EventContext context, Streams& streams) {
 
 Status JoinEvents(const Streams& streams, EventContext context, std::span<char> events) {
   if (Joiner(streams, context, events).Run()) return Status::Ok();
-  return Status::Corrupt("its streams do not add up to its events");
+  return Status::Corrupt("the frame's decompressed parts do not add up to its events");
 }
 
 }  // namespace binrelay

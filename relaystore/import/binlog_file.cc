@@ -10,11 +10,13 @@ constexpr std::uint16_t kRelayLogFlag = 0x40;
 
 Status Encrypted() {
   return Status::Corrupt(
-      "the server has encrypted it. Fetch a plain copy with mysqlbinlog --read-from-remote-server "
-      "--raw");
+      "the server has encrypted this file. Fetch an unencrypted copy with mysqlbinlog "
+      "--read-from-remote-server --raw");
 }
 
-Status TornHead() { return Status::Corrupt("it is torn: it ends within its first events"); }
+Status TornHead() {
+  return Status::Corrupt("the file is torn (cut short): it ends within its first events");
+}
 
 Bytes FirstEventOf(Bytes head) { return TakeEvent(head, true)->bytes(); }
 
@@ -46,9 +48,9 @@ Result<BinlogReader> BinlogReader::Open(const BinlogFile& file) {
 
 Status BinlogReader::ReadMagic() {
   TRY_ASSIGN(const Bytes magic, Ahead(kBinlogMagic.size()));
-  if (magic.empty()) return Status::Corrupt("it is empty");
+  if (magic.empty()) return Status::Corrupt("the file is empty");
   if (magic == kEncryptedMagic) return Encrypted();
-  if (magic != kBinlogMagic) return Status::Corrupt("it is not a binlog");
+  if (magic != kBinlogMagic) return Status::Corrupt("the file is not a binlog");
   taken_ += magic.size();
   return Status::Ok();
 }
@@ -57,7 +59,7 @@ Status BinlogReader::ReadFormatDescription() {
   TRY_ASSIGN(const std::optional<Event> found, Next());
   if (!found) return TornHead();
   if (found->has_flag(kRelayLogFlag)) {
-    return Status::Corrupt("it is a replica's relay log. Import the source's own binlogs");
+    return Status::Corrupt("the file is a replica's relay log. Import the source's own binlogs");
   }
   // The server computes the CRC32 without the flag.
   was_in_use_ = found->has_flag(event_flag::kFileInUse);
@@ -67,7 +69,7 @@ Status BinlogReader::ReadFormatDescription() {
   TRY_ASSIGN(const FormatDescription format, ParseFormatDescription(Event(head_, false)));
   checksummed_ = format.checksummed;
   if (Event(head_, checksummed_).ChecksumMatches()) return Status::Ok();
-  return Status::Corrupt("it is damaged: its first event fails its CRC32");
+  return Status::Corrupt("the file is damaged: its first event fails its CRC32 checksum");
 }
 
 // MariaDB encrypts all that follows Start_encryption. A copy that came through a dump has that
@@ -87,7 +89,9 @@ Status BinlogReader::ReadRestOfHead() {
   if (may_be_encrypted) return Encrypted();
   TRY(event.status());
   if (!*event) return TornHead();
-  return Status::Corrupt("it has no Previous_gtids event, as before MySQL 5.7 and MariaDB 10.0");
+  return Status::Corrupt(
+      "the file has no Previous_gtids event. Binlogs from before MySQL 5.7 or MariaDB 10.0 cannot "
+      "be imported");
 }
 
 Result<std::optional<Event>> BinlogReader::Next() {
@@ -99,16 +103,17 @@ Result<std::optional<Event>> BinlogReader::Next() {
   const FilePos end = offset_ + size;
   if (size < kEventHeaderBytes + (checksummed_ ? kChecksumBytes : 0) ||
       (stated_end != static_cast<std::uint32_t>(end.value) && stated_end != 0)) {
-    return Status::Corrupt(fmt::format(
-        "it is damaged: the event at position {} has {} bytes, and says that it ends at {}",
-        offset_.value, size, stated_end));
+    return Status::Corrupt(
+        fmt::format("the file is damaged: the event at position {} has {} bytes, but its header "
+                    "says that it ends at {}",
+                    offset_.value, size, stated_end));
   }
   TRY_ASSIGN(const Bytes bytes, Ahead(size));
   if (bytes.size() < size) return std::nullopt;
   const Event event(bytes, checksummed_);
   if (!event.ChecksumMatches()) {
-    return Status::Corrupt(
-        fmt::format("it is damaged: the event at position {} fails its CRC32", offset_.value));
+    return Status::Corrupt(fmt::format(
+        "the file is damaged: the event at position {} fails its CRC32 checksum", offset_.value));
   }
   taken_ += size;
   offset_ = end;
@@ -127,7 +132,7 @@ Result<Bytes> BinlogReader::Ahead(std::size_t count) {
 Status CheckSameBinlog(const BinlogFile& file, const BinlogFile& other) {
   const auto differs_at = [&](FilePos offset) {
     return Status::Diverged(
-        fmt::format("{} is of another history than {}: they differ at position {}", file.label,
+        fmt::format("{} is part of another history than {}: they differ at position {}", file.label,
                     other.label, offset.value));
   };
   TRY_ASSIGN(BinlogReader ours, BinlogReader::Open(file));

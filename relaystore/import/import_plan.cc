@@ -19,15 +19,16 @@ std::partial_ordering CompareNames(const std::string& a, const std::string& b) {
 Status CheckSameServer(const Survey& file, const Survey& first) {
   if (file.opening().server_id != first.opening().server_id) {
     return Status::Diverged(fmt::format(
-        "{} is of another history than {}: server id {} wrote the one, and {} the other. Import "
-        "the files of one server",
+        "{} is part of another history than {}: server id {} wrote the first, and server id {} the "
+        "second. Import the files of one server only",
         file.file.label, first.file.label, file.opening().server_id, first.opening().server_id));
   }
   if (CompareNames(file.file.name, first.file.name) != std::partial_ordering::unordered) {
     return Status::Ok();
   }
-  return Status::Diverged(fmt::format("{} and {} are not named as files of one series",
-                                      file.file.label, first.file.label));
+  return Status::Diverged(fmt::format(
+      "{} and {} are not named as files of one series, such as binlog.000007 and binlog.000008",
+      file.file.label, first.file.label));
 }
 
 Status CheckFollows(const Survey& earlier, const BinlogFile& later, const FileOpening& opening) {
@@ -89,11 +90,11 @@ class Fitting {
     } else if (lies(std::partial_ordering::greater, *view_.live)) {
       after_.push_back(&file);
     } else {
-      return Status::Diverged(fmt::format(
-          "{}, from server id {}, is of another history than the stored files. They begin with {} "
-          "from server id {}, and end with {} from server id {}",
-          file.file.label, file.opening().server_id, view_[0]->name(), WriterOf(*view_[0]),
-          view_.live->name(), WriterOf(*view_.live)));
+      return Status::Diverged(
+          fmt::format("{}, from server id {}, is part of another history than the stored files. "
+                      "They begin with {} from server id {}, and end with {} from server id {}",
+                      file.file.label, file.opening().server_id, view_[0]->name(),
+                      WriterOf(*view_[0]), view_.live->name(), WriterOf(*view_.live)));
     }
     return Status::Ok();
   }
@@ -123,10 +124,10 @@ class Fitting {
     if (file.whole_end <= stored->end) {
       plan_.present.push_back(file.file.label);
     } else if (stored != view_.live) {
-      return Status::Diverged(fmt::format(
-          "{} goes on past position {}, where the stored history changes to another epoch. Leave "
-          "that file out",
-          file.file.label, stored->end.value));
+      return Status::Diverged(
+          fmt::format("{} goes on past position {}, where the stored history changes to another "
+                      "epoch, as after a failover. Leave that file out of the import",
+                      file.file.label, stored->end.value));
     }
     return Status::Ok();
   }
@@ -184,8 +185,9 @@ Result<std::vector<Survey>> SurveyFiles(std::vector<BinlogFile> files) {
   for (BinlogFile& file : files) {
     TRY_ASSIGN(Survey survey, Survey::Of(std::move(file)));
     if (!IsValidBinlogName(survey.file.name)) {
-      return Status::Corrupt(survey.file.label +
-                             ": it needs the name that the server gave it, such as binlog.000007");
+      return Status::Corrupt(
+          survey.file.label +
+          ": the file needs the name that the server gave it, such as binlog.000007");
     }
     if (!surveys.empty()) TRY(CheckSameServer(survey, surveys.front()));
     const auto slot = std::ranges::partition_point(surveys, [&](const Survey& other) {

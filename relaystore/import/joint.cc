@@ -30,10 +30,10 @@ bool RemembersAll(const FileOpening& later, const GtidSet& logged) {
 
 Status CheckGtids(const GtidSet& logged, const FileOpening& later) {
   if (logged.Contains(later.previous_gtids) && RemembersAll(later, logged)) return Status::Ok();
-  return Status::Diverged(fmt::format(
-      "it follows the transactions '{}', and the earlier file ends with '{}'. One of them is of "
-      "another history, or the earlier one is cut short",
-      Listed(later.previous_gtids, later.flavor), Listed(logged, later.flavor)));
+  return Status::Diverged(
+      fmt::format("the later file follows the transactions '{}', but the earlier file ends with "
+                  "'{}'. One of them is part of another history, or the earlier file is cut short",
+                  Listed(later.previous_gtids, later.flavor), Listed(logged, later.flavor)));
 }
 
 Status CheckTimes(const FileEnd& earlier, const FileOpening& later) {
@@ -41,9 +41,10 @@ Status CheckTimes(const FileEnd& earlier, const FileOpening& later) {
   if (later.time >= ended && (later.follows_restart || later.time <= ended + kLongestRotation)) {
     return Status::Ok();
   }
-  return Status::Diverged(fmt::format(
-      "it was begun at {}, and the earlier file was {} at {}. One of them is of another history",
-      FormatTime(later.time), earlier.closing ? "closed" : "begun", FormatTime(ended)));
+  return Status::Diverged(
+      fmt::format("the later file was begun at {}, but the earlier file was {} at {}. One of them "
+                  "is part of another history",
+                  FormatTime(later.time), earlier.closing ? "closed" : "begun", FormatTime(ended)));
 }
 
 // A crash leaves a file without a closing event, and so does copying it early. Only the next file's
@@ -76,24 +77,26 @@ std::optional<FileClosing> FileClosing::Of(const Event& event) {
 Status CheckJoint(const FileEnd& earlier, const FileOpening& later) {
   if (later.server_id != earlier.opening.server_id || later.flavor != earlier.opening.flavor) {
     return Status::Diverged(
-        fmt::format("it is of another history: server id {} wrote it, and {} the earlier file",
+        fmt::format("the later file is part of another history: server id {} wrote it, and server "
+                    "id {} wrote the earlier file",
                     later.server_id, earlier.opening.server_id));
   }
   if (!earlier.closing && !later.follows_restart) {
     return Status::Diverged(
-        "the earlier file is cut short, as it has no Rotate event and no restart follows it. Copy "
-        "it again");
+        "the earlier file is cut short: it has no Rotate event, and the later file does not begin "
+        "with a server restart. Copy the earlier file again");
   }
   if (earlier.closing && earlier.closing->is_stop && !later.follows_restart) {
     return Status::Diverged(
-        "it is of another history: the earlier file ends with a shutdown, and it does not begin "
-        "with a start");
+        "the later file is part of another history: the earlier file ends with a shutdown, but the "
+        "later file does not begin with a server start");
   }
   TRY(CheckGtids(earlier.after.gtids, later));
   if (MayLackItsEnd(earlier)) {
     return Status::Diverged(
-        "the earlier file was copied while the server had it open, and no GTIDs show that nothing "
-        "was added to it. Give the server's own copy of that file, as it is since the restart");
+        "the earlier file was copied while the server had it open, and without GTIDs binrelay "
+        "cannot tell whether the copy is complete. Import the server's own copy of that file, as "
+        "it is now that the server has restarted");
   }
   // A clock can be set back, so it is asked only where GTIDs prove too little. Two MariaDB servers
   // with one id give out the same GTIDs.

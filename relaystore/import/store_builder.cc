@@ -59,7 +59,7 @@ class StoreBuilder {
       TRY(Flush());
     }
     if (reader.offset() == entry.end) return Status::Ok();
-    return Status::Corrupt("it has changed since it was first read");
+    return Status::Corrupt("the file has changed since it was first read; run the import again");
   }
 
   Status Finish() {
@@ -89,7 +89,7 @@ Status Verify(const StoreFolder& folder, const ImportPlan& plan) {
   for (std::size_t i = 0; is_whole && i < plan.entries.size(); ++i) {
     is_whole = report.view[i]->end == plan.entries[i].end;
   }
-  return is_whole ? Status::Ok() : Status::Corrupt("it does not hold what was written");
+  return is_whole ? Status::Ok() : Status::Corrupt("its files are not the ones that were written");
 }
 
 }  // namespace

@@ -9,15 +9,17 @@ namespace {
 Status CheckRotate(const Event& event, const std::string& name) {
   TRY_ASSIGN(const Position next, ParseRotate(event));
   if (NextBinlogName(name) == next.file) return Status::Ok();
-  return Status::Corrupt(fmt::format(
-      "it has been renamed: it is the file before {}. Give it the name that the server gave it",
-      next.file));
+  return Status::Corrupt(
+      fmt::format("the file has been renamed: its last event shows that it is the file before {}. "
+                  "Give it the name that the server gave it",
+                  next.file));
 }
 
 Status Take(const Event& event, FilePos end, TransactionTracker& tracker, Survey& survey) {
   const Result<TransactionTracker::Role> role = tracker.OnEvent(event);
   if (!role.ok()) {
-    return role.status().In(fmt::format("it is damaged at position {}", survey.events_end.value));
+    return role.status().In(
+        fmt::format("the file is damaged at position {}", survey.events_end.value));
   }
   if (*role == TransactionTracker::Role::kBegins) {
     const std::optional<Gtid>& gtid = tracker.transaction().gtid;
@@ -48,9 +50,9 @@ Status ReadThrough(Survey& survey) {
   }
   survey.has_unfinished_tail = reader.has_torn_event() || tracker.inside();
   if (!survey.has_unfinished_tail || reader.was_in_use()) return Status::Ok();
-  return Status::Corrupt(fmt::format("it is torn: it ends inside the {} at position {}",
-                                     tracker.inside() ? "transaction" : "event",
-                                     survey.whole_end.value));
+  return Status::Corrupt(
+      fmt::format("the file is torn (cut short): it ends inside the {} at position {}",
+                  tracker.inside() ? "transaction" : "event", survey.whole_end.value));
 }
 
 }  // namespace

@@ -93,19 +93,21 @@ SecretKey Cipher::Derive(Bytes input) const {
 }
 
 Result<std::string> Cipher::Decrypt(Bytes message, Bytes place) const {
-  if (message.size() < kPrefixBytes + kTagBytes) return Status::Corrupt("it is cut short");
+  if (message.size() < kPrefixBytes + kTagBytes)
+    return Status::Corrupt("the encrypted data is cut short");
   const SecretKey* const key = Find(KeyOf(message));
   if (key == nullptr) {
     return Status(kMissingKey,
-                  encrypts() ? "it is encrypted with a key that the folder's keyring did not have "
-                               "when it was opened; try again, or restore that file"
-                             : "it is encrypted; give --key-file");
+                  encrypts()
+                      ? "the data is encrypted with a key that the data folder's keyring did not "
+                        "have when binrelay read it; try again, or restore the keyring file"
+                      : "the data is encrypted; give --key-file");
   }
   Gcm gcm(Gcm::Direction::kDecrypt, *key, message.substr(0, kPrefixBytes), place);
   std::string plain(message.size() - kPrefixBytes - kTagBytes, '\0');
   gcm.Update(message.substr(kPrefixBytes, plain.size()), UnsignedBuffer(plain));
   if (gcm.Matches(std::string(message.substr(kPrefixBytes + plain.size())))) return plain;
-  return Status::Corrupt("it was changed after it was encrypted");
+  return Status::Corrupt("the data was changed after it was encrypted");
 }
 
 const SecretKey* Cipher::Find(KeyId id) const {

@@ -19,7 +19,7 @@ Result<Keyring> LoadCopy(const StoreFolder& folder, std::string_view name) {
   TRY_ASSIGN(const std::string payload, LoadRecord(folder.fs(), path, RecordKind::kKeyring));
   ByteReader in(payload);
   Keyring keyring = Keyring::Read(in);
-  if (!in.finished()) return Status::Corrupt("it is malformed").In(path);
+  if (!in.finished()) return Status::Corrupt("the keyring is malformed").In(path);
   return keyring;
 }
 
@@ -57,8 +57,9 @@ Result<Keyring> Keyring::Load(const StoreFolder& folder) {
   if (!IsLoss(second.status())) return second;
   const Status& fault = (first.status().code() == Status::Code::kCorrupt ? first : second).status();
   if (fault.code() == Status::Code::kNotFound) return Keyring();
-  return Status(kMissingKey,
-                fault.ToString() + "; no copy of the keyring is sound, so restore one");
+  return Status(
+      kMissingKey,
+      fault.ToString() + "; no copy of the keyring is intact, so restore one from a backup");
 }
 
 Status Keyring::Save(const StoreFolder& folder) const {
@@ -92,7 +93,7 @@ void Keyring::Write(ByteWriter& out) const {
 }
 
 Result<Cipher> Keyring::Unlock(const std::optional<MasterKeys>& master) const {
-  if (!empty() && !master) return Status(kMissingKey, "it is encrypted; give --key-file");
+  if (!empty() && !master) return Status(kMissingKey, "the data is encrypted; give --key-file");
   std::vector<SecretKey> keys;
   for (const WrappedKey& key : keys_) {
     TRY_ASSIGN(keys.emplace_back(), Unwrap(key, *master));
@@ -139,12 +140,12 @@ Result<SecretKey> Keyring::Unwrap(const WrappedKey& key, const MasterKeys& maste
   const KeyId wrapper = Cipher::KeyOf(key.message);
   if (!master.cipher.Has(wrapper)) {
     return Status(kMissingKey,
-                  fmt::format("it is encrypted with a key that {} lacks (fingerprint {})",
+                  fmt::format("the data is encrypted with a key that {} lacks (fingerprint {})",
                               master.path, FingerprintOf(wrapper)));
   }
   Result<std::string> secret = master.cipher.Decrypt(key.message, FingerprintOf(key.id));
   if (secret.ok() && secret->size() == kKeyBytes) return SecretKey{key.id, *std::move(secret)};
-  return Status(kMissingKey, "its keyring was changed after it was encrypted");
+  return Status(kMissingKey, "the keyring was changed after it was encrypted");
 }
 
 }  // namespace binrelay

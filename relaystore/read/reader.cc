@@ -72,8 +72,9 @@ Result<Chunk> StoreReader::Read(const Segment& segment, FilePos offset) {
   if (!IsLoss(chunk.status())) return chunk;
   if (folder_.IsPurged(segment.id())) return PurgedMeanwhile(segment);
   if (archive_ == nullptr && ReadStub(folder_, segment.id()).ok()) {
-    return Status::NotFound(
-        segment.name() + " has left for an archive that this reader does not know; start it again");
+    return Status::NotFound(segment.name() +
+                            " has moved to an archive that was set up after this program started; "
+                            "start the program again");
   }
   return Status::Corrupt(fmt::format(
       "the stored frame for {}:{} is damaged ({}: {}); stop the relay and run binrelay repair",

@@ -107,7 +107,7 @@ Result<Boundary> SeekTransaction(StoreReader& reader, const StoreView& view, Lin
   }
   const std::shared_ptr<const Segment>& segment = view[low];
   if (reached(segment->header->before)) {
-    return Status::NotFound("it lies before " + segment->name() +
+    return Status::NotFound("the requested point lies before " + segment->name() +
                             ", in binlogs that are not stored");
   }
   const auto passed = [&](const TransactionSummary& summary, FilePos) { return reached(summary); };

@@ -17,9 +17,10 @@ std::string DraftPath(const StoreFolder& folder, SegmentId id) {
 }
 
 Status Differs(FilePos from) {
-  return Status::Diverged(fmt::format(
-      "the source's file of that name is not the stored one: they differ after position {}",
-      from.value));
+  return Status::Diverged(
+      fmt::format("the source has a binlog file of the same name, but it is not the stored one: "
+                  "they differ after position {}",
+                  from.value));
 }
 
 Result<std::unique_ptr<SegmentRebuilder>> Replacing(const Segment& old, const StoreFolder& folder,

@@ -223,7 +223,7 @@ TEST_F(BinlogImportEdgesTest, WhatDoesNotJoinIsNamedAndChangesNothing) {
   refuses({ours[1], other.PathOf(NameAt(2))}, "of another history");
   refuses({ours[1], reset[2]}, "follows the transactions");
   refuses({ours[1], reset[1]}, "they differ at position");
-  refuses({Forged(1, first.substr(0, middle.position + 30))}, NameAt(1) + ": it is torn");
+  refuses({Forged(1, first.substr(0, middle.position + 30))}, NameAt(1) + ": the file is torn");
   refuses({Forged(1, first.substr(0, middle.position)), ours[2]}, "is cut short");
   refuses({Forged(1, damaged)}, "fails its CRC32");
   refuses({Forged(1, CheckedOutput(RunCommand({{"gzip", "-c", ours[1]}})).substr(0, 300))},
@@ -231,7 +231,7 @@ TEST_F(BinlogImportEdgesTest, WhatDoesNotJoinIsNamedAndChangesNothing) {
   refuses({Forged(7, first)}, "renamed");
   refuses({Forged(1, "\375bin" + first.substr(4))}, "encrypted");
   refuses({Forged(1, "-- MySQL dump")}, "not a binlog");
-  refuses({Forged(1, "")}, "it is empty");
+  refuses({Forged(1, "")}, "the file is empty");
   refuses({relay_log}, "relay log");
 
   CheckedOutput(Import(data_dir(), ours.Range(3, 4)));
@@ -250,8 +250,8 @@ TEST_F(BinlogImportEdgesTest, WithoutGtidsTimesTellHistoriesApart) {
   primary.Execute("RESET MASTER");
   Rotate(primary, table, 2);
   const Copies later(primary);
-  ExpectRefused(data_dir(), {earlier[1], later[2]}, "it was begun at");
-  ExpectRefused(data_dir(), {later[1], earlier[2]}, "it was begun at");
+  ExpectRefused(data_dir(), {earlier[1], later[2]}, "the later file was begun at");
+  ExpectRefused(data_dir(), {later[1], earlier[2]}, "the later file was begun at");
 
   Relay relay(primary.endpoint());
   Empty(relay);

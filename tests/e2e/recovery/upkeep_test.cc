@@ -114,7 +114,7 @@ TEST_F(UpkeepTest, NothingIsReadableWithoutTheKey) {
   }
   const Arguments check = Concat(Concat({"check"}, source), Alone());
   EXPECT_THAT(RunBinrelay(check).out,
-              HasSubstr("fault: file://" + bucket() + "/default: it is encrypted"));
+              HasSubstr("fault: file://" + bucket() + "/default: the data is encrypted"));
   EXPECT_THAT(RunBinrelay(Concat(check, Keys("1"))).out, HasSubstr("bucket: nothing to change"));
   EXPECT_TRUE(ReadTree(relay.data_dir()) == folder && ReadTree(bucket()) == objects);
 }
@@ -327,7 +327,7 @@ TEST_F(UpkeepTest, AnArchiveIsNotLeftByMistake) {
   relay.Stop();
   EXPECT_THAT(Serve(relay, {}).err, HasSubstr("which is not configured"));
   EXPECT_THAT(Serve(relay, {"--archive", "file://" + bucket() + "-typo"}).err,
-              HasSubstr("it lacks " + start().file));
+              HasSubstr("the archive lacks " + start().file));
 
   fs::rename(bucket(), bucket() + "-moved");
   relay.Start();

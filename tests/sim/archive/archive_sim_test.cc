@@ -17,10 +17,12 @@ using std::chrono::milliseconds;
 using std::chrono::seconds;
 
 constexpr std::uint64_t kDefaultSeeds = 100;
-constexpr std::array kRarePaths = {
-    "read from the archive",   "took up the archive", "crash amid a purge", "failed boot",
-    "purged what has expired", "late write",          "damaged manifest",   "rival amid an upload",
-    "archive_in_use",          "archive_conflict",    "archive_ahead",      "archive_unreachable"};
+constexpr std::array kRarePaths = {"read from the archive",   "continuing the archive's history",
+                                   "crash amid a purge",      "failed boot",
+                                   "purged what has expired", "late write",
+                                   "damaged manifest",        "rival amid an upload",
+                                   "archive_in_use",          "archive_conflict",
+                                   "archive_ahead",           "archive_unreachable"};
 
 class ArchiveWorld {
  public:

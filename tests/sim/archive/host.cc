@@ -159,7 +159,7 @@ Status ArchivingHost::OpenFolder(const std::shared_ptr<MemoryBucket>& bucket) {
     TRY_ASSIGN(const auto catalog, archive->Snapshot());
     TRY_ASSIGN(const Cipher cipher, catalog->keyring.Unlock(stage_.keys));
     if (catalog->open) TRY(TakeUpArchive(opened.With(archive).With(cipher), *catalog));
-    if (catalog->open) stage_.trace.Note("took up the archive", name_);
+    if (catalog->open) stage_.trace.Note("continuing the archive's history", name_);
     durable_ = catalog->View().durable_end;
   }
   TRY_ASSIGN(const StoreFolder prepared, PrepareStoreFolder(bare, storage));

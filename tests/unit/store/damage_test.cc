@@ -183,7 +183,7 @@ TEST(DamageTest, ALaterFormatVersionIsRefusedAndLeftAlone) {
     Overwrite(contents.data(), Xxh3(Bytes(contents).substr(8, size - 8)));
     rig.disk.Put(path, contents);
     const auto files = rig.disk.Snapshot();
-    EXPECT_TRUE(Fails(rig.Open(), Code::kInvalid, path + ": it has format version 3"));
+    EXPECT_TRUE(Fails(rig.Open(), Code::kInvalid, path + ": the file has format version 3"));
     EXPECT_TRUE(Fails(VerifyStore(rig.folder), Code::kInvalid, "upgrade binrelay"));
     EXPECT_TRUE(rig.disk.Snapshot() == files);
   }

@@ -93,7 +93,7 @@ TEST(EncryptedStoreTest, AMissingKeyChangesNothing) {
   rig.Write(KeysOf("1"));
   const auto files = rig.disk.Snapshot();
   EXPECT_TRUE(Fails(StartStoreFolder(rig.bare, {}, Log()), Code::kInvalid,
-                    "it is encrypted; give --key-file"));
+                    "the data is encrypted; give --key-file"));
   EXPECT_TRUE(Fails(StartStoreFolder(rig.bare, KeysOf("2"), Log()), Code::kInvalid,
                     "a key that keys lacks"));
   rig.folder = rig.bare;
