@@ -235,9 +235,12 @@ class Sender {
     if (next.epoch() == file.epoch() || (params_.request.gtids && !is_gap)) return Status::Ok();
     return DumpParameters::Refusal(fmt::format(
         "{} {}:{}. {}", kEndOfEpochMessage, file.name(), file.end.value,
-        is_gap ? "There is a gap: an operator accepted a history that does not continue this one. "
-                 "Provision the consumer anew"
-               : "It was a failover, which file positions do not survive. Connect by GTID"));
+        is_gap ? "There is a gap after this position, so transactions may be missing: an operator "
+                 "told the relay to follow a source whose binlog does not continue from here. Set "
+                 "up this consumer again from a new backup or snapshot"
+               : "It was a failover, which file positions do not survive, because the new source "
+                 "has its own binlog files. "
+                 "Connect by GTID"));
   }
 
   const DumpContext& context_;

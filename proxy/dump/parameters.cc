@@ -32,7 +32,7 @@ Status ReadMariaDbSettings(const SqlSession& session, const SourceProfile& profi
   if (session.UserVariable({"slave_until_gtid"})) {
     return DumpParameters::Refusal(
         "binrelay cannot stop at UNTIL master_gtid_pos; use UNTIL master_log_file and "
-        "master_log_pos, which binrelay locate gives for a GTID");
+        "master_log_pos instead. binrelay locate --gtid prints the file and position of a GTID");
   }
   const std::optional<std::string> state = session.UserVariable({"slave_connect_state"});
   if (!state) return Status::Ok();

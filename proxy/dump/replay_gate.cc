@@ -21,10 +21,10 @@ Result<DumpStart> ReplayGate::Admit(const StartQuery& query) const {
     TRY(CheckLacks(replica, history_.SkippedAmong(*request.gtids)));
   } else if (history_.hides_epochs() && !request.from.file.empty() &&
              !query.assumes_newest_epoch()) {
-    return DumpParameters::Refusal(fmt::format(
-        "The position {} is ambiguous: the source changed later, and the new one's files may have "
-        "the same names. Connect by GTID. {}",
-        request.from.ToString(), query.AssumeEpochAdvice()));
+    return DumpParameters::Refusal(
+        fmt::format("The position {} is ambiguous: the source changed later, and the new source's "
+                    "binlog files may have the same names. Connect by GTID. {}",
+                    request.from.ToString(), query.AssumeEpochAdvice()));
   }
   TRY_ASSIGN(std::optional<DumpStart> start, FindDumpStart(query));
   if (!start) {
@@ -47,10 +47,11 @@ Status ReplayGate::CheckLacks(const DumpParameters& replica,
   const std::lock_guard lock(mutex_);
   for (const Gtid& gtid : skipped) {
     if (emptied_.contains(EmptiedKey(replica, gtid))) continue;
-    return DumpParameters::Refusal(fmt::format(
-        "The replica already has {}, which this replay is to skip. Restore an older backup. If it "
-        "got that GTID as an empty transaction from an earlier replay, take it out of --skip",
-        gtid.ToString()));
+    return DumpParameters::Refusal(
+        fmt::format("The replica already has {}, which this replay is to skip. Restore an older "
+                    "backup. If the replica got that GTID as an empty transaction from an earlier "
+                    "replay, remove the GTID from --skip",
+                    gtid.ToString()));
   }
   return Status::Ok();
 }
@@ -64,7 +65,8 @@ Status ReplayGate::CheckServerId(const DumpParameters& replica, Place start) con
     if (view[i]->epoch().origin.server_id != replica.request.server_id) continue;
     return DumpParameters::Refusal(fmt::format(
         "The replica has the server_id {} of the server that wrote {}, so it would ignore those "
-        "events as its own. Give it another with SET GLOBAL server_id, and start it again",
+        "events as its own. Give the replica another id with SET GLOBAL server_id, and start "
+        "replication again",
         replica.request.server_id, view[i]->name()));
   }
   return Status::Ok();

@@ -59,17 +59,17 @@ Result<Lineage> ChooseLineage(const StartQuery& query, const GtidSet& has) {
     if (has.Intersects(first.epoch().origin.Issued(forgotten)) ||
         (!forgotten.empty() && has.Intersects(after_gap))) {
       return DumpParameters::Refusal(fmt::format(
-          "The GTID set is ambiguous: the relay has a gap before {}, where it accepted a new "
-          "history that uses the same GTIDs again. A consumer of the old history must be "
-          "provisioned anew. {}",
+          "The GTID set is ambiguous: the relay has a gap before {}, and the same GTIDs name "
+          "different transactions before and after that gap. A consumer whose data is from before "
+          "the gap must be set up again from a new backup or snapshot. {}",
           first.name(), query.AssumeEpochAdvice()));
     }
     if (has.empty()) break;
     if (lineage.first == 0) {
       if (!has.Intersects(before_gap)) return view.NewestLineage();
       return DumpParameters::Refusal(
-          "The GTID set belongs to a history that ended at a gap, and whose binlogs the relay has "
-          "purged. Provision the consumer anew");
+          "The GTID set is from before a gap in the relay's binlogs, and the relay has purged the "
+          "binlogs from before that gap. Set up this consumer again from a new backup or snapshot");
     }
     const Lineage older = view.LineageAround(lineage.first - 1);
     if (older.first == 0 && !has.Intersects(before_gap)) return view.NewestLineage();
@@ -120,7 +120,8 @@ Result<Boundary> FindFirstMissing(const StartQuery& query, Lineage lineage,
   if (start->obstacle == GtidStart::Obstacle::kAnonymous) {
     return DumpParameters::Refusal(fmt::format(
         "Cannot replicate anonymous transaction when AUTO_POSITION = 1, before file {}, position "
-        "{}. Replicate by position until the consumer has a transaction with a GTID after that",
+        "{}. Replicate by file and position until the consumer has received a transaction with a "
+        "GTID after that position, and then switch to GTIDs",
         start->boundary.segment->name(), start->boundary.offset.value));
   }
   return start->boundary;

@@ -115,12 +115,12 @@ bool StartQuery::CannotBeAwaited(
 
 std::string StartQuery::AssumeEpochAdvice() const {
   if (is_replay) {
-    return fmt::format("If the replica belongs to epoch {0}, run replay with --epoch {0}",
+    return fmt::format("If the replica's data is from epoch {0}, run replay with --epoch {0}",
                        view->live->epoch().number);
   }
   return fmt::format(
-      "Once every consumer that connects so belongs to the present source, start the relay with "
-      "--assume-epoch {}",
+      "If every consumer that gets this error took its position or GTID set from the current "
+      "source, restart the relay with --assume-epoch {}",
       view->live->epoch().number);
 }
 
@@ -133,8 +133,8 @@ Result<std::optional<DumpStart>> StartByPosition(const StartQuery& query) {
   if (meanings.size() > 1 || source_changed_meanwhile ||
       (!meanings.empty() && IsNameShared(query, *meanings[0]))) {
     return DumpParameters::Refusal(fmt::format(
-        "The position {} is ambiguous: the relay's source has changed, and it could be in the "
-        "binlogs from before or after that. Connect by GTID. {}",
+        "The position {} is ambiguous: the relay's source has changed, and the position could be "
+        "in the binlog of either the old or the new source. Connect by GTID. {}",
         from.ToString(), query.AssumeEpochAdvice()));
   }
   if (meanings.empty() || from.offset > meanings[0]->end) {

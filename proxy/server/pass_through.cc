@@ -62,14 +62,15 @@ Status PassThrough::CheckAllowed() const {
   if (!allowed_) {
     return Status::Server(er::kNotSupported,
                           fmt::format("binrelay does not answer this statement itself, and "
-                                      "pass-through to the source is off for the account '{}'",
+                                      "pass-through to the source is off for the account '{}'. To "
+                                      "allow it, set pass_through = true in that [[account]]",
                                       user_));
   }
   if (setting_bytes_ > kMaxSettingBytes) {
     return Status::Server(
         er::kLimitReached,
-        "This connection has sent more than 1 MiB of SET statements, which is too "
-        "much to repeat for pass-through; connect again");
+        "This connection has sent more than 1 MiB of SET statements, which is more than binrelay "
+        "repeats on the source for pass-through. Open a new connection");
   }
   // Another history's data would not match the binlogs that the client is about to read.
   const auto link = context_.relay.mirror.link.Get();
@@ -100,7 +101,8 @@ Task<Status> PassThrough::Replay(Connection& source) {
   for (auto setting = settings_.begin(); setting != settings_.end(); ++setting) {
     const Result<ResultSet> reply = co_await source.Query(*setting);
     if (reply.ok()) continue;
-    const Status error = reply.status().In("repeating " + setting->substr(0, 100));
+    const Status error =
+        reply.status().In("repeating the earlier statement " + setting->substr(0, 100));
     // The client hears of a refused setting once, as it would have from the source.
     if (error.code() == Status::Code::kServer) settings_.erase(setting);
     co_return error;

@@ -62,7 +62,8 @@ Result<Answer> Kill(Tokens& tokens, SqlContext& context) {
   const bool only_query = !tokens.Accept("CONNECTION") && tokens.Accept("QUERY");
   const Result<Value> id = Evaluate(tokens, context);
   if (!id.ok() || id->ToInteger().value_or(-1) < 0 || !tokens.AtEnd()) {
-    return Status::Server(er::kSyntax, "binrelay takes KILL [CONNECTION | QUERY] and an id");
+    return Status::Server(er::kSyntax,
+                          "binrelay accepts KILL only in the form KILL [CONNECTION | QUERY] id");
   }
   TRY(KillConnection(context.clients, context.session.user,
                      static_cast<std::uint64_t>(*id->ToInteger()), only_query));

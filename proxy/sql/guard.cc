@@ -21,8 +21,8 @@ constexpr std::array<std::string_view, 8> kCompound = {"BEGIN NOT", "IF",     "C
 Status Refuse(std::string_view what) {
   return Status::Server(
       er::kNotSupported,
-      fmt::format("binrelay does not run {}, and never forwards it to its source. If you mean the "
-                  "source, connect to that",
+      fmt::format("binrelay does not run {}, and never forwards it to its source. To run this "
+                  "statement on the source, connect to the source directly",
                   what));
 }
 
@@ -45,7 +45,8 @@ class Guard {
     const auto sees = [this](std::string_view phrase) { return tokens_.Sees(phrase); };
     if (const auto* found = std::ranges::find_if(kAdministrative, sees);
         found != kAdministrative.end()) {
-      return Refuse(*found == "PURGE" ? "PURGE, except by itself from an admin account" : *found);
+      return Refuse(*found == "PURGE" ? "PURGE (except as a plain statement from an admin account)"
+                                      : *found);
     }
     if (sees("START") && !sees("START TRANSACTION")) return Refuse("START");
     if (std::ranges::any_of(kCompound, sees)) return Refuse("a compound statement");
@@ -70,7 +71,8 @@ class Guard {
     int depth = 0;
     for (bool at_target = true; !tokens_.AtEnd(); tokens_.Next()) {
       if (at_target && SeesGlobalTarget(tokens_)) return Refuse("SET GLOBAL");
-      if (tokens_.Peek().kind == Kind::kUnreadable) return Refuse("a SET that it cannot read");
+      if (tokens_.Peek().kind == Kind::kUnreadable)
+        return Refuse("a SET statement that it cannot parse");
       depth += (tokens_.Sees("(") ? 1 : 0) - (tokens_.Sees(")") ? 1 : 0);
       at_target = depth == 0 && tokens_.Sees(",");
     }
@@ -80,7 +82,7 @@ class Guard {
   Status CheckInnerText() {
     const Token& text = tokens_.Next();
     if (text.kind != Kind::kString || !(tokens_.AtEnd() || tokens_.Sees("USING"))) {
-      return Refuse("a statement that is prepared from anything but one string");
+      return Refuse("PREPARE or EXECUTE IMMEDIATE with anything other than one string literal");
     }
     return Guard(text.text, dialect_).Check();
   }

@@ -13,8 +13,8 @@ namespace {
 
 Status Malformed() {
   return Status::Server(er::kSyntax,
-                        "binrelay takes PURGE BINARY LOGS TO 'file', BEFORE '2024-03-01 12:00:00', "
-                        "or BEFORE NOW() - INTERVAL 7 DAY");
+                        "binrelay accepts only these forms of PURGE BINARY LOGS: TO 'file', BEFORE "
+                        "'2024-03-01 12:00:00', or BEFORE NOW() - INTERVAL 7 DAY");
 }
 
 // As on a server, a day that the month lacks becomes its last.
@@ -90,8 +90,9 @@ Result<SegmentId> ReadFirstKept(Tokens& tokens, const SqlContext& context) {
     return Status::Server(er::kUnknownBinlog, "Target log not found in binlog index");
   if (named.back()->epoch() != view[view.FirstLocal()]->epoch() && !named.back()->is_archived) {
     return Status::Server(er::kNotSupported,
-                          "That would also purge an older epoch, which SHOW BINARY LOGS does not "
-                          "list. If that is meant, use PURGE BINARY LOGS BEFORE a time");
+                          "This would also purge the binlogs of an older epoch (from before the "
+                          "source changed), which SHOW BINARY LOGS does not list. To purge those "
+                          "too, use PURGE BINARY LOGS BEFORE with a time");
   }
   return named.back()->id();
 }
