@@ -29,8 +29,9 @@ std::string QueryBody(Bytes settings, Bytes sql) {
 Result<std::optional<std::string>> Placeholder(const Event& event) {
   const std::size_t size = event.body().size();
   if (size > kQueryHeadBytes + 1) {
+    // MariaDB's own text: clients such as Maxwell recognise the event by it.
     std::string comment =
-        fmt::format("# Stands for an event of type {} that this client cannot read",
+        fmt::format("# Dummy event replacing event type {} that slave cannot handle.",
                     static_cast<int>(event.type()));
     comment.resize(size - kQueryHeadBytes - 1, ' ');
     return WithBody(event, EventType::kQuery, QueryBody("", comment));

@@ -223,6 +223,13 @@ TEST(MariaDbClientTest, GetsWhatItsCapabilityAllows) {
   EXPECT_EQ(FateOf({.capability = 4, .wants_annotations = true}, annotation), 'S');
 }
 
+TEST(MariaDbClientTest, AReplacedEventHasTheTextThatClientsLookFor) {
+  const std::string event = Rendered({EventType::kAnnotateRows, std::string(80, 'x')});
+  const std::string stand_in = Must(MariaDbClient{0}.Replacement(Checked(event))).value();
+  EXPECT_EQ(Must(ParseQueryEvent(Checked(stand_in))).sql,
+            "# Dummy event replacing event type 160 that slave cannot handle.  ");
+}
+
 TEST(PositionTest, NamesAreSafeAndOrderedByNumber) {
   EXPECT_EQ(Position::Parse("a:b.000007:5000000000").value().ToString(), "a:b.000007:5000000000");
   for (const Bytes text :
