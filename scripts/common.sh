@@ -20,6 +20,13 @@ have() { command -v "$1" >/dev/null; }
 # is_cached NAME: whether scripts/setup has finished installing that folder of the cache.
 is_cached() { [[ -e $BINRELAY_CACHE/$1/.complete ]]; }
 
+# The small programs through which the tests run other people's CDC clients.
+export BINRELAY_CLIENTS=tests/e2e/clients
+
+# scripts/setup puts Go into the cache only if the machine has none that is new enough.
+use_cached_go() { if is_cached go; then PATH=$BINRELAY_CACHE/go/bin:$PATH; fi; }
+use_cached_go
+
 # configure PRESET [CMAKE OPTIONS...]: all of it, also in a build folder that scripts/demo began.
 configure() {
   local options=("${@:2}")

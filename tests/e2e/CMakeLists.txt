@@ -5,6 +5,7 @@ add_dependencies(e2e_test binrelay)
 binrelay_add_suites(e2e_test LABEL e2e
   SANITIZE BadClientTest DamagedFrameTest DamageTest DumpErrorsTest ReplicationTest RestartTest)
 add_subdirectory(apply)
+add_subdirectory(clients)
 add_subdirectory(compat)
 add_subdirectory(history)
 add_subdirectory(operate)

@@ -21,104 +21,24 @@ using testing::Not;
 
 using Statements = std::vector<std::string>;
 
-// The statements below were read in the clients' sources. These clients themselves are not run.
+// The statements below were read in the sources of clients that ../clients does not run.
 struct Replay {
   const char* client;
   Statements local;      // These must work without pass-through.
   Statements forwarded;  // These follow on the same connection.
 };
 
-constexpr const char* kJdbcStartUp =
-    "/* mysql-connector-j-9.1.0 */SELECT  @@session.auto_increment_increment AS "
-    "auto_increment_increment, @@character_set_client AS character_set_client, "
-    "@@character_set_connection AS character_set_connection, @@character_set_results AS "
-    "character_set_results, @@character_set_server AS character_set_server, @@collation_server AS "
-    "collation_server, @@collation_connection AS collation_connection, @@init_connect AS "
-    "init_connect, @@interactive_timeout AS interactive_timeout, @@license AS license, "
-    "@@lower_case_table_names AS lower_case_table_names, @@max_allowed_packet AS "
-    "max_allowed_packet, @@net_write_timeout AS net_write_timeout, @@performance_schema AS "
-    "performance_schema, @@sql_mode AS sql_mode, @@system_time_zone AS system_time_zone, "
-    "@@time_zone AS time_zone, @@wait_timeout AS wait_timeout";
-
-constexpr const char* kSemiSyncProbe =
-    "SHOW VARIABLES WHERE Variable_name IN ('rpl_semi_sync_master_enabled', "
-    "'rpl_semi_sync_source_enabled')";
-
-// NOLINTNEXTLINE(readability-function-size): a table
 std::vector<Replay> Replays() {
   return {
-      {"JDBC",
-       {kJdbcStartUp, "SET NAMES utf8mb4", "SET character_set_results = NULL", "SET autocommit=1",
-        "SHOW WARNINGS", "SELECT @@session.transaction_read_only", "SELECT @@session.tx_isolation",
-        "SELECT @@character_set_results", "SELECT @@session.autocommit",
-        "SET sql_mode = CONCAT(@@sql_mode, ',STRICT_TRANS_TABLES')",
-        "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", "SELECT @@transaction_isolation",
-        "/* ping */ SELECT 1", "commit"}},
-      {"mysql-binlog-connector-java",
-       {"show master status", "show binary log status", "show global variables like 'gtid_purged'",
-        "show global variables like 'binlog_checksum'",
-        "set @master_binlog_checksum= @@global.binlog_checksum", "select @@server_id",
-        "set @master_heartbeat_period=30000000000", "set net_write_timeout=90",
-        "set net_read_timeout=90", "SET @mariadb_slave_capability=4",
-        "SET @slave_connect_state = ''", "SET @slave_gtid_strict_mode = 0",
-        "SET @slave_gtid_ignore_duplicates = 0"}},
-      {"Debezium",
-       {"SHOW BINARY LOG STATUS", "SELECT VERSION()", "SHOW MASTER STATUS",
-        "SHOW VARIABLES WHERE Variable_name IN ('character_set_server','collation_server')",
-        "SHOW VARIABLES WHERE Variable_name = 'sql_mode'",
-        "SHOW GLOBAL VARIABLES LIKE 'binlog_format'",
-        "SHOW GLOBAL VARIABLES LIKE 'binlog_row_image'", "SHOW GLOBAL VARIABLES LIKE 'GTID_MODE'",
-        "SHOW GLOBAL VARIABLES LIKE 'GTID_BINLOG_POS'", "SHOW BINARY LOGS",
-        "SELECT @@global.gtid_purged", "SHOW SESSION STATUS LIKE 'Ssl_version'", "SELECT 1"},
-       {"SELECT GTID_SUBTRACT('3e11fa47-71ca-11e1-9e33-c80aa9429562:1-9', '')",
-        "SHOW GRANTS FOR CURRENT_USER", "FLUSH TABLES WITH READ LOCK",
-        "START TRANSACTION WITH CONSISTENT SNAPSHOT", "SHOW MASTER STATUS", "UNLOCK TABLES",
-        "SHOW DATABASES", "SHOW FULL TABLES IN `test` where Table_Type = 'BASE TABLE'",
-        "SHOW CREATE TABLE `test`.`stock`", "SELECT `sku`, `title` FROM `test`.`stock`", "COMMIT"}},
-      {"Maxwell",
-       {"SHOW VARIABLES LIKE 'server_id'", "SHOW VARIABLES LIKE 'log_bin'",
-        "SHOW VARIABLES LIKE 'binlog_format'", "SHOW VARIABLES LIKE 'binlog_row_image'",
-        "SHOW VARIABLES LIKE 'gtid_mode'", "SHOW VARIABLES LIKE 'log_slave_updates'",
-        "SHOW VARIABLES LIKE 'enforce_gtid_consistency'", "SELECT @@server_id as server_id",
-        "select @@lower_case_table_names", "SHOW MASTER STATUS", "SHOW BINARY LOG STATUS",
-        "SHOW BINLOG STATUS", "SHOW BINARY LOGS"}},
-      {"Canal",
-       {"set wait_timeout=9999999",
-        "set net_write_timeout=7200",
-        "set net_read_timeout=7200",
-        "set names 'binary'",
-        "set @master_binlog_checksum= @@global.binlog_checksum",
-        "set @slave_uuid=uuid()",
-        "SET @mariadb_slave_capability='4'",
-        "SET @master_heartbeat_period=15000000000",
-        "select @@global.binlog_checksum",
-        "select @@version_comment",
-        "show variables like 'server_id'",
-        "show variables like 'binlog_format'",
-        "show variables like 'binlog_row_image'",
-        "show master status",
-        "show binary log status",
-        "show binlog events limit 1",
-        "show slave status",
-        "show replica status",
-        "SELECT @@global.gtid_binlog_pos",
-        "show global variables  like 'rds\\_%'",
-        "show global variables  like 'polarx\\_%'"},
-       {"show create table `test`.`stock`", "desc `test`.`stock`"}},
-      {"go-mysql",
-       {"SHOW GLOBAL VARIABLES LIKE 'BINLOG_CHECKSUM'",
-        "SET @master_binlog_checksum='NONE', @source_binlog_checksum='NONE'",
-        "SET @master_heartbeat_period = 1000000000, @source_heartbeat_period = 1000000000",
-        "SET @slave_uuid = 'a', @replica_uuid = 'a'", kSemiSyncProbe,
-        "SET @slave_gtid_strict_mode=1", "SHOW GLOBAL VARIABLES LIKE 'binlog_format';",
-        "SELECT @@GLOBAL.GTID_EXECUTED", "SELECT @@GLOBAL.gtid_current_pos"},
-       {"show full columns from `test`.`stock`", "show index from `test`.`stock`"}},
-      {"python-mysql-replication",
-       {"SET AUTOCOMMIT = 0", "USE information_schema",
-        "SHOW GLOBAL VARIABLES LIKE 'BINLOG_CHECKSUM'",
-        "SET @master_binlog_checksum= @@global.binlog_checksum", "SET @mariadb_slave_capability=4",
-        "SHOW MASTER STATUS", "SHOW VARIABLES LIKE 'BINLOG_ROW_METADATA';"},
-       {"SELECT COLUMN_NAME FROM COLUMNS WHERE TABLE_NAME = 'stock' ORDER BY ORDINAL_POSITION"}},
+      {"Debezium's MariaDB connector", {"SHOW GLOBAL VARIABLES LIKE 'GTID_BINLOG_POS'"}},
+      {"Maxwell, newer than the release that is run",
+       {"SHOW BINARY LOG STATUS", "SHOW BINLOG STATUS", "SHOW VARIABLES LIKE 'gtid_mode'",
+        "SHOW VARIABLES LIKE 'log_slave_updates'",
+        "SHOW VARIABLES LIKE 'enforce_gtid_consistency'"}},
+      {"Canal, newer than the release that is run",
+       {"show binary log status", "show binlog events limit 1", "show replica status",
+        "SELECT @@global.gtid_binlog_pos", "show global variables  like 'rds\\_%'",
+        "show global variables  like 'polarx\\_%'"}},
       {"TiDB DM",
        {"SHOW GLOBAL VARIABLES LIKE 'server_id'", "SHOW GLOBAL VARIABLES LIKE 'server_uuid'",
         "SHOW GLOBAL VARIABLES LIKE 'gtid_mode'", "SHOW GLOBAL VARIABLES LIKE 'gtid_domain_id'",
@@ -165,8 +85,8 @@ void ExpectSameReply(Client& primary, Client& relay, const std::string& sql) {
   EXPECT_EQ(actual.error, expected.error);
   if (MentionsAny(sql, {"server_id", "server_uuid", "global.port", "unix_timestamp"})) {
     EXPECT_EQ(actual.rows.size(), expected.rows.size());
-  } else if (!MentionsAny(sql, {"semi_sync", "slave status", "replica status", "slave hosts",
-                                "show replicas"})) {
+  } else if (!MentionsAny(sql,
+                          {"slave status", "replica status", "slave hosts", "show replicas"})) {
     EXPECT_EQ(actual.rows, expected.rows);
   }
 }

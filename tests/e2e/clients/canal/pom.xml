@@ -1,0 +1,22 @@
+<!-- The part of Canal that talks to the server and decodes its binlog. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>binrelay.tests</groupId>
+  <artifactId>canal</artifactId>
+  <version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>com.alibaba.otter</groupId>
+      <artifactId>canal.parse</artifactId>
+      <version>1.1.7</version>
+      <exclusions>
+        <exclusion><groupId>ch.qos.logback</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>1.7.36</version>
+    </dependency>
+  </dependencies>
+</project>

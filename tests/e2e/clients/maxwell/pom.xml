@@ -1,0 +1,33 @@
+<!-- Maxwell, without the libraries of its cloud producers and without its old Log4j. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>binrelay.tests</groupId>
+  <artifactId>maxwell</artifactId>
+  <version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>com.zendesk</groupId>
+      <artifactId>maxwell</artifactId>
+      <version>1.22.6</version>
+      <exclusions>
+        <exclusion><groupId>com.amazonaws</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>com.google.cloud</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>com.rabbitmq</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>redis.clients</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.apache.logging.log4j</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>com.djdch.log4j</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <!-- Maxwell takes a string utility from here. -->
+    <dependency>
+      <groupId>com.amazonaws</groupId>
+      <artifactId>aws-java-sdk-core</artifactId>
+      <version>1.11.68</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>1.7.36</version>
+    </dependency>
+  </dependencies>
+</project>
