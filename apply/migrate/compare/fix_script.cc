@@ -112,11 +112,13 @@ Status FixScript::BeginTable(const TargetTable& table, const TargetTable& source
   }
   for (const TargetColumn& column : table.columns) {
     if (source.Find(column.name) || column.generated != TargetColumn::Generated::kNo) continue;
-    notes_.push_back(fmt::format("in the rows that the fix replaces, {}.{} gets its default",
-                                 table.name.ToString(), column.name));
+    notes_.push_back(
+        fmt::format("only the target has the column {}.{}, so it gets its default value in "
+                    "the rows that the fix script replaces",
+                    table.name.ToString(), column.name));
   }
   inserts_.reset(std::tmpfile());
-  if (!inserts_) return Status::FromErrno(errno, "creating a temporary file");
+  if (!inserts_) return Status::FromErrno(errno, "creating a temporary file for the fix script");
   return Write(file_, "\n" + ModeStatement(kLenientMode) + "BEGIN;\n" + origin_mark_);
 }
 
@@ -138,12 +140,12 @@ Status FixScript::EndTable() {
   if (!inserts) return Status::Ok();
   TRY(Write(file_, ModeStatement(kStrictMode)));
   if (std::fseek(inserts.get(), 0, SEEK_SET) != 0)
-    return Status::FromErrno(errno, "writing a temporary file");
+    return Status::FromErrno(errno, "writing a temporary file for the fix script");
   std::array<char, std::size_t{1} << 16> buffer{};
   for (std::size_t size = buffer.size(); size == buffer.size();) {
     size = std::fread(buffer.data(), 1, buffer.size(), inserts.get());
     if (std::ferror(inserts.get()) != 0)
-      return Status::FromErrno(errno, "reading a temporary file");
+      return Status::FromErrno(errno, "reading a temporary file for the fix script");
     TRY(Write(file_, std::string(buffer.data(), size)));
   }
   return Write(file_, "COMMIT;\n");
@@ -160,7 +162,8 @@ Status FixScript::Close() {
 
 Status FixScript::Write(const File& file, const std::string& text) const {
   if (std::fwrite(text.data(), 1, text.size(), file.get()) == text.size()) return Status::Ok();
-  return Status::FromErrno(errno, file == file_ ? "writing " + path_ : "writing a temporary file");
+  return Status::FromErrno(
+      errno, file == file_ ? "writing " + path_ : "writing a temporary file for the fix script");
 }
 
 }  // namespace binrelay

@@ -57,7 +57,7 @@ Result<std::unique_ptr<Sides>> Sides::Open(Waiter& waiter, const Migration& migr
     }
   }
   for (const std::string& rule : migration.rules.ForSource(any_folding).Unmatched(names))
-    log.Warning(rule + " matches nothing");
+    log.Warning(rule + " matches nothing that a source's account can see");
   return sides;
 }
 
@@ -85,7 +85,9 @@ std::string Sides::OriginNames() const {
 Status Sides::CheckHasCheckpoints() {
   for (const Source& source : sources_) {
     TRY_ASSIGN(const std::optional<Progress> progress, Checkpoint(*target_, source.name).Peek());
-    if (!progress) return Status::NotFound("the target has no checkpoint named " + source.name);
+    if (!progress)
+      return Status::NotFound("the target has no checkpoint named " + source.name +
+                              ", so there is no applier to wait for");
   }
   return Status::Ok();
 }
@@ -118,8 +120,8 @@ Status Sides::AwaitApplied(const std::string& source, const Bookmark& end, Durat
     if (std::exchange(last, progress) != progress) moved_at = now;
     if (now - moved_at >= patience || state.phase == ApplierState::Phase::kFinished) {
       return Status::NotFound(
-          fmt::format("the source {} is at {}, and its checkpoint in the target {}; see binrelay "
-                      "status",
+          fmt::format("the target has not caught up: the source {} is at {}, but its checkpoint in "
+                      "the target {}. Run binrelay status to see what the applier is doing",
                       source, end.position.ToString(), WhyBehind(progress, is_copying, state)));
     }
     TRY(waiter.Until([] { return false; }, now + kPause));

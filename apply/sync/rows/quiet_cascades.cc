@@ -91,9 +91,9 @@ class QuietCascades::Walk {
   Result<std::vector<std::string>> Finish() {
     if (paths_ > kMostCascadePaths) {
       return Status::Diverged(
-          "its foreign keys cascade along too many paths to keep the target from setting the "
-          "children's ON UPDATE CURRENT_TIMESTAMP columns. Remove that clause from them on the "
-          "target");
+          "a change of this table cascades through too many foreign keys. The target's cascades "
+          "would set the ON UPDATE CURRENT_TIMESTAMP columns of the child tables, which the "
+          "source's do not. Remove that clause from the child tables on the target");
     }
     return std::move(statements_);
   }

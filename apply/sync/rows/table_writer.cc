@@ -510,7 +510,9 @@ Result<std::string> TableWriter::WhereClause(const RowImage& image, Write& write
     return column.target->generated == Generated::kVirtual;
   });
   if (where.empty() && !stores_nothing) {
-    return Status::Diverged("the source logged nothing to find the row by");
+    return Status::Diverged(
+        "the binlog's row image has none of the columns that could identify the row on the target. "
+        "Set binlog_row_image = FULL on the source");
   }
   return where + order + " LIMIT 1";
 }
