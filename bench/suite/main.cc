@@ -38,6 +38,7 @@ constexpr auto kMeasures = std::to_array<Measure>({
     {"memory", MeasureMemory},
     {"scale", MeasureScale},
     {"load", MeasureLoad},
+    {"keyless", MeasureKeyless},
 });
 
 struct Options {

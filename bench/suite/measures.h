@@ -36,5 +36,6 @@ void MeasureLatency(const Bench& bench);
 void MeasureSemiSync(const Bench& bench);
 void MeasureCrowd(const Bench& bench);
 void MeasureMemory(const Bench& bench);
+void MeasureKeyless(const Bench& bench);
 
 }  // namespace binrelay::bench

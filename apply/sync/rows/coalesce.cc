@@ -83,9 +83,10 @@ class Coalescer {
     if (write.form != Form::kAlone) {
       const auto [open, is_new] =
           open_.try_emplace({write.table, write.form, write.mode, write.columns});
+      // Each further statement for scanned writes is a further scan, so their table divides them.
       const auto has_room = [&](const Group& group) {
-        return group.writes.size() < kStatementRows &&
-               group.bytes + write.size() <= kStatementBytes;
+        return write.scanned != nullptr || (group.writes.size() < kStatementRows &&
+                                            group.bytes + write.size() <= kStatementBytes);
       };
       if (!is_new && open->second >= earliest && has_room(groups_[open->second]))
         return open->second;

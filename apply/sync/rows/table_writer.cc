@@ -218,7 +218,8 @@ Status TableWriter::PrepareRow(const RowChange& change, bool alone, Write& write
     write.text = Combine(std::array{&write}).sql;
     write.form = Form::kAlone;
   }
-  return Status::Ok();
+  const bool may_share_scan = scan_ && !alone && change.op != RowOp::kInsert;
+  return may_share_scan ? scan_->Prepare(change, write) : Status::Ok();
 }
 
 Status TableWriter::PrepareCascades(const RowChange& change, Write& write) const {
@@ -368,6 +369,7 @@ Status TableWriter::PrepareDelete(const RowImage& before, bool alone, Write& wri
 void TableWriter::AppendStatements(std::span<const Write* const> writes,
                                    std::vector<SqlStatement>& out) const {
   const Write& first = *writes.front();
+  if (first.scanned) return AppendScans(writes, out);
   const auto append_write = [&] {
     for (const std::string& prelude : first.preludes)
       out.push_back({.sql = prelude, .subject = Describe(first)});
@@ -393,6 +395,17 @@ void TableWriter::AppendStatements(std::span<const Write* const> writes,
   out.insert(out.end(), bracket.after.begin(), bracket.after.end());
 }
 
+void TableWriter::AppendScans(std::span<const Write* const> writes,
+                              std::vector<SqlStatement>& out) const {
+  const bool is_worth_it = writes.size() >= SingleScan::kFewestChanges;
+  while (!writes.empty()) {
+    const auto some = writes.first(scan_->CountThatFit(writes));
+    writes = writes.subspan(some.size());
+    if (is_worth_it && some.size() > 1 && scan_->AppendStatements(some, out)) continue;
+    for (const Write* write : some) out.push_back(Combine(std::array{write}));
+  }
+}
+
 SqlStatement TableWriter::Combine(std::span<const Write* const> writes) const {
   const Write& first = *writes.front();
   SqlStatement statement{.expected_rows = writes.size(),
@@ -408,7 +421,7 @@ SqlStatement TableWriter::Combine(std::span<const Write* const> writes) const {
       sql.append(write == &first ? "" : separator).append(write->*piece);
   };
 
-  if (first.form == Form::kAlone) {
+  if (first.form == Form::kAlone || first.scanned) {
     sql = first.text;
   } else if (first.form == Form::kDelete && lists_keys_) {
     std::vector<std::string> names;

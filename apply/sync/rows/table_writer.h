@@ -5,6 +5,7 @@
 
 #include "apply/stream/changes.h"
 #include "apply/sync/rows/quiet_cascades.h"
+#include "apply/sync/rows/single_scan.h"
 #include "apply/sync/rows/write.h"
 
 namespace binrelay {
@@ -28,6 +29,12 @@ class TableWriter {
   // For a target whose cascades would set timestamps.
   void SpellOut(std::shared_ptr<const QuietCascades> cascades) { cascades_ = std::move(cascades); }
 
+  bool suits_single_scan() const { return SingleScan::Suits(*target_, columns_); }
+  // Has runs of updates and of deletes share statements of about that size.
+  void UseSingleScan(std::size_t statement_bytes) {
+    scan_.emplace(name(), columns_, statement_bytes);
+  }
+
   const TableName& name() const { return target_->name; }
 
   // With `alone`, the write is a statement of its own.
@@ -43,6 +50,7 @@ class TableWriter {
   void AppendStatements(std::span<const Write* const> writes, std::vector<SqlStatement>& out) const;
 
  private:
+  void AppendScans(std::span<const Write* const> writes, std::vector<SqlStatement>& out) const;
   SqlStatement Combine(std::span<const Write* const> writes) const;
   bool NeedsOwnZone(const RowChange& change, const GeneratedColumns::Change& literals) const;
   Result<GeneratedColumns::Change> LiteralsOf(const RowChange& change) const;
@@ -85,6 +93,7 @@ class TableWriter {
   bool lists_keys_ = false;     // Whether a delete names keys of several columns as rows.
   ColumnMask unmergeable_ = 0;  // Of `writable_`: those that only a lone update can set.
   std::shared_ptr<const QuietCascades> cascades_;
+  std::optional<SingleScan> scan_;
   // Set once a batch has failed, which may be because sessions of the source use other zones.
   bool doubts_usual_zone_ = false;
   std::string all_columns_;

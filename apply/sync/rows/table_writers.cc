@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "apply/dialect/fingerprint.h"
 #include "apply/schema/syntax.h"
 #include "base/text.h"
 #include "protocol/rows/charset.h"
@@ -61,6 +62,7 @@ Result<std::unique_ptr<TableWriter>> TableWriters::MakeWriter(const Layout& sour
   const ValueTraits traits = target_.dialect().value_traits();
   TRY_ASSIGN(auto writer, TableWriter::Make(std::move(placed), table, *foreign_keys_, traits,
                                             {target_.source_zone(), cascades}));
+  TRY(OfferSingleScan(*writer));
   if (!traits.cascades_set_timestamps) return writer;
   if (!quiet_cascades_.contains(destination)) {
     TRY_ASSIGN(auto read, QuietCascades::Read(target_.control(), destination, *foreign_keys_));
@@ -68,6 +70,18 @@ Result<std::unique_ptr<TableWriter>> TableWriters::MakeWriter(const Layout& sour
   }
   writer->SpellOut(quiet_cascades_[destination]);
   return writer;
+}
+
+// TiDB may evaluate a condition on several threads. In a partitioned table, a lone statement scans
+// only its row's partition.
+Status TableWriters::OfferSingleScan(TableWriter& writer) {
+  if (target_.dialect().ddl_traits().is_tidb || !writer.suits_single_scan()) return Status::Ok();
+  TRY_ASSIGN(const std::string definition, DefinitionOf(target_.control(), writer.name()));
+  if (Contains(definition, "PARTITION BY")) return Status::Ok();
+  constexpr std::uint64_t kLargestPacket = std::uint64_t{4} << 20;
+  const auto packet = ParseUnsigned(target_.facts().Get("max_allowed_packet"));
+  writer.UseSingleScan(std::min(packet.value_or(kLargestPacket), kLargestPacket) / 2);
+  return Status::Ok();
 }
 
 }  // namespace binrelay

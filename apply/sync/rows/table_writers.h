@@ -30,6 +30,7 @@ class TableWriters {
 
  private:
   Result<std::unique_ptr<TableWriter>> MakeWriter(const Layout& source);
+  Status OfferSingleScan(TableWriter& writer);
 
   Target& target_;
   const Rules& rules_;

@@ -10,6 +10,7 @@
 namespace binrelay {
 
 class TableWriter;
+struct ScannedChange;
 
 // The session settings that a row needs.
 struct RowMode {
@@ -33,6 +34,9 @@ struct Write {
     kUpdate,  // `text` is all the values of the row that `key` finds, and still will.
     kDelete,  // `text` is the key as a row of values, if the statement is to list those.
     kAlone,   // `text` is a whole statement.
+    // As kAlone, but `scanned` lets it share a statement: see SingleScan.
+    kScannedUpdate,
+    kScannedDelete,
   };
 
   const TableWriter* table = nullptr;
@@ -43,6 +47,7 @@ struct Write {
   std::string text;
   Claims claims;
   std::vector<std::string> preludes;  // Statements that go before a write that is alone.
+  std::shared_ptr<const ScannedChange> scanned;
 
   // Only for a table with generated columns: see GeneratedColumns.
   std::string match;
