@@ -9,6 +9,7 @@
 #include "bench/suite/meters.h"
 #include "tests/harness/mysql/contents.h"
 #include "tests/harness/paths.h"
+#include "tests/harness/programs.h"
 
 namespace binrelay::bench {
 namespace {
@@ -79,6 +80,40 @@ std::array<KeylessTimes, 2> NativeTimes(KeylessSizes rows) {
           ChangeEveryRow(source, target, rows[1], await)};
 }
 
+struct DiffTimes {
+  double plain = 0;
+  double with_fix = 0;  // Writing the script, and running it.
+};
+
+// A changed row is two differences: one that is missing, and one too many.
+DiffTimes DiffKeyless(Server& source, Server& target, int rows) {
+  FillKeyless(source, rows);
+  FillKeyless(target, rows);
+  target.Execute("UPDATE keyless.t SET note = 'wrong' WHERE a % 50 = 0");
+  const auto diff = [&](const Arguments& flags) {
+    harness::Process process(
+        {harness::Concat({harness::RelayProgram(), "diff", "--source", UrlOf(source.root()),
+                          "--target", UrlOf(target.root())},
+                         flags)});
+    PollUntil("diff ends", [&] { return !process.IsRunning(); });
+    Require(process.Out().ends_with(fmt::format("differences: {}\n", rows / 50 * 2)),
+            "diff finds every difference: " + process.Err());
+  };
+  DiffTimes times;
+  auto start = Clock::now();
+  diff({});
+  times.plain = SecondsSince(start);
+
+  const harness::TempDir folder;
+  start = Clock::now();
+  diff({"--fix", folder / "fix.sql"});
+  harness::CheckedOutput(
+      harness::RunMysql(kSeries, target.root(), harness::ReadFile(folder / "fix.sql")));
+  times.with_fix = SecondsSince(start);
+  RequireSameKeyless(source, target);
+  return times;
+}
+
 }  // namespace
 
 void MeasureKeyless(const Bench& bench) {
@@ -100,6 +135,21 @@ void MeasureKeyless(const Bench& bench) {
     };
     add("keyless_update", "UPDATE", &KeylessTimes::update);
     add("keyless_delete", "DELETE", &KeylessTimes::deletion);
+  }
+}
+
+void MeasureKeylessDiff(const Bench& bench) {
+  const int rows = bench.tiny ? 1'000 : 500'000;
+  Server source(kSeries, ServerOptions());
+  Server target(kSeries, ServerOptions());
+  const std::string title = fmt::format("diff of {} keyless rows, 2% wrong", rows);
+  for (int repeat = 0; repeat < bench.repeats; ++repeat) {
+    const DiffTimes tenth = DiffKeyless(source, target, rows / 10);
+    const DiffTimes all = DiffKeyless(source, target, rows);
+    bench.results.Add({"keyless_diff", title, "s", "a tenth of the rows", kLinear}, all.plain,
+                      tenth.plain);
+    bench.results.Add({"keyless_fix", title + ", and its fix", "s", "a tenth of the rows", kLinear},
+                      all.with_fix, tenth.with_fix);
   }
 }
 

@@ -39,6 +39,7 @@ constexpr auto kMeasures = std::to_array<Measure>({
     {"scale", MeasureScale},
     {"load", MeasureLoad},
     {"keyless", MeasureKeyless},
+    {"keyless-diff", MeasureKeylessDiff},
 });
 
 struct Options {

@@ -37,5 +37,6 @@ void MeasureSemiSync(const Bench& bench);
 void MeasureCrowd(const Bench& bench);
 void MeasureMemory(const Bench& bench);
 void MeasureKeyless(const Bench& bench);
+void MeasureKeylessDiff(const Bench& bench);
 
 }  // namespace binrelay::bench

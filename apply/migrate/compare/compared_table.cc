@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include <utility>
 
 #include "apply/schema/sql_text.h"
@@ -12,6 +13,7 @@ namespace binrelay {
 namespace {
 
 constexpr std::uint64_t kRowsInChunk = 20'000;
+constexpr std::size_t kDigitsOfCommon = 16;
 
 std::string RowDigestSql(const std::vector<std::string>& pieces) {
   return "SHA2(CONCAT_WS(',', " + (pieces.empty() ? "''" : Join(pieces, ", ")) + "), 256)";
@@ -66,36 +68,42 @@ Status ComparedTable::AddChecksumOfValues(const std::string& condition, Checksum
 }
 
 Status ComparedTable::AddDigests(const std::string& condition, Part part, Digests& digests) const {
-  // The common digest alone may be the same for all rows.
-  const bool is_parted_here = key_.empty() && may_print_differently();
   std::string where = condition;
-  if (part.count > 1 && !is_parted_here) {
-    where += fmt::format(" AND CRC32({}) % {} = {}",
-                         key_.empty() ? common_digest_ : columns_[key_.back()].digest(), part.count,
+  if (part.count > 1) {
+    where += fmt::format(" AND CRC32({}) % {} = {}", columns_[key_.back()].digest(), part.count,
                          part.number);
   }
   return Select(summary_, where, [&](const Row& row) {
-    std::string digest = DigestOf(row);
-    if (!is_parted_here || NumberFromDigest(digest) % part.count == part.number)
-      digests[Identify(row)].insert(std::move(digest));
+    digests[Identify(row)].insert(DigestOf(row));
     return Status::Ok();
   });
 }
 
 Status ComparedTable::AddRows(const std::vector<Identity>& identities, Rows& rows) const {
   const std::set<Identity> wanted(identities.begin(), identities.end());
-  std::string what = summary_;
-  for (const ComparedColumn& column : columns_) what += ", " + column.value();
-  return Select(what, Match(identities, &ComparedColumn::Match), [&](const Row& row) {
+  return SelectValues(Match(identities, &ComparedColumn::Match), [&](const Row& row, Row values) {
     const Identity identity = Identify(row);
-    if (!wanted.contains(identity)) return Status::Ok();
-    Row values(row.end() - std::ssize(columns_), row.end());
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      if (Cell& value = values[i]) value = columns_[i].Canonical(std::move(*value));
-    }
-    rows[identity].insert(std::move(values));
-    return Status::Ok();
+    if (wanted.contains(identity)) rows[identity].insert(std::move(values));
   });
+}
+
+Status ComparedTable::ForEachFingerprint(
+    const std::string& condition, const std::function<Status(const RowFingerprint&)>& visit) const {
+  return Select(summary_, condition, [&](const Row& row) { return visit(FingerprintOf(row)); });
+}
+
+Status ComparedTable::ForEachRow(
+    const std::string& condition,
+    const std::function<void(const RowFingerprint&, const Row&)>& visit) const {
+  return SelectValues(
+      condition, [&](const Row& row, const Row& values) { visit(FingerprintOf(row), values); });
+}
+
+std::string ComparedTable::MatchCommon(std::span<const std::uint64_t> common) const {
+  std::string list;
+  for (const std::uint64_t each : common)
+    list += fmt::format("{}'{:0{}x}'", list.empty() ? "" : ",", each, kDigitsOfCommon);
+  return fmt::format("LEFT({}, {}) IN ({})", common_digest_, kDigitsOfCommon, list);
 }
 
 // An ENUM sorts by its number and compares by its text, so its ranges would leave rows out. MariaDB
@@ -141,10 +149,9 @@ std::string ComparedTable::Match(const std::vector<Identity>& identities,
     parts.reserve(key_.size());
     for (std::size_t i = 0; i < key_.size(); ++i)
       parts.push_back((columns_[key_[i]].*match)(identity[i]));
-    matches.push_back(key_.empty() ? Quoted(identity.front()) : Join(parts, " AND "));
+    matches.push_back(Join(parts, " AND "));
   }
-  return key_.empty() ? common_digest_ + " IN (" + Join(matches, ",") + ")"
-                      : "(" + Join(matches, ") OR (") + ")";
+  return "(" + Join(matches, ") OR (") + ")";
 }
 
 std::string ComparedTable::DigestOf(const Row& row) const {
@@ -157,12 +164,35 @@ std::string ComparedTable::DigestOf(const Row& row) const {
 }
 
 ComparedTable::Identity ComparedTable::Identify(const Row& row) const {
-  if (key_.empty()) return {row[0].value_or(""), may_print_differently() ? DigestOf(row) : ""};
   Identity identity;
   for (std::size_t i = 0; i < key_.size(); ++i) {
     identity.push_back(columns_[key_[i]].Canonical(row[1 + read_here_.size() + i].value_or("")));
   }
   return identity;
+}
+
+RowFingerprint ComparedTable::FingerprintOf(const Row& row) const {
+  const std::string common = row[0].value_or("").substr(0, kDigitsOfCommon);
+  const std::string whole = Sha256(DigestOf(row));
+  RowFingerprint fingerprint{.whole = {Load<std::uint64_t>(whole.data()),
+                                       Load<std::uint64_t>(whole.data() + sizeof(std::uint64_t))}};
+  std::from_chars(common.data(), common.data() + common.size(), fingerprint.common, 16);
+  return fingerprint;
+}
+
+Status ComparedTable::SelectValues(
+    const std::string& condition,
+    const std::function<void(const Row& summary, Row values)>& visit) const {
+  std::string what = summary_;
+  for (const ComparedColumn& column : columns_) what += ", " + column.value();
+  return Select(what, condition, [&](const Row& row) {
+    Row values(row.end() - std::ssize(columns_), row.end());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (Cell& value = values[i]) value = columns_[i].Canonical(std::move(*value));
+    }
+    visit(row, std::move(values));
+    return Status::Ok();
+  });
 }
 
 }  // namespace binrelay

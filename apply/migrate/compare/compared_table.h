@@ -2,8 +2,10 @@
 
 #include <map>
 #include <set>
+#include <span>
 
 #include "apply/migrate/compare/compared_column.h"
+#include "apply/migrate/compare/row_tally.h"
 
 namespace binrelay {
 
@@ -16,9 +18,7 @@ class ComparedTable {
 
     friend bool operator==(Checksum, Checksum) = default;
   };
-  // The key's values. Without a key, the digests of the columns that a server can compare and of
-  // the others.
-  using Identity = std::vector<std::string>;
+  using Identity = std::vector<std::string>;  // The key's values.
   using Digests = std::map<Identity, std::multiset<std::string>>;
   using Rows = std::map<Identity, std::multiset<Row>>;
   // One of `count` parts of the rows, which need no index. Rows of one identity are in the same.
@@ -39,18 +39,28 @@ class ComparedTable {
   Status AddChecksum(const std::string& condition, Checksum& checksum) const;
   // This one is the same for equal rows, but fetches the values that servers print differently.
   Status AddChecksumOfValues(const std::string& condition, Checksum& checksum) const;
+  // These two need a key.
   Status AddDigests(const std::string& condition, Part part, Digests& digests) const;
   Status AddRows(const std::vector<Identity>& identities, Rows& rows) const;
 
   // The upper bound of the chunk that starts after `condition`, as a literal. Nothing for the last.
   Result<std::optional<std::string>> EndOfChunk(const std::string& condition) const;
-  // A condition for just the rows with those identities. Without a key, it also finds those that
-  // differ from them only in the columns that servers print differently.
+  // A condition for just the rows with those identities.
   std::string MatchExactly(const std::vector<Identity>& identities) const {
     return Match(identities, &ComparedColumn::MatchExactly);
   }
-  // For a person. Empty without a key.
+  // For a person.
   std::string Describe(const Identity& identity) const;
+
+  // For a table without a key.
+  Status ForEachFingerprint(const std::string& condition,
+                            const std::function<Status(const RowFingerprint&)>& visit) const;
+  Status ForEachRow(const std::string& condition,
+                    const std::function<void(const RowFingerprint&, const Row&)>& visit) const;
+  // A condition for the rows with one of these as RowFingerprint::common. So it also finds rows
+  // that differ only in the columns that servers print differently.
+  std::string MatchCommon(std::span<const std::uint64_t> common) const;
+  static constexpr std::size_t kBytesOfCommon = 19;  // For each in that condition.
 
  private:
   Status Select(const std::string& what, const std::string& condition,
@@ -60,6 +70,10 @@ class ComparedTable {
   // These take a row that starts with `summary_`.
   std::string DigestOf(const Row& row) const;
   Identity Identify(const Row& row) const;
+  RowFingerprint FingerprintOf(const Row& row) const;
+  // Also gives `visit` the canonical values of all columns.
+  Status SelectValues(const std::string& condition,
+                      const std::function<void(const Row& summary, Row values)>& visit) const;
 
   ServerSession* session_;
   std::string quoted_name_;

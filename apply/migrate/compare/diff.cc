@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "apply/migrate/compare/compared_table.h"
+#include "apply/migrate/compare/keyless_diff.h"
 #include "apply/schema/sql_text.h"
 #include "apply/server/own_table.h"
 #include "base/text.h"
@@ -14,13 +15,23 @@ namespace {
 
 constexpr std::uint64_t kDigestsInMemory = 200'000;
 constexpr std::size_t kRowsInRecheck = 500;
-constexpr int kRechecks = 5;
 // How long a checkpoint may stand still before the applier counts as not running.
 constexpr Duration kApplierPatience = std::chrono::seconds(30);
 
 // It holds nothing that could differ.
 bool IsVirtual(const TargetColumn& column) {
   return column.generated == TargetColumn::Generated::kVirtual;
+}
+
+// Half of what every server takes, and the mysql client that runs a fix.
+std::size_t LongestCondition(Sides& sides) {
+  std::uint64_t packet = std::uint64_t{16} << 20;
+  const auto heed = [&packet](const ServerFacts& facts) {
+    packet = std::min(packet, ParseUnsigned(facts.Get("max_allowed_packet")).value_or(packet));
+  };
+  heed(sides.target().facts());
+  for (const Sides::Source& source : sides.sources()) heed(source.facts);
+  return packet / 2;
 }
 
 // Finds the suspects chunk by chunk, and then looks at those again.
@@ -136,8 +147,28 @@ class TableDiff {
     }
     summary_.rows += sums.wanted.rows;
     if (sums.agree()) return Status::Ok();
+    if (key_.empty()) return CompareWithoutKey(sums.wanted.rows + sums.found.rows);
     const std::uint64_t parts = std::max(sums.wanted.rows, sums.found.rows) / kDigestsInMemory + 1;
     for (std::uint64_t part = 0; part < parts; ++part) TRY(FindSuspects(condition, {part, parts}));
+    return Status::Ok();
+  }
+
+  // Such a table is one chunk.
+  Status CompareWithoutKey(std::uint64_t rows) {
+    const auto report = [this](const Row& values, std::uint64_t wanted, std::uint64_t found) {
+      Tell(DescribeCopies(values, wanted, found));
+    };
+    KeylessDiff::Context context{sources_, *target_, LongestCondition(sides_),
+                                 [this] { return LetApplierCatchUp(); }, report};
+    bool may_repeat = false;
+    if (output_.fix != nullptr) {
+      context.fix = [&](std::span<const std::uint64_t> common) {
+        return Fix([common](const ComparedTable& table) { return table.MatchCommon(common); },
+                   std::exchange(may_repeat, true));
+      };
+    }
+    TRY_ASSIGN(const std::uint64_t unsettled, KeylessDiff(std::move(context)).Run(rows));
+    summary_.unsettled += unsettled;
     return Status::Ok();
   }
 
@@ -172,16 +203,17 @@ class TableDiff {
       });
     }
     summary_.unsettled += std::exchange(suspects_, {}).size();
-    return output_.fix == nullptr || differing.empty() ? Status::Ok() : Fix(differing);
+    if (output_.fix == nullptr || differing.empty()) return Status::Ok();
+    return Fix([&](const ComparedTable& table) { return table.MatchExactly(differing); }, false);
   }
 
-  Status Fix(const std::vector<ComparedTable::Identity>& rows) {
+  // `match` gives the condition for the rows in one side's table.
+  Status Fix(const std::function<std::string(const ComparedTable&)>& match, bool may_repeat) {
     std::vector<FixScript::Replacement> replacements;
     replacements.reserve(sources_.size());
     for (std::size_t i = 0; i < sources_.size(); ++i)
-      replacements.push_back({readers_[i], &tables_[i], sources_[i].MatchExactly(rows)});
-    return output_.fix->Replace(tables_.back(), target_->MatchExactly(rows), replacements,
-                                key_.empty() && target_->may_print_differently());
+      replacements.push_back({readers_[i], &tables_[i], match(sources_[i])});
+    return output_.fix->Replace(tables_.back(), match(*target_), replacements, may_repeat);
   }
 
   // With no applier, or none that can be seen, there is nothing to wait for again.
@@ -199,19 +231,25 @@ class TableDiff {
 
   std::string Describe(const ComparedTable::Identity& identity, const std::multiset<Row>& wanted,
                        const std::multiset<Row>& found) const {
-    const bool is_changed = wanted.size() == 1 && found.size() == 1;
     const Row& row = wanted.empty() ? *found.begin() : *wanted.begin();
+    if (wanted.size() != 1 || found.size() != 1)
+      return DescribeCopies(row, wanted.size(), found.size());
     std::vector<std::string> cells;
     for (std::size_t i = 0; i < columns_.size(); ++i) {
-      if (!is_changed) {
-        cells.push_back(columns_[i] + "=" + ShownValue(row[i]));
-      } else if (const Cell& other = (*found.begin())[i]; other != row[i]) {
+      if (const Cell& other = (*found.begin())[i]; other != row[i]) {
         cells.push_back(fmt::format("{} is {} on the source and {} on the target", columns_[i],
                                     ShownValue(row[i]), ShownValue(other)));
       }
     }
-    if (is_changed) return target_->Describe(identity) + ": " + Join(cells, "; ");
-    return fmt::format("{} on the source and {} on the target: {}", wanted.size(), found.size(),
+    return target_->Describe(identity) + ": " + Join(cells, "; ");
+  }
+
+  std::string DescribeCopies(const Row& row, std::uint64_t wanted, std::uint64_t found) const {
+    std::vector<std::string> cells;
+    cells.reserve(columns_.size());
+    for (std::size_t i = 0; i < columns_.size(); ++i)
+      cells.push_back(columns_[i] + "=" + ShownValue(row[i]));
+    return fmt::format("{} on the source and {} on the target: {}", wanted, found,
                        Join(cells, ", "));
   }
 
