@@ -14,9 +14,6 @@
 namespace binrelay::bench {
 namespace {
 
-// Ten times the rows may take ten times as long, and a fifth more for noise.
-constexpr Goal kLinear = AtMost(12);
-
 void FillKeyless(Server& server, int rows) {
   server.Execute("DROP DATABASE IF EXISTS keyless");
   server.Execute("CREATE DATABASE keyless");

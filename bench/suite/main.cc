@@ -40,6 +40,8 @@ constexpr auto kMeasures = std::to_array<Measure>({
     {"load", MeasureLoad},
     {"keyless", MeasureKeyless},
     {"keyless-diff", MeasureKeylessDiff},
+    {"foreign-keys", MeasureForeignKeys},
+    {"shards", MeasureShards},
 });
 
 struct Options {

@@ -38,5 +38,7 @@ void MeasureCrowd(const Bench& bench);
 void MeasureMemory(const Bench& bench);
 void MeasureKeyless(const Bench& bench);
 void MeasureKeylessDiff(const Bench& bench);
+void MeasureForeignKeys(const Bench& bench);
+void MeasureShards(const Bench& bench);
 
 }  // namespace binrelay::bench

@@ -12,6 +12,8 @@ struct Goal {
 };
 constexpr Goal AtLeast(double ratio) { return {true, ratio}; }
 constexpr Goal AtMost(double ratio) { return {false, ratio}; }
+// Against a tenth of the size: ten times as long, and a fifth more for noise.
+inline constexpr Goal kLinear = AtMost(12);
 
 // One row of the report.
 struct Comparison {

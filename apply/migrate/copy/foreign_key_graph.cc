@@ -26,6 +26,53 @@ std::vector<std::size_t> FieldsNamed(const std::vector<std::string>& names,
   return fields;
 }
 
+// These tables and their cascading ancestors, in the order in which a depth-first search towards
+// the parents finishes them.
+std::vector<TableName> AncestorsInPostorder(const ForeignKeyGraph& graph,
+                                            const std::set<TableName>& tables) {
+  struct Step {
+    TableName table;
+    bool finishes = false;
+  };
+  std::vector<Step> steps;
+  steps.reserve(tables.size());
+  for (const TableName& table : tables) steps.push_back({table});
+  std::set<TableName> seen;
+  std::vector<TableName> order;
+  while (!steps.empty()) {
+    const Step step = steps.back();
+    steps.pop_back();
+    if (step.finishes) order.push_back(step.table);
+    if (!seen.insert(step.table).second) continue;
+    steps.push_back({step.table, true});
+    for (const ForeignKeyGraph::Link* link : graph.ToParentsOf(step.table)) {
+      if (link->cascades()) steps.push_back({link->parent});
+    }
+  }
+  return order;
+}
+
+// The same tables as strongly connected components, by Kosaraju's algorithm. A table that is in no
+// cycle is alone in its own.
+std::vector<std::vector<TableName>> CyclesParentsFirst(const ForeignKeyGraph& graph,
+                                                       const std::set<TableName>& tables) {
+  std::vector<TableName> order = AncestorsInPostorder(graph, tables);
+  std::ranges::reverse(order);
+  std::set<TableName> left(order.begin(), order.end());
+  std::vector<std::vector<TableName>> cycles;
+  for (const TableName& first : order) {
+    if (left.erase(first) == 0) continue;
+    std::vector<TableName>& cycle = cycles.emplace_back(1, first);
+    for (std::size_t i = 0; i < cycle.size(); ++i) {
+      for (const ForeignKeyGraph::Link* link : graph.ToChildrenOf(cycle[i])) {
+        if (link->cascades() && left.erase(link->child) > 0) cycle.push_back(link->child);
+      }
+    }
+  }
+  std::ranges::reverse(cycles);
+  return cycles;
+}
+
 }  // namespace
 
 bool ForeignKeyGraph::Link::IsFiredBy(const RowChange& change) const {
@@ -61,16 +108,21 @@ std::set<TableName> ForeignKeyGraph::CascadeDescendants(const std::set<TableName
   return Reach(tables, to_children_, &Link::child);
 }
 
+// The tables of a cycle have one depth.
 std::vector<TableName> ForeignKeyGraph::ParentsFirst(const std::set<TableName>& tables) const {
-  std::multimap<std::size_t, TableName> by_depth;
-  for (const TableName& table : tables) {
-    std::set<TableName> ancestors = CascadeAncestors(table);
-    ancestors.erase(table);
-    by_depth.emplace(ancestors.size(), table);
+  std::map<TableName, std::size_t> depths;
+  for (const std::vector<TableName>& cycle : CyclesParentsFirst(*this, tables)) {
+    std::size_t depth = 0;
+    for (const TableName& table : cycle) {
+      for (const Link* link : ToParentsOf(table)) {
+        if (link->cascades() && depths.contains(link->parent))
+          depth = std::max(depth, depths[link->parent] + 1);
+      }
+    }
+    for (const TableName& table : cycle) depths[table] = depth;
   }
-  std::vector<TableName> ordered;
-  ordered.reserve(tables.size());
-  for (const auto& [depth, table] : by_depth) ordered.push_back(table);
+  std::vector<TableName> ordered(tables.begin(), tables.end());
+  std::ranges::stable_sort(ordered, {}, [&](const TableName& table) { return depths.at(table); });
   return ordered;
 }
 

@@ -35,19 +35,6 @@ bool IsPrintable(Bytes bytes) {
   return std::ranges::all_of(bytes, [](char c) { return c >= ' ' && c <= '~'; });
 }
 
-// A cascade can reach any of them.
-std::set<TableName> FamilyOf(const TableName& table, const std::vector<ForeignKey>& foreign_keys) {
-  std::set<TableName> family = {table};
-  for (std::size_t known = 0; std::exchange(known, family.size()) < family.size();) {
-    for (const ForeignKey& key : foreign_keys) {
-      if (family.contains(key.child) || family.contains(key.parent)) {
-        family.insert({key.child, key.parent});
-      }
-    }
-  }
-  return family;
-}
-
 UniqueKey KeyOfColumns(const TargetTable& table, const std::vector<std::string>& names) {
   UniqueKey key;
   for (const std::string& name : names) key.parts.push_back({table.Find(name)});
@@ -57,7 +44,7 @@ UniqueKey KeyOfColumns(const TargetTable& table, const std::vector<std::string>&
 }  // namespace
 
 ConflictKeys::ConflictKeys(const TargetTable& table, const std::vector<BoundColumn>& columns,
-                           const UniqueKey* identity, const std::vector<ForeignKey>& foreign_keys)
+                           const UniqueKey* identity, const TableRelations& relations)
     : table_key_(Xxh3(QuoteName(Lowered(table.name)))) {
   for (const UniqueKey& key : table.unique_keys) {
     if (&key == identity) {
@@ -67,7 +54,7 @@ ConflictKeys::ConflictKeys(const TargetTable& table, const std::vector<BoundColu
       rules_.push_back(MakeRule(index_key, Role::kUnique, key, table, columns));
     }
   }
-  AddForeignKeys(table, columns, foreign_keys);
+  AddForeignKeys(table, columns, relations);
 }
 
 Claims ConflictKeys::Of(RowOp op, const RowImage& before, const RowImage& after) const {
@@ -133,18 +120,20 @@ ConflictKeys::Rule ConflictKeys::MakeRule(std::uint64_t index_key, Role role, co
 
 // A child's row shares the key that the insert of its parent has to itself.
 void ConflictKeys::AddForeignKeys(const TargetTable& table, const std::vector<BoundColumn>& columns,
-                                  const std::vector<ForeignKey>& foreign_keys) {
+                                  const TableRelations& relations) {
   const TableName name = Lowered(table.name);
-  for (const ForeignKey& key : foreign_keys) {
-    if (key.child != name && key.parent != name) continue;
+  std::set<std::uint64_t> referenced;
+  for (const ForeignKey& key : relations.keys) {
     const std::uint64_t index_key = Mix(Xxh3(QuoteName(key.parent)), Join(key.parent_columns, "`"));
     const auto add = [&](Role role, const std::vector<std::string>& names) {
       rules_.push_back(MakeRule(index_key, role, KeyOfColumns(table, names), table, columns));
     };
-    if (key.parent == name) add(Role::kReferenced, key.parent_columns);
+    if (key.parent == name && referenced.insert(index_key).second)
+      add(Role::kReferenced, key.parent_columns);
     if (key.child == name) add(Role::kReference, key.child_columns);
-    if (!family_) family_ = Mix(Xxh3(QuoteName(*FamilyOf(name, foreign_keys).begin())), "family");
   }
+  // A cascade can reach any table of the family.
+  if (!relations.keys.empty()) family_ = Mix(Xxh3(QuoteName(relations.family)), "family");
 }
 
 bool ConflictKeys::Changes(const Rule& rule, const RowImage& before, const RowImage& after) {

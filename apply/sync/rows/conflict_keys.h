@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "apply/dialect/values/column_binding.h"
+#include "apply/sync/rows/foreign_key_index.h"
 #include "protocol/rows/rows_event.h"
 
 namespace binrelay {
@@ -29,7 +30,7 @@ class ConflictKeys {
  public:
   // `identity` is the unique key by which rows are found, if there is one.
   ConflictKeys(const TargetTable& table, const std::vector<BoundColumn>& columns,
-               const UniqueKey* identity, const std::vector<ForeignKey>& foreign_keys);
+               const UniqueKey* identity, const TableRelations& relations);
 
   Claims Of(RowOp op, const RowImage& before, const RowImage& after) const;
   // Whether the table's rows have nothing to do with each other or with other tables.
@@ -62,7 +63,7 @@ class ConflictKeys {
   static Rule MakeRule(std::uint64_t index_key, Role role, const UniqueKey& key,
                        const TargetTable& table, const std::vector<BoundColumn>& columns);
   void AddForeignKeys(const TargetTable& table, const std::vector<BoundColumn>& columns,
-                      const std::vector<ForeignKey>& foreign_keys);
+                      const TableRelations& relations);
   static bool Changes(const Rule& rule, const RowImage& before, const RowImage& after);
   static void ClaimValue(const Rule& rule, const RowImage& image, const RowImage& earlier,
                          std::vector<Claim>& claims);

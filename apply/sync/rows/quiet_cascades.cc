@@ -164,7 +164,7 @@ class QuietCascades::Walk {
 };
 
 Result<std::shared_ptr<const QuietCascades>> QuietCascades::Read(
-    ServerSession& session, const TableName& table, const std::vector<ForeignKey>& foreign_keys) {
+    ServerSession& session, const TableName& table, const ForeignKeyIndex& foreign_keys) {
   auto cascades = std::make_shared<QuietCascades>();
   cascades->root_ = Lowered(table);
   cascades->tables_[cascades->root_].quoted_name = QuoteName(table);
@@ -172,10 +172,10 @@ Result<std::shared_ptr<const QuietCascades>> QuietCascades::Read(
   for (std::vector<TableName> parents = {cascades->root_}; !parents.empty();) {
     const TableName parent = parents.back();
     parents.pop_back();
-    for (const ForeignKey& key : foreign_keys) {
-      if (key.parent != parent || !read.insert(key.child).second) continue;
-      TRY(cascades->AddTable(session, key.child_as_named));
-      parents.push_back(key.child);
+    for (const ForeignKey* key : foreign_keys.ToChildrenOf(parent)) {
+      if (!read.insert(key->child).second) continue;
+      TRY(cascades->AddTable(session, key->child_as_named));
+      parents.push_back(key->child);
     }
   }
   cascades->MarkWhatMatters();

@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "apply/server/target_table.h"
+#include "apply/sync/rows/foreign_key_index.h"
 
 namespace binrelay {
 
@@ -21,8 +21,9 @@ namespace binrelay {
 class QuietCascades {
  public:
   // Null if no cascade from `table` can go wrong in either way.
-  static Result<std::shared_ptr<const QuietCascades>> Read(
-      ServerSession& session, const TableName& table, const std::vector<ForeignKey>& foreign_keys);
+  static Result<std::shared_ptr<const QuietCascades>> Read(ServerSession& session,
+                                                           const TableName& table,
+                                                           const ForeignKeyIndex& foreign_keys);
 
   // Whether the table's updates must run without checks of foreign keys.
   bool replaces_updates() const { return tables_.at(root_).sets_null_on_update; }

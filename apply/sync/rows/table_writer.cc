@@ -87,17 +87,17 @@ std::size_t BytesIn(const RowImage& image) {
 
 Result<std::unique_ptr<TableWriter>> TableWriter::Make(std::shared_ptr<const TableMap> source,
                                                        std::shared_ptr<const TargetTable> target,
-                                                       const std::vector<ForeignKey>& foreign_keys,
+                                                       const TableRelations& relations,
                                                        ValueTraits traits, ZoneNeeds zone) {
   TRY_ASSIGN(std::vector<BoundColumn> columns, BindColumns(*source, *target, traits));
   return std::make_unique<TableWriter>(std::move(source), std::move(target), std::move(columns),
-                                       foreign_keys, std::move(zone));
+                                       relations, std::move(zone));
 }
 
 TableWriter::TableWriter(std::shared_ptr<const TableMap> source,
                          std::shared_ptr<const TargetTable> target,
-                         std::vector<BoundColumn> columns,
-                         const std::vector<ForeignKey>& foreign_keys, ZoneNeeds zone)
+                         std::vector<BoundColumn> columns, const TableRelations& relations,
+                         ZoneNeeds zone)
     : source_(std::move(source)),
       target_(std::move(target)),
       quoted_name_(QuoteName(target_->name)),
@@ -105,7 +105,7 @@ TableWriter::TableWriter(std::shared_ptr<const TableMap> source,
       cascades_to_zoned_index_(zone.cascades_to_index),
       columns_(std::move(columns)),
       identity_(FindIdentity(*target_, columns_)),
-      keys_(*target_, columns_, identity_, foreign_keys),
+      keys_(*target_, columns_, identity_, relations),
       is_always_lenient_(std::ranges::any_of(target_->columns, &TargetColumn::MayWarn) ||
                          NeedsImplicitDefault(*target_, columns_)),
       may_cut_(std::ranges::any_of(columns_, &BoundColumn::IsNarrower)) {

@@ -20,11 +20,10 @@ class TableWriter {
  public:
   static Result<std::unique_ptr<TableWriter>> Make(std::shared_ptr<const TableMap> source,
                                                    std::shared_ptr<const TargetTable> target,
-                                                   const std::vector<ForeignKey>& foreign_keys,
+                                                   const TableRelations& relations,
                                                    ValueTraits traits, ZoneNeeds zone = {});
   TableWriter(std::shared_ptr<const TableMap> source, std::shared_ptr<const TargetTable> target,
-              std::vector<BoundColumn> columns, const std::vector<ForeignKey>& foreign_keys,
-              ZoneNeeds zone);
+              std::vector<BoundColumn> columns, const TableRelations& relations, ZoneNeeds zone);
 
   // For a target whose cascades would set timestamps.
   void SpellOut(std::shared_ptr<const QuietCascades> cascades) { cascades_ = std::move(cascades); }

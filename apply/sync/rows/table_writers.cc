@@ -21,51 +21,50 @@ Result<TableWriter*> TableWriters::WriterFor(const Layout& source) {
 void TableWriters::Forget(const Statement& statement) {
   if (rules_.rearrange()) return ForgetAll();  // Other sources get their turn meanwhile.
   writers_.clear();
+  std::vector<TableName> names;
   for (const NamedObject& object : statement.objects) {
     // A server may read such a name otherwise: it can fold its case, or misread it in gbk.
     if (!IsAscii(object.name.ToString())) return ForgetAll();
-    const TableName named = Lowered(object.name);
-    const auto is_named = [&named](const TableName& table) {
-      return table.schema == named.schema && (named.table.empty() || table.table == named.table);
-    };
-    std::erase_if(tables_, [&](const auto& entry) { return is_named(Lowered(entry.first)); });
-    // Listing them makes an older server open every table, so it is not done lightly.
-    const auto is_involved = [&](const ForeignKey& key) {
-      return is_named(key.child) || is_named(key.parent);
-    };
-    if (foreign_keys_ && std::ranges::any_of(*foreign_keys_, is_involved)) foreign_keys_.reset();
+    const TableName named = Lowered(names.emplace_back(object.name));
+    tables_.erase(named);
+    if (!named.table.empty()) continue;
+    std::erase_if(tables_, [&](const auto& entry) { return entry.first.schema == named.schema; });
   }
-  if (!statement.syntax->references.empty()) foreign_keys_.reset();
+  foreign_keys_.Forget(names, !statement.syntax->references.empty());
 }
 
 void TableWriters::ForgetAll() {
   writers_.clear();
   tables_.clear();
-  foreign_keys_.reset();
+  foreign_keys_.ForgetAll();
 }
 
 Result<std::unique_ptr<TableWriter>> TableWriters::MakeWriter(const Layout& source) {
   TRY_ASSIGN(Layout placed, place_(source));
   if (placed == nullptr) return nullptr;
-  if (!foreign_keys_) {
-    TRY_ASSIGN(foreign_keys_, ReadForeignKeys(target_.control()));
+  // Only the data dictionary of MySQL 8 is sure to change just the keys that a statement concerns.
+  const DdlTraits& server = target_.dialect().ddl_traits();
+  const bool by_table = !server.is_tidb && server.version.IsMySql(80000);
+  TRY_ASSIGN(const bool has_new_keys, foreign_keys_.Refresh(target_.control(), by_table));
+  if (has_new_keys) {
     zoned_cascades_ = {};
     quiet_cascades_.clear();
   }
   const TableName destination = rules_.Destination(source->name);
-  std::shared_ptr<const TargetTable>& table = tables_[destination];
+  std::shared_ptr<const TargetTable>& table = tables_[Lowered(destination)][destination];
   if (table == nullptr) {
     TRY_ASSIGN(TargetTable read, TargetTable::Read(target_.control(), destination));
     table = std::make_shared<const TargetTable>(std::move(read));
   }
-  TRY_ASSIGN(const bool cascades, zoned_cascades_.StartAt(destination, *foreign_keys_, target_));
+  TRY_ASSIGN(const bool cascades, zoned_cascades_.StartAt(destination, foreign_keys_, target_));
   const ValueTraits traits = target_.dialect().value_traits();
-  TRY_ASSIGN(auto writer, TableWriter::Make(std::move(placed), table, *foreign_keys_, traits,
+  TRY_ASSIGN(auto writer, TableWriter::Make(std::move(placed), table,
+                                            foreign_keys_.RelationsOf(Lowered(destination)), traits,
                                             {target_.source_zone(), cascades}));
   TRY(OfferSingleScan(*writer));
   if (!traits.cascades_set_timestamps) return writer;
   if (!quiet_cascades_.contains(destination)) {
-    TRY_ASSIGN(auto read, QuietCascades::Read(target_.control(), destination, *foreign_keys_));
+    TRY_ASSIGN(auto read, QuietCascades::Read(target_.control(), destination, foreign_keys_));
     quiet_cascades_[destination] = std::move(read);
   }
   writer->SpellOut(quiet_cascades_[destination]);

@@ -35,8 +35,9 @@ class TableWriters {
   Target& target_;
   const Rules& rules_;
   Placer place_;
-  std::map<TableName, std::shared_ptr<const TargetTable>> tables_;
-  std::optional<std::vector<ForeignKey>> foreign_keys_;
+  // By their names in lower case, and then by their own.
+  std::map<TableName, std::map<TableName, std::shared_ptr<const TargetTable>>> tables_;
+  ForeignKeyIndex foreign_keys_;
   ZonedCascades zoned_cascades_;
   std::map<TableName, std::shared_ptr<const QuietCascades>> quiet_cascades_;
   std::unordered_map<Layout, std::unique_ptr<TableWriter>> writers_;

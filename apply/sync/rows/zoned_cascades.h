@@ -1,9 +1,10 @@
 #pragma once
 
 #include <map>
-#include <vector>
+#include <set>
 
 #include "apply/dialect/target.h"
+#include "apply/sync/rows/foreign_key_index.h"
 
 namespace binrelay {
 
@@ -13,11 +14,11 @@ namespace binrelay {
 class ZonedCascades {
  public:
   // Whether a cascade from `table` can reach an index that depends on the time zone.
-  Result<bool> StartAt(const TableName& table, const std::vector<ForeignKey>& foreign_keys,
-                       Target& target);
+  Result<bool> StartAt(const TableName& table, const ForeignKeyIndex& foreign_keys, Target& target);
 
  private:
   std::map<TableName, bool> has_zoned_index_;
+  std::set<TableName> harmless_;  // No cascade from these reaches one. In lower case.
 };
 
 }  // namespace binrelay
