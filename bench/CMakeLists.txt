@@ -14,11 +14,8 @@ if(NOT BINRELAY_TESTS)
 endif()
 
 # The end-to-end suite starts its servers with the tests' harness.
-binrelay_harness_program(bench_suite
-  suite/apply_measures.cc suite/delaying_proxy.cc suite/history.cc suite/keyless_measures.cc
-  suite/live_measures.cc suite/live_writes.cc suite/main.cc suite/meters.cc suite/readers.cc
-  suite/results.cc suite/servers.cc suite/serving_measures.cc suite/store_measures.cc
-  suite/table_count_measures.cc)
+file(GLOB sources CONFIGURE_DEPENDS suite/*.cc)
+binrelay_harness_program(bench_suite ${sources})
 target_link_libraries(bench_suite PRIVATE binrelay_protocol)
 add_dependencies(bench_suite binrelay)
 

@@ -84,3 +84,18 @@ slow-query-file = "$1/slow.log"
 report-status = false
 END
 }
+
+# start_tidb PROGRAM: runs a throwaway server until the script ends, and exports its port and its
+# process id as BINRELAY_TIDB_PORT and BINRELAY_TIDB_PID.
+start_tidb() {
+  tidb_folder=$(mktemp -d -t binrelay-tidb-XXXXXX)
+  BINRELAY_TIDB_PORT=$(free_ports 1)
+  configure_tidb "$tidb_folder" "$BINRELAY_TIDB_PORT"
+  TMPDIR=$tidb_folder/tmp "$1" -config "$tidb_folder/tidb.toml" >"$tidb_folder/log" 2>&1 &
+  export BINRELAY_TIDB_PORT BINRELAY_TIDB_PID=$!
+  trap 'kill -KILL "$BINRELAY_TIDB_PID" 2>/dev/null || true; wait 2>/dev/null; rm -rf "$tidb_folder"' EXIT
+  until grep -qs "server is running MySQL protocol" "$tidb_folder/log"; do
+    kill -0 "$BINRELAY_TIDB_PID" 2>/dev/null || die "TiDB ended: $(tail -n 5 "$tidb_folder/log")"
+    sleep 0.2
+  done
+}

@@ -64,28 +64,17 @@ std::vector<Waypoint> FindWaypoints(const std::string& path) {
   return waypoints;
 }
 
-void Sysbench(const Server& server, bool tiny, const Arguments& step) {
-  const Arguments options = {"sysbench",
-                             "oltp_write_only",
-                             "--mysql-host=127.0.0.1",
-                             fmt::format("--mysql-port={}", server.port()),
-                             "--mysql-user=root",
-                             "--rand-type=uniform",
-                             "--tables=4",
-                             tiny ? "--table-size=200" : "--table-size=25000"};
-  harness::CheckedOutput(harness::RunCommand({harness::Concat(options, step)}));
-}
-
 void WriteStandard(const std::string& folder, bool tiny) {
   Server server(kSeries, ServerOptions());
   const auto keep = [&](const std::string& name) {
     fs::copy_file(server.PathOf(name), folder + "/" + name, fs::copy_options::overwrite_existing);
   };
+  const int table_size = tiny ? 200 : 25'000;
   fs::create_directories(folder);
   server.Execute("CREATE DATABASE sbtest");
-  Sysbench(server, tiny, {"prepare"});
+  Sysbench(server, table_size, {"prepare"});
   keep(server.Rotate());
-  Sysbench(server, tiny,
+  Sysbench(server, table_size,
            {"--threads=4", "--time=0", tiny ? "--events=200" : "--events=40000", "run"});
   keep(server.Rotate());
   harness::RunShop(server, tiny ? 200 : 50'000);

@@ -148,4 +148,23 @@ void MeasureCrowd(const Bench& bench) {
   }
 }
 
+// At 100 commits a second, since the one thread that reads for them all could take no more.
+void MeasureThrong(const Bench& bench) {
+  constexpr double kKeepingUpMs = 1000;
+  Server source(kSeries, ServerOptions());
+  CreateLiveTable(source);
+  const Relay relay({.source = UrlOf(source.endpoint()),
+                     .toml = "max_connections = 20000\nmax_connections_per_address = 20000"});
+  const auto delays_of = [&](std::size_t readers) {
+    return LiveReaders(source, relay.endpoint(), readers)
+        .TimeCommits(bench.tiny ? 5 : 1000, std::chrono::milliseconds(10));
+  };
+  for (int repeat = 0; repeat < bench.repeats; ++repeat) {
+    const double alone = Percentile(delays_of(1), 0.99);
+    bench.results.Add({"throng", "10,000 live readers: commit to reader, p99", "ms",
+                       "one reader, plus 1 s", AtMost(1)},
+                      Percentile(delays_of(bench.tiny ? 20 : 10'000), 0.99), alone + kKeepingUpMs);
+  }
+}
+
 }  // namespace binrelay::bench

@@ -24,8 +24,8 @@ LiveReaders::LiveReaders(Server& source, const Endpoint& server, std::size_t cou
   TimeCommits(1);
 }
 
-std::vector<double> LiveReaders::TimeCommits(std::size_t commits) {
-  constexpr auto kInterval = std::chrono::milliseconds(1);
+std::vector<double> LiveReaders::TimeCommits(std::size_t commits,
+                                             std::chrono::milliseconds interval) {
   std::vector<std::atomic<Clock::time_point>> sent(commits);
   std::vector<double> delays;
   delays.reserve(commits * count_);
@@ -35,7 +35,7 @@ std::vector<double> LiveReaders::TimeCommits(std::size_t commits) {
   auto writing = std::async(std::launch::async, [&] {
     auto due = Clock::now();
     for (auto& time : sent) {
-      std::this_thread::sleep_until(due += kInterval);
+      std::this_thread::sleep_until(due += interval);
       time = Clock::now();
       InsertRow(writer_);
     }

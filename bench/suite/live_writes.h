@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <vector>
 
 #include "bench/suite/readers.h"
@@ -18,9 +19,10 @@ class LiveReaders {
   // Returns once all of them have had one commit, and so are known to be waiting.
   LiveReaders(Server& source, const Endpoint& server, std::size_t count);
 
-  // Commits 1,000 rows a second on the source, and waits until every reader has them all. Returns
-  // each delay in milliseconds, from the statement's being sent to its commit's arrival.
-  std::vector<double> TimeCommits(std::size_t commits);
+  // Commits a row on the source after each interval, and waits until every reader has them all.
+  // Returns each delay in milliseconds, from the statement's being sent to its commit's arrival.
+  std::vector<double> TimeCommits(
+      std::size_t commits, std::chrono::milliseconds interval = std::chrono::milliseconds(1));
 
  private:
   Client writer_;

@@ -1,9 +1,12 @@
 #include "bench/suite/meters.h"
 
+#include <sys/resource.h>
+
 #include <ctime>
 #include <filesystem>
 #include <stdexcept>
 #include <thread>
+#include <utility>
 
 #include "tests/harness/os/files.h"
 
@@ -13,6 +16,13 @@ namespace {
 double StatusMiB(pid_t process, const std::string& field) {
   const std::string status = harness::ReadFile("/proc/" + std::to_string(process) + "/status");
   return std::stod(status.substr(status.find(field) + field.size())) / 1024;
+}
+
+double CpuSecondsOfEndedChildren() {
+  rusage used{};
+  getrusage(RUSAGE_CHILDREN, &used);
+  return static_cast<double>(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+         static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6;
 }
 
 }  // namespace
@@ -37,6 +47,28 @@ double CpuSeconds(pid_t process) {
 
 double ResidentMiB(pid_t process) { return StatusMiB(process, "VmRSS:"); }
 double PeakResidentMiB(pid_t process) { return StatusMiB(process, "VmHWM:"); }
+
+ProgramCost CostOf(const harness::Command& command) {
+  const double cpu_before = CpuSecondsOfEndedChildren();
+  const auto start = Clock::now();
+  harness::Process process(command);
+  PollUntil(command.arguments.front() + " ends", [&] { return !process.IsRunning(); });
+  const double seconds = SecondsSince(start);
+  Require(process.Wait() == 0, command.arguments.front() + " succeeds: " + process.Err());
+  return {seconds, CpuSecondsOfEndedChildren() - cpu_before, process.Out()};
+}
+
+harness::Command Pipeline(const std::string& line, const harness::Arguments& arguments) {
+  return {harness::Concat({"bash", "-o", "pipefail", "-c", line, "bash"}, arguments)};
+}
+
+double CpuSecondsOnceIdle(pid_t process) {
+  for (double before = CpuSeconds(process);;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1200));
+    const double now = CpuSeconds(process);
+    if (now - std::exchange(before, now) < 0.02) return now;
+  }
+}
 
 double FolderBytes(const std::string& folder) {
   std::uintmax_t bytes = 0;

@@ -6,6 +6,8 @@
 #include <functional>
 #include <string>
 
+#include "tests/harness/os/process.h"
+
 namespace binrelay::bench {
 
 using Clock = std::chrono::steady_clock;
@@ -21,6 +23,20 @@ void PollUntil(const std::string& what, const std::function<bool()>& done);
 double CpuSeconds(pid_t process);
 double ResidentMiB(pid_t process);
 double PeakResidentMiB(pid_t process);
+
+struct ProgramCost {
+  double seconds = 0;
+  double cpu_seconds = 0;  // With that of its children.
+  std::string out;
+};
+
+// Runs a program, which must succeed.
+ProgramCost CostOf(const harness::Command& command);
+// A line for bash, in which the programs and their arguments are "$@".
+harness::Command Pipeline(const std::string& line, const harness::Arguments& arguments);
+
+// The relay's threads that index and count wake once a second. This waits until they have done.
+double CpuSecondsOnceIdle(pid_t process);
 
 // Of all files under it.
 double FolderBytes(const std::string& folder);

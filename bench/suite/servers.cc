@@ -8,10 +8,25 @@
 
 namespace binrelay::bench {
 
+// InnoDB's own log threads spin while they wait, which on few cores slows every commit.
 Arguments ServerOptions(const Arguments& more) {
-  return harness::Concat({"--innodb-buffer-pool-size=512M", "--innodb-redo-log-capacity=512M",
-                          "--max-connections=2000", "--binlog-expire-logs-seconds=0"},
+  return harness::Concat({"--innodb-log-writer-threads=OFF", "--innodb-buffer-pool-size=512M",
+                          "--innodb-redo-log-capacity=512M", "--max-connections=2000",
+                          "--binlog-expire-logs-seconds=0"},
                          more);
+}
+
+Arguments TargetOptions(bool syncs, const Arguments& more) {
+  return ServerOptions(
+      harness::Concat({fmt::format("--sync-binlog={}", syncs ? 1 : 0),
+                       fmt::format("--innodb-flush-log-at-trx-commit={}", syncs ? 1 : 2)},
+                      more));
+}
+
+void RequireContents(const Endpoint& target, const harness::Contents& contents) {
+  const auto is_data = [](const std::string& database) { return database != "binrelay"; };
+  Require(harness::ReadContents(target, is_data) == contents,
+          "the target ends with the source's rows");
 }
 
 std::unique_ptr<Server> ServerWith(const History& history) {
@@ -31,6 +46,18 @@ std::unique_ptr<Server> ServerWith(const History& history) {
   server->Start(
       {"--log-bin=" + stem, history.waypoints.empty() ? "--gtid-mode=OFF" : "--gtid-mode=ON"});
   return server;
+}
+
+void Sysbench(const Server& server, int table_size, const Arguments& step) {
+  const Arguments options = {"sysbench",
+                             "oltp_write_only",
+                             "--mysql-host=127.0.0.1",
+                             fmt::format("--mysql-port={}", server.port()),
+                             "--mysql-user=root",
+                             "--rand-type=uniform",
+                             "--tables=4",
+                             fmt::format("--table-size={}", table_size)};
+  harness::CheckedOutput(harness::RunCommand({harness::Concat(options, step)}));
 }
 
 pid_t ProcessOf(Server& server) {

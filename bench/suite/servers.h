@@ -4,6 +4,7 @@
 #include <string>
 
 #include "bench/suite/history.h"
+#include "tests/harness/mysql/contents.h"
 #include "tests/harness/mysql/replica.h"
 #include "tests/harness/relay.h"
 
@@ -22,12 +23,21 @@ inline constexpr harness::Series kSeries = harness::Series::kMySql84;
 // Room for the data and the readers, and no syncs unless `more` asks for them.
 Arguments ServerOptions(const Arguments& more = {});
 
+// The same, with `sync_binlog` and `innodb_flush_log_at_trx_commit` at 1 if it `syncs`.
+Arguments TargetOptions(bool syncs, const Arguments& more = {});
+
+// Ends the run unless the target has just those tables and rows, beside binrelay's own.
+void RequireContents(const Endpoint& target, const harness::Contents& contents);
+
 // A server whose binlogs are copies of the history's, and whose tables are empty.
 std::unique_ptr<Server> ServerWith(const History& history);
 
+// One step of oltp_write_only, on four tables in the database `sbtest`.
+void Sysbench(const Server& server, int table_size, const Arguments& step);
+
 pid_t ProcessOf(Server& server);
 
-// Without TLS, like every connection of the suite.
+// Without TLS, like every connection of the suite unless its row says otherwise.
 inline std::string UrlOf(const Endpoint& server) { return server.Url("ssl-mode=DISABLED"); }
 
 // A relay with default settings that has stored all of `source`.

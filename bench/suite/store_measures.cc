@@ -2,8 +2,6 @@
 
 #include <filesystem>
 
-#include <thread>
-#include <utility>
 #include "bench/suite/measures.h"
 #include "bench/suite/meters.h"
 #include "bench/suite/readers.h"
@@ -59,15 +57,6 @@ struct CpuCost {
   double fetch = 0;
   double serve = 0;
 };
-
-// The threads that index and count wake once a second, and their work belongs to the fetch.
-double CpuSecondsOnceIdle(pid_t process) {
-  for (double before = CpuSeconds(process);;) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1200));
-    const double now = CpuSeconds(process);
-    if (now - std::exchange(before, now) < 0.02) return now;
-  }
-}
 
 // A lone reader shares no decoded frame, so it bears the whole cost of decrypting. Both figures
 // leave out the start, which makes an RSA key in a time that varies.

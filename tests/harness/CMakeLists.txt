@@ -2,7 +2,7 @@ pkg_check_modules(mariadb REQUIRED IMPORTED_TARGET libmariadb)
 
 binrelay_library(binrelay_harness
   SOURCES
-    cutting_proxy.cc fixture.cc main.cc paths.cc programs.cc relay.cc
+    cutting_proxy.cc fixture.cc main.cc minio.cc paths.cc programs.cc relay.cc
     mysql/binlog_status.cc mysql/client.cc mysql/contents.cc mysql/data_folder.cc mysql/dump.cc
     mysql/replica.cc mysql/series.cc mysql/server.cc
     os/daemon.cc os/files.cc os/process.cc os/socket.cc os/wait.cc
@@ -11,6 +11,11 @@ binrelay_library(binrelay_harness
 # Only one file knows where the checkout is, so the others hit the compiler cache from any folder.
 set_property(SOURCE paths.cc PROPERTY COMPILE_DEFINITIONS
   BINRELAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINRELAY_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC 12 reports this falsely where texts of known length are joined.
+  set_source_files_properties(minio.cc PROPERTIES COMPILE_OPTIONS -Wno-array-bounds SKIP_PRECOMPILE_HEADERS ON)
+endif()
 
 # A test program on the harness, from the sources that follow its name.
 function(binrelay_harness_program name)

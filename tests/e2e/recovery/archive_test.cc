@@ -8,9 +8,9 @@
 #include "tests/e2e/operate/observing.h"
 #include "tests/e2e/recovery/archive_rig.h"
 #include "tests/e2e/recovery/faulty_proxy.h"
-#include "tests/e2e/recovery/minio.h"
 #include "tests/e2e/writes.h"
 #include "tests/harness/fixture.h"
+#include "tests/harness/minio.h"
 #include "tests/harness/mysql/dump.h"
 #include "tests/harness/os/wait.h"
 

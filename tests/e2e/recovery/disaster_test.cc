@@ -5,10 +5,10 @@
 #include <filesystem>
 
 #include "tests/e2e/recovery/archive_rig.h"
-#include "tests/e2e/recovery/minio.h"
 #include "tests/e2e/recovery/recovery_rig.h"
 #include "tests/e2e/writes.h"
 #include "tests/harness/fixture.h"
+#include "tests/harness/minio.h"
 
 namespace binrelay::harness {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "bucket/s3_bucket.h"
 #include "tests/e2e/recovery/faulty_proxy.h"
-#include "tests/e2e/recovery/minio.h"
+#include "tests/harness/minio.h"
 
 namespace binrelay::harness {
 

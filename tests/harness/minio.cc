@@ -1,4 +1,4 @@
-#include "tests/e2e/recovery/minio.h"
+#include "tests/harness/minio.h"
 
 #include <csignal>
 #include <filesystem>
