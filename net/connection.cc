@@ -150,8 +150,8 @@ void Connection::Send(Bytes command) {
 bool IsLoginRefusal(const Status& error) {
   // clang-format off
   constexpr auto kRefusals = std::to_array<std::uint16_t>({
-      1044, 1045, 1130, 1698,  // The password is wrong, or no account matches.
-      1862, 3118, 3955, 4151,  // The password has expired, or the account is locked.
+      1044, 1045, 1130, 1698,        // The password is wrong, or no account matches.
+      1862, 3118, 3955, 4150, 4151,  // The password has expired, or the account is locked.
   });
   // clang-format on
   return std::ranges::count(kRefusals, error.server_errno()) > 0;

@@ -7,6 +7,7 @@ namespace {
 
 constexpr Duration kGoneTime = std::chrono::hours(1);
 constexpr std::size_t kMostGone = 100;
+constexpr std::size_t kLongestKeptText = 512;
 
 }  // namespace
 
@@ -29,13 +30,17 @@ Clients::Entry::~Entry() {
   clients_.entries_.erase(id_);
 }
 
-void Clients::Entry::NoteDeparture(WallTime now, std::string reason) {
+void Clients::Entry::NoteDeparture(WallTime now, const std::string& reason) {
   const std::lock_guard lock(clients_.mutex_);
   if (info_.server_id == 0) return;
   std::deque<GoneReplica>& gone = clients_.gone_;
   std::erase_if(gone, [this](const GoneReplica& each) { return each.client.IsSameReplica(info_); });
   if (gone.size() == kMostGone) gone.pop_front();
-  gone.push_back({info_, now, std::move(reason)});
+  // A client chooses these texts, and can make them megabytes long.
+  ClientInfo client = info_;
+  client.database = std::string();
+  client.uuid = client.uuid.substr(0, kLongestKeptText);
+  gone.push_back({client, now, reason.substr(0, kLongestKeptText)});
 }
 
 std::vector<GoneReplica> Clients::Gone(WallTime now) const {

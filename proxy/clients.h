@@ -71,7 +71,7 @@ class Clients {
       change(info_);
     }
     // Its dump has ended. A reader without a server id is no replica, and is not remembered.
-    void NoteDeparture(WallTime now, std::string reason);
+    void NoteDeparture(WallTime now, const std::string& reason);
 
    private:
     friend class Clients;

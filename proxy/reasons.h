@@ -21,6 +21,10 @@ inline constexpr Status::Reason kGtidModeChanged = RetryReason("gtid_mode_change
 inline constexpr Status::Reason kSourceRefusedLogin{kSourceRefused.name, Status::Code::kIo,
                                                     Status::Action::kStop};
 
+inline bool IsRefusedLogin(const Status& error) {
+  return error.Is(kSourceRefusedLogin) && error.action() == kSourceRefusedLogin.action;
+}
+
 // In each of these, the source does not continue the stored history.
 inline constexpr Status::Reason kSourceDiverged = StopReason("source_diverged");
 inline constexpr Status::Reason kSourceLacksTransactions = StopReason("source_lacks_transactions");

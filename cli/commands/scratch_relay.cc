@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "proxy/reasons.h"
 #include "relaystore/retention/sweep.h"
 
 namespace binrelay {
@@ -71,7 +72,10 @@ Status ScratchRelay::RunUntil(const std::function<bool()>& done) {
     }
     const bool gives_up =
         (!follow_ || given_ == nullptr) && loop_->Now() - failing_since > kPatience;
-    if (link->state == Link::State::kStopped || gives_up) error = link->error;
+    // An account may be locked for a moment.
+    const bool has_stopped =
+        link->state == Link::State::kStopped && (given_ == nullptr || !IsRefusedLogin(link->error));
+    if (has_stopped || gives_up) error = link->error;
     return error.ok() && !done();
   });
   return error;

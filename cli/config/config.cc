@@ -179,6 +179,7 @@ Status ReadKeys(const ConfigArguments& arguments, Config& config) {
   for (const ConfigArguments::Flag& flag : arguments.flags) {
     TRY(ApplyFlag(flag, only, config).In(flag.name));
   }
+  FindPasswordVariables(arguments.variables, config);
   NameGivenTables(config);
   config.other_sources = std::erase_if(config.sources, [&](const SourceConfig& source) {
     return only && source.relay.name != arguments.only;

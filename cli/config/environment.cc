@@ -118,11 +118,14 @@ Status ApplyVariables(const ConfigVariables& variables, Config& config) {
     TRY(ApplyVariable(found[i], config).In(found[i].name));
   }
   for (const KeyVariable& each : found) TRY(CheckIsUnambiguous(each, config).In(each.name));
+  return Status::Ok();
+}
+
+void FindPasswordVariables(const ConfigVariables& variables, Config& config) {
   for (std::size_t i = 0; i < config.sources.size(); ++i) {
     const std::string own = fmt::format("{}SOURCE_{}_PASSWORD", kVariablePrefix, i + 1);
     if (variables.contains(own)) config.sources[i].password_variable = own;
   }
-  return Status::Ok();
 }
 
 std::vector<std::string> FindMisspeltVariables(const ConfigVariables& variables) {

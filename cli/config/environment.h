@@ -24,6 +24,9 @@ std::string VariableOf(const ConfigKey& key);
 // error names its variable.
 Status ApplyVariables(const ConfigVariables& variables, Config& config);
 
+// Notes which sources have a password variable of their own. Call it once all sources are known.
+void FindPasswordVariables(const ConfigVariables& variables, Config& config);
+
 // A warning for each variable that names no key, but nearly does.
 std::vector<std::string> FindMisspeltVariables(const ConfigVariables& variables);
 

@@ -33,6 +33,16 @@ bool HasTable(const SettingValues& values, const std::string& table) {
   return values.contains(table + ".password");
 }
 
+bool CanBeReadAgain(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored);
+}
+
+// A pipe is empty the second time, which is no change.
+std::string UnlessPiped(const Password& password, const std::string& file) {
+  return file.empty() || CanBeReadAgain(file) ? password.text() : "";
+}
+
 std::string Describe(const std::string& key, const SettingValue& from, const SettingValue& to) {
   if (from.text == to.text) {
     return to.text.empty() ? key + " has changed"
@@ -79,7 +89,11 @@ class ReloadPlanner {
     // It may be another account's password, or be meant for another server.
     if (ValueIn(running_, table + ".url") != ValueIn(wanted_, table + ".url"))
       return ", together with the URL";
-    // So reads a pipe the second time, and a file that is just being rewritten.
+    // Variables go by a source's number, which changes when one above it comes or goes.
+    const std::string variable = table + ".password_variable";
+    if (ValueIn(running_, variable) != ValueIn(wanted_, variable))
+      return ", together with " + variable;
+    // The file may be in the middle of being rewritten.
     const std::string file = ValueIn(wanted_, table + ".password_file").text;
     if (!file.empty() && ValueIn(wanted_, table + ".password").secret.empty())
       return fmt::format(", but {} is empty", file);
@@ -109,18 +123,22 @@ void PostponeSourcesIfNeeded(std::vector<SettingChange>& changes) {
 SettingValues ValuesOf(const Config& config, FileSystem& fs) {
   SettingValues values;
   for (const auto& [key, text] : config.given) values[key].text = text;
-  for (const SourceConfig& source : config.sources)
-    values["source." + source.relay.name + ".password"].secret =
-        source.relay.source.password.text();
+  for (const SourceConfig& source : config.sources) {
+    const std::string table = "source." + source.relay.name;
+    values[table + ".password"].secret =
+        UnlessPiped(source.relay.source.password, source.password_file);
+    if (!source.password_variable.empty())
+      values[table + ".password_variable"].text = source.password_variable;
+  }
   for (const AccountConfig& account : config.accounts)
     values["account." + account.user + ".password"].secret =
         account.password.value_or(account.password_hash);
-  if (config.target)
-    values["target.password"].secret = config.target->options.endpoint.password.text();
+  if (const std::optional<TargetConfig>& target = config.target)
+    values["target.password"].secret =
+        UnlessPiped(target->options.endpoint.password, target->password_file);
   for (const char* key : kKeysOfFiles) {
-    std::error_code ignored;
     const std::string path = ValueIn(values, key).text;
-    if (!std::filesystem::is_regular_file(path, ignored)) continue;
+    if (!CanBeReadAgain(path)) continue;
     if (const Result<std::string> content = ReadFile(fs, path); content.ok())
       values[key].secret = *content;
   }

@@ -62,7 +62,7 @@ Result<std::string> Service::Reload() {
   }
   for (const std::string& failure : failures) log.Error(failure);
   log.Info(lines.emplace_back(Summarize(*changes)));
-  if (!failures.empty()) return Status::Io(Join(failures, "; ") + "; " + lines.back());
+  if (!failures.empty()) return Status::Io(Join(failures, "; ") + "; " + Join(lines, "; "));
   return Join(lines, "\n");
 }
 

@@ -15,6 +15,8 @@ namespace {
 
 constexpr Duration kFirstBackoff = std::chrono::milliseconds(50);
 constexpr Duration kLongestBackoff = std::chrono::seconds(1);
+// Servers lock an account, or block a host, after many failed logins.
+constexpr Duration kLongestLoginBackoff = std::chrono::seconds(30);
 
 // Servers give every refusal of a dump the same number, so only the text tells them apart.
 bool IsRefusal(const Status& error, std::string_view text) {
@@ -86,6 +88,7 @@ void Follower::OnCommit() {
 Task<Status> Follower::Run() {
   Scheduler& scheduler = context_.runtime.scheduler;
   while (true) {
+    const std::string password = context_.info.source.password.text();
     Status error = co_await Attempt();
     // What a peer adds can change the outcome, as when the source has purged it.
     if (!proven_ && reporter_.link().state != Link::State::kFollowing) {
@@ -94,11 +97,12 @@ Task<Status> Follower::Run() {
     }
     Report(error);
     blocked_ = IsBlock(error);
-    const Instant retry = scheduler.Now() + Backoff();
+    const Instant retry =
+        scheduler.Now() + Backoff(IsRefusedLogin(error) ? kLongestLoginBackoff : kLongestBackoff);
     ++failures_;
     do {
-      co_await wake_.Wait(retry);
-    } while (scheduler.Now() < retry);
+      co_await wake_.Wait(std::min(retry, scheduler.Now() + kLongestBackoff));
+    } while (scheduler.Now() < retry && context_.info.source.password.text() == password);
   }
 }
 
@@ -235,10 +239,10 @@ void Follower::Report(const Status& error) {
         error.In("the source does not continue the stored history")
             .Then("Nothing stored has changed. Point the relay at the right server, or accept this "
                   "one with binrelay accept-history --start earliest"));
-  } else if (error.Is(kSourceRefusedLogin) && error.action() == Status::Action::kStop) {
+  } else if (IsRefusedLogin(error)) {
     reporter_.Failed(Link::State::kStopped,
-                     error.Then("Correct the account on the source, or correct the relay's "
-                                "password and run binrelay reload"));
+                     error.Then("Correct the account on the source, or the password. A running "
+                                "binrelay serve takes a new password at binrelay reload"));
   } else if (IsGtidModeRefusal(error)) {
     reporter_.Failed(Link::State::kConnecting, Status(kGtidModeChanged, error.ToString()));
   } else {
@@ -247,9 +251,9 @@ void Follower::Report(const Status& error) {
   }
 }
 
-Duration Follower::Backoff() const {
+Duration Follower::Backoff(Duration longest) const {
   if (failures_ == 0) return Duration(0);
-  return std::min(kLongestBackoff, kFirstBackoff * (1 << std::min(failures_ - 1, 10U)));
+  return std::min(longest, kFirstBackoff * (1 << std::min(failures_ - 1, 10U)));
 }
 
 }  // namespace binrelay

@@ -31,7 +31,7 @@ class Follower {
   Task<Status> FetchAs(Fetch::Mode mode, Member& member, const Plan& plan);
   Planner PlannerFor(Member& member) const;
   void Report(const Status& error);
-  Duration Backoff() const;
+  Duration Backoff(Duration longest) const;
 
   FollowContext context_;
   LinkReporter reporter_;

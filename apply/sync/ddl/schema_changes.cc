@@ -5,6 +5,7 @@
 #include "apply/dialect/fingerprint.h"
 #include "apply/schema/print.h"
 #include "apply/schema/respell.h"
+#include "apply/server/own_table.h"
 #include "apply/stream/rows_as_statement.h"
 #include "apply/sync/merge/table_changes.h"
 #include "apply/sync/merge/view_changes.h"
@@ -77,7 +78,28 @@ SchemaChanges::SchemaChanges(Target& target, Checkpoint& checkpoint, Migration& 
 Status SchemaChanges::Open() {
   TRY(store_.Open());
   TRY(lock_.LockShared());
-  return rules_.rearrange() ? directory_.Open() : Status::Ok();
+  if (!rules_.rearrange()) {
+    TRY_ASSIGN(const bool is_shared, SharesTableWithOtherSource());
+    if (!is_shared) return Status::Ok();
+    ++rules_.sources;
+    source_.SetDirectory(&directory_);
+  }
+  return directory_.Open();
+}
+
+// A source that has left the configuration still has its rows in the merged tables, and a DROP or a
+// TRUNCATE of this source's shard must not take them along.
+Result<bool> SchemaChanges::SharesTableWithOtherSource() {
+  const Result<std::map<TableName, MergedTable>> tables = directory_.store().LoadAll();
+  if (IsMissing(tables.status())) return false;
+  TRY(tables.status());
+  return std::ranges::any_of(*tables, [this](const auto& merged) {
+    const ShardName own = directory_.NameOf(merged.first);
+    const auto is_other = [&own](const auto& shard) { return shard.first.source != own.source; };
+    const auto& shards = merged.second.shards;
+    return (shards.contains(own) || catalogue().Find(merged.first) != nullptr) &&
+           std::ranges::any_of(shards, is_other);
+  });
 }
 
 Result<Statement> SchemaChanges::Understand(const Statement& statement) const {

@@ -69,6 +69,7 @@ class SchemaChanges {
   Result<std::shared_ptr<const TableMap>> Place(const std::shared_ptr<const TableMap>& layout);
 
  private:
+  Result<bool> SharesTableWithOtherSource();
   bool HasBegun(const TransactionProgress& progress) const;
   Result<Ddl> Prepare(const Statement& statement, const TransactionProgress& progress);
   Result<Omission> Run(const Ddl& ddl, TransactionProgress& progress,

@@ -28,6 +28,8 @@ class SourceSchema {
         endpoint_(std::move(endpoint)),
         log_(std::move(log)) {}
 
+  void SetDirectory(ShardDirectory* directory) { directory_ = directory; }
+
   // What the statement needs and the model lacks, as a change that adds it. Unless `reads_tables`,
   // the target's tables are not looked at: the statement may have changed them already.
   Result<schema::SchemaChange> FindMissing(const Statement& statement, bool reads_tables);

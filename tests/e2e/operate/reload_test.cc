@@ -212,6 +212,26 @@ TEST_F(ReloadTest, SourcesComeAndGoWhileAnotherIsServed) {
   EXPECT_EQ(steady.NextGtidEvent().start_position(), place.position);
 }
 
+TEST_F(ReloadTest, ASourceKeepsItsPasswordWhenItsNumberChanges) {
+  const Port port;
+  const std::string url = Endpoint{.port = source().port(), .password = ""}.Url();
+  Relay relay({.source = url,
+               .source_toml = fmt::format("[[source]]\nname = 'second'\nurl = '{}'\nlisten = '{}'",
+                                          url, port.address()),
+               .environment = {"BINRELAY_SOURCE_1_PASSWORD=first",
+                               std::string("BINRELAY_SOURCE_2_PASSWORD=") + kReplicationPassword}});
+  ReplaceInConfig(relay,
+                  fmt::format("[[source]]\nname = 'default'\nurl = '{}'\nlisten = '127.0.0.1:{}'",
+                              url, relay.port()),
+                  "");
+  EXPECT_THAT(Reload(relay),
+              AllOf(HasSubstr("in effect: source.default has been removed"),
+                    HasSubstr("needs a restart: source.second.password has changed")));
+  relay.WaitUntilCaughtUp(source());
+  EXPECT_EQ(LoginError({.port = port.number()}), 0U);
+  EXPECT_EQ(LoginError({.port = port.number(), .password = "first"}), 1045U);
+}
+
 TEST_F(ReloadTest, ANewShardJoinsTheMigrationButNotUnderOldRoutes) {
   SKIP_ON_TIDB("its sources have names of their own");
   Server second;
