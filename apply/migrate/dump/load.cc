@@ -104,8 +104,8 @@ class Loader {
     if (!whole || whole->dump != dump_.digest) {
       return Status(kOtherImport,
                     fmt::format("the target has a checkpoint named '{}' that does not come from "
-                                "this dump. Give another "
-                                "--name, or empty the target and drop its database binrelay",
+                                "this dump. Give another --name, or empty the target and drop its "
+                                "database binrelay, which holds the checkpoints of all sources",
                                 options_.applier.name));
     }
     TRY(schema_.Open());
