@@ -68,11 +68,12 @@ std::optional<std::uint64_t> ParseUnsigned(std::string_view text) {
 }
 
 std::string ToHex(std::string_view bytes) {
-  std::string hex;
+  std::string hex(2 * bytes.size(), '\0');
+  char* digit = hex.data();
   for (const char c : bytes) {
     const auto byte = static_cast<unsigned char>(c);
-    hex += kHexDigits[byte >> 4];
-    hex += kHexDigits[byte & 15];
+    *digit++ = kHexDigits[byte >> 4];
+    *digit++ = kHexDigits[byte & 15];
   }
   return hex;
 }

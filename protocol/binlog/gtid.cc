@@ -79,8 +79,10 @@ std::string Gtid::ToString() const {
   if (origin.flavor == Flavor::kMariaDb) {
     return fmt::format("{}-{}-{}", origin.domain, origin.server_id, number);
   }
-  const char* const separator = origin.tag.empty() ? "" : ":";
-  return fmt::format("{}{}{}:{}", origin.uuid.ToString(), separator, origin.tag, number);
+  std::string text = origin.uuid.ToString();
+  if (!origin.tag.empty()) text.append(":").append(origin.tag);
+  text.append(":").append(std::to_string(number));
+  return text;
 }
 
 }  // namespace binrelay

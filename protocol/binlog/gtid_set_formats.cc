@@ -96,7 +96,8 @@ std::string GtidSet::ToString() const {
     uuid = &origin.uuid;
     if (!origin.tag.empty()) text.append(":").append(origin.tag);
     for (const auto [first, last] : numbers.runs()) {
-      text += first == last ? fmt::format(":{}", first) : fmt::format(":{}-{}", first, last);
+      text.append(":").append(std::to_string(first));
+      if (first != last) text.append("-").append(std::to_string(last));
     }
   }
   for (const Gtid& gtid : Latest()) text.append(text.empty() ? "" : ",").append(gtid.ToString());

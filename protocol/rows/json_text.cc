@@ -9,15 +9,40 @@ namespace {
 
 using Kind = JsonValue::Kind;
 
+bool NeedsEscape(char c) { return static_cast<unsigned char>(c) < ' ' || c == '"' || c == '\\'; }
+
+// Whether any of eight bytes does. Subtracting sets the top bit of a byte that was smaller.
+bool AnyNeedsEscape(std::uint64_t bytes) {
+  constexpr std::uint64_t kEach = 0x0101'0101'0101'0101;
+  const auto is_below = [](std::uint64_t word, std::uint64_t limit) {
+    return (word - kEach * limit) & ~word;
+  };
+  return ((is_below(bytes, ' ') | is_below(bytes ^ kEach * '"', 1) |
+           is_below(bytes ^ kEach * '\\', 1)) &
+          kEach * 0x80) != 0;
+}
+
+std::size_t BytesBeforeEscape(Bytes text) {
+  constexpr std::size_t kWord = sizeof(std::uint64_t);
+  std::size_t count = 0;
+  while (text.size() - count >= kWord && !AnyNeedsEscape(Load<std::uint64_t>(&text[count])))
+    count += kWord;
+  while (count < text.size() && !NeedsEscape(text[count])) ++count;
+  return count;
+}
+
 void AppendString(Bytes text, std::string& out) {
   out += '"';
-  for (const char c : text) {
-    if (static_cast<unsigned char>(c) < ' ') {
+  while (true) {
+    const std::size_t plain = BytesBeforeEscape(text);
+    out += text.substr(0, plain);
+    if (plain == text.size()) break;
+    if (const char c = text[plain]; c == '"' || c == '\\') {
+      (out += '\\') += c;
+    } else {
       out += fmt::format("\\u{:04x}", static_cast<int>(c));
-      continue;
     }
-    if (c == '"' || c == '\\') out += '\\';
-    out += c;
+    text.remove_prefix(plain + 1);
   }
   out += '"';
 }

@@ -1,5 +1,7 @@
 // Row events, JSON and statements that no real server would log, or only with much coaxing.
 
+#include <fmt/core.h>
+
 #include "apply/dialect/plan/as_written.h"
 #include "protocol/rows/inflate.h"
 #include "protocol/rows/json.h"
@@ -91,6 +93,22 @@ TEST(JsonTest, RefusesTruncationsCyclesAndUnknownTags) {
 
 Statement Parsed(const char* sql) {
   return Must(Statement::Parse({.sql = sql, .database = "d"}, Flavor::kMariaDb));
+}
+
+TEST(JsonTextTest, EveryByteIsEscapedAsItMustBeWhereverItStands) {
+  for (int code = 0; code < 256; ++code) {
+    const std::string byte(1, static_cast<char>(code));
+    const std::string escaped = code < 0x20                    ? fmt::format("\\u{:04x}", code)
+                                : byte == "\"" || byte == "\\" ? "\\" + byte
+                                                               : byte;
+    for (std::size_t at = 0; at < 20; ++at) {
+      const std::string before(at, 'a'), after(19 - at, '\xe9');
+      const std::string text = before + byte + after;
+      std::string json;
+      AppendJsonText({.kind = JsonValue::Kind::kString, .bytes = text}, json);
+      ASSERT_EQ(json, '"' + before + escaped + after + '"');
+    }
+  }
 }
 
 TEST(StatementTest, GivesTheKindAndTheObjects) {
