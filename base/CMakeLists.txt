@@ -9,6 +9,7 @@ binrelay_library(binrelay_base
     repeats.cc
     scheduler.cc
     status.cc
+    temporary_file.cc
     text.cc
     thread_name.cc
     time.cc

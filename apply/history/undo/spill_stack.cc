@@ -1,26 +1,11 @@
 #include "apply/history/undo/spill_stack.h"
 
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdlib>
 #include <utility>
 
 namespace binrelay {
 namespace {
 
 constexpr std::size_t kSizeBytes = sizeof(std::uint64_t);
-
-std::string TemporaryFolder() {
-  const char* const folder = std::getenv("TMPDIR");
-  return folder != nullptr && *folder != '\0' ? folder : "/tmp";
-}
-
-Status FileError(std::string_view action) {
-  const int error = errno;
-  return Status::FromErrno(error, std::string(action) + " a temporary file in " + TemporaryFolder())
-      .Then("Set TMPDIR to a folder with enough free space");
-}
 
 }  // namespace
 
@@ -40,27 +25,17 @@ Result<std::optional<std::string>> SpillStack::Pop() {
   return record;
 }
 
-Status SpillStack::OpenFile() {
-  std::string path = TemporaryFolder() + "/binrelay-undo-XXXXXX";
-  const int descriptor = mkstemp(path.data());
-  if (descriptor < 0) return FileError("creating");
-  unlink(path.c_str());
-  file_.reset(fdopen(descriptor, "w+"));
-  if (file_) return Status::Ok();
-  const Status error = FileError("opening");
-  close(descriptor);
-  return error;
-}
-
 Status SpillStack::WriteBlock() {
-  if (!file_) TRY(OpenFile());
+  if (!file_) {
+    TRY_ASSIGN(file_, OpenTemporaryFile("undo"));
+  }
   std::string block = std::exchange(top_, {});
   if (cipher_.encrypts()) block = cipher_.Encrypt(block, std::to_string(file_end_));
   ByteWriter(block).U64(block.size());
   if (fseeko(file_.get(), static_cast<off_t>(file_end_), SEEK_SET) != 0 ||
       std::fwrite(block.data(), block.size(), 1, file_.get()) != 1 ||
       std::fflush(file_.get()) != 0) {
-    return FileError("writing");
+    return TemporaryFileError("writing");
   }
   file_end_ += block.size();
   return Status::Ok();
@@ -80,7 +55,7 @@ Result<std::string> SpillStack::TakeFromFile(std::uint64_t bytes) {
   std::string taken(bytes, '\0');
   if (fseeko(file_.get(), static_cast<off_t>(file_end_), SEEK_SET) != 0 ||
       std::fread(taken.data(), bytes, 1, file_.get()) != 1) {
-    return FileError("reading");
+    return TemporaryFileError("reading");
   }
   return taken;
 }

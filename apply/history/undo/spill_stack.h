@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "base/c_handle.h"
+#include "base/temporary_file.h"
 #include "relaystore/keys/cipher.h"
 
 namespace binrelay {
@@ -24,7 +24,6 @@ class SpillStack {
   Result<std::optional<std::string>> Pop();
 
  private:
-  Status OpenFile();
   Status WriteBlock();
   Status ReadBlock();
   Result<std::string> TakeFromFile(std::uint64_t bytes);
@@ -33,7 +32,7 @@ class SpillStack {
   std::size_t block_bytes_;
   // Each record here, and each block in the file, is followed by its size.
   std::string top_;
-  CHandle<std::FILE, std::fclose> file_;
+  TemporaryFile file_{nullptr, std::fclose};
   std::uint64_t file_end_ = 0;
 };
 

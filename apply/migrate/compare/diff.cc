@@ -276,6 +276,9 @@ std::uint64_t EstimatedRowsOf(const std::vector<Sides::Shard>& shards) {
 }  // namespace
 
 Result<DiffSummary> Diff(Sides& sides, const DiffOutput& output) {
+  // The session waits while checksums are sorted, and for whoever reads the output.
+  TRY(sides.target().control().Execute(
+      "SET SESSION wait_timeout = 86400, net_write_timeout = 3600"));
   DiffSummary summary;
   std::uint64_t ahead = 0;  // In the tables that are yet to be begun.
   for (const auto& [name, shards] : sides.tables()) ahead += EstimatedRowsOf(shards);

@@ -1,17 +1,12 @@
 #include "apply/migrate/compare/row_tally.h"
 
 #include <algorithm>
-#include <cerrno>
 
 namespace binrelay {
 namespace {
 
 // Well below the usual limit on open files. Beyond it, the parts grow.
 constexpr std::uint64_t kMostTallyFiles = 256;
-
-Status TallyFileError(const std::string& verb) {
-  return Status::FromErrno(errno, verb + " a temporary file for the rows' checksums");
-}
 
 }  // namespace
 
@@ -25,9 +20,11 @@ Status RowTally::Add(const RowFingerprint& row, Side side) {
     return Status::Ok();
   }
   Part& part = parts_[row.whole.front() % parts_.size()];
-  if (!part.file) part.file.reset(std::tmpfile());
-  if (!part.file) return TallyFileError("creating");
-  if (std::fwrite(&entry, sizeof entry, 1, part.file.get()) != 1) return TallyFileError("writing");
+  if (!part.file) {
+    TRY_ASSIGN(part.file, OpenTemporaryFile("diff"));
+  }
+  if (std::fwrite(&entry, sizeof entry, 1, part.file.get()) != 1)
+    return TemporaryFileError("writing");
   ++part.entries;
   return Status::Ok();
 }
@@ -43,10 +40,10 @@ Status RowTally::ForEachUnequal(const std::function<Status(const RowFingerprint&
 }
 
 Status RowTally::Load(Part part) {
-  if (std::fseek(part.file.get(), 0, SEEK_SET) != 0) return TallyFileError("writing");
+  if (std::fseek(part.file.get(), 0, SEEK_SET) != 0) return TemporaryFileError("writing");
   entries_.resize(part.entries);
   if (std::fread(entries_.data(), sizeof(Entry), part.entries, part.file.get()) != part.entries)
-    return TallyFileError("reading");
+    return TemporaryFileError("reading");
   return Status::Ok();
 }
 

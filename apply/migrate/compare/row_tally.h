@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "base/status.h"
+#include "base/temporary_file.h"
 
 namespace binrelay {
 
@@ -38,7 +38,7 @@ class RowTally {
     Side side = Side::kSource;
   };
   struct Part {
-    std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{nullptr, std::fclose};
+    TemporaryFile file{nullptr, std::fclose};
     std::size_t entries = 0;
   };
 

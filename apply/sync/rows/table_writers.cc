@@ -72,13 +72,16 @@ Result<std::unique_ptr<TableWriter>> TableWriters::MakeWriter(const Layout& sour
 }
 
 // TiDB may evaluate a condition on several threads. In a partitioned table, a lone statement scans
-// only its row's partition.
+// only its row's partition. A replica of the target would run a logged scan without its check.
 Status TableWriters::OfferSingleScan(TableWriter& writer) {
   if (target_.dialect().ddl_traits().is_tidb || !writer.suits_single_scan()) return Status::Ok();
+  const ServerFacts& facts = target_.facts();
+  if (facts.Get("log_bin") == "ON" && facts.Get("binlog_format") == "STATEMENT")
+    return Status::Ok();
   TRY_ASSIGN(const std::string definition, DefinitionOf(target_.control(), writer.name()));
   if (Contains(definition, "PARTITION BY")) return Status::Ok();
   constexpr std::uint64_t kLargestPacket = std::uint64_t{4} << 20;
-  const auto packet = ParseUnsigned(target_.facts().Get("max_allowed_packet"));
+  const auto packet = ParseUnsigned(facts.Get("max_allowed_packet"));
   writer.UseSingleScan(std::min(packet.value_or(kLargestPacket), kLargestPacket) / 2);
   return Status::Ok();
 }

@@ -218,6 +218,20 @@ TEST_F(SingleScanTest, AShardLeavesTheCopiesOfAnotherAlone) {
   EXPECT_TRUE(migration().NeverFellBack());
 }
 
+TEST_F(SingleScanTest, ATargetThatLogsStatementsGetsOneForEachRow) {
+  USE_PAIR(Series::kMySql84, Series::kMySql84);
+  migration().Stop();
+  target().Execute("SET GLOBAL binlog_format = STATEMENT");
+  migration().Start();
+  CreateNumbers("n", 2);
+  const std::uint64_t before = CountOnTarget("Com_update");
+  OnSource({"UPDATE t SET b = 1"});
+  migration().WaitUntilApplied();
+  EXPECT_GE(CountOnTarget("Com_update") - before, 100U);
+  target().Execute("SET GLOBAL binlog_format = ROW");
+  ExpectReproduced();
+}
+
 // One scan would read all 10,000 rows.
 TEST_F(SingleScanTest, AnIndexOrAPartitionStillFindsItsRows) {
   USE_PAIR(Series::kMySql84, Series::kMySql84);
