@@ -71,8 +71,8 @@ Result<std::string> QueryOfLoad(const Event& event) {
 Status ChangeHandler::OnRowsAsStatement(const Statement& statement) {
   const std::string advice =
       IsOfTableChecksum(statement)
-          ? "The statement comes from pt-table-checksum, which logs statements regardless of "
-            "binlog_format. Exclude its table with --exclude " +
+          ? "The statement comes from pt-table-checksum, which logs statements whatever the "
+            "server is set to. Exclude its table with --exclude " +
                 statement.objects.front().name.ToString()
           : std::string(kUseRowFormat);
   return Status(kLoggedAsStatement,

@@ -61,6 +61,7 @@ TEST(ConfigEnvironmentTest, NumbersChooseTablesAndCommasMakeLists) {
     variables["BINRELAY_ROUTE_" + std::to_string(i) + "_FROM"] = "s" + std::to_string(i) + ".*";
   const Status applied = ApplyVariables(variables, config);
   ASSERT_TRUE(applied.ok()) << applied.ToString();
+  FindPasswordVariables(variables, config);
   EXPECT_EQ(config.sources.at(0).relay.name, "eu");
   EXPECT_EQ(config.sources.at(0).relay.follow.failover,
             (std::vector<Address>{{"a", 3306}, {"::1", 7}}));

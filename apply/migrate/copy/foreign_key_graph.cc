@@ -1,6 +1,7 @@
 #include "apply/migrate/copy/foreign_key_graph.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "apply/schema/names.h"
 
@@ -122,7 +123,8 @@ std::vector<TableName> ForeignKeyGraph::ParentsFirst(const std::set<TableName>& 
     for (const TableName& table : cycle) depths[table] = depth;
   }
   std::vector<TableName> ordered(tables.begin(), tables.end());
-  std::ranges::stable_sort(ordered, {}, [&](const TableName& table) { return depths.at(table); });
+  std::ranges::sort(ordered, {},
+                    [&](const TableName& table) { return std::tie(depths.at(table), table); });
   return ordered;
 }
 

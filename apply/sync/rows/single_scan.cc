@@ -48,7 +48,7 @@ std::vector<NetChange> NetChangesOf(std::span<const Write* const> writes) {
     }
     if (!change.after.empty()) ending_in[change.after].push_back(index);
   }
-  std::ranges::stable_sort(changes, {}, [](const NetChange& change) {
+  std::ranges::sort(changes, {}, [](const NetChange& change) {
     return std::tie(change.first->hash, change.first->before);
   });
   return changes;

@@ -1,6 +1,7 @@
 // Real CDC clients print through the relay what they print from the primary, and go on after a
 // restart of the relay.
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -46,7 +47,10 @@ class StreamingTest : public SharedSeriesTest<RelayedPrimary> {
     shop.AddColumn(primary);
     primary.Rotate();
     shop.Churn(primary, "up");
+    const BinlogStatus before_stop = primary.Status();
     write_and_wait("#stop");
+    if (habits.exits_when_disconnected)
+      relayed.WaitUntil("saves its place", [&] { return HasSaved(relayed, before_stop); });
 
     relay.Stop();
     if (habits.exits_when_disconnected) relayed.WaitForExit();
@@ -64,6 +68,14 @@ class StreamingTest : public SharedSeriesTest<RelayedPrimary> {
   }
 
  private:
+  // Maxwell saves once a second, and may exit before its last try. It would then repeat more.
+  static bool HasSaved(const CdcClient& maxwell, const BinlogStatus& place) {
+    return world().primary.sql().Value(fmt::format("SELECT COUNT(*) FROM maxwell{}.positions WHERE "
+                                                   "binlog_file = '{}' AND binlog_position >= {}",
+                                                   maxwell.server_id(), place.file,
+                                                   place.position)) == "1";
+  }
+
   static bool IsReading(const std::string& user) {
     return std::ranges::any_of(
         world().primary.sql().Query("SHOW PROCESSLIST"), [&](const Client::Row& row) {

@@ -58,13 +58,14 @@ TEST_F(MistakesTest, WhatPreventsAStartIsOneLine) {
 
 TEST_F(MistakesTest, ASourceThatKeepsFailingIsOneLine) {
   const Port nowhere;
-  for (const auto& [endpoint, cause] :
-       {std::pair(Endpoint{nowhere.number()}, "connection refused"),
-        std::pair(Endpoint{.port = source().port(), .password = "not-it"}, "Access denied")}) {
+  for (const auto& [endpoint, level, cause] :
+       {std::tuple(Endpoint{nowhere.number()}, "warning", "connection refused"),
+        std::tuple(Endpoint{.port = source().port(), .password = "not-it"},
+                   "error:", "Access denied")}) {
     const Relay relay(endpoint);
     WaitUntil("it has tried five times",
               [&] { return Metric(relay, "errors_total", R"(,part="source")") >= 5; });
-    EXPECT_THAT(LinesWith(relay.Log(), "warning"), ElementsAre(HasSubstr(cause)));
+    EXPECT_THAT(LinesWith(relay.Log(), level), ElementsAre(HasSubstr(cause)));
   }
 }
 

@@ -122,17 +122,17 @@ TEST_F(ReloadTest, RotatedPasswordsAreStopsUntilAReloadAndThenAllGoesOn) {
   EXPECT_THAT(stopped.error, AllOf(HasSubstr("Access denied"), HasSubstr("binrelay reload")));
   EXPECT_EQ(stopped.applier.error_code, "login_refused");
 
+  const std::string changed = "source." + target().checkpoint() + ".password has changed";
   WriteFile(dir / "source", "");
   EXPECT_THAT(Reload(migration),
-              HasSubstr("needs a restart: source.default.password has changed, but " +
-                        dir / "source" + " is empty"));
+              HasSubstr("needs a restart: " + changed + ", but " + dir / "source" + " is empty"));
   EXPECT_EQ(LoginError({migration.port(), "turning", ""}), 1045U);
 
   write_passwords("new");
-  EXPECT_EQ(CheckedOutput(migration.Run("reload")),
-            "in effect: source.default.password has changed\n"
-            "in effect: target.password has changed\n"
-            "reloaded passwords\n");
+  EXPECT_EQ(CheckedOutput(migration.Run("reload")), "in effect: " + changed +
+                                                        "\n"
+                                                        "in effect: target.password has changed\n"
+                                                        "reloaded passwords\n");
   migration.WaitForStatus("the applier goes on", [](const RelayStatus& status) {
     return status.applier.state == "applying";
   });

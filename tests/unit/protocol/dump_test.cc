@@ -151,7 +151,7 @@ TEST(DumpStreamTest, AMalformedPacketIsAnErrorThatNamesTheCause) {
       {XidAt(500) + "x", "states another length"},
       {XidAt(500).substr(0, 30), "states another length"},
       {damaged, "at b.1:500: an event fails its CRC32"},
-      {XidAt(501), "ends at 531 says that it ends at 532"},
+      {XidAt(501), "ends at position 531, but its header says that it ends at 532"},
       {Packet(FakeRotate({"../b.2"}, true)), "does not name a binlog file"}};
   for (const auto& [payload, cause] : cases) {
     EXPECT_TRUE(Fails(ResumedAt(500).OnPacket(payload), Code::kProtocol, cause)) << cause;
