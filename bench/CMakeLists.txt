@@ -25,3 +25,5 @@ add_test(NAME bench.suite COMMAND sh -c
   "$<TARGET_FILE:bench_suite> --tiny --repeats 1 --json tiny.json || exit
    python3 '${CMAKE_CURRENT_SOURCE_DIR}/report.py' tiny.json")
 set_tests_properties(bench.smoke bench.suite PROPERTIES LABELS bench SKIP_RETURN_CODE 77)
+# It is the longest test, so it starts first.
+set_tests_properties(bench.suite PROPERTIES COST 1000)

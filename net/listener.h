@@ -1,12 +1,13 @@
 #pragma once
 
+#include <sys/socket.h>
+
 #include <functional>
 #include <memory>
 
 #include "net/address.h"
 #include "net/loop.h"
 
-struct sockaddr;
 struct uv_tcp_s;
 
 namespace binrelay {
