@@ -20,20 +20,23 @@ using testing::HasSubstr;
 using testing::Not;
 
 // In hex. The options, sql_mode and the catalog.
-const std::string kUsualStart =
-    "0000000000"
-    "010000205400000000"
-    "0603737464";
-const std::string kLatin1Session = "04080008002d00";
-const std::string kZonePlus9 = "05062b30393a3030";
+std::string UsualStart() {
+  return "0000000000"
+         "010000205400000000"
+         "0603737464";
+}
+std::string Latin1Session() { return "04080008002d00"; }
+std::string ZonePlus9() { return "05062b30393a3030"; }
 // character_set_collations='utf8mb4=utf8mb4_uca1400_ai_ci,latin1=latin1_bin'
-const std::string kTwoCollations =
-    "8302"
-    "08002f00"
-    "2d000009";
-const std::string kUnknownVariable = "c87f7f";
-const std::string kCreateWithCharsets =
-    "CREATE TABLE t (a TEXT CHARSET utf8mb4, b TEXT CHARSET latin1, c TEXT CHARSET utf8mb3)";
+std::string TwoCollations() {
+  return "8302"
+         "08002f00"
+         "2d000009";
+}
+std::string UnknownVariable() { return "c87f7f"; }
+std::string CreateWithCharsets() {
+  return "CREATE TABLE t (a TEXT CHARSET utf8mb4, b TEXT CHARSET latin1, c TEXT CHARSET utf8mb3)";
+}
 
 std::string QueryEventWith(const std::string& variables, const std::string& sql) {
   const std::string block = Hex(variables);
@@ -43,12 +46,12 @@ std::string QueryEventWith(const std::string& variables, const std::string& sql)
 }
 
 StatementEvent Logged(Flavor flavor, const std::string& variables,
-                      const std::string& sql = kCreateWithCharsets) {
-  const std::string bytes = QueryEventWith(kUsualStart + variables, sql);
+                      const std::string& sql = CreateWithCharsets()) {
+  const std::string bytes = QueryEventWith(UsualStart() + variables, sql);
   return Must(ParseStatementEvent(Event(bytes, false), flavor == Flavor::kMariaDb));
 }
 
-Statement FromMariaDb(const std::string& variables, const std::string& sql = kCreateWithCharsets) {
+Statement FromMariaDb(const std::string& variables, const std::string& sql = CreateWithCharsets()) {
   return Must(Statement::Parse(Logged(Flavor::kMariaDb, variables, sql), Flavor::kMariaDb));
 }
 
@@ -56,7 +59,7 @@ schema::SchemaChange ChangeBy(const Statement& statement, unsigned version = 110
   schema::Catalogue catalogue;
   const schema::ServerRules rules{{Flavor::kMariaDb, version}};
   catalogue.Apply(
-      schema::Interpret(FromMariaDb(kLatin1Session, "CREATE DATABASE d"), catalogue, rules));
+      schema::Interpret(FromMariaDb(Latin1Session(), "CREATE DATABASE d"), catalogue, rules));
   return schema::Interpret(statement, catalogue, rules);
 }
 
@@ -73,7 +76,7 @@ std::string AsScript(const Statement& statement) {
 }
 
 TEST(StatusVariablesTest, MariaDbsCollationsHideNothing) {
-  const std::string variables = kTwoCollations + kLatin1Session + kZonePlus9 +
+  const std::string variables = TwoCollations() + Latin1Session() + ZonePlus9() +
                                 "0b01750168"
                                 "80400100"
                                 "810102030405060708"
@@ -87,13 +90,13 @@ TEST(StatusVariablesTest, MariaDbsCollationsHideNothing) {
   EXPECT_TRUE(event.is_tentative);
   EXPECT_FALSE(event.unknown_variable);
 
-  const std::string bytes = QueryEventWith(kUsualStart + variables, "GRANT");
+  const std::string bytes = QueryEventWith(UsualStart() + variables, "GRANT");
   EXPECT_EQ(Must(ParseStatementSwitches(Event(bytes, false), true)).invoker_host, "h");
   EXPECT_EQ(Must(ParseStatementSwitches(Event(bytes, false))).invoker_host, "h");
 }
 
 TEST(StatusVariablesTest, Code128IsOneByteInXtraDbCluster) {
-  const std::string variables = kLatin1Session +
+  const std::string variables = Latin1Session() +
                                 "0c016400"
                                 "12ff00"
                                 "1301"
@@ -104,13 +107,13 @@ TEST(StatusVariablesTest, Code128IsOneByteInXtraDbCluster) {
   EXPECT_EQ(event.utf8mb4_default_collation, 255);
   EXPECT_FALSE(event.unknown_variable);
 
-  const std::string bytes = QueryEventWith(kUsualStart + variables, "CREATE");
+  const std::string bytes = QueryEventWith(UsualStart() + variables, "CREATE");
   EXPECT_EQ(Must(ParseStatementSwitches(Event(bytes, false))).requires_primary_key, true);
 }
 
 TEST(StatusVariablesTest, AValueThatIsCutShortIsAnError) {
   for (const char* variable : {"83", "83022d000009", "05062b30", "0b0175", "8204", "800102"}) {
-    const std::string bytes = QueryEventWith(kUsualStart + variable, "CREATE");
+    const std::string bytes = QueryEventWith(UsualStart() + variable, "CREATE");
     EXPECT_TRUE(Fails(ParseStatementEvent(Event(bytes, false), true), Status::Code::kProtocol))
         << variable;
   }
@@ -119,21 +122,21 @@ TEST(StatusVariablesTest, AValueThatIsCutShortIsAnError) {
 TEST(StatusVariablesTest, AnUnknownVariableCastsDoubtOnlyOnWhatItCanHide) {
   using enum SessionDoubt;
   const auto doubt = [](Flavor flavor, const std::string& variables,
-                        const std::string& sql = kCreateWithCharsets) {
+                        const std::string& sql = CreateWithCharsets()) {
     const StatementEvent event = Logged(flavor, variables, sql);
     EXPECT_EQ(event.unknown_variable, 200);
     return event.doubt;
   };
   const Flavor mariadb = Flavor::kMariaDb;
-  EXPECT_EQ(doubt(mariadb, kLatin1Session + kUnknownVariable), kNone);
-  EXPECT_EQ(doubt(mariadb, kLatin1Session + kUnknownVariable + "817f7f7f7f7f7f7f7f"), kNone);
+  EXPECT_EQ(doubt(mariadb, Latin1Session() + UnknownVariable()), kNone);
+  EXPECT_EQ(doubt(mariadb, Latin1Session() + UnknownVariable() + "817f7f7f7f7f7f7f7f"), kNone);
   // Its value looks like a time zone, which would have come earlier.
-  EXPECT_EQ(doubt(Flavor::kMySql, kLatin1Session + "12ff00c8" + kZonePlus9), kNone);
-  EXPECT_EQ(doubt(Flavor::kMySql, kLatin1Session + "12ff00" + kUnknownVariable + "1301"),
+  EXPECT_EQ(doubt(Flavor::kMySql, Latin1Session() + "12ff00c8" + ZonePlus9()), kNone);
+  EXPECT_EQ(doubt(Flavor::kMySql, Latin1Session() + "12ff00" + UnknownVariable() + "1301"),
             kSwitches);
-  EXPECT_EQ(doubt(mariadb, kLatin1Session + kUnknownVariable + kZonePlus9), kValues);
-  EXPECT_EQ(doubt(mariadb, kLatin1Session + kUnknownVariable + "8202"), kDefinitions);
-  const std::string no_charsets = kUnknownVariable + kLatin1Session;
+  EXPECT_EQ(doubt(mariadb, Latin1Session() + UnknownVariable() + ZonePlus9()), kValues);
+  EXPECT_EQ(doubt(mariadb, Latin1Session() + UnknownVariable() + "8202"), kDefinitions);
+  const std::string no_charsets = UnknownVariable() + Latin1Session();
   EXPECT_EQ(doubt(mariadb, no_charsets), kDefinitions);
   EXPECT_EQ(doubt(mariadb, no_charsets, "DROP TABLE `caf\xe9`"), kText);
   for (const char* sql :
@@ -143,16 +146,16 @@ TEST(StatusVariablesTest, AnUnknownVariableCastsDoubtOnlyOnWhatItCanHide) {
 }
 
 TEST(StatusVariablesTest, TheSessionsCollationsDecideWhatACharacterSetMeans) {
-  EXPECT_THAT(ColumnCollations(ChangeBy(FromMariaDb(kTwoCollations + kLatin1Session))),
+  EXPECT_THAT(ColumnCollations(ChangeBy(FromMariaDb(TwoCollations() + Latin1Session()))),
               testing::ElementsAre("utf8mb4_uca1400_ai_ci", "latin1_bin", "utf8mb3_general_ci"));
   // A server whose default for the variable is not empty, in a session that has emptied it.
   EXPECT_THAT(
-      ColumnCollations(ChangeBy(FromMariaDb("8300" + kLatin1Session), 110802)),
+      ColumnCollations(ChangeBy(FromMariaDb("8300" + Latin1Session()), 110802)),
       testing::ElementsAre("utf8mb4_general_ci", "latin1_swedish_ci", "utf8mb3_general_ci"));
 }
 
 TEST(StatusVariablesTest, EveryWriterOfDdlSetsTheCollationsAndTheZone) {
-  const Statement statement = FromMariaDb(kTwoCollations + kLatin1Session + kZonePlus9);
+  const Statement statement = FromMariaDb(TwoCollations() + Latin1Session() + ZonePlus9());
   const std::string collations = "latin1=latin1_bin,utf8mb4=utf8mb4_uca1400_ai_ci";
   ServerFacts target;
   target.variables = {{"character_set_collations", ""}, {"time_zone", "UTC"}};
@@ -166,18 +169,18 @@ TEST(StatusVariablesTest, EveryWriterOfDdlSetsTheCollationsAndTheZone) {
 }
 
 TEST(StatusVariablesTest, AHiddenZoneStopsWritersAndNotTheSchemaHistory) {
-  const Statement hidden = FromMariaDb(kLatin1Session + kUnknownVariable + kZonePlus9);
+  const Statement hidden = FromMariaDb(Latin1Session() + UnknownVariable() + ZonePlus9());
   EXPECT_TRUE(Fails(SettingsFor(hidden, {}, {}, {}), Status::Code::kInvalid, "variable 200"));
   EXPECT_THAT(AsScript(hidden), testing::ContainsRegex("variable 200.*\nSIGNAL .*;\nCREATE"));
   EXPECT_TRUE(ChangeBy(hidden).tables.at(0).after->is_known);
 
-  const Statement harmless = FromMariaDb(kLatin1Session + kZonePlus9 + kUnknownVariable);
+  const Statement harmless = FromMariaDb(Latin1Session() + ZonePlus9() + UnknownVariable());
   EXPECT_EQ(Must(SettingsFor(harmless, {}, {}, {})).at("time_zone"), "+09:00");
   EXPECT_THAT(AsScript(harmless), Not(HasSubstr("SIGNAL")));
 }
 
 TEST(StatusVariablesTest, HiddenCharacterSetsLeaveDefinitionsUnknown) {
-  const std::string hidden = kUnknownVariable + kLatin1Session;
+  const std::string hidden = UnknownVariable() + Latin1Session();
   EXPECT_FALSE(ChangeBy(FromMariaDb(hidden)).tables.at(0).after->is_known);
   const schema::SchemaChange database =
       ChangeBy(FromMariaDb(hidden, "CREATE DATABASE e CHARSET utf8"));
@@ -190,7 +193,7 @@ TEST(StatusVariablesTest, HiddenCharacterSetsLeaveDefinitionsUnknown) {
 TEST(StatusVariablesTest, TheSchemaHistoryKeepsCollationsAndDoubts) {
   SchemaLog log;
   for (const std::string& variables :
-       {kLatin1Session, kTwoCollations + kLatin1Session, kUnknownVariable + kLatin1Session}) {
+       {Latin1Session(), TwoCollations() + Latin1Session(), UnknownVariable() + Latin1Session()}) {
     log.events.push_back({.statement = Logged(Flavor::kMariaDb, variables)});
   }
   MemoryFileSystem disk(1);
