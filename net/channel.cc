@@ -8,17 +8,6 @@ constexpr std::size_t kLowWatermark = std::size_t{64} << 10;
 
 Status TimedOut() { return Status::Io("timed out"); }
 
-// Record by record, so that OpenSSL's own buffer stays small, and in the processor's cache.
-Status Encrypt(Bytes plain, TlsSession& tls, Output& out) {
-  constexpr std::size_t kRecordBytes = std::size_t{16} << 10;
-  for (std::size_t at = 0; at < plain.size(); at += kRecordBytes) {
-    TRY(tls.Encrypt(plain.substr(at, kRecordBytes)));
-    const auto record = std::make_shared<const std::string>(tls.TakeCipher());
-    out.Share(*record, {record, record->data()});
-  }
-  return Status::Ok();
-}
-
 }  // namespace
 
 Channel::Channel(Scheduler& scheduler, std::unique_ptr<Transport> transport,
@@ -131,10 +120,11 @@ void Channel::Flush() {
     sequence_ = compressor_->sequence();  // As MySQL does.
   }
   if (tls_) {
-    const Output plain = std::exchange(output_, {});
-    for (const Bytes slice : plain.Slices()) {
-      if (tls_failure_.ok()) tls_failure_ = Encrypt(slice, *tls_, output_);
+    for (const Bytes slice : output_.Slices()) {
+      if (tls_failure_.ok()) tls_failure_ = tls_->Encrypt(slice);
     }
+    output_.Clear();
+    output_.Copy(tls_->TakeCipher());
   }
   transport_->Send(output_);
 }
