@@ -19,6 +19,7 @@ class FollowedServer {
   const schema::ServerRules& rules() const { return model_.rules(); }
   const schema::Catalogue& catalogue() const { return model_.catalogue(); }
   harness::Client& observer() { return observer_; }
+  bool HasCrashed() const { return server_.Log().find(" got signal ") != std::string::npos; }
 
   // Drops the databases, and opens a new session for Run().
   void Reset();

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -126,13 +127,30 @@ void ExpectSameCollations(FollowedServer& server) {
   }
 }
 
+// Some of these statements make MySQL use memory that it has freed, and now and then it crashes
+// later on. That says nothing about the model, so the check begins again on a new server.
+void CheckUnlessServerCrashes(Series series, bool folds_names,
+                              const std::function<void(FollowedServer&)>& check) {
+  constexpr int kTries = 3;
+  for (int tries = 1;; ++tries) {
+    FollowedServer server(series, folds_names);
+    try {
+      return check(server);
+    } catch (const std::exception& error) {
+      if (tries == kTries || !server.HasCrashed()) throw;
+      fmt::print("the server crashed, so the check begins again: {}\n", error.what());
+    }
+  }
+}
+
 class SchemaModelTest : public harness::SeriesTest {};
 
 TEST_P(SchemaModelTest, EqualsTheServerAfterEveryStatement) {
-  FollowedServer server(GetParam());
-  GeneratedRun(server).Check(8);
-  ExpectRareCasesFollowed(server);
-  ExpectSameCollations(server);
+  CheckUnlessServerCrashes(GetParam(), false, [](FollowedServer& server) {
+    GeneratedRun(server).Check(8);
+    ExpectRareCasesFollowed(server);
+    ExpectSameCollations(server);
+  });
 }
 
 INSTANTIATE_FOR_ALL_SERIES(SchemaModelTest);
@@ -141,8 +159,8 @@ INSTANTIATE_FOR_ALL_SERIES(SchemaModelTest);
 class FoldedSchemaModelTest : public harness::SeriesTest {};
 
 TEST_P(FoldedSchemaModelTest, EqualsTheServerAfterEveryStatement) {
-  FollowedServer server(GetParam(), true);
-  GeneratedRun(server).Check(5);
+  CheckUnlessServerCrashes(GetParam(), true,
+                           [](FollowedServer& server) { GeneratedRun(server).Check(5); });
 }
 
 INSTANTIATE_TEST_SUITE_P(, FoldedSchemaModelTest,
