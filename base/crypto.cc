@@ -83,9 +83,18 @@ std::string TakeOpenSslError() {
 
 RsaKey::RsaKey(EVP_PKEY* key) : key_(key, EVP_PKEY_free) {}
 
+// Three primes are found several times as fast as two, and the public key is of the same kind. FIPS
+// allows only two.
 Result<RsaKey> RsaKey::Generate() {
-  EVP_PKEY* key = EVP_PKEY_Q_keygen(nullptr, nullptr, "RSA", std::size_t{2048});
-  if (key == nullptr) return Status::Io("cannot make an RSA key: " + TakeOpenSslError());
+  const int primes = EVP_default_properties_is_fips_enabled(nullptr) == 1 ? 2 : 3;
+  const CHandle<EVP_PKEY_CTX, EVP_PKEY_CTX_free> context(
+      EVP_PKEY_CTX_new_from_name(nullptr, "RSA", nullptr));
+  EVP_PKEY* key = nullptr;
+  if (context == nullptr || EVP_PKEY_keygen_init(context.get()) <= 0 ||
+      EVP_PKEY_CTX_set_rsa_keygen_bits(context.get(), 2048) <= 0 ||
+      EVP_PKEY_CTX_set_rsa_keygen_primes(context.get(), primes) <= 0 ||
+      EVP_PKEY_generate(context.get(), &key) <= 0)
+    return Status::Io("cannot make an RSA key: " + TakeOpenSslError());
   return RsaKey(key);
 }
 

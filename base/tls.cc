@@ -5,6 +5,7 @@
 #include <openssl/x509v3.h>
 
 #include <array>
+#include <utility>
 
 #include "base/crypto.h"
 
@@ -50,6 +51,45 @@ void ExpectHost(SSL* ssl, const std::string& host, bool verify) {
 
 }  // namespace
 
+// OpenSSL's side of the socket. Its own memory BIO would copy each byte twice more.
+struct TlsSession::Wire {
+  Bytes received;
+  std::string unsent;
+
+  static Wire& Of(BIO* bio) { return *static_cast<Wire*>(BIO_get_data(bio)); }
+
+  static int Read(BIO* bio, char* bytes, std::size_t room, std::size_t* count) {
+    Bytes& received = Of(bio).received;
+    *count = received.copy(bytes, room);
+    received.remove_prefix(*count);
+    BIO_clear_retry_flags(bio);
+    if (*count == 0) BIO_set_retry_read(bio);
+    return *count == 0 ? 0 : 1;
+  }
+
+  static int Write(BIO* bio, const char* bytes, std::size_t size, std::size_t* count) {
+    Of(bio).unsent.append(bytes, size);
+    *count = size;
+    return 1;
+  }
+
+  BIO* NewBio() {
+    static const BIO_METHOD* const kMethod = [] {
+      BIO_METHOD* const method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "binrelay");
+      BIO_meth_set_read_ex(method, Read);
+      BIO_meth_set_write_ex(method, Write);
+      BIO_meth_set_ctrl(method, [](BIO*, int command, long, void*) -> long {
+        return command == BIO_CTRL_FLUSH ? 1 : 0;
+      });
+      return method;
+    }();
+    BIO* const bio = BIO_new(kMethod);
+    BIO_set_data(bio, this);
+    BIO_set_init(bio, 1);
+    return bio;
+  }
+};
+
 TlsContext::TlsContext(bool is_server, SslMode mode)
     : context_(SSL_CTX_new(TLS_method()), SSL_CTX_free), is_server_(is_server), mode_(mode) {
   SSL_CTX_set_min_proto_version(context_.get(), TLS1_2_VERSION);
@@ -87,8 +127,9 @@ TlsContext TlsContext::WithOldVersions() const {
 }
 
 TlsSession::TlsSession(const TlsContext& context, const std::string& host)
-    : ssl_(SSL_new(context.context_.get()), SSL_free) {
-  SSL_set_bio(ssl_.get(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+    : wire_(std::make_shared<Wire>()), ssl_(SSL_new(context.context_.get()), SSL_free) {
+  BIO* const bio = wire_->NewBio();
+  SSL_set_bio(ssl_.get(), bio, bio);
   if (context.allows_old_versions_) {
     SSL_set_min_proto_version(ssl_.get(), TLS1_VERSION);
     SSL_set_security_level(ssl_.get(), 0);  // Their handshakes are signed with MD5 and SHA-1.
@@ -104,12 +145,14 @@ TlsSession::TlsSession(const TlsContext& context, const std::string& host)
 
 Status TlsSession::Decrypt(Bytes cipher, std::string& plain) {
   std::size_t count = 0;
-  BIO_write_ex(SSL_get_rbio(ssl_.get()), cipher.data(), cipher.size(), &count);
+  wire_->received = cipher;
+  plain.reserve(plain.size() + cipher.size());
   ERR_clear_error();
   std::array<char, SSL3_RT_MAX_PLAIN_LENGTH> record;
   while (SSL_read_ex(ssl_.get(), record.data(), record.size(), &count) == 1) {
     plain.append(record.data(), count);
   }
+  wire_->received = {};  // OpenSSL leaves some only once the session has ended.
   const int error = SSL_get_error(ssl_.get(), 0);
   // The socket's own end follows the peer's goodbye.
   if (error == SSL_ERROR_WANT_READ || error == SSL_ERROR_ZERO_RETURN) return Status::Ok();
@@ -117,6 +160,9 @@ Status TlsSession::Decrypt(Bytes cipher, std::string& plain) {
 }
 
 Status TlsSession::Encrypt(Bytes plain) {
+  constexpr std::size_t kMostOverhead = 128;  // Of a record, with the usual ciphers.
+  wire_->unsent.reserve(wire_->unsent.size() + plain.size() +
+                        (1 + plain.size() / SSL3_RT_MAX_PLAIN_LENGTH) * kMostOverhead);
   std::size_t count = 0;
   ERR_clear_error();
   if (plain.empty() || SSL_write_ex(ssl_.get(), plain.data(), plain.size(), &count) == 1) {
@@ -125,13 +171,7 @@ Status TlsSession::Encrypt(Bytes plain) {
   return Failure();
 }
 
-std::string TlsSession::TakeCipher() {
-  BIO* const out = SSL_get_wbio(ssl_.get());
-  std::string cipher(BIO_ctrl_pending(out), '\0');
-  std::size_t count = 0;
-  BIO_read_ex(out, cipher.data(), cipher.size(), &count);
-  return cipher;
-}
+std::string TlsSession::TakeCipher() { return std::exchange(wire_->unsent, {}); }
 
 bool TlsSession::established() const { return SSL_is_init_finished(ssl_.get()) == 1; }
 

@@ -63,8 +63,11 @@ class TlsSession {
   std::string cipher_name() const;
 
  private:
+  struct Wire;
+
   Status Failure() const;
 
+  std::shared_ptr<Wire> wire_;  // OpenSSL has its address.
   std::unique_ptr<ssl_st, void (*)(ssl_st*)> ssl_;
 };
 

@@ -5,6 +5,10 @@ namespace {
 
 constexpr std::size_t kHighWatermark = std::size_t{256} << 10;
 constexpr std::size_t kLowWatermark = std::size_t{64} << 10;
+// Under TLS each slice of the output starts a record, which costs more than copying a short one.
+constexpr std::size_t kSmallestSharedUnderTls = std::size_t{64} << 10;
+// With TLS, a flush is encrypted only until this much waits for the peer.
+constexpr std::size_t kMostEncryptedAhead = std::size_t{4} << 20;
 
 Status TimedOut() { return Status::Io("timed out"); }
 
@@ -20,6 +24,7 @@ Channel::Channel(Scheduler& scheduler, std::unique_ptr<Transport> transport,
 }
 
 Result<std::optional<Bytes>> Channel::TryRead() {
+  if (!unencrypted_.empty()) EncryptAndSend();
   while (true) {
     Result<std::optional<Bytes>> payload = packets_.Next(pending_);
     if (!payload.ok() || *payload) {
@@ -56,10 +61,14 @@ Status Channel::Decrypt(Bytes cipher) {
   std::string plain;
   tls_failure_ = tls_->Decrypt(cipher, plain);
   received_ = std::move(plain);
-  Output reply;
-  reply.Copy(tls_->TakeCipher());
-  if (!reply.empty()) transport_->Send(reply);
+  SendCipher();
   return tls_failure_;
+}
+
+void Channel::SendCipher() {
+  Output cipher;
+  cipher.Take(tls_->TakeCipher());
+  if (!cipher.empty()) transport_->Send(cipher);
 }
 
 Task<Result<Bytes>> Channel::Read(Instant deadline) {
@@ -88,23 +97,30 @@ void Channel::Write(Bytes payload) {
   output_.Copy(packets);
 }
 
+void Channel::Write(char first, std::string rest) {
+  if (rest.size() < kSmallestSharedEvent) return WriteShared(first, rest, nullptr);
+  const auto owner = std::make_shared<const std::string>(std::move(rest));
+  WriteShared(first, *owner, {owner, owner->data()});
+}
+
 void Channel::WriteEvent(Bytes event, const std::shared_ptr<const char[]>& owner) {
-  if (event.size() >= kSmallestSharedEvent) return WriteLargeEvent(event, owner);
+  if (event.size() >= kSmallestSharedEvent) return WriteShared('\0', event, owner);
   PutEventPacket(event, sequence_++, output_.Extend(kEventPacketOverhead + event.size()));
 }
 
-void Channel::WriteLargeEvent(Bytes event, const std::shared_ptr<const char[]>& owner) {
-  for (std::size_t marker = 1;; marker = 0) {  // The first packet starts with a zero byte.
-    const Bytes part = event.substr(0, kMaxPacketBytes - marker);
-    event.remove_prefix(part.size());
-    Overwrite(output_.Extend(kPacketHeaderBytes), PacketHeader(marker + part.size(), sequence_++));
-    output_.Copy(Bytes("\0", marker));
-    if (owner != nullptr && !part.empty()) {
+void Channel::WriteShared(char first, Bytes rest, const std::shared_ptr<const char[]>& owner) {
+  for (Bytes head(&first, 1);; head = {}) {
+    const Bytes part = rest.substr(0, kMaxPacketBytes - head.size());
+    rest.remove_prefix(part.size());
+    const std::size_t length = head.size() + part.size();
+    Overwrite(output_.Extend(kPacketHeaderBytes), PacketHeader(length, sequence_++));
+    output_.Copy(head);
+    if (owner != nullptr && part.size() >= (tls_ ? kSmallestSharedUnderTls : 1)) {
       output_.Share(part, owner);
     } else {
       output_.Copy(part);
     }
-    if (marker + part.size() < kMaxPacketBytes) return;
+    if (length < kMaxPacketBytes) return;
   }
 }
 
@@ -116,20 +132,29 @@ void Channel::Flush() {
     std::string packed;
     compressor_->Compress(plain, packed);
     output_.Clear();
-    output_.Copy(packed);
+    output_.Take(std::move(packed));
     sequence_ = compressor_->sequence();  // As MySQL does.
   }
-  if (tls_) {
-    for (const Bytes slice : output_.Slices()) {
-      if (tls_failure_.ok()) tls_failure_ = tls_->Encrypt(slice);
-    }
-    output_.Clear();
-    output_.Copy(tls_->TakeCipher());
-  }
-  transport_->Send(output_);
+  if (!tls_) return transport_->Send(output_);
+  const auto flushed = std::make_shared<const Output>(std::exchange(output_, {}));
+  for (const Bytes slice : flushed->Slices()) unencrypted_.push_back({slice, flushed});
+  unencrypted_bytes_ += flushed->size();
+  EncryptAndSend();
 }
 
-bool Channel::is_congested() const { return transport_->unsent() >= kHighWatermark; }
+void Channel::EncryptAndSend() {
+  while (!unencrypted_.empty() && transport_->unsent() < kMostEncryptedAhead) {
+    Bytes& rest = unencrypted_.front().bytes;
+    const Bytes part = rest.substr(0, kHighWatermark);
+    if (tls_failure_.ok()) tls_failure_ = tls_->Encrypt(part);
+    SendCipher();
+    rest.remove_prefix(part.size());
+    unencrypted_bytes_ -= part.size();
+    if (rest.empty()) unencrypted_.pop_front();
+  }
+}
+
+bool Channel::is_congested() const { return unsent() >= kHighWatermark; }
 
 Task<Status> Channel::FlushAndKeepPace() {
   Flush();
@@ -143,7 +168,7 @@ Task<Status> Channel::FlushFully(Instant deadline) {
 }
 
 Task<Status> Channel::WaitUntilUnsentIsAtMost(std::size_t bytes, Instant deadline) {
-  while (transport_->unsent() > bytes && transport_->failure().ok()) {
+  for (EncryptAndSend(); unsent() > bytes && transport_->failure().ok(); EncryptAndSend()) {
     if (scheduler_.Now() >= deadline) co_return TimedOut();
     co_await signal_.Wait(deadline);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -40,6 +41,8 @@ class Channel {
   void StartCommand();
   // Writes are buffered until Flush().
   void Write(Bytes payload);
+  // Writes `first` and then `rest` as one payload. A large `rest` is not copied.
+  void Write(char first, std::string rest);
   // Writes a dump's packet. A large event is not copied; `owner` keeps its memory.
   void WriteEvent(Bytes event, const std::shared_ptr<const char[]>& owner = nullptr);
   // The same for many, and much faster. It takes them off the front of `events` until `budget`
@@ -73,7 +76,10 @@ class Channel {
 
   Result<bool> Refill();
   Status Decrypt(Bytes cipher);
-  void WriteLargeEvent(Bytes event, const std::shared_ptr<const char[]>& owner);
+  void WriteShared(char first, Bytes rest, const std::shared_ptr<const char[]>& owner);
+  void EncryptAndSend();
+  void SendCipher();
+  std::size_t unsent() const { return transport_->unsent() + unencrypted_bytes_; }
   Task<Status> WaitUntilUnsentIsAtMost(std::size_t bytes, Instant deadline);
   Status failure() const { return tls_failure_.ok() ? transport_->failure() : tls_failure_; }
 
@@ -92,6 +98,13 @@ class Channel {
   PacketReader packets_;
 
   Output output_;
+  // Flushed, and waiting until the peer takes more. Encrypting all at once would double its memory.
+  struct Unencrypted {
+    Bytes bytes;
+    std::shared_ptr<const Output> owner;
+  };
+  std::list<Unencrypted> unencrypted_;
+  std::size_t unencrypted_bytes_ = 0;
   std::uint8_t sequence_ = 0;
 };
 

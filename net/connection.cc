@@ -147,6 +147,13 @@ void Connection::Send(Bytes command) {
   channel_.Flush();
 }
 
+void Connection::SendQuery(std::string sql) {
+  may_quit_ = false;
+  channel_.StartCommand();
+  channel_.Write(static_cast<char>(Command::kQuery), std::move(sql));
+  channel_.Flush();
+}
+
 bool IsLoginRefusal(const Status& error) {
   // clang-format off
   constexpr auto kRefusals = std::to_array<std::uint16_t>({

@@ -52,6 +52,8 @@ class Connection {
   // Sends a command, and leaves its reply to be read by ReadReply() or from channel(). Several may
   // be sent before the first reply is read.
   void Send(Bytes command);
+  // The same for a query, which is not copied.
+  void SendQuery(std::string sql);
   Task<Result<ResultSet>> ReadReply(Command command, Instant deadline);
   Channel& channel() { return channel_; }
 

@@ -7,6 +7,13 @@ void Output::Share(Bytes bytes, std::shared_ptr<const char[]> owner) {
   shared_bytes_ += bytes.size();
 }
 
+void Output::Take(std::string bytes) {
+  constexpr std::size_t kFewBytes = 4096;
+  if (bytes.size() < kFewBytes) return Copy(bytes);
+  const auto owner = std::make_shared<const std::string>(std::move(bytes));
+  Share(*owner, {owner, owner->data()});
+}
+
 std::vector<Bytes> Output::Slices() const {
   std::vector<Bytes> slices;
   std::size_t done = 0;

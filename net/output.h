@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "base/bytes.h"
@@ -25,6 +26,8 @@ class Output {
   void Retract(std::size_t count) { used_ -= count; }
   void Copy(Bytes bytes) { bytes.copy(Extend(bytes.size()), bytes.size()); }
   void Share(Bytes bytes, std::shared_ptr<const char[]> owner);
+  // Appends `bytes` without copying them, unless they are few.
+  void Take(std::string bytes);
 
   // Everything, in order.
   std::vector<Bytes> Slices() const;
