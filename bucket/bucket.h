@@ -67,6 +67,9 @@ class Bucket {
                               const std::function<bool(const std::string& key)>& selected) = 0;
   // Makes the calls under way, and all later ones, fail within about a second.
   virtual void Cancel() = 0;
+
+  // Whether a request takes so long that it is worth sending one before it is needed.
+  virtual bool is_distant() const { return false; }
 };
 
 }  // namespace binrelay

@@ -52,6 +52,7 @@ class S3Bucket final : public Bucket {
   }
 
   void Cancel() override { client_.Cancel(); }
+  bool is_distant() const override { return true; }
 
  private:
   std::string Prefixed(const std::string& key) const {

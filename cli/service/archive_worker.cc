@@ -19,12 +19,12 @@ std::string DescribeListener(const Address& listen) {
 
 }  // namespace
 
-ArchiveWorker::ArchiveWorker(const StoreFolder& folder, Relay& relay, const ArchivePolicy& policy,
-                             const Log& log)
+ArchiveWorker::ArchiveWorker(const StoreFolder& folder, Archive& of_readers, Relay& relay,
+                             const ArchivePolicy& policy, const Log& log)
     : archive_(folder.archive()),
       mirror_(relay.mirror()),
       log_(log),
-      archiver_(folder, OptionsFor(relay, policy), log),
+      archiver_(folder, OptionsFor(of_readers, relay, policy), log),
       status_{.url = archive_->url()} {
   relay.purger().SetCover({});
   thread_ = std::thread([this] { Run(); });
@@ -35,12 +35,15 @@ ArchiveWorker::~ArchiveWorker() {
   AwaitFinish(std::chrono::steady_clock::now());
 }
 
-ArchiverOptions ArchiveWorker::OptionsFor(Relay& relay, const ArchivePolicy& policy) {
+ArchiverOptions ArchiveWorker::OptionsFor(Archive& of_readers, Relay& relay,
+                                          const ArchivePolicy& policy) {
   return {.policy = policy,
           .relay = relay.info().identity.uuid.ToString(),
           .address = DescribeListener(relay.info().listen),
-          .on_progress = [this, &purger = relay.purger()](const ArchiveProgress& progress) {
+          .on_progress = [this, &of_readers,
+                          &purger = relay.purger()](const ArchiveProgress& progress) {
             purger.SetCover(progress.cover);
+            if (progress.files > 0) of_readers.NoteCatalog(archiver_.catalog());
             const std::lock_guard lock(mutex_);
             status_.progress = progress;
           }};

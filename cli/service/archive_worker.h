@@ -22,9 +22,10 @@ struct ArchiveStatus {
 // Runs one source's archiver on a thread of its own, so that nothing waits for the bucket.
 class ArchiveWorker {
  public:
-  // Until the archiver has looked, the relay's purger removes nothing.
-  ArchiveWorker(const StoreFolder& folder, Relay& relay, const ArchivePolicy& policy,
-                const Log& log);
+  // Until the archiver has looked, the relay's purger removes nothing. `of_readers` is told
+  // what the archive holds.
+  ArchiveWorker(const StoreFolder& folder, Archive& of_readers, Relay& relay,
+                const ArchivePolicy& policy, const Log& log);
   ~ArchiveWorker();
 
   // Any thread may call these two.
@@ -38,7 +39,7 @@ class ArchiveWorker {
   void AwaitFinish(std::chrono::steady_clock::time_point deadline);
 
  private:
-  ArchiverOptions OptionsFor(Relay& relay, const ArchivePolicy& policy);
+  ArchiverOptions OptionsFor(Archive& of_readers, Relay& relay, const ArchivePolicy& policy);
   void Run();
   void Work(bool is_last);
 

@@ -78,8 +78,8 @@ Status RunningSource::StartWorkers(const StoreFolder& bare) {
   if (folder_.archive() != nullptr) {
     // With a bucket of its own, it can go on when the readers' requests are cancelled.
     TRY_ASSIGN(const StoreFolder own, OpenStoreFolder(bare, config.storage()));
-    archiver_ =
-        std::make_unique<ArchiveWorker>(own, *relay_, config.archive.policy, log_.About("archive"));
+    archiver_ = std::make_unique<ArchiveWorker>(own, *folder_.archive(), *relay_,
+                                                config.archive.policy, log_.About("archive"));
   }
   schemas_ = std::make_unique<SchemaWorker>(folder_, mirror, source_.relay.source,
                                             config.retention.min_free_bytes.value_or(0),

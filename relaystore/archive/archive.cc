@@ -46,6 +46,11 @@ class Archive::ArchiveFile final : public File {
   std::string rest_;
 };
 
+// Or a command that has done its work would wait for what is being fetched ahead.
+Archive::~Archive() {
+  if (bucket_.use_count() == 1) bucket_->Cancel();
+}
+
 Result<std::shared_ptr<const Catalog>> Archive::Snapshot() {
   for (std::optional<std::string> tried;;) {
     TRY_ASSIGN(const auto catalog, CatalogAfter(catalog_.Get()));
@@ -60,6 +65,12 @@ Result<std::shared_ptr<const Catalog>> Archive::Snapshot() {
     // same.
     if (std::exchange(tried, catalog->version) == catalog->version) return catalog;
   }
+}
+
+void Archive::NoteCatalog(const Catalog& catalog) {
+  const std::shared_ptr<const Catalog> known = catalog_.Get();
+  if (known == nullptr || known->version != catalog.version)
+    catalog_.Set(std::make_shared<const Catalog>(catalog));
 }
 
 // A writer may replace a copy while it is being read.
@@ -111,7 +122,7 @@ Result<std::string> Archive::ReadSideFile(const std::string& name) {
 Result<std::unique_ptr<File>> Archive::OpenIndex(SegmentId id) {
   if (const auto open = Pinned(id)) return std::make_unique<ArchiveFile>(open->index);
   const auto read = [this](const ArchivedFile& file) {
-    return bucket_->GetRange(file.index.key, 0, file.index.size);
+    return ranges_.Read(file.index, 0, file.index.size);
   };
   TRY_ASSIGN(std::string index, ReadLatest(id, false, read));
   return std::make_unique<ArchiveFile>(std::move(index));
@@ -175,11 +186,22 @@ Result<std::string> Archive::ReadPieces(const ArchivedFile& file, StoredOffset a
     if (skip < piece.size) {
       TRY_ASSIGN(const std::string part, ranges_.Read(piece, skip, count - bytes.size()));
       bytes += part;
+      if (ranges_.IsNearlyRead(piece)) ExpectAfter(file, piece);
       if (skip + part.size() < piece.size) break;
     }
     skip -= std::min(skip, piece.size);
   }
   return bytes;
+}
+
+// What follows `piece` in the history: the file's next piece, or else the next closed file.
+void Archive::ExpectAfter(const ArchivedFile& file, const ArchivedObject& piece) {
+  if (&piece != &file.pieces.back()) return ranges_.Expect(*std::next(&piece));
+  const std::shared_ptr<const Catalog> catalog = catalog_.Get();
+  const ArchivedFile* const next = catalog->FindClosed(file.summary->id().next());
+  if (next == nullptr || next->pieces.empty()) return;
+  ranges_.Expect(next->index);
+  ranges_.Expect(next->pieces.front());
 }
 
 Result<std::vector<std::string>> Archive::List(const std::string&) {

@@ -16,6 +16,7 @@ class Archive final : public FileSystem {
  public:
   Archive(std::shared_ptr<Bucket> bucket, std::string url)
       : bucket_(std::move(bucket)), url_(std::move(url)), ranges_(*bucket_) {}
+  ~Archive() override;
 
   Bucket& bucket() const { return *bucket_; }
   const std::string& url() const { return url_; }
@@ -23,6 +24,9 @@ class Archive final : public FileSystem {
   // What it holds now. Its open file then stays readable as it is, while a relay goes on writing.
   // Without this call, only closed files can be read.
   Result<std::shared_ptr<const Catalog>> Snapshot();
+
+  // Takes the catalog that this process's writer has, which saves a reader the requests for it.
+  void NoteCatalog(const Catalog& catalog);
 
   // Reads both copies of the newest manifest and its pages, and returns the first fault.
   Status VerifyCatalog();
@@ -53,6 +57,7 @@ class Archive final : public FileSystem {
       SegmentId id, bool may_be_open,
       const std::function<Result<std::string>(const ArchivedFile&)>& read);
   Result<std::string> ReadPieces(const ArchivedFile& file, StoredOffset at, std::size_t count);
+  void ExpectAfter(const ArchivedFile& file, const ArchivedObject& piece);
   Result<std::string> ReadSideFile(const std::string& name);
   Result<std::unique_ptr<File>> OpenIndex(SegmentId id);
   Result<std::unique_ptr<File>> OpenSegment(SegmentId id);

@@ -44,6 +44,8 @@ class Archiver {
 
   // How often Step() is to be called.
   Duration period() const;
+  // As it was last read or written.
+  const Catalog& catalog() const { return writer_.catalog(); }
   // Does what is due. Files from `first_needed` on stay, whatever their age. The view must have
   // something durable, and its files must stay in the folder until the cover has them.
   // A relay that is not fetching holds the lease only while it has something to upload, so that it
