@@ -4,8 +4,12 @@
 
 #include "base/text.h"
 #include "relaystore/archive/archive.h"
+#include "relaystore/read/large_frames.h"
 
 namespace binrelay {
+
+StoreFolder::StoreFolder(FileSystem& fs, std::string path)
+    : fs_(&fs), path_(std::move(path)), large_frames_(std::make_shared<LargeFrames>()) {}
 
 StoreFolder StoreFolder::With(Cipher cipher) const {
   StoreFolder folder = *this;
@@ -22,6 +26,7 @@ StoreFolder StoreFolder::With(std::shared_ptr<Archive> archive) const {
 StoreFolder StoreFolder::At(std::string path) const {
   StoreFolder folder = With(nullptr);
   folder.path_ = std::move(path);
+  folder.large_frames_ = std::make_shared<LargeFrames>();
   return folder;
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include <memory>
 #include "relaystore/file_system.h"
 #include "relaystore/format/place.h"
 #include "relaystore/keys/cipher.h"
@@ -13,18 +13,21 @@
 namespace binrelay {
 
 class Archive;
+class LargeFrames;
 
 // One source's folder: the names of the files in it, their keys, and the archive that has more of
 // them. The file system must outlive all copies. relaystore/storage.h opens one with all that.
 class StoreFolder {
  public:
-  StoreFolder(FileSystem& fs, std::string path) : fs_(&fs), path_(std::move(path)) {}
+  StoreFolder(FileSystem& fs, std::string path);
 
   FileSystem& fs() const { return *fs_; }
   const std::string& path() const { return path_; }
 
   const Cipher& cipher() const { return cipher_; }
   const std::shared_ptr<Archive>& archive() const { return archive_; }  // Null without one.
+  // Shared with the copies that With() makes.
+  LargeFrames& large_frames() const { return *large_frames_; }
 
   StoreFolder With(Cipher cipher) const;
   StoreFolder With(std::shared_ptr<Archive> archive) const;
@@ -68,6 +71,7 @@ class StoreFolder {
   Cipher cipher_;
   std::shared_ptr<Archive> archive_;
   std::shared_ptr<FileSystem> owned_fs_;
+  std::shared_ptr<LargeFrames> large_frames_;
 };
 
 }  // namespace binrelay

@@ -29,7 +29,7 @@ Frame Frame::Read(ByteReader& in) {
   }
   const bool plausible =
       frame.size() <= kMaxPayloadBytes && frame.body_bytes <= 2 * kMaxPayloadBytes;
-  if (frame.end <= frame.start || frame.kind > Kind::kLost || frame.codec != Codec::kZstdStreams ||
+  if (frame.end <= frame.start || frame.kind > Kind::kLost || frame.codec > Codec::kZstdEvents ||
       (frame.kind != Kind::kLost && !plausible)) {
     in.Fail();
   }

@@ -24,7 +24,10 @@ struct Frame {
     kLost,       // Stands for frames whose entries were damaged. It cannot be read.
   };
 
-  enum class Codec : std::uint8_t { kZstdStreams };
+  enum class Codec : std::uint8_t {
+    kZstdStreams,
+    kZstdEvents,  // For a large frame, of which the streams would be a further copy in memory.
+  };
 
   FilePos start;
   FilePos end;
@@ -44,6 +47,8 @@ struct Frame {
   FrameTables tables;
 
   std::size_t size() const { return end - start; }
+  // Only a single event makes it so.
+  bool is_large() const { return size() > 16 * kDefaultFrameBytes; }
   Bytes events_in_memory() const { return {memory.get(), size()}; }
   StoredOffset stored_end() const { return body_at + body_bytes; }
 

@@ -34,6 +34,23 @@ Result<std::string> FrameEncoder::Encode(Bytes events, EventContext context) {
   return body;
 }
 
+// The room that is reserved takes no memory until it is used.
+Result<std::string> FrameEncoder::EncodeAsTheyAre(Bytes events) {
+  ZSTD_CCtx_reset(zstd_.get(), ZSTD_reset_session_and_parameters);
+  ZSTD_CCtx_setParameter(zstd_.get(), ZSTD_c_compressionLevel, kLevel);
+  std::string body;
+  body.reserve(ZSTD_compressBound(events.size()));
+  std::string piece(ZSTD_CStreamOutSize(), '\0');
+  ZSTD_inBuffer in{events.data(), events.size(), 0};
+  for (std::size_t left = 1; left > 0;) {
+    ZSTD_outBuffer out{piece.data(), piece.size(), 0};
+    left = ZSTD_compressStream2(zstd_.get(), &out, &in, ZSTD_e_end);
+    if (ZSTD_isError(left) != 0) return Status::Io(ZSTD_getErrorName(left)).In("cannot compress");
+    body.append(piece, 0, out.pos);
+  }
+  return body;
+}
+
 FrameDecoder::FrameDecoder() : zstd_(ZSTD_createDCtx(), ZSTD_freeDCtx) {}
 
 Status FrameDecoder::Decode(Bytes body, EventContext context, std::span<char> events) {
@@ -41,6 +58,12 @@ Status FrameDecoder::Decode(Bytes body, EventContext context, std::span<char> ev
   if (status.ok()) status = JoinEvents(streams_, context, events);
   ReleaseLarge(streams_);
   return status;
+}
+
+Status FrameDecoder::DecodeAsTheyAre(Bytes body, std::span<char> events) {
+  const std::size_t size =
+      ZSTD_decompressDCtx(zstd_.get(), events.data(), events.size(), body.data(), body.size());
+  return size == events.size() ? Status::Ok() : Status::Corrupt("the frame does not decompress");
 }
 
 Status FrameDecoder::Unpack(Bytes body, std::size_t event_bytes) {

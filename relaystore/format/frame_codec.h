@@ -1,7 +1,8 @@
 #pragma once
 
-// A frame's body: its transformed streams, each compressed with zstd. An encoder or decoder is for
-// one thread at a time, and keeps its buffers from frame to frame.
+// A frame's body: its transformed streams, each compressed with zstd, or else its events as they
+// are, compressed together. An encoder or decoder is for one thread at a time, and keeps its
+// buffers from frame to frame.
 
 #include <memory>
 #include <span>
@@ -19,6 +20,7 @@ class FrameEncoder {
  public:
   FrameEncoder();
   Result<std::string> Encode(Bytes events, EventContext context);
+  Result<std::string> EncodeAsTheyAre(Bytes events);
 
  private:
   std::unique_ptr<ZSTD_CCtx_s, std::size_t (*)(ZSTD_CCtx_s*)> zstd_;
@@ -30,6 +32,7 @@ class FrameDecoder {
   FrameDecoder();
   // Fills exactly `events`, or fails. Safe on any input.
   Status Decode(Bytes body, EventContext context, std::span<char> events);
+  Status DecodeAsTheyAre(Bytes body, std::span<char> events);
 
  private:
   Status Unpack(Bytes body, std::size_t event_bytes);

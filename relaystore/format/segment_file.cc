@@ -39,8 +39,11 @@ Result<Frame> ParseFrameEntry(Bytes payload, StoredOffset at, FilePos start, Sto
 Result<SealedFrame> SealFrame(const Frame& frame, const SegmentHeader& header, StoredOffset at,
                               FrameEncoder& encoder, const Cipher& cipher) {
   const Bytes events = frame.events_in_memory();
-  TRY_ASSIGN(std::string body, encoder.Encode(events, {frame.start, header.checksummed}));
+  TRY_ASSIGN(std::string body, frame.is_large()
+                                   ? encoder.EncodeAsTheyAre(events)
+                                   : encoder.Encode(events, {frame.start, header.checksummed}));
   Frame sealed = frame;
+  sealed.codec = frame.is_large() ? Frame::Codec::kZstdEvents : Frame::Codec::kZstdStreams;
   sealed.memory = nullptr;
   sealed.events_checksum = Xxh3(events);
   sealed.tables = TablesChangedBy(events, header.checksummed);
@@ -144,7 +147,10 @@ Result<std::shared_ptr<const char[]>> ReadFrameEvents(File& file, const Frame& f
     TRY_ASSIGN(body, cipher.Decrypt(body, PlaceOfBody(frame)));
   }
   std::shared_ptr<char[]> events = std::make_unique_for_overwrite<char[]>(frame.size());
-  TRY(decoder.Decode(body, {frame.start, checksummed}, {events.get(), frame.size()}));
+  const std::span<char> room(events.get(), frame.size());
+  TRY(frame.codec == Frame::Codec::kZstdEvents
+          ? decoder.DecodeAsTheyAre(body, room)
+          : decoder.Decode(body, {frame.start, checksummed}, room));
   if (Xxh3({events.get(), frame.size()}) != frame.events_checksum) {
     return Status::Corrupt("the frame's decoded events fail their checksum");
   }

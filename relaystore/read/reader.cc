@@ -7,6 +7,7 @@
 #include "relaystore/format/index_file.h"
 #include "relaystore/format/record.h"
 #include "relaystore/format/segment_file.h"
+#include "relaystore/read/large_frames.h"
 
 namespace binrelay {
 namespace {
@@ -55,7 +56,11 @@ std::optional<Chunk> StoreReader::Peek(const Segment& segment, FilePos offset) {
   if (frame == segment.unsealed.end() || offset < (*frame)->start) {
     return cache_.Find({segment.id(), offset});
   }
-  return Chunk{(*frame)->memory, (*frame)->start, (*frame)->events_in_memory()};
+  Chunk chunk{(*frame)->memory, (*frame)->start, (*frame)->events_in_memory()};
+  // A frame past the end may yet be dropped.
+  if ((*frame)->is_large() && (*frame)->end <= segment.end)
+    folder_.large_frames().Share(segment.id(), chunk);
+  return chunk;
 }
 
 Result<Chunk> StoreReader::Read(const Segment& segment, FilePos offset) {
@@ -125,13 +130,19 @@ Result<std::shared_ptr<const Frames>> StoreReader::SealedFrames(const Segment& s
 
 // The archive stands in for a frame that is damaged, or has just left the disk.
 Result<Chunk> StoreReader::Load(const Segment& segment, const Frame& frame) {
-  Result<Chunk> local = Decode(segment, frame);
+  Result<Chunk> local = DecodeOrShare(segment, frame);
   const bool is_gone = local.status().code() == Status::Code::kNotFound;
   const bool is_closed_and_damaged = IsLoss(local.status()) && segment.sealed == nullptr;
   if (archive_ == nullptr || !(is_gone || is_closed_and_damaged)) return local;
   Result<Chunk> copy = archive_->Read(segment, frame.start);
   if (!copy.ok()) return is_gone && !IsLoss(copy.status()) ? copy : local;
   return copy->start == frame.start && copy->end() == frame.end ? copy : local;
+}
+
+Result<Chunk> StoreReader::DecodeOrShare(const Segment& segment, const Frame& frame) {
+  if (!frame.is_large()) return Decode(segment, frame);
+  return folder_.large_frames().FindOrLoad({segment.id(), frame.start}, frame.size(),
+                                           [&] { return Decode(segment, frame); });
 }
 
 Result<Chunk> StoreReader::Decode(const Segment& segment, const Frame& frame) {

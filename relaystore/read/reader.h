@@ -58,6 +58,7 @@ class StoreReader {
   bool IsCold(const Segment& segment) const { return segment.is_archived && archive_ != nullptr; }
   Result<Chunk> Load(const Segment& segment, const Frame& frame);
   Result<std::shared_ptr<const Frames>> SealedFrames(const Segment& segment);
+  Result<Chunk> DecodeOrShare(const Segment& segment, const Frame& frame);
   Result<Chunk> Decode(const Segment& segment, const Frame& frame);
   std::unique_ptr<FrameDecoder> BorrowDecoder();
 

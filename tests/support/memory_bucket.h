@@ -24,7 +24,7 @@ struct BucketFaults {
 };
 
 // One connection, which fails as its seed decides. For one thread.
-class MemoryBucket final : public Bucket {
+class MemoryBucket : public Bucket {
  public:
   explicit MemoryBucket(BucketContents& contents, std::uint64_t seed = 1)
       : contents_(contents), random_(seed) {}
