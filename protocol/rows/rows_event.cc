@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "protocol/rows/inflate.h"
+#include "protocol/rows/values.h"
 
 namespace binrelay {
 namespace {
@@ -103,7 +104,8 @@ Status RowsReader::ReadImage(const Presence& present, Bitmap edited, RowImage& i
       field = {Field::State::kNull};
     } else {
       field = {is_edit ? Field::State::kJsonEdits : Field::State::kValue,
-               in_.Take(column.length_bytes == 0 ? column.size : in_.Fixed(column.length_bytes))};
+               in_.Take(column.length_bytes == 0 ? column.size
+                                                 : LittleEndian(in_.Take(column.length_bytes)))};
       if (!column.compressed) continue;
       TRY_ASSIGN(inflated_values_.emplace_back(), Inflate(field.bytes));
       field.bytes = inflated_values_.back();

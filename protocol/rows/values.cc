@@ -11,12 +11,11 @@ constexpr unsigned kGroupDigits = 9, kGroupBytes = 4;
 constexpr std::array<unsigned, kGroupDigits + 1> kBytesForDigits = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4};
 constexpr unsigned kFractionBits = 24;
 
-// The last `width` digits.
+// The last `width` digits, which are at most a group.
 void AppendDigits(std::uint64_t value, std::size_t width, std::string& out) {
-  out.append(width, '0');
-  for (auto digit = out.rbegin(); width-- > 0; ++digit, value /= 10) {
-    *digit = static_cast<char>('0' + value % 10);
-  }
+  std::array<char, kGroupDigits> digits{};
+  for (std::size_t i = width; i-- > 0; value /= 10) digits[i] = static_cast<char>('0' + value % 10);
+  for (std::size_t i = 0; i < width; ++i) out += digits[i];
 }
 
 void AppendDate(std::uint64_t year, std::uint64_t month, std::uint64_t day, std::string& out) {
@@ -99,7 +98,15 @@ void AppendOldDatetime(std::uint64_t digits, std::string& out) {
 
 }  // namespace
 
-std::uint64_t LittleEndian(Bytes bytes) { return ByteReader(bytes).Fixed(bytes.size()); }
+// Copying a varying number of bytes into the result would stall the load that follows.
+std::uint64_t LittleEndian(Bytes bytes) {
+  if (bytes.size() == sizeof(std::uint32_t)) return Load<std::uint32_t>(bytes.data());
+  if (bytes.size() == sizeof(std::uint64_t)) return Load<std::uint64_t>(bytes.data());
+  std::uint64_t value = 0;
+  for (std::size_t i = bytes.size(); i-- > 0;)
+    value = value << 8 | static_cast<unsigned char>(bytes[i]);
+  return value;
+}
 
 std::int64_t SignedLittleEndian(Bytes bytes) {
   const std::size_t unused_bits = 64 - 8 * bytes.size();
