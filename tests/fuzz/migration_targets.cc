@@ -115,11 +115,13 @@ void FuzzShards(Bytes input) {
   Require(Encode(*DecodeMergedTable(Encode(*table), nullptr)) == Encode(*table));
   table->Definition();
   table->ShardsBehind();
+  std::ignore = DecodeShard(input, *table);
 }
 
 // The second is of format 1: one version with the column "a int", and no shard.
 Inputs ShardSeeds() {
-  return {Encode(SampleMerge()), *FromHex("010101016103696e740000000000000001000000")};
+  return {Encode(SampleMerge()), *FromHex("010101016103696e740000000000000001000000"),
+          EncodeWithoutShards(SampleMerge())};
 }
 
 // Each line is a statement of one shard.

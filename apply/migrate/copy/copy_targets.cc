@@ -132,7 +132,7 @@ Result<bool> CopyTargets::MayDrop(const CopyRecord& record) {
   // A shard only leaves a table that has others.
   if (ShardDirectory* const directory = context_.schema.directory()) {
     TRY_ASSIGN(const std::optional<Membership> found, directory->Find(record.table));
-    if (found && !found->state.ShardsBut(found->shard).empty()) return true;
+    if (found && found->state.HasShardsBut(found->shard)) return true;
   }
   TRY_ASSIGN(const bool has_rows, HasRows(session_, record.destination));
   return !has_rows && std::ranges::any_of(makers, [&digest](const MadeTable& made) {

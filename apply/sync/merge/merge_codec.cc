@@ -10,6 +10,8 @@ namespace binrelay {
 namespace {
 
 constexpr std::uint64_t kMergeFormat = 2;
+// The same with no shard in the record, followed by their ShardCounts.
+constexpr std::uint64_t kFormatWithShardRows = 3;
 
 // Definitions keep their own format. A column is stored as a table that has only that.
 struct MergeLayout {
@@ -23,6 +25,7 @@ struct MergeLayout {
     return std::tie(x.versions, x.phase, x.is_fill_accepted);
   }
   static auto Of(Is<Shard::Column> auto& x) { return std::tie(x.id, x.version); }
+  static auto Of(Is<ShardColumns> auto& x) { return std::tie(x.columns, x.dropped); }
   static auto Of(Is<Shard> auto& x) {
     return std::tie(x.columns, x.dropped, x.sent, x.last_step, x.ghost_changes);
   }
@@ -52,16 +55,12 @@ struct MergeLayout {
 
 bool IsWellFormed(const MergedTable& table) {
   const auto has_column = [&table](ColumnId id) { return id < table.columns.size(); };
-  const auto has_version = [&](Shard::Column held) {
-    return has_column(held.id) && held.version < table.columns[held.id].versions.size();
-  };
   return table.original_columns <= table.columns.size() &&
          std::ranges::all_of(table.order, has_column) &&
          std::ranges::none_of(table.columns,
                               [](const MergedColumn& column) { return column.versions.empty(); }) &&
-         std::ranges::all_of(table.shards, [&](const auto& shard) {
-           return std::ranges::all_of(shard.second.columns, has_version);
-         });
+         std::ranges::all_of(table.CountByColumns(),
+                             [&table](const auto& alike) { return table.Knows(alike.first); });
 }
 
 template <class Record>
@@ -74,19 +73,35 @@ std::string EncodeRecord(const Record& record) {
 template <class Record>
 Result<Record> DecodeRecord(Bytes stored) {
   ByteReader in(stored);
-  if (in.Varint() > kMergeFormat)
+  const std::uint64_t format = in.Varint();
+  if (format > kFormatWithShardRows)
     return Status::Invalid(
         "the merge state in binrelay.shards on the target was written by a later version of "
         "binrelay");
   Record record;
   RecordCodec<MergeLayout>::Get(in, record);
+  if constexpr (std::is_same_v<Record, MergedTable>) {
+    record.has_shard_rows = format == kFormatWithShardRows;
+    if (record.has_shard_rows) RecordCodec<MergeLayout>::Get(in, record.unread);
+  }
   return in.finished() ? Result<Record>(std::move(record)) : MalformedShards();
 }
 
 }  // namespace
 
 std::string Encode(const MergedTable& table) { return EncodeRecord(table); }
+std::string Encode(const Shard& shard) { return EncodeRecord(shard); }
 std::string Encode(const SharedView& view) { return EncodeRecord(view); }
+
+std::string EncodeWithoutShards(MergedTable table) {
+  const ShardCounts counts = table.CountByColumns();
+  table.shards.clear();
+  std::string stored;
+  ByteWriter out(stored);
+  RecordCodec<MergeLayout>::Put(table, out.Varint(kFormatWithShardRows));
+  RecordCodec<MergeLayout>::Put(counts, out);
+  return stored;
+}
 
 bool NeedsTargetToDecode(Bytes stored) { return ByteReader(stored).Varint() == 1; }
 
@@ -94,6 +109,11 @@ Result<MergedTable> DecodeMergedTable(Bytes stored, const schema::Table* on_targ
   TRY_ASSIGN(MergedTable table, NeedsTargetToDecode(stored) ? MigrateMergedTable(stored, on_target)
                                                             : DecodeRecord<MergedTable>(stored));
   return IsWellFormed(table) ? Result<MergedTable>(std::move(table)) : MalformedShards();
+}
+
+Result<Shard> DecodeShard(Bytes stored, const MergedTable& table) {
+  TRY_ASSIGN(Shard shard, DecodeRecord<Shard>(stored));
+  return table.Knows(shard) ? Result<Shard>(std::move(shard)) : MalformedShards();
 }
 
 Result<SharedView> DecodeSharedView(Bytes stored) {

@@ -21,12 +21,17 @@ struct SharedView {
   ChangeCounts applied;
 };
 
+// No shard may be unread.
 std::string Encode(const MergedTable& table);
+// For a table whose shards are stored one by one. It comes back with all of them unread.
+std::string EncodeWithoutShards(MergedTable table);
+std::string Encode(const Shard& shard);
 std::string Encode(const SharedView& view);
 
 // Format 1 holds only names and types of columns. The rest is taken from `on_target`, without which
 // the table comes back with its shards and no definition.
 Result<MergedTable> DecodeMergedTable(Bytes stored, const schema::Table* on_target);
+Result<Shard> DecodeShard(Bytes stored, const MergedTable& table);
 bool NeedsTargetToDecode(Bytes stored);
 Result<SharedView> DecodeSharedView(Bytes stored);
 

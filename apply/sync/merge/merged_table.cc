@@ -13,7 +13,7 @@
 namespace binrelay {
 namespace {
 
-const Shard::Column* FindHeld(const Shard& shard, ColumnId id) {
+const Shard::Column* FindHeld(const ShardColumns& shard, ColumnId id) {
   const auto found = std::ranges::find(shard.columns, id, &Shard::Column::id);
   return found == shard.columns.end() ? nullptr : &*found;
 }
@@ -57,6 +57,7 @@ void KeepPrecision(schema::DataType& type, const schema::DataType& held) {
 }  // namespace
 
 void MergedTable::StartFrom(schema::Table table) {
+  BINRELAY_ASSERT(unread.empty());
   columns.clear();
   order.clear();
   for (schema::Column& column : std::exchange(table.columns, {})) {
@@ -86,11 +87,29 @@ Shard MergedTable::PresentShard() const {
   return shard;
 }
 
+bool MergedTable::Knows(const ShardColumns& shard) const {
+  return std::ranges::all_of(shard.columns, [this](Shard::Column held) {
+    return held.id < columns.size() && held.version < columns[held.id].versions.size();
+  });
+}
+
 bool MergedTable::IsLevel(const Shard& shard) const {
   return std::ranges::equal(shard.columns, order, [this](Shard::Column column, ColumnId id) {
     return column.id == id && column.version + 1 == columns[id].versions.size() &&
            columns[id].phase == MergedColumn::Phase::kInUse;
   });
+}
+
+std::size_t MergedTable::CountShardsBut(const ShardName& shard) const {
+  std::size_t count = shards.size() - shards.count(shard);
+  for (const auto& [held, alike] : unread) count += alike;
+  return count;
+}
+
+ShardCounts MergedTable::CountByColumns() const {
+  ShardCounts counts = unread;
+  for (const auto& [name, shard] : shards) ++counts[shard];
+  return counts;
 }
 
 std::vector<std::string> MergedTable::ShardsBut(const ShardName& shard) const {
@@ -105,6 +124,7 @@ std::vector<std::string> MergedTable::ShardsBut(const ShardName& shard) const {
 std::vector<std::string> MergedTable::ShardsBehind() const {
   std::vector<std::string> names;
   for (const auto& [name, shard] : shards) {
+    if (!Knows(shard)) continue;  // PendingShards has it from before another relay's change.
     const auto is_outdated = [this](Shard::Column held) {
       const MergedColumn& column = columns[held.id];
       return column.phase != MergedColumn::Phase::kInUse ||
@@ -127,11 +147,12 @@ void MergedTable::LeaveOutFurtherColumns(Shard& shard, std::size_t columns_in_ro
 
 // A shard that has not been seen can only have the original columns.
 void MergedTable::DropUnusedColumns() {
+  const ShardCounts all = CountByColumns();
   for (const ColumnId id : std::vector(order)) {
     const bool may_be_unseen = !knows_all_shards && id < original_columns;
-    const auto has_it = [id](const auto& shard) { return FindHeld(shard.second, id) != nullptr; };
+    const auto has_it = [id](const auto& shard) { return FindHeld(shard.first, id) != nullptr; };
     if (columns[id].phase == MergedColumn::Phase::kRetired && !may_be_unseen &&
-        std::ranges::none_of(shards, has_it))
+        std::ranges::none_of(all, has_it))
       Drop(id);
   }
 }
@@ -145,7 +166,8 @@ void MergedTable::Drop(ColumnId id) {
 schema::Table MergedTable::Definition() const {
   std::vector<bool> is_awaited(columns.size());
   std::vector<bool> may_be_null(columns.size());
-  for (const auto& [name, shard] : shards) {
+  const ShardCounts all = CountByColumns();
+  for (const auto& [shard, count] : all) {
     std::vector<bool> is_held(columns.size());
     for (const Shard::Column held : shard.columns) {
       is_held[held.id] = true;
@@ -160,7 +182,7 @@ schema::Table MergedTable::Definition() const {
   for (const ColumnId id : order) {
     schema::Column& column = table.columns.emplace_back(columns[id].newest());
     const schema::Column& first = columns[id].versions.front().definition;
-    for (const auto& [name, shard] : shards) {
+    for (const auto& [shard, count] : all) {
       if (const Shard::Column* held = FindHeld(shard, id))
         KeepPrecision(column.type, DefinitionOf(*held).type);
     }

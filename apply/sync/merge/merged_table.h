@@ -51,14 +51,25 @@ struct MergedColumn {
 // A place in MergedTable::columns.
 using ColumnId = std::size_t;
 
-struct Shard {
+// Which columns a shard has. Most shards of a table are alike in this.
+struct ShardColumns {
   struct Column {
     ColumnId id = 0;
     std::size_t version = 0;
+
+    friend auto operator<=>(const Column&, const Column&) = default;
   };
 
   std::vector<Column> columns;  // In its own order.
   std::set<ColumnId> dropped;
+
+  friend auto operator<=>(const ShardColumns&, const ShardColumns&) = default;
+};
+
+// How many shards have each.
+using ShardCounts = std::map<ShardColumns, std::size_t>;
+
+struct Shard : ShardColumns {
   ChangeCounts sent;      // Of keys and options.
   std::string last_step;  // So that a step that is read again does not count again.
   std::vector<std::string>
@@ -76,24 +87,35 @@ struct MergedTable {
   std::vector<MergedColumn> columns;  // All that it has ever had.
   std::vector<ColumnId> order;        // Those that the target has.
   std::size_t original_columns = 0;   // The first ones, with which it began.
+  // Of a table with many shards only a few are read, so that one shard's change costs the same
+  // however many there are. Those include the shard whose statement or rows are being applied.
   std::map<ShardName, Shard> shards;
+  ShardCounts unread;
+  bool has_shard_rows = false;  // Whether the store keeps the shards apart from the rest.
   // False if the table was there before binrelay, so that it may hold rows of shards not seen yet.
   bool knows_all_shards = true;
   ChangeCounts applied;
   // What online schema changes have left behind and users have renamed, and of which shard each is.
   std::map<ShardName, ShardName> leftovers;
 
-  // Forgets all history. Every shard then has this definition.
+  // Forgets all history. Every shard then has this definition. None may be unread.
   void StartFrom(schema::Table table);
   // A shard that has the original columns, or the present ones.
   Shard OriginalShard() const;
   Shard PresentShard() const;
 
   bool BelongsTo(const ShardName& shard) const {
-    return knows_all_shards && shards.size() == 1 && shards.contains(shard);
+    return knows_all_shards && shards.contains(shard) && !HasShardsBut(shard);
   }
+  bool HasShardsBut(const ShardName& shard) const { return CountShardsBut(shard) > 0; }
+  std::size_t CountShardsBut(const ShardName& shard) const;
+  // Read or not.
+  ShardCounts CountByColumns() const;
+  // Whether its history has all these columns.
+  bool Knows(const ShardColumns& shard) const;
   // Whether the shard has just the target's columns.
   bool IsLevel(const Shard& shard) const;
+  // These two name only shards that have been read.
   std::vector<std::string> ShardsBut(const ShardName& shard) const;
   std::vector<std::string> ShardsBehind() const;
   const schema::Column& DefinitionOf(Shard::Column column) const {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/rows/table_map.h"
+#include "apply/sync/merge/merged_table.h"
 
 namespace binrelay {
 
@@ -14,20 +14,15 @@ class PendingShards {
  public:
   using Tables = std::map<TableName, std::vector<std::string>>;
 
-  Tables Get() const {
-    const std::lock_guard lock(mutex_);
-    return tables_;
-  }
-
-  void Set(const TableName& table, std::vector<std::string> shards) {
-    const std::lock_guard lock(mutex_);
-    tables_[table] = std::move(shards);
-    if (tables_[table].empty()) tables_.erase(table);
-  }
+  Tables Get() const;
+  // `state` has no unread shard.
+  void Set(const TableName& table, MergedTable state);
+  // After MergeStore::Save(). The shards that `state` has not read stay as they were.
+  void Update(const TableName& table, MergedTable state, const ShardName& subject);
 
  private:
   mutable std::mutex mutex_;
-  Tables tables_;
+  std::map<TableName, MergedTable> tables_;  // With all their shards.
 };
 
 }  // namespace binrelay

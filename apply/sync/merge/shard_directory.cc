@@ -16,12 +16,17 @@
 namespace binrelay {
 namespace {
 
-std::string Listed(std::vector<std::string> names) {
+// `names` are some of `count` shards.
+std::string Listed(std::vector<std::string> names, std::size_t count) {
   constexpr std::size_t kMost = 8;
   if (names.empty()) return "shards that were loaded without binrelay";
-  const std::size_t more = names.size() - std::min(names.size(), kMost);
-  names.resize(names.size() - more);
+  names.resize(std::min(names.size(), kMost));
+  const std::size_t more = count - names.size();
   return Join(names, ", ") + (more == 0 ? "" : fmt::format(" and {} more", more));
+}
+
+std::string OtherShardsOf(const Membership& table) {
+  return Listed(table.state.ShardsBut(table.shard), table.state.CountShardsBut(table.shard));
 }
 
 }  // namespace
@@ -29,7 +34,7 @@ std::string Listed(std::vector<std::string> names) {
 Status Membership::Conflict(std::string_view why) const {
   return Status(kShardConflict,
                 fmt::format("the shard {} cannot be merged into {} with {}: {}", shard.ToString(),
-                            destination.ToString(), Listed(state.ShardsBut(shard)), why));
+                            destination.ToString(), OtherShardsOf(*this), why));
 }
 
 ShardDirectory::ShardDirectory(Target& target, Migration& migration, const Rules& rules,
@@ -39,13 +44,13 @@ ShardDirectory::ShardDirectory(Target& target, Migration& migration, const Rules
       rules_(rules),
       source_(std::move(source)),
       version_(version),
-      store_(target.control(), [this](const TableName& table) { return ReadFromTarget(table); }) {}
+      store_(target, [this](const TableName& table) { return ReadFromTarget(table); }) {}
 
 Status ShardDirectory::Open() {
   TRY(store_.CreateIfMissing());
   TRY_ASSIGN(const auto tables, store_.LoadAll());
   for (const auto& [name, state] : tables) {
-    migration_.pending_shards.Set(name, state.ShardsBehind());
+    migration_.pending_shards.Set(name, state);
     for (const auto& [ghost, owner] : state.leftovers) {
       if (ghost.source == source_) renamed_ghosts_[ghost.table] = owner.table;
     }
@@ -55,7 +60,7 @@ Status ShardDirectory::Open() {
 
 Result<std::optional<Membership>> ShardDirectory::Find(const TableName& table) {
   Membership found{NameOf(table), rules_.Destination(table)};
-  TRY_ASSIGN(std::optional<MergedTable> state, store_.Load(found.destination));
+  TRY_ASSIGN(std::optional<MergedTable> state, store_.Load(found.destination, found.shard));
   if (state && state->phase != MergedTable::Phase::kSteady && state->owner != source_) {
     return Status(kTableBusy, fmt::format("waiting for the source {} to finish its DDL on {}",
                                           state->owner, found.destination.ToString()));
@@ -112,8 +117,17 @@ Result<std::optional<schema::Table>> ShardDirectory::DefinitionOf(const TableNam
 
 Status ShardDirectory::Reread(Membership& membership) {
   TRY_ASSIGN(std::optional<schema::Table> table, ReadFromTarget(membership.destination));
-  membership.state.StartFrom(table ? *std::move(table) : schema::Table{membership.destination});
+  return StartFrom(membership, table ? *std::move(table) : schema::Table{membership.destination});
+}
+
+Status ShardDirectory::StartFrom(Membership& membership, schema::Table definition) {
+  TRY(store_.ReadAllShards(membership.destination, membership.state));
+  membership.state.StartFrom(std::move(definition));
   return Status::Ok();
+}
+
+Status ShardDirectory::ReadShard(Membership& membership, const TableName& table) {
+  return store_.ReadShard(membership.destination, NameOf(table), membership.state);
 }
 
 Result<std::optional<schema::Table>> ShardDirectory::ReadFromTarget(const TableName& destination) {
@@ -124,8 +138,8 @@ Result<std::optional<schema::Table>> ShardDirectory::ReadFromTarget(const TableN
 }
 
 Status ShardDirectory::Save(const Membership& membership) {
-  TRY(store_.Save(membership.destination, membership.state));
-  migration_.pending_shards.Set(membership.destination, membership.state.ShardsBehind());
+  TRY(store_.Save(membership.destination, membership.state, membership.shard));
+  migration_.pending_shards.Update(membership.destination, membership.state, membership.shard);
   return Status::Ok();
 }
 
@@ -187,7 +201,8 @@ Status ShardDirectory::ExplainCollision(const Status& error, const TableName& ta
   if (error.server_errno() != kDuplicateKey || table.table.empty()) return error;
   Result<std::optional<Membership>> found = Find(table);
   if (!found.ok() || !*found || (*found)->is_alone()) return error;
-  const Membership& membership = **found;
+  Membership& membership = **found;
+  if (!store_.ReadAllShards(membership.destination, membership.state).ok()) return error;
   std::map<std::string, std::unique_ptr<ServerSession>> sessions;
   for (const auto& [name, endpoint] : migration_.sources) {
     if (auto session = ServerSession::Open(target_.waiter(), endpoint); session.ok()) {
@@ -202,10 +217,10 @@ Status ShardDirectory::ExplainCollision(const Status& error, const TableName& ta
         fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 1", QuoteName(other.table), condition));
     if (rows.ok() && !rows->rows.empty()) holders.push_back(other.ToString());
   }
-  return error.In(fmt::format(
-      "the shard {} collides with {}{}", membership.shard.ToString(),
-      holders.empty() ? "one of " : "",
-      Listed(holders.empty() ? membership.state.ShardsBut(membership.shard) : holders)));
+  return error.In(
+      fmt::format("the shard {} collides with {}{}", membership.shard.ToString(),
+                  holders.empty() ? "one of " : "",
+                  holders.empty() ? OtherShardsOf(membership) : Listed(holders, holders.size())));
 }
 
 }  // namespace binrelay

@@ -47,6 +47,10 @@ class ShardDirectory {
                                                     bool reads_table);
   // Forgets the table's history, and takes its definition from the target.
   Status Reread(Membership& membership);
+  // The same with a definition that is known.
+  Status StartFrom(Membership& membership, schema::Table definition);
+  // If `table` is a shard of the same destination, it is among `membership`'s shards afterwards.
+  Status ReadShard(Membership& membership, const TableName& table);
   Status Save(const Membership& membership);
   Status Remove(const TableName& destination);
 

@@ -207,12 +207,12 @@ class ShardEditor {
   }
 
   bool IsHeldByAnother(Shard::Column held) const {
-    const auto is_it = [held](Shard::Column each) {
-      return each.id == held.id && each.version == held.version;
+    const auto holds = [held](const ShardColumns& shard) {
+      return std::ranges::count(shard.columns, held) > 0;
     };
-    return std::ranges::any_of(merged_.shards, [&](const auto& other) {
-      return &other.second != &shard_ && std::ranges::any_of(other.second.columns, is_it);
-    });
+    std::size_t holders = 0;
+    for (const auto& [shard, count] : merged_.CountByColumns()) holders += holds(shard) ? count : 0;
+    return holders > (holds(shard_) ? 1U : 0U);
   }
 
   // A statement that drops a column and reuses its name cannot wait for the other shards. Their

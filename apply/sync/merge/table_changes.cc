@@ -121,7 +121,7 @@ Status TableChanges::Create(const Ddl& ddl) {
   state.shards[table->shard] = state.OriginalShard();
   if (const schema::TablePointer& created = routed.change.tables.back().after;
       created->has_definition())
-    state.StartFrom(*created);
+    TRY(directory_.StartFrom(*table, *created));
   state.phase = MergedTable::Phase::kSteady;
   return directory_.Save(*table);
 }
@@ -129,24 +129,25 @@ Status TableChanges::Create(const Ddl& ddl) {
 Status TableChanges::CreateDestination(const Ddl& routed, const TableName& name) {
   const TableName& destination = routed.statement.objects.front().name;
   TRY(EnsureDatabase(routed, name));
-  TRY(directory_.store().Save(destination,
-                              {MergedTable::Phase::kCreating, directory_.NameOf(name).source}));
+  const ShardName shard = directory_.NameOf(name);
+  TRY(directory_.Save({shard, destination, {MergedTable::Phase::kCreating, shard.source}}));
   const Status created = steps_.Run(routed, "create");
   if (!created.ok() && !IsRetryable(created)) TRY(directory_.Remove(destination));
   return created;
 }
 
 // A copy of a shard is just as far as that one.
-Status TableChanges::AddNewShard(const Ddl& routed, const Ddl& ddl, const Membership& table) {
-  Membership joined = table;
+Status TableChanges::AddNewShard(const Ddl& routed, const Ddl& ddl, Membership table) {
   const std::optional<TableName>& like = ddl.statement.syntax->like;
+  if (like) TRY(directory_.ReadShard(table, *like));
+  Membership joined = table;
   const auto original =
       like ? table.state.shards.find(directory_.NameOf(*like)) : table.state.shards.end();
   const schema::Table& created = *routed.change.tables.back().after;
   if (original != table.state.shards.end()) {
-    joined.own() = {original->second.columns, original->second.dropped, original->second.sent};
+    joined.own() = {ShardColumns(original->second), original->second.sent};
   } else if (!table.state.frame.is_known ||
-             (table.state.knows_all_shards && table.state.shards.empty())) {
+             (table.state.knows_all_shards && !table.state.HasShardsBut(table.shard))) {
     joined.own() =
         table.state.PresentShard();  // It is no other shard's, and the operator's to get right.
   } else if (!created.has_definition()) {
@@ -185,7 +186,7 @@ Status TableChanges::Drop(const Ddl& ddl, const TableName& name) {
 
   Membership left = *table;
   const bool was_shard = left.state.shards.erase(left.shard) > 0;
-  if (left.state.knows_all_shards && left.state.shards.empty()) {
+  if (left.state.knows_all_shards && !left.state.HasShardsBut(left.shard)) {
     TRY(steps_.Drop(ddl, "TABLE", left.destination));
     return directory_.Remove(left.destination);
   }

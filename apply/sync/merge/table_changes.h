@@ -30,7 +30,7 @@ class TableChanges {
   Status DropDatabase(const Ddl& ddl);
   Status Create(const Ddl& ddl);
   Status CreateDestination(const Ddl& routed, const TableName& name);
-  Status AddNewShard(const Ddl& routed, const Ddl& ddl, const Membership& table);
+  Status AddNewShard(const Ddl& routed, const Ddl& ddl, Membership table);
   Status Truncate(const Ddl& ddl);
   Status Drop(const Ddl& ddl, const TableName& name);
   void Spare(const Ddl& ddl, const Membership& table);

@@ -71,6 +71,7 @@ Result<bool> TableChanges::RenameShard(const Ddl& ddl, const TableName& from, co
 
   TRY_ASSIGN(std::optional<Membership> table, directory_.Find(from));
   if (!table || !table->state.shards.contains(table->shard)) return table.has_value();
+  TRY(directory_.ReadShard(*table, to));
   table->state.shards[directory_.NameOf(to)] =
       std::move(table->state.shards.extract(table->shard).mapped());
   TRY(directory_.Save(*table));
@@ -109,7 +110,7 @@ Status TableChanges::MoveTables(const Ddl& ddl) {
     if (table.status().Is(kNamesCollide) && std::ranges::any_of(objects, is_lookalike)) continue;
     TRY(table.status());
     if (*table &&
-        !((*table)->state.knows_all_shards && (*table)->state.ShardsBut((*table)->shard).empty())) {
+        !((*table)->state.knows_all_shards && !(*table)->state.HasShardsBut((*table)->shard))) {
       return (*table)->Conflict("a RENAME cannot move a shard into or out of a merged table: " +
                                 ddl.statement.Excerpt());
     }
@@ -117,8 +118,9 @@ Status TableChanges::MoveTables(const Ddl& ddl) {
   TRY_ASSIGN(const Ddl routed, ddl.Routed(directory_.rules()));
   for (const NamedObject& object : objects) {
     TRY(EnsureDatabase(ddl, object.name));
-    TRY(directory_.store().Save(directory_.rules().Destination(object.name),
-                                {.shards = {{directory_.NameOf(object.name), {}}}}));
+    const ShardName shard = directory_.NameOf(object.name);
+    TRY(directory_.Save(
+        {shard, directory_.rules().Destination(object.name), {.shards = {{shard, {}}}}}));
   }
   TRY(steps_.Run(routed, "move"));
   std::map<TableName, schema::TablePointer> results;
@@ -133,7 +135,7 @@ Status TableChanges::MoveTables(const Ddl& ddl) {
                                                     ? directory_.Find(object.name)
                                                     : std::nullopt);
     if (table && result != results.end() && result->second->has_definition())
-      table->state.StartFrom(*result->second);
+      TRY(directory_.StartFrom(*table, *result->second));
     TRY(table ? directory_.Save(*table) : directory_.Remove(destination));
   }
   return Status::Ok();
