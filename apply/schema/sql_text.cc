@@ -17,6 +17,9 @@ std::string QuoteName(const TableName& name) {
 // A quote is doubled rather than escaped, so that no sql_mode lets the text end the literal.
 void AppendQuoted(Bytes text, std::string& out) {
   const auto is_special = [](char c) { return c == '\'' || c == '\\' || c == '\0'; };
+  // Growing later would copy a huge value, and room that is not used takes no memory.
+  constexpr std::size_t kHuge = std::size_t{4} << 20;
+  if (text.size() >= kHuge) out.reserve(out.size() + 2 * text.size() + kHuge);
   out += '\'';
   // Most text has none, which the C library sees many bytes at a time.
   if (std::ranges::none_of(Bytes("'\\\0", 3),

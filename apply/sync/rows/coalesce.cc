@@ -51,7 +51,7 @@ class Coalescer {
 
  private:
   struct Group {
-    std::vector<const Write*> writes;
+    std::vector<Write*> writes;
     std::size_t bytes = 0;
   };
   struct KeyUse {

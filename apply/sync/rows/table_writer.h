@@ -45,12 +45,12 @@ class TableWriter {
   }
 
   // For writes of this table that have the same form, mode and columns: one statement, and whatever
-  // its generated columns need around that.
-  void AppendStatements(std::span<const Write* const> writes, std::vector<SqlStatement>& out) const;
+  // its generated columns need around that. It takes their texts.
+  void AppendStatements(std::span<Write* const> writes, std::vector<SqlStatement>& out) const;
 
  private:
-  void AppendScans(std::span<const Write* const> writes, std::vector<SqlStatement>& out) const;
-  SqlStatement Combine(std::span<const Write* const> writes) const;
+  void AppendScans(std::span<Write* const> writes, std::vector<SqlStatement>& out) const;
+  SqlStatement Combine(std::span<Write* const> writes) const;
   bool NeedsOwnZone(const RowChange& change, const GeneratedColumns::Change& literals) const;
   Result<GeneratedColumns::Change> LiteralsOf(const RowChange& change) const;
   Status PrepareRow(const RowChange& change, bool alone, Write& write);
