@@ -234,7 +234,7 @@ void AddLoad(CLI::App& app, Parsed& parsed) {
       ->required();
   AddConfigFlags(command, parsed.config,
                  {"--target", "--target-password-file", "--workers", "--include", "--exclude",
-                  "--start", "--time-zone", "--log-level"});
+                  "--start", "--time-zone", "--defer-indexes", "--log-level"});
   command.get_option("--start")->description(
       "The source's position when the dump was taken, as FILE:POS or a GTID set");
   command

@@ -12,6 +12,7 @@ namespace binrelay {
 namespace {
 
 constexpr Duration kPingInterval = std::chrono::seconds(5);
+constexpr std::uint32_t kLocalFiles = 1U << 7;  // The capability for LOAD DATA LOCAL.
 
 // Whatever garbles a connection, the remedy is another one.
 Status AsSessionError(const Status& error) {
@@ -30,6 +31,8 @@ Status AsLoginError(const Status& error) {
                                : Status::Io(error.ToString());
 }
 
+bool HasFile(const SqlStatement& statement) { return !statement.file.empty(); }
+
 class NetworkSession final : public ServerSession {
  public:
   NetworkSession(Waiter& waiter, std::unique_ptr<Connection> connection);
@@ -40,12 +43,15 @@ class NetworkSession final : public ServerSession {
   Status Use(std::string_view database) override;
   void StartStatements(std::vector<SqlStatement> statements, bool commits) override;
   bool busy() const override { return running_ && !running_->done(); }
+  bool has_file_to_send() const override { return busy() && has_file_to_send_; }
   const Status& outcome() const override { return outcome_; }
   const SqlStatement& failed_statement() const override { return failed_statement_; }
 
  private:
   Task<Result<ResultSet>> Exchange(Command command, std::string_view argument, Duration patience);
   Task<Status> RunStatements(std::vector<SqlStatement> statements, bool commits);
+  Task<Status> CheckReply(const SqlStatement& statement);
+  Task<Status> SendFile(SqlStatement& statement);
   Task<Status> KeepOutcome(Task<Status> pipeline);
   Task<Result<ResultSet>> ReadReply(Command command, Duration patience);
   Task<Status> AwaitPongs(Instant deadline);
@@ -57,6 +63,7 @@ class NetworkSession final : public ServerSession {
   std::unique_ptr<Timer> ping_timer_;
   std::size_t unanswered_pings_ = 0;
   bool in_exchange_ = false;
+  bool has_file_to_send_ = false;
   Status outcome_;
   SqlStatement failed_statement_;
   std::optional<Task<Status>> running_;
@@ -110,17 +117,18 @@ Task<Result<ResultSet>> NetworkSession::Exchange(Command command, std::string_vi
   co_return reply;
 }
 
+// What follows a statement with a file is held back, since the server would read it as the file.
 Task<Status> NetworkSession::RunStatements(std::vector<SqlStatement> statements, bool commits) {
-  for (SqlStatement& statement : statements) {
-    connection_->Send(CommandPacket(Command::kQuery, std::exchange(statement.sql, {})));
-  }
-  for (const SqlStatement& statement : statements) {
-    const Result<ResultSet> reply = co_await ReadReply(Command::kQuery, kUsualPatience);
-    Status outcome = reply.status();
-    if (reply.ok() &&
-        statement.expected_rows.value_or(reply->affected_rows) != reply->affected_rows) {
-      outcome = statement.if_unexpected;
+  has_file_to_send_ = std::ranges::any_of(statements, HasFile);
+  std::size_t sent = 0;
+  for (std::size_t i = 0; i < statements.size(); ++i) {
+    for (bool may_send = sent == i; may_send && sent < statements.size(); ++sent) {
+      connection_->SendQuery(std::exchange(statements[sent].sql, {}));
+      may_send = !HasFile(statements[sent]);
     }
+    SqlStatement& statement = statements[i];
+    Task<Status> reply = HasFile(statement) ? SendFile(statement) : CheckReply(statement);
+    const Status outcome = co_await reply;
     if (outcome.ok()) continue;
     failed_statement_ = statement;
     co_return statement.subject.empty() ? outcome : outcome.In(statement.subject);
@@ -128,6 +136,38 @@ Task<Status> NetworkSession::RunStatements(std::vector<SqlStatement> statements,
   if (!commits) co_return Status::Ok();
   const Result<ResultSet> reply = co_await Exchange(Command::kQuery, "COMMIT", kUsualPatience);
   co_return reply.status().In("at COMMIT");
+}
+
+Task<Status> NetworkSession::CheckReply(const SqlStatement& statement) {
+  CO_TRY_ASSIGN(const ResultSet reply, co_await ReadReply(Command::kQuery, kUsualPatience));
+  const bool is_expected =
+      statement.expected_rows.value_or(reply.affected_rows) == reply.affected_rows;
+  co_return is_expected ? Status::Ok() : statement.if_unexpected;
+}
+
+// Whatever file the server names, it gets this one. No file is ever read from the disk.
+Task<Status> NetworkSession::SendFile(SqlStatement& statement) {
+  constexpr std::size_t kPacketBytes = std::size_t{128} << 10;
+  Channel& channel = connection_->channel();
+  const Instant deadline = waiter_.loop().Now() + kUsualPatience;
+  CO_TRY(co_await AwaitPongs(deadline));
+  Result<Bytes> reply = co_await channel.Read(deadline);
+  if (reply.ok() && reply->starts_with('\xfb')) {
+    for (std::size_t at = 0; at < statement.file.size(); at += kPacketBytes)
+      channel.Write(statement.file[at], statement.file.substr(at + 1, kPacketBytes - 1));
+    channel.Write(Bytes());
+    channel.Flush();
+    has_file_to_send_ = false;
+    reply = co_await channel.Read(deadline);
+  }
+  if (!reply.ok()) co_return AsSessionError(reply.status());
+  if (IsErrPacket(*reply)) co_return ParseErrPacket(*reply);
+  ByteReader in(*reply);
+  const bool is_ok = in.U8() == 0 && in.Lenenc() == statement.expected_rows;
+  in.Lenenc();  // The last id,
+  in.U16();     // and the session's state.
+  const bool has_warnings = in.U16() != 0;
+  co_return is_ok && !has_warnings && in.ok() ? Status::Ok() : statement.if_unexpected;
 }
 
 Task<Result<ResultSet>> NetworkSession::ReadReply(Command command, Duration patience) {
@@ -179,7 +219,7 @@ void NetworkSession::Ping() {
 
 Result<std::unique_ptr<ServerSession>> OpenNetworkSession(Waiter& waiter,
                                                           const Endpoint& endpoint) {
-  const SessionOptions options{.capabilities = capability::kFoundRows};
+  const SessionOptions options{.capabilities = capability::kFoundRows | kLocalFiles};
   auto connection = waiter.Await(Connection::Open(waiter.loop().runtime(), endpoint, options));
   if (connection.ok()) return std::make_unique<NetworkSession>(waiter, *std::move(connection));
   return AsLoginError(connection.status()).In(endpoint.address.ToString());

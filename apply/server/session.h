@@ -30,6 +30,8 @@ struct SqlStatement {
   // For a single row: its table on the source, and the condition that finds it, if there is one.
   TableName shard;
   std::string row;
+  // For LOAD DATA LOCAL: what to send. A warning then counts as unexpected too.
+  std::string file;
 };
 
 // An SQL session on any server. A broken connection gives Code::kIo, and an error that the server
@@ -57,6 +59,7 @@ class ServerSession {
   // them has had the expected outcome. After an error the session is of no further use.
   virtual void StartStatements(std::vector<SqlStatement> statements, bool commits) = 0;
   virtual bool busy() const = 0;
+  virtual bool has_file_to_send() const { return false; }
   // Not OK once a statement given to StartStatements(), or its COMMIT, has failed.
   virtual const Status& outcome() const = 0;
   virtual const SqlStatement& failed_statement() const = 0;

@@ -33,6 +33,7 @@ struct TargetOptions {
   bool has_clustered_keys = true;
   // Whether a first start begins with a copy of the source's data.
   bool takes_snapshot = false;
+  bool defers_indexes = true;   // See DeferredIndexes.
   std::uint64_t copy_rate = 0;  // Rows that a copy reads in a second. 0 for no limit.
   // Whether DDL that the target cannot follow has its table copied again, rather than stop.
   bool recopies_unfaithful_ddl = false;
@@ -65,7 +66,7 @@ struct Feed {
 
 // Tables that are being filled from the source's data. They are not at the checkpoint.
 struct CopyStatus {
-  enum class Phase { kWaiting, kDefining, kCopying, kCatchingUp, kMoving };
+  enum class Phase { kWaiting, kDefining, kCopying, kCatchingUp, kMoving, kIndexing };
 
   struct Table {
     TableName name;

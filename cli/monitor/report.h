@@ -17,8 +17,8 @@ inline constexpr auto kSourceStateNames =
     std::to_array<std::string_view>({"connecting", "following", "stopped"});
 inline constexpr auto kApplierStateNames =
     std::to_array<std::string_view>({"connecting", "applying", "stopped", "paused", "finished"});
-inline constexpr auto kCopyPhaseNames =
-    std::to_array<std::string_view>({"waiting", "defining", "copying", "catching_up", "moving"});
+inline constexpr auto kCopyPhaseNames = std::to_array<std::string_view>(
+    {"waiting", "defining", "copying", "catching_up", "moving", "indexing"});
 
 // One source at one moment, from which the status, the metrics and the readiness are all made.
 struct SourceReport {

@@ -99,7 +99,10 @@ Status CopyRound::Run() {
 
   // A lock that holds up the source's writers is better over soon.
   RangeCopier ranges(workers_.size(), keeps_lock_ ? 0 : options_.target.copy_rate, keeps_lock_);
-  for (CopyJob& job : jobs_) ranges.Add(job);
+  for (CopyJob& job : jobs_) {
+    job.copy.prefers_file = scene_->sends_files && !keeps_lock_;
+    ranges.Add(job);
+  }
   if (std::ranges::all_of(jobs_, [](const CopyJob& job) { return job.record.is_complete(); }))
     return Status::Ok();
   const auto copy = [&](std::size_t worker) {

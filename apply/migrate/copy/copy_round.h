@@ -32,6 +32,7 @@ class CopyRound {
     std::shared_ptr<const ForeignKeyGraph> graph;
     unsigned lower_case_table_names = 0;
     OriginMarker origin;
+    bool sends_files = false;
   };
 
   // `applier` is woken when the work has ended. The first three must outlive it.

@@ -22,7 +22,8 @@ TableCopier::TableCopier(Context context, std::shared_ptr<Memory> memory)
       ledger_(context_.target.control(), context_.options.name),
       copies_(context_.target, context_.checkpoint),
       importer_(context_.target, context_.schema, rules_, ledger_),
-      targets_(context_, copies_, ledger_, importer_) {}
+      targets_(context_, copies_, ledger_, importer_),
+      indexes_(context_.target, context_.options, context_.checkpoint.origin(), context_.log) {}
 
 Status TableCopier::BeginSnapshot() { return ledger_.StartAnew({ImportRecord::Phase::kDefining}); }
 
@@ -74,6 +75,7 @@ Status TableCopier::Tidy() {
 }
 
 Status TableCopier::Start(const ChangeStream& stream, bool is_exact) {
+  TRY(BuildIndexes());  // Those that an earlier attempt has left, before the stream brings any DDL.
   if (is_active_)
     graph_ = std::make_shared<const ForeignKeyGraph>(context_.schema.catalogue(), rules_);
   TRY(MoveStages());
@@ -174,6 +176,7 @@ void TableCopier::Need(const Bookmark& position) {
 
 Status TableCopier::End() {
   round_.reset();  // DDL may have taken all its tables.
+  TRY(BuildIndexes());
   std::vector<SqlStatement> more;
   if (import_ != ImportRecord::Phase::kDone)
     more.push_back(ledger_.Writing({import_ = ImportRecord::Phase::kDone}));

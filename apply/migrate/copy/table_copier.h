@@ -11,6 +11,7 @@
 #include "apply/migrate/copy/copy_round.h"
 #include "apply/migrate/copy/copy_targets.h"
 #include "apply/migrate/copy/staged_rows.h"
+#include "apply/migrate/import/deferred_indexes.h"
 
 namespace binrelay {
 
@@ -29,6 +30,7 @@ class TableCopier final : public Copier {
     std::map<TableName, int> failures;  // In rounds, without DDL that would explain them.
     Instant next_round;
     bool has_doubted_rules = false;
+    bool sends_files = true;  // Until the target has refused a RowFile.
   };
 
   static Factory NewFactory();
@@ -117,6 +119,8 @@ class TableCopier final : public Copier {
   void NoteLock(const Status& outcome);
   RoundPlan PlanRound(const std::map<TableName, SourceObject>& listed) const;
   Status StartRound(const ChangeStream& stream);
+  bool MayDeferIndexesOf(const CopyRecord& record) const;
+  Status BuildIndexes();
   Status EndRound(const ChangeStream& stream);
   Status Judge(const CopyJob& job);
   Status CountFailure(const TableName& table, const Status& error);
@@ -139,6 +143,7 @@ class TableCopier final : public Copier {
   CopyLedger copies_;
   Importer importer_;
   CopyTargets targets_;
+  DeferredIndexes indexes_;
 
   ImportRecord::Phase import_ = ImportRecord::Phase::kDone;
   CopyRecords tables_;                   // Those in copy,

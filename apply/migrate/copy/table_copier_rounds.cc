@@ -20,6 +20,7 @@ constexpr int kFailuresBeforeStop = 3;
 // Tables without snapshots are locked and read a few at a time.
 constexpr std::size_t kMostLockedTables = 100;
 constexpr std::uint64_t kMostLockedRows = 100'000;
+constexpr std::uint64_t kFewestRowsToDeferIndexes = 20'000;
 
 // Nothing says how far a table without a key has got.
 bool IsKeylessAndBegun(const CopyRecord& record) {
@@ -158,6 +159,7 @@ Status TableCopier::StartRound(const ChangeStream& stream) {
     if (record.phase == Phase::kEmpty) {
       TRY(targets_.RenewStage(record).In("table " + name.ToString()));
       record.remaining = {KeyRange()};
+      if (MayDeferIndexesOf(record)) TRY(indexes_.Defer(record.destination));
     }
     round_->jobs().emplace_back(record, RoundLedger(context_.checkpoint, name, number));
     // Rows that come while the stream goes on can miss a cascade.
@@ -173,8 +175,24 @@ Status TableCopier::StartRound(const ChangeStream& stream) {
   next_report_ = {};
   Need(stream.bookmark());
   round_->Start({stream.bookmark(), stream.place(), context_.schema.catalogue(), graph_,
-                 context_.schema.server().lower_case_table_names, context_.checkpoint.origin()});
+                 context_.schema.server().lower_case_table_names, context_.checkpoint.origin(),
+                 memory_->sends_files});
   return Status::Ok();
+}
+
+// Only in a first snapshot is the stream sure to wait for the round. Writers of the source wait for
+// one that keeps its lock.
+bool TableCopier::MayDeferIndexesOf(const CopyRecord& record) const {
+  return import_ != ImportRecord::Phase::kDone && !plan_.keeps_lock && record.may_recreate &&
+         !record.is_staged() && record.estimated_rows >= kFewestRowsToDeferIndexes;
+}
+
+// Other sources go on meanwhile, since none shares these tables.
+Status TableCopier::BuildIndexes() {
+  if (import_ == ImportRecord::Phase::kDone) return Status::Ok();
+  context_.schema.lock().Unlock();
+  TRY(indexes_.Build([this] { Report(CopyStatus::Phase::kIndexing); }));
+  return context_.schema.lock().LockShared();
 }
 
 Status TableCopier::EndRound(const ChangeStream& stream) {
@@ -192,6 +210,7 @@ Status TableCopier::EndRound(const ChangeStream& stream) {
   // A job's error ends the round too, and has been dealt with.
   if (!has_culprit) TRY(round->outcome().In("the copy"));
   if (!has_culprit) memory_->next_round = {};
+  TRY(BuildIndexes());
   TRY(Admit(stream));
   next_report_ = {};
   return Review(stream);
@@ -203,6 +222,10 @@ Status TableCopier::Judge(const CopyJob& job) {
   if (error.ok() || job.new_rows > 0) memory_->failures.erase(table);
   if (error.ok()) return Status::Ok();
   if (MayComeFromDdl(error)) return CountFailure(table, error);
+  if (error.Is(kRowFileRefused)) {
+    if (std::exchange(memory_->sends_files, false)) context_.log.Warning(error.ToString());
+    return Status::Ok();
+  }
   // The stream's cascade may have given a row the key of one that was yet to come.
   const bool may_have_raced = error.server_errno() == kDuplicateKey && !plan_.holds_stream &&
                               !graph_->CascadeAncestors(table).empty();

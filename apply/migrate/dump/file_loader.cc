@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "apply/migrate/import/reasons.h"
 #include "apply/schema/sql_text.h"
 #include "apply/schema/syntax.h"
 #include "base/text.h"
@@ -37,6 +38,7 @@ Status FileLoader::Load(const DataFile& file) {
   bytes_counted_ = 0;
   for (int tries = 1;; ++tries) {
     Status outcome = LoadRest(file);
+    if (outcome.Is(kRowFileRefused)) context_.sends_files = false;
     const bool may_pass =
         target_ == nullptr || target_->Classify(outcome) == ErrorClass::kRetryable;
     if (outcome.ok() || !may_pass || tries == kTries || waiter_.cancelled()) return outcome;
@@ -101,6 +103,7 @@ Status FileLoader::CopyRows(DumpRows& rows, const TargetTable& table, const Data
       TRY_ASSIGN(inserter, InserterFor(rows.heading(), row.size(), table));
       WarnOfOmittedColumns(rows.heading(), file, table);
       TRY(SetTimeZone(ZoneOf(rows.heading(), table), table, *inserter));
+      if (context_.sends_files) inserter->PreferFile(*target_);
     }
     if (const Status added = has_row ? inserter->Add(row) : Status::Ok(); !added.ok()) {
       return added.In("row " + std::to_string(count));

@@ -17,6 +17,7 @@ struct LoadContext {
   SourceDefaults defaults;
   bool knows_source = false;  // Otherwise `defaults` are the target's own.
   std::atomic<std::uint64_t> bytes_read = 0;
+  std::atomic<bool> sends_files = true;  // Until the target has refused a RowFile.
   std::atomic<bool> has_warned_of_zone = false;
   std::atomic<bool> has_warned_of_defaults = false;
 };

@@ -7,6 +7,7 @@
 #include "apply/migrate/dump/completeness.h"
 #include "apply/migrate/dump/definition.h"
 #include "apply/migrate/dump/file_loader.h"
+#include "apply/migrate/import/deferred_indexes.h"
 #include "apply/migrate/import/importer.h"
 #include "apply/migrate/import/reasons.h"
 #include "apply/migrate/import/worker_group.h"
@@ -71,7 +72,8 @@ class Loader {
                 {.variable = [this](std::string_view name) { return VariableOfSource(name); }},
                 log_),
         rules_(schema_.rules()),
-        importer_(target, schema_, rules_, ledger_) {}
+        importer_(target, schema_, rules_, ledger_),
+        indexes_(target, options.applier, checkpoint_.origin(), log_) {}
 
   Status Run(const Bookmark& mark) {
     TRY(LeaveOutGhosts());
@@ -81,8 +83,11 @@ class Loader {
     if (is_done) return Status::Ok();
     WarnOfWhatIsLeftOut();
     TRY(DefineDatabases());
+    TRY_ASSIGN(const std::vector<TableName> large, FindLargeNewTables());
     TRY(CreateTables());
+    for (const TableName& table : large) TRY(indexes_.Defer(table));
     TRY(LoadRows());
+    TRY(indexes_.Build([] {}));
     TRY(SetSequences());
     std::vector<Statement> views;
     views.reserve(dump_.views.size());
@@ -104,7 +109,7 @@ class Loader {
     if (!whole || whole->dump != dump_.digest) {
       return Status(kOtherImport,
                     fmt::format("the target has a checkpoint named '{}' that does not come from "
-                                "this dump. Give another --name, or empty the target and drop its "
+                                "this dump. Give another --name, or drop the loaded tables and the "
                                 "database binrelay, which holds the checkpoints of all sources",
                                 options_.applier.name));
     }
@@ -187,6 +192,20 @@ class Loader {
     return Status::Ok();
   }
 
+  // Those that the target does not have yet, and that nothing else will fill.
+  Result<std::vector<TableName>> FindLargeNewTables() {
+    constexpr std::uint64_t kLargeBytes = std::uint64_t{2} << 20;
+    std::map<TableName, std::uint64_t> bytes;
+    for (const DataFile& file : dump_.data) bytes[file.table] += file.bytes;
+    std::vector<TableName> large;
+    for (const auto& [table, size] : bytes) {
+      if (size < kLargeBytes || !importer_.WantsRowsOf(table) || rules_.MayShare(table)) continue;
+      TRY_ASSIGN(const ObjectKind present, KindOf(target_.control(), rules_.Destination(table)));
+      if (present == ObjectKind::kNone) large.push_back(rules_.Destination(table));
+    }
+    return large;
+  }
+
   Status CreateTables() {
     for (const auto* definitions : {&dump_.databases, &dump_.tables}) {
       for (const auto& each : *definitions) TRY(schema_.Import(each.statement).In(each.file));
@@ -267,6 +286,7 @@ class Loader {
   SchemaChanges schema_;
   const Rules& rules_;
   Importer importer_;
+  DeferredIndexes indexes_;
   std::set<TableName> ghosts_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "apply/dialect/plan/verify.h"
 #include "apply/migrate/copy/copy_ledger.h"
 #include "apply/migrate/import/reasons.h"
 #include "apply/schema/sql_text.h"
@@ -52,8 +53,7 @@ Status Importer::Claim(const TableName& table) {
   bool is_ours = !claimants.empty();
   if (ShardDirectory* directory = schema_.directory(); directory != nullptr && !is_ours) {
     TRY_ASSIGN(const std::optional<Membership> found, directory->Find(table));
-    is_ours =
-        found && found->state.knows_all_shards && !found->state.ShardsBut(found->shard).empty();
+    is_ours = found && found->state.knows_all_shards && found->state.HasShardsBut(found->shard);
   }
   TRY_ASSIGN(const bool has_rows, HasRows(target_.control(), destination));
   if (has_rows && !is_ours) {
@@ -63,7 +63,32 @@ Status Importer::Claim(const TableName& table) {
             "the target's table {} has rows that binrelay did not load; empty it, or exclude {}",
             destination.ToString(), table.ToString()));
   }
+  TRY_ASSIGN(const bool lacks_indexes, ledger_.AdoptDeferred(destination));
+  if (!lacks_indexes) TRY(WarnOfMissingIndexes(table, destination));
   return ledger_.Claim(destination);
+}
+
+// An import that was given up leaves such tables, and its ledger may have been dropped since.
+Status Importer::WarnOfMissingIndexes(const TableName& table, const TableName& destination) {
+  const DdlTraits& traits = target_.dialect().ddl_traits();
+  const schema::TablePointer model = schema_.catalogue().Find(table);
+  const auto is_plain = [](const schema::Index& index) {
+    return index.kind == schema::Index::Kind::kPlain && !index.is_functional();
+  };
+  if (traits.is_tidb || !model || std::ranges::none_of(model->indexes, is_plain))
+    return Status::Ok();
+  TRY_ASSIGN(const auto there, ReadTable(target_.control(), traits.version, destination));
+  if (!there || !there->has_definition()) return Status::Ok();
+  for (const schema::Index& index : model->indexes) {
+    const auto stands_for_it = [&index](const schema::Index& other) {
+      return other.name == index.name || other.parts == index.parts;
+    };
+    if (!is_plain(index) || std::ranges::any_of(there->indexes, stands_for_it)) continue;
+    schema_.log().Warning(fmt::format(
+        "the target's table {} lacks the source's index {}, and binrelay does not add it",
+        destination.ToString(), index.name));
+  }
+  return Status::Ok();
 }
 
 Status Importer::CheckNotInOtherCopy(const std::set<TableName>& destinations) {

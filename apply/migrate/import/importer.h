@@ -24,7 +24,8 @@ class Importer {
   // Those of `tables` that online schema changes of shards have left behind, which stay off the
   // target. Fails if such a change is under way, since its ALTER would be missed.
   Result<std::set<TableName>> FindGhosts(const std::set<TableName>& tables) const;
-  // Fails if the table's destination has rows that did not come through binrelay.
+  // Fails if the table's destination has rows that did not come through binrelay. Takes on
+  // the indexes that another import has left unbuilt.
   Status Claim(const TableName& table);
   // Fails with kTableInOtherCopy while another name's snapshot may have to empty one of the tables.
   Status CheckNotInOtherCopy(const std::set<TableName>& destinations);
@@ -36,6 +37,8 @@ class Importer {
   Status Explain(const Status& error, const TableName& table);
 
  private:
+  Status WarnOfMissingIndexes(const TableName& table, const TableName& destination);
+
   Target& target_;
   SchemaChanges& schema_;
   const Rules& rules_;

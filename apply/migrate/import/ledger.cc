@@ -7,6 +7,7 @@
 //   view SCHEMA\0VIEW      A view that is left out.
 //   table `SCHEMA`.`NAME`  A claim.
 //   made `SCHEMA`.`NAME`   MadeTable. The note is the digest.
+//   indexes SCHEMA\0TABLE  DeferredTable. The note has two lines for each: its name and its SQL.
 
 #include "apply/migrate/import/ledger.h"
 
@@ -39,6 +40,7 @@ constexpr std::string_view kImportItem = "import";
 constexpr std::string_view kCopyPrefix = "copy ";
 constexpr std::string_view kDumpPrefix = "dump ";
 constexpr std::string_view kViewPrefix = "view ";
+constexpr std::string_view kDeferredPrefix = "indexes ";
 constexpr std::string_view kRulesItem = "rules";
 // By phase.
 constexpr auto kSnapshotNotes = std::to_array<std::string_view>(
@@ -48,6 +50,9 @@ std::string FileItem(const std::string& file) { return "file " + file; }
 std::string ClaimItem(const TableName& destination) { return "table " + QuoteName(destination); }
 std::string MadeItem(const TableName& destination) { return "made " + QuoteName(destination); }
 std::string CopyKey(const TableName& table) { return table.schema + '\0' + table.table; }
+std::string DeferredItem(const TableName& table) {
+  return std::string(kDeferredPrefix) + CopyKey(table);
+}
 TableName NameInItem(std::string_view item, std::string_view prefix) {
   const std::vector<std::string_view> parts = Split(item.substr(prefix.size()), '\0');
   return {std::string(parts.front()), std::string(parts.back())};
@@ -80,8 +85,8 @@ Status ImportLedger::CreateIfMissing() {
 }
 
 Status ImportLedger::StartAnew(const ImportRecord& import) {
-  TRY(session_.Execute(
-      fmt::format("DELETE FROM {} WHERE name = {}", kLedgerTable, Quoted(owner_))));
+  TRY(session_.Execute(fmt::format("DELETE FROM {} WHERE name = {} AND item NOT LIKE '{}%'",
+                                   kLedgerTable, Quoted(owner_), kDeferredPrefix)));
   return Write(import);
 }
 
@@ -190,6 +195,38 @@ Status ImportLedger::ForgetTable(const TableName& destination) {
   return session_.Execute(fmt::format("DELETE FROM {} WHERE {} OR ({})", kLedgerTable,
                                       ItemIs(MadeItem(destination)),
                                       IsOwn(ClaimItem(destination))));
+}
+
+Result<std::vector<DeferredTable>> ImportLedger::ReadDeferred() {
+  TRY_ASSIGN(const ResultSet rows, SelectOwn(kDeferredPrefix));
+  std::vector<DeferredTable> tables(rows.rows.size());
+  for (std::size_t row = 0; row < tables.size(); ++row) {
+    tables[row].name = NameInItem(rows.Text(row, "item"), kDeferredPrefix);
+    const std::string note = rows.Text(row, "note");
+    const std::vector<std::string_view> lines = Split(note, '\n');
+    for (std::size_t i = 0; i + 1 < lines.size(); i += 2)
+      tables[row].indexes.push_back({std::string(lines[i]), std::string(lines[i + 1])});
+  }
+  return tables;
+}
+
+Status ImportLedger::WriteDeferred(const DeferredTable& table) {
+  std::string note;
+  for (const auto& index : table.indexes) note += index.name + '\n' + index.definition + '\n';
+  return Put(DeferredItem(table.name), note);
+}
+
+Result<bool> ImportLedger::AdoptDeferred(const TableName& table) {
+  const std::string item = DeferredItem(table);
+  TRY_ASSIGN(const ResultSet rows, Select(ItemIs(item)));
+  if (rows.rows.empty()) return false;
+  TRY(Put(item, rows.Text(0, "note")));
+  return true;
+}
+
+Status ImportLedger::RemoveDeferred(const TableName& table) {
+  return session_.Execute(
+      fmt::format("DELETE FROM {} WHERE {}", kLedgerTable, IsOwn(DeferredItem(table))));
 }
 
 Result<std::set<std::string>> ImportLedger::ReadOwners() {

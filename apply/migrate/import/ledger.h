@@ -45,6 +45,17 @@ struct MadeTable {
   std::string digest;  // Of its definition just after that. Empty if it is not known.
 };
 
+// A table of the target that may lack these indexes: see DeferredIndexes.
+struct DeferredTable {
+  struct Index {
+    std::string name;
+    std::string definition;  // Such as KEY `k` (`k`).
+  };
+
+  TableName name;
+  std::vector<Index> indexes;
+};
+
 // The target's table binrelay.imported, as one owner uses it.
 class ImportLedger {
  public:
@@ -52,7 +63,7 @@ class ImportLedger {
       : session_(session), owner_(std::move(owner)) {}
 
   Status CreateIfMissing();
-  // Forgets any earlier import of this owner.
+  // Forgets any earlier import of this owner, but for the indexes that it has yet to build.
   Status StartAnew(const ImportRecord& import);
 
   // Reads of an owner's own records wait for a commit that is still under way.
@@ -84,6 +95,12 @@ class ImportLedger {
   Result<std::vector<MadeTable>> MakersOf(const TableName& destination);
   // For a table that is not there: forgets who made it, and this owner's claim.
   Status ForgetTable(const TableName& destination);
+
+  Result<std::vector<DeferredTable>> ReadDeferred();
+  Status WriteDeferred(const DeferredTable& table);
+  // Returns whether any owner has such a record of the table, and makes it this one's too.
+  Result<bool> AdoptDeferred(const TableName& table);
+  Status RemoveDeferred(const TableName& table);
 
   // All that have a checkpoint in the target, and so may write to it.
   Result<std::set<std::string>> ReadOwners();

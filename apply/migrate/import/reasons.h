@@ -10,6 +10,7 @@ inline constexpr Status::Reason kLoadUnfinished = WaitReason("load_unfinished");
 inline constexpr Status::Reason kTableInOtherCopy = WaitReason("table_in_other_copy");
 inline constexpr Status::Reason kCopyReplaced = RetryReason("copy_replaced");
 inline constexpr Status::Reason kCannotCatchUp = RetryReason("cannot_catch_up");
+inline constexpr Status::Reason kRowFileRefused = RetryReason("load_data_refused");
 inline constexpr Status::Reason kSourceLockBusy = WaitReason("source_lock_busy");
 inline constexpr Status::Reason kSourceLockDenied = StopReason("source_lock_denied");
 inline constexpr Status::Reason kCannotRecopy = StopReason("cannot_recopy");

@@ -69,12 +69,20 @@ void RowInserter::HeedGeneratedColumns(Target& target, std::string zone) {
   zone_ = std::move(zone);
 }
 
+void RowInserter::PreferFile(const Target& target) {
+  std::vector<RowFile::Column> columns;
+  columns.reserve(slots_.size());
+  for (const Slot& slot : slots_) columns.push_back({slot.column, slot.charset});
+  if (!generated_) file_ = RowFile::Make(target, *table_, into_, columns);
+}
+
 Status RowInserter::Add(const std::vector<Datum>& row) {
   if (row.size() != slots_.size()) {
     return Status::Diverged(
         fmt::format("a row has {} values for {} columns", row.size(), slots_.size()));
   }
   if (generated_) return AddPending(row);
+  if (file_ && rows_ == 0 && ended_.empty() && file_->Add(row)) return Status::Ok();
   sql_ += rows_++ == 0 ? head_ + "(" : ",(";
   for (std::size_t i = 0; i < row.size(); ++i) {
     if (slots_[i].column->generated != TargetColumn::Generated::kNo) continue;
@@ -153,6 +161,11 @@ void RowInserter::EndPending(std::string_view fits_usual_zone) {
 std::vector<SqlStatement> RowInserter::Take() {
   if (!pending_.empty()) EndPending("");
   EndStatement();
+  if (file_ && file_->size() > 0) {
+    // Some values that an INSERT refuses get only a note in a file.
+    ended_.insert(ended_.begin(), file_->Take());
+    ended_.insert(ended_.begin(), SqlStatement{"SET SESSION sql_notes = 1"});
+  }
   ended_bytes_ = 0;
   return std::exchange(ended_, {});
 }
@@ -213,12 +226,17 @@ Status BulkWriter::Commit(std::vector<SqlStatement> statements) {
   std::ranges::move(statements, std::back_inserter(batch));
   TRY(Finish());
   session_->StartStatements(std::move(batch), true);
-  return Status::Ok();
+  // Or the target would be idle while the next batch is made.
+  return target_->waiter().Until([this] { return !session_->has_file_to_send(); });
 }
 
 Status BulkWriter::Finish() {
   TRY(target_->waiter().Until([this] { return !session_->busy(); }));
-  return session_->outcome();
+  const Status& outcome = session_->outcome();
+  const SqlStatement& failed = session_->failed_statement();
+  if (outcome.ok() || failed.file.empty() || target_->Classify(outcome) == ErrorClass::kRetryable)
+    return outcome;
+  return failed.if_unexpected.Then("It says: " + outcome.ToString());
 }
 
 }  // namespace binrelay

@@ -2,23 +2,11 @@
 
 #include "apply/dialect/target.h"
 #include "apply/dialect/values/generated_columns.h"
+#include "apply/migrate/import/row_file.h"
 #include "apply/server/target_table.h"
 #include "apply/sync/origin/origin_marker.h"
 
 namespace binrelay {
-
-// One value as a dump or a SELECT gives it.
-struct Datum {
-  enum class Kind {
-    kNull,
-    kNumber,  // For an ENUM or a SET, its number.
-    kText,    // In the character set that the inserter was told.
-    kBytes,   // In the column's own.
-  };
-
-  Kind kind = Kind::kNull;
-  std::string bytes;
-};
 
 // Gathers rows into the INSERTs of one transaction.
 class RowInserter {
@@ -39,9 +27,11 @@ class RowInserter {
   // `zone`, and Add() uses the target's control session.
   void HeedGeneratedColumns(Target& target, std::string zone = "+00:00");
   bool depends_on_zone() const { return generated_ && generated_->depend_on_zone(); }
+  // Has a batch's rows go in a RowFile, if the table suits one, up to the first row that does not.
+  void PreferFile(const Target& target);
 
   Status Add(const std::vector<Datum>& row);
-  bool is_full() const { return ended_bytes_ >= kFullBytes; }
+  bool is_full() const { return ended_bytes_ + (file_ ? file_->size() : 0) >= kFullBytes; }
   // The statements for the rows so far, if there are any.
   std::vector<SqlStatement> Take();
 
@@ -74,6 +64,7 @@ class RowInserter {
   std::uint64_t rows_ = 0;
   bool is_always_lenient_ = false;
   bool is_lenient_ = false;
+  std::optional<RowFile> file_;
 
   std::optional<GeneratedColumns> generated_;
   Target* target_ = nullptr;

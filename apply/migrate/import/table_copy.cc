@@ -78,6 +78,7 @@ Status ReadAsInserts(SourceReader& reader, const TableCopy& copy, const std::str
   TRY_ASSIGN(RowInserter inserter,
              RowInserter::Make(copy.target, copy.into, sources, target.dialect().value_traits()));
   inserter.HeedGeneratedColumns(target);
+  if (copy.prefers_file) inserter.PreferFile(target);
 
   std::vector<Datum> values(kinds.size());
   std::uint64_t rows = 0;

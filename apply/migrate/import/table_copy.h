@@ -16,6 +16,7 @@ struct TableCopy {
   TableName into;  // The target's table, or one like it.
   // For columns of `source` that the server knows by other names.
   std::map<std::string, std::string> names_in_source;
+  bool prefers_file = false;  // See RowInserter::PreferFile().
 
   // The quoted names of the columns that are written.
   std::string ColumnList() const;
