@@ -15,7 +15,7 @@ endif()
 
 # The end-to-end suite starts its servers with the tests' harness.
 file(GLOB sources CONFIGURE_DEPENDS suite/*.cc)
-binrelay_harness_program(bench_suite ${sources})
+binrelay_harness_program(bench_suite ${sources} ../tests/e2e/clients/cdc_client.cc)
 target_link_libraries(bench_suite PRIVATE binrelay_protocol)
 add_dependencies(bench_suite binrelay)
 

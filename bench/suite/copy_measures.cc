@@ -40,12 +40,28 @@ double MyloaderSeconds(const Server& target, const std::string& folder) {
       .seconds;
 }
 
-// `fill` gets a new target, and returns its time.
-double FillSeconds(const FilledSource& source, const std::function<double(const Server&)>& fill) {
-  const Server target(kSeries, TargetOptions(true));
+// Gets a new target, and returns its time.
+using Fill = std::function<double(const Server&)>;
+
+double FillSeconds(const FilledSource& source, const Fill& fill, const Arguments& options = {}) {
+  const Server target(kSeries, TargetOptions(true, options));
   const double seconds = fill(target);
   RequireContents(target.root(), source.contents);
   return seconds;
+}
+
+// The baseline sends INSERTs whatever the target allows.
+void Compare(const Bench& bench, const FilledSource& source, const Comparison& plain,
+             const Fill& ours, const Fill& theirs) {
+  Comparison with_files = plain;
+  with_files.id += "_infile";
+  with_files.title += ", `local_infile` on";
+  for (int repeat = 0; repeat < bench.repeats; ++repeat) {
+    const double seconds = FillSeconds(source, ours);
+    const double baseline = FillSeconds(source, theirs);
+    bench.results.Add(plain, seconds, baseline);
+    bench.results.Add(with_files, FillSeconds(source, ours, {"--local-infile=ON"}), baseline);
+  }
 }
 
 }  // namespace
@@ -60,12 +76,9 @@ void MeasureLoad(const Bench& bench) {
         .seconds;
   };
   const auto theirs = [&](const Server& target) { return MyloaderSeconds(target, dump.path()); };
-  for (int repeat = 0; repeat < bench.repeats; ++repeat) {
-    const double seconds = FillSeconds(source, ours);
-    bench.results.Add(
-        {"load", "Load a dump of 400,000 indexed rows", "s", "myloader", AtMost(0.75)}, seconds,
-        FillSeconds(source, theirs));
-  }
+  Compare(bench, source,
+          {"load", "Load a dump of 400,000 indexed rows", "s", "myloader", AtMost(0.75)}, ours,
+          theirs);
 }
 
 void MeasureSnapshot(const Bench& bench) {
@@ -82,12 +95,9 @@ void MeasureSnapshot(const Bench& bench) {
     const double dumping = MydumperSeconds(source.server, dump.path());
     return dumping + MyloaderSeconds(target, dump.path());
   };
-  for (int repeat = 0; repeat < bench.repeats; ++repeat) {
-    const double seconds = FillSeconds(source, ours);
-    bench.results.Add(
-        {"snapshot", "Snapshot of the same rows", "s", "mydumper, then myloader", AtMost(0.6)},
-        seconds, FillSeconds(source, theirs));
-  }
+  Compare(bench, source,
+          {"snapshot", "Snapshot of the same rows", "s", "mydumper, then myloader", AtMost(0.6)},
+          ours, theirs);
 }
 
 }  // namespace binrelay::bench

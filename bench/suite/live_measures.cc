@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 #include <future>
 #include <thread>
@@ -18,7 +19,9 @@ std::vector<double> DelaysThroughRelay(Server& source, std::size_t commits) {
   return LiveReaders(source, relay->endpoint(), 1).TimeCommits(commits);
 }
 
-std::vector<double> DelaysThroughReplica(Server& source, Replica& chained, std::size_t commits) {
+std::vector<double> DelaysThroughReplica(Server& source, Replica& chained, int workers,
+                                         std::size_t commits) {
+  chained.Execute(fmt::format("SET GLOBAL replica_parallel_workers = {}", workers));
   chained.StartReplication();
   chained.WaitUntilCaughtUp(source);
   std::vector<double> delays = LiveReaders(source, chained.endpoint(), 1).TimeCommits(commits);
@@ -87,12 +90,14 @@ void MeasureLatency(const Bench& bench) {
   for (int repeat = 0; repeat < bench.repeats; ++repeat) {
     const auto direct = LiveReaders(source, source.endpoint(), 1).TimeCommits(commits);
     const auto relayed = DelaysThroughRelay(source, commits);
-    const auto replicated = DelaysThroughReplica(source, chained, commits);
+    const auto serial = DelaysThroughReplica(source, chained, 0, commits);
+    const auto parallel = DelaysThroughReplica(source, chained, 4, commits);
     for (const int percent : {50, 99}) {
       bench.results.Add(
           {fmt::format("latency_p{}", percent), fmt::format("Commit to a reader, p{}", percent),
-           "ms", "a chained mysqld", AtMost(1)},
-          Percentile(relayed, percent / 100.0), Percentile(replicated, percent / 100.0));
+           "ms", "a chained mysqld at its best", AtMost(1)},
+          Percentile(relayed, percent / 100.0),
+          std::min(Percentile(serial, percent / 100.0), Percentile(parallel, percent / 100.0)));
     }
     bench.results.Add(
         {"latency_added", "Commit to a reader, p50", "ms", "direct, plus 1 ms", AtMost(1)},
@@ -103,9 +108,8 @@ void MeasureLatency(const Bench& bench) {
 void MeasureSemiSync(const Bench& bench) {
   Server source(kSeries, ServerOptions({"--plugin-load-add=semisync_source.so"}));
   // It only receives, which leaves the source more CPU than a replica that also applies.
-  Replica replica(kSeries,
-                  ServerOptions({"--plugin-load-add=semisync_replica.so",
-                                 "--rpl-semi-sync-replica-enabled=ON", "--sync-relay-log=1"}));
+  Replica replica(kSeries, ServerOptions({"--plugin-load-add=semisync_replica.so",
+                                          "--rpl-semi-sync-replica-enabled=ON"}));
   CreateLiveTable(source);
   source.Execute("SET GLOBAL rpl_semi_sync_source_enabled = ON");
   const double seconds = bench.tiny ? 0.1 : 2;
@@ -114,13 +118,19 @@ void MeasureSemiSync(const Bench& bench) {
       auto relay = RelayOf(source, {"--semi-sync"});
       const double ours = AcknowledgedCommitsPerSecond(source, writers, seconds);
       relay.reset();
-      StartReceiver(replica, source.endpoint(), source.Status());
-      const double native = AcknowledgedCommitsPerSecond(source, writers, seconds);
-      replica.StopReplication();
-      bench.results.Add({fmt::format("semi_sync_{}", writers),
-                         writers == 1 ? "Semi-sync, 1 writer" : "Semi-sync, 32 writers",
-                         "commits/s", "a replica with sync_relay_log=1", AtLeast(1)},
-                        ours, native);
+      // Only with 1 does a replica sync before it acknowledges, as the relay does.
+      for (const int sync_every : {1, 10'000}) {
+        replica.Execute(fmt::format("SET GLOBAL sync_relay_log = {}", sync_every));
+        StartReceiver(replica, source.endpoint(), source.Status());
+        const double native = AcknowledgedCommitsPerSecond(source, writers, seconds);
+        replica.StopReplication();
+        bench.results.Add(
+            {fmt::format("semi_sync_{}{}", writers, sync_every == 1 ? "" : "_unsynced"),
+             writers == 1 ? "Semi-sync, 1 writer" : "Semi-sync, 32 writers", "commits/s",
+             sync_every == 1 ? "a replica with sync_relay_log=1" : "a replica that does not sync",
+             AtLeast(1)},
+            ours, native);
+      }
     }
   }
 }

@@ -32,6 +32,7 @@ constexpr auto kMeasures = std::to_array<Measure>({
     {"tls", MeasureTls, true},
     {"archive", MeasureArchive, true},
     {"tail", MeasureTail},
+    {"cdc", MeasureCdc},
     {"find", MeasureFind},
     {"replay", MeasureReplay},
     {"trickle", MeasureTrickle},

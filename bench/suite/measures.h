@@ -31,6 +31,7 @@ void MeasureApply(const Bench& bench);
 void MeasureCausal(const Bench& bench);
 void MeasureScale(const Bench& bench);
 void MeasureTail(const Bench& bench);
+void MeasureCdc(const Bench& bench);
 void MeasureFind(const Bench& bench);
 void MeasureReplay(const Bench& bench);
 

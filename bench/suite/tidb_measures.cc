@@ -65,15 +65,12 @@ class Tidb {
     CreateTable(source.sql(), has_composite_key);
     Relay relay({UrlOf(source.endpoint()), {"--target", UrlOf(root_)}});
     AwaitApplied(relay, source);
-    double seconds = 0;
-    for (const std::vector<std::string>& phase : phases) {
-      relay.Stop();
-      RunRowByRow(source.root(), phase);
-      seconds -= CpuSeconds(process_);
-      relay.Start();
-      AwaitApplied(relay, source);
-      seconds += CpuSeconds(process_);
-    }
+    relay.Stop();
+    for (const std::vector<std::string>& phase : phases) RunRowByRow(source.root(), phase);
+    const double before = CpuSeconds(process_);
+    relay.Start();
+    AwaitApplied(relay, source);
+    const double seconds = CpuSeconds(process_) - before;
     relay.Stop();
     expected_ = source.sql().Query(kAllRows);
     CheckAndClear();

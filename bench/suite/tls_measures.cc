@@ -1,10 +1,12 @@
 // Fetching and serving over TLS. The readers here are libmariadb's, each on a thread of its own.
 
+#include <filesystem>
 #include <future>
 
 #include "bench/suite/measures.h"
 #include "bench/suite/meters.h"
 #include "tests/harness/mysql/dump.h"
+#include "tests/harness/paths.h"
 
 namespace binrelay::bench {
 namespace {
@@ -24,6 +26,14 @@ double TlsCpuSecondsPerGb(const Endpoint& server, pid_t process, const History& 
     reader = std::async(std::launch::async, [&] { ReadOverTls(server, history); });
   for (auto& reader : readers) reader.get();
   return (CpuSeconds(process) - before) / (kReaders * history.bytes / 1e9);
+}
+
+// mysqld may bring an OpenSSL of its own, and releases differ severalfold in their speed. Empty if
+// it does not.
+std::string PreloadOfServersOpenSsl() {
+  const std::string folder = std::filesystem::path(BinlogProgram(kSeries)).parent_path() / "../lib";
+  if (!harness::FileExists(folder + "/libssl.so.3")) return "";
+  return "LD_PRELOAD=" + folder + "/libcrypto.so.3 " + folder + "/libssl.so.3";
 }
 
 }  // namespace
@@ -46,9 +56,18 @@ void MeasureTls(const Bench& bench) {
 
     Restart(relay);
     const double ours = TlsCpuSecondsPerGb(relay.endpoint(), relay.process().pid(), history);
+    const double theirs = TlsCpuSecondsPerGb(source->endpoint(), ProcessOf(*source), history);
     bench.results.Add(
         {"tls_serve", "Server CPU for 16 readers over TLS", "s/GB", "mysqld", AtMost(0.5)}, ours,
-        TlsCpuSecondsPerGb(source->endpoint(), ProcessOf(*source), history));
+        theirs);
+
+    const std::string preload = PreloadOfServersOpenSsl();
+    if (preload.empty()) continue;
+    relay.options().environment = {preload};
+    Restart(relay);
+    bench.results.Add(
+        {"tls_serve_alike", "The same with mysqld's own OpenSSL", "s/GB", "mysqld", AtMost(0.5)},
+        TlsCpuSecondsPerGb(relay.endpoint(), relay.process().pid(), history), theirs);
   }
 }
 

@@ -63,6 +63,7 @@ class CdcClient {
   // Waits until the program has ended by itself.
   void WaitForExit();
 
+  Process& process() { return daemon_.process(); }
   std::uint32_t server_id() const { return server_id_; }
   const std::string& folder() const { return folder_.path(); }
 
