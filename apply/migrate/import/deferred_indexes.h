@@ -3,6 +3,7 @@
 #include "apply/migrate/import/ledger.h"
 #include "apply/sync/options.h"
 #include "apply/sync/origin/origin_marker.h"
+#include "base/log.h"
 
 namespace binrelay {
 

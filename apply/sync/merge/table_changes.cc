@@ -145,7 +145,8 @@ Status TableChanges::AddNewShard(const Ddl& routed, const Ddl& ddl, Membership t
       like ? table.state.shards.find(directory_.NameOf(*like)) : table.state.shards.end();
   const schema::Table& created = *routed.change.tables.back().after;
   if (original != table.state.shards.end()) {
-    joined.own() = {ShardColumns(original->second), original->second.sent};
+    const Shard& its = original->second;
+    joined.own() = {{its.columns, its.dropped}, its.sent};
   } else if (!table.state.frame.is_known ||
              (table.state.knows_all_shards && !table.state.HasShardsBut(table.shard))) {
     joined.own() =
