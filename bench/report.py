@@ -57,11 +57,12 @@ def hardware() -> str:
 def table(rows: list[Row]) -> str:
     lines = ["| Measure | binrelay | Baseline | Ratio (range) | Goal |", "|---|---|---|---|---|"]
     for row in rows:
+        spread = f"{min(row.ratios):.3g} to {max(row.ratios):.3g}"
         cells = [
             row.title,
             f"{number(median(row.binrelay))} {row.unit}",
             f"{number(median(row.baseline))}: {row.baseline_name}",
-            f"**{row.ratio:.3g}** ({min(row.ratios):.3g} to {max(row.ratios):.3g})",
+            f"**{row.ratio:.3g}** ({spread if len(row.ratios) > 1 else 'one run'})",
             f"{'≥' if row.goal_is_floor else '≤'} {row.goal:.3g}"
             + ("" if row.is_reached else ", **missed**"),
         ]
