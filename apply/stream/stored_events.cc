@@ -10,13 +10,10 @@ Result<std::optional<Event>> StoredEvents::Next() {
   // Each event's place depends on the one before, so the processor cannot fetch ahead by itself.
   constexpr std::size_t kAhead = 1024;
   if (unread_.events.size() > kAhead) __builtin_prefetch(unread_.events.data() + kAhead);
-  const bool checksummed = cursor_.segment().header->checksummed;
-  const char* const start = unread_.events.data();
-  const std::size_t size = TakeEvent(unread_.events, checksummed).value_or(Event({}, false)).size();
-  if (size == 0)
-    return Status::Corrupt("a stored event is malformed in " + cursor_.segment().name());
-  cursor_.Skip(size);
-  return Event({start, size}, checksummed);
+  const auto event = TakeEvent(unread_.events, cursor_.segment().header->checksummed);
+  if (!event) return Status::Corrupt("a stored event is malformed in " + cursor_.segment().name());
+  cursor_.Skip(event->size());
+  return event;
 }
 
 Result<std::optional<Event>> UnpackedEvents::Next() {

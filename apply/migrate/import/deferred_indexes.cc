@@ -73,7 +73,7 @@ Result<std::vector<std::string>> ClausesToAdd(Target& target, const DeferredTabl
 
 }  // namespace
 
-// TiDB gains nothing by it, and on Galera the ALTER would hold up the whole cluster.
+// TiDB has no InnoDB, and on Galera the ALTER would hold up the whole cluster.
 bool DeferredIndexes::SuitsTarget() const {
   return options_.target.defers_indexes && !target_.dialect().ddl_traits().is_tidb &&
          target_.facts().Get("wsrep_on") != "ON";
