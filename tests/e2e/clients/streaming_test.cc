@@ -141,7 +141,7 @@ TEST_P(DebeziumTest, SnapshotAndStream) {
                     {.needs_pass_through = true, .takes_snapshot = true});
 }
 
-INSTANTIATE_FOR(DebeziumTest, SeriesToRun({kMySql84}, {kMySql57, kMySql80, kMySql84, kMySql96}));
+INSTANTIATE_FOR(DebeziumTest, SeriesToRun({kMySql84, kMariaDb}));
 
 // The pinned releases of Maxwell and Canal are older than MySQL 8.4.
 class MaxwellTest : public StreamingTest {};

@@ -30,7 +30,6 @@ struct Replay {
 
 std::vector<Replay> Replays() {
   return {
-      {"Debezium's MariaDB connector", {"SHOW GLOBAL VARIABLES LIKE 'GTID_BINLOG_POS'"}},
       {"Maxwell, newer than the release that is run",
        {"SHOW BINARY LOG STATUS", "SHOW BINLOG STATUS", "SHOW VARIABLES LIKE 'gtid_mode'",
         "SHOW VARIABLES LIKE 'log_slave_updates'",

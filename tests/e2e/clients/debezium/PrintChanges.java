@@ -6,14 +6,18 @@ import io.debezium.engine.format.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Properties;
 
 /**
- * Prints the records of Debezium's MySQL connector, which begins with a snapshot and keeps its
- * offsets in CDC_FOLDER. See ../cdc_client.h for the settings.
+ * Prints the records of Debezium's connector for CDC_FLAVOR, which begins with a snapshot and keeps
+ * its offsets in CDC_FOLDER. See ../cdc_client.h for the settings.
  */
 public final class PrintChanges {
   private static final ObjectMapper JSON = new ObjectMapper();
+  private static final Map<String, String> CONNECTORS =
+      Map.of("mysql", "io.debezium.connector.mysql.MySqlConnector", "mariadb",
+             "io.debezium.connector.mariadb.MariaDbConnector");
 
   public static void main(String[] arguments) {
     var engine = DebeziumEngine.create(Json.class)
@@ -34,7 +38,7 @@ public final class PrintChanges {
     var settings = new Properties();
     settings.put("name", "test");
     settings.put("topic.prefix", "test");
-    settings.put("connector.class", "io.debezium.connector.mysql.MySqlConnector");
+    settings.put("connector.class", CONNECTORS.get(System.getenv("CDC_FLAVOR")));
     settings.put("database.hostname", "127.0.0.1");
     settings.put("database.port", System.getenv("CDC_PORT"));
     settings.put("database.user", System.getenv("CDC_USER"));

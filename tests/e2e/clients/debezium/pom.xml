@@ -1,4 +1,4 @@
-<!-- Debezium's embedded engine and its MySQL connector. -->
+<!-- Debezium's embedded engine and its connectors for MySQL and MariaDB. -->
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>binrelay.tests</groupId>
@@ -13,6 +13,11 @@
     <dependency>
       <groupId>io.debezium</groupId>
       <artifactId>debezium-connector-mysql</artifactId>
+      <version>3.7.1.Final</version>
+    </dependency>
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-connector-mariadb</artifactId>
       <version>3.7.1.Final</version>
     </dependency>
     <dependency>
