@@ -4,6 +4,7 @@ binrelay_library(binrelay_net
     channel.cc
     connection.cc
     listener.cc
+    listening_socket.cc
     loop.cc
     output.cc
     tcp_transport.cc

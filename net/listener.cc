@@ -10,8 +10,6 @@
 namespace binrelay {
 namespace {
 
-constexpr int kBacklog = 4096;
-
 uv_tcp_t* NewSocket(Loop& loop) {
   auto* const tcp = new uv_tcp_t;
   uv_tcp_init(loop.uv(), tcp);
@@ -23,52 +21,35 @@ void CloseSocket(uv_tcp_t* tcp) {
            [](uv_handle_t* closed) { delete reinterpret_cast<uv_tcp_t*>(closed); });
 }
 
-template <auto kGetName>
-Address AddressOf(const uv_tcp_t* tcp) {
+Address PeerOf(const uv_tcp_t* tcp) {
   sockaddr_in6 storage{};  // The larger of the two kinds; the port is at the same place in both.
   auto* const address = reinterpret_cast<sockaddr*>(&storage);
   int size = sizeof storage;
   std::array<char, INET6_ADDRSTRLEN> host{};
-  if (kGetName(tcp, address, &size) == 0) uv_ip_name(address, host.data(), host.size());
+  if (uv_tcp_getpeername(tcp, address, &size) == 0) uv_ip_name(address, host.data(), host.size());
   return {host.data(), ntohs(storage.sin6_port)};
 }
 
 }  // namespace
 
 Result<std::unique_ptr<Listener>> Listener::Open(Loop& loop, const Address& address) {
+  Result<ListeningSocket> socket = ListeningSocket::Open(address);
+  if (!socket.ok()) return Status::Io("cannot listen on " + std::string(socket.status().message()));
   auto listener = std::make_unique<Listener>(loop);
-  if (const int error = listener->Bind(address)) {
+  listener->address_ = {address.host, socket->Port()};
+  if (const int error = listener->Adopt(*socket))
     return Status::Io(uv_strerror(error)).In("cannot listen on " + address.ToString());
-  }
-  listener->address_ = {address.host, AddressOf<uv_tcp_getsockname>(listener->tcp_.get()).port};
   return listener;
 }
 
-Listener::Listener(Loop& loop) : loop_(loop), tcp_(nullptr, CloseSocket) {}
-
-int Listener::Bind(const Address& address) {
-  addrinfo hints{};
-  hints.ai_socktype = SOCK_STREAM;
-  uv_getaddrinfo_t lookup;
-  if (const int error = uv_getaddrinfo(loop_.uv(), &lookup, nullptr, address.host.c_str(),
-                                       std::to_string(address.port).c_str(), &hints)) {
-    return error;
-  }
-  const CHandle<addrinfo, uv_freeaddrinfo> found(lookup.addrinfo);
-  int error = UV_EAI_NODATA;
-  // A name's first address may be one that this host lacks, such as ::1 without IPv6.
-  for (const addrinfo* each = found.get(); each != nullptr; each = each->ai_next) {
-    error = ListenOn(*each->ai_addr);
-    if (error == 0 || error == UV_EADDRINUSE) break;
-  }
-  return error;
+Listener::Listener(Loop& loop) : loop_(loop), tcp_(NewSocket(loop), CloseSocket) {
+  tcp_->data = this;
 }
 
-int Listener::ListenOn(const sockaddr& address) {
-  tcp_.reset(NewSocket(loop_));
-  tcp_->data = this;
-  if (const int error = uv_tcp_bind(tcp_.get(), &address, 0)) return error;
-  return uv_listen(reinterpret_cast<uv_stream_t*>(tcp_.get()), kBacklog,
+int Listener::Adopt(ListeningSocket& socket) {
+  if (const int error = uv_tcp_open(tcp_.get(), socket.descriptor())) return error;
+  socket.Release();
+  return uv_listen(reinterpret_cast<uv_stream_t*>(tcp_.get()), SOMAXCONN,
                    [](uv_stream_t* tcp, int error) {
                      if (error == 0) static_cast<Listener*>(tcp->data)->Accept();
                    });
@@ -84,7 +65,7 @@ void Listener::Accept() {
     return;
   }
   const int copy = fcntl(socket, F_DUPFD_CLOEXEC, 0);
-  if (copy >= 0) on_accept_(copy, AddressOf<uv_tcp_getpeername>(client.get()));
+  if (copy >= 0) on_accept_(copy, PeerOf(client.get()));
 }
 
 }  // namespace binrelay

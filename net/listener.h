@@ -1,11 +1,10 @@
 #pragma once
 
-#include <sys/socket.h>
-
 #include <functional>
 #include <memory>
 
 #include "net/address.h"
+#include "net/listening_socket.h"
 #include "net/loop.h"
 
 struct uv_tcp_s;
@@ -31,8 +30,7 @@ class Listener {
   void OnConnection(OnAccept on_accept) { on_accept_ = std::move(on_accept); }
 
  private:
-  int Bind(const Address& address);
-  int ListenOn(const sockaddr& address);
+  int Adopt(ListeningSocket& socket);
   void Accept();
 
   Loop& loop_;

@@ -21,7 +21,7 @@ inline constexpr Status::Reason kGtidModeChanged = RetryReason("gtid_mode_change
 inline constexpr Status::Reason kSourceRefusedLogin{kSourceRefused.name, Status::Code::kIo,
                                                     Status::Action::kStop};
 
-inline bool IsRefusedLogin(const Status& error) {
+inline bool IsSourceRefusedLogin(const Status& error) {
   return error.Is(kSourceRefusedLogin) && error.action() == kSourceRefusedLogin.action;
 }
 

@@ -1,7 +1,7 @@
 #include "proxy/source_profile.h"
 
 #include "protocol/wire/server_version.h"
-#include "relaystore/format/record.h"
+#include "relaystore/profile.h"
 
 namespace binrelay {
 
@@ -18,26 +18,12 @@ std::string_view SourceProfile::BinlogStatusStatement() const {
 }
 
 Result<SourceProfile> SourceProfile::Load(const StoreFolder& folder) {
-  const std::string path = folder.ProfilePath();
-  TRY_ASSIGN(const std::string payload,
-             LoadRecord(folder.fs(), path, RecordKind::kProfile, folder.cipher()));
-  ByteReader in(payload);
-  SourceProfile profile{.greeting_version = std::string(in.VarBytes())};
-  while (!in.empty()) {
-    const std::string name(in.VarBytes());
-    profile.variables[name] = in.VarBytes();
-  }
-  if (!in.ok()) return Status::Corrupt("the file is malformed").In(path);
-  return profile;
+  TRY_ASSIGN(StoredProfile stored, StoredProfile::Load(folder));
+  return SourceProfile{std::move(stored.greeting_version), std::move(stored.variables)};
 }
 
 Status SourceProfile::Save(const StoreFolder& folder) const {
-  std::string payload;
-  ByteWriter out(payload);
-  out.VarBytes(greeting_version);
-  for (const auto& [name, value] : variables) out.VarBytes(name).VarBytes(value);
-  return SaveRecord(folder.fs(), folder.ProfilePath(), RecordKind::kProfile, payload,
-                    folder.cipher());
+  return StoredProfile{greeting_version, variables}.Save(folder);
 }
 
 }  // namespace binrelay

@@ -26,6 +26,8 @@ class Target {
 
   // A further session, which commits only when told to.
   Result<std::unique_ptr<ServerSession>> OpenWriter();
+  // Begins a transaction on one of this target's sessions, as Dialect::Begin() says.
+  Status Begin(ServerSession& session, bool is_concurrent = false) const;
 
   // Makes the control session, and writers that are opened later, compute values as the source
   // does.

@@ -90,8 +90,7 @@ JsonRows::Shortcut JsonRows::ShortcutFor(const ColumnInfo& column) {
   if (!IsString(column.type)) return Shortcut::kNone;
   const std::string_view charset =
       column.collation ? CharsetOfCollation(*column.collation) : "utf8mb4";
-  const bool extends_ascii = IsUtf8Charset(charset) || charset == "latin1" || charset == "ascii";
-  return extends_ascii ? Shortcut::kAsciiText : Shortcut::kNone;
+  return ExtendsAscii(charset) ? Shortcut::kAsciiText : Shortcut::kNone;
 }
 
 bool JsonRows::AppendByShortcut(const Column& column, Bytes bytes, std::string& out) {

@@ -96,7 +96,7 @@ Result<Progress> Checkpoint::TakeOver(std::size_t workers,
   TRY(CreateOwnTable(session, kTable, kColumns));
   TRY(origin_.Open());
 
-  for (const std::string& sql : target_.dialect().Begin(false)) TRY(session.Execute(sql));
+  TRY(target_.Begin(session));
   TRY_ASSIGN(std::optional<Progress> progress, Read(" FOR UPDATE"));
   const std::uint64_t random = target_.waiter().loop().DrawRandom();
   owner_ = progress ? stored_owner_ ^ (random >> kOwnBits | 1) : random;
@@ -125,7 +125,7 @@ Status Checkpoint::CheckStillOwned() {
 
 Status Checkpoint::FenceOutOwner() {
   ServerSession& session = target_.control();
-  for (const std::string& sql : target_.dialect().Begin(false)) TRY(session.Execute(sql));
+  TRY(target_.Begin(session));
   TRY(session.Execute(fmt::format(
       "UPDATE {} SET format = {}, owner = owner ^ {} WHERE name = {}", kTable, kNewestFormat,
       target_.waiter().loop().DrawRandom() >> kOwnBits | 1, Quoted(name_))));

@@ -73,8 +73,8 @@ Status ScratchRelay::RunUntil(const std::function<bool()>& done) {
     const bool gives_up =
         (!follow_ || given_ == nullptr) && loop_->Now() - failing_since > kPatience;
     // An account may be locked for a moment.
-    const bool has_stopped =
-        link->state == Link::State::kStopped && (given_ == nullptr || !IsRefusedLogin(link->error));
+    const bool has_stopped = link->state == Link::State::kStopped &&
+                             (given_ == nullptr || !IsSourceRefusedLogin(link->error));
     if (has_stopped || gives_up) error = link->error;
     return error.ok() && !done();
   });

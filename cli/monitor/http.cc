@@ -5,6 +5,8 @@
 #include "cli/monitor/http.h"
 
 #include <microhttpd.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -18,7 +20,7 @@
 
 #include "base/c_handle.h"
 #include "base/thread_name.h"
-#include "cli/monitor/http_listener.h"
+#include "net/listening_socket.h"
 
 namespace binrelay {
 namespace {
@@ -75,18 +77,22 @@ MHD_Result OnHttpRequest(void* pages, MHD_Connection* connection, const char* pa
 // After Start(), only its own thread uses it.
 class HttpServer::Daemon {
  public:
-  explicit Daemon(HttpPages pages) : pages_(std::move(pages)) {}
+  Daemon(ListeningSocket listener, HttpPages pages)
+      : pages_(std::move(pages)), listener_(std::move(listener)) {}
   Daemon(const Daemon&) = delete;
   Daemon& operator=(const Daemon&) = delete;
   ~Daemon() {
     if (!thread_.joinable()) return;
     is_stopping_ = true;
-    shutdown(listener_.socket(), SHUT_RDWR);  // Ends the thread's poll().
+    shutdown(listener_.descriptor(), SHUT_RDWR);  // Ends the thread's poll().
     thread_.join();
   }
 
   Status Start(const Address& address) {
-    TRY(listener_.Open(address, kConnectionLifetime));
+    // The kernel then gives up on a reply that nobody takes, also after the connection is closed.
+    const auto milliseconds = static_cast<int>(kConnectionLifetime / std::chrono::milliseconds(1));
+    setsockopt(listener_.descriptor(), IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds,
+               sizeof milliseconds);
     constexpr int kLenient = -1;  // Some health checks send no Host header.
     library_.reset(MHD_start_daemon(
         MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET, 0, nullptr, nullptr, &OnHttpRequest, &pages_,
@@ -125,7 +131,7 @@ class HttpServer::Daemon {
     NameThisThread("http");
     const int sockets = MHD_get_daemon_info(library_.get(), MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
     while (!is_stopping_) {
-      std::array<pollfd, 2> watched{{{listener_.socket(), POLLIN, 0}, {sockets, POLLIN, 0}}};
+      std::array<pollfd, 2> watched{{{listener_.descriptor(), POLLIN, 0}, {sockets, POLLIN, 0}}};
       poll(watched.data(), watched.size(), MillisecondsToWait());
       if ((watched[0].revents & POLLIN) != 0) Accept();
       while (!clients_.empty() && clients_.front().deadline <= Clock::now()) DropOldest();
@@ -147,7 +153,7 @@ class HttpServer::Daemon {
     sockaddr_storage storage{};
     auto* const peer = reinterpret_cast<sockaddr*>(&storage);
     socklen_t size = sizeof storage;
-    const int socket = accept4(listener_.socket(), peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    const int socket = accept4(listener_.descriptor(), peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (socket >= 0) {
       if (clients_.size() >= max_clients_) DropOldest();
       MHD_add_connection(library_.get(), socket, peer, size);  // Closes the socket if it fails.
@@ -166,7 +172,7 @@ class HttpServer::Daemon {
 
   HttpPages pages_;
   const std::size_t max_clients_ = MaxHttpConnections();
-  HttpListener listener_;
+  ListeningSocket listener_;
   std::deque<Client> clients_;  // Oldest first. Must outlive the library, which reports each close.
   CHandle<MHD_Daemon, MHD_stop_daemon> library_;
   std::atomic<bool> is_stopping_ = false;
@@ -178,8 +184,11 @@ HttpServer::~HttpServer() = default;
 
 Result<std::unique_ptr<HttpServer>> HttpServer::Start(const Address& address,
                                                       const HttpPages& pages) {
+  Result<ListeningSocket> listener = ListeningSocket::Open(address);
+  if (!listener.ok())
+    return Status::Io("cannot listen for HTTP on " + std::string(listener.status().message()));
   auto server = std::make_unique<HttpServer>();
-  server->daemon_ = std::make_unique<Daemon>(pages);
+  server->daemon_ = std::make_unique<Daemon>(*std::move(listener), pages);
   TRY(server->daemon_->Start(address));
   server->address_ = {address.host, server->daemon_->Port()};
   return server;

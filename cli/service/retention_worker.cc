@@ -10,8 +10,7 @@ namespace binrelay {
 RetentionWorker::RetentionWorker(std::string data_dir)
     : data_dir_(std::move(data_dir)), thread_([this] { Run(); }) {}
 
-void RetentionWorker::Stop() {
-  if (!thread_.joinable()) return;
+RetentionWorker::~RetentionWorker() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;

@@ -30,9 +30,7 @@ class RetentionWorker {
   };
 
   explicit RetentionWorker(std::string data_dir);
-  ~RetentionWorker() { Stop(); }
-
-  void Stop();
+  ~RetentionWorker();
 
   // Any thread may call these three, which wait for a purge that is under way. A source's loop must
   // run for as long as the source is here. Until there is a policy, nothing is purged.

@@ -15,6 +15,10 @@ std::string_view CharsetOfCollation(std::uint16_t id);
 std::uint16_t AnyCollationOf(std::string_view charset);
 
 inline bool IsUtf8Charset(std::string_view charset) { return charset.starts_with("utf8"); }
+// Whether text of bytes below 128 is known to be ASCII. In swe7, for one, it is not.
+inline bool ExtendsAscii(std::string_view charset) {
+  return IsUtf8Charset(charset) || charset == "latin1" || charset == "ascii";
+}
 // Whether even ASCII characters take more than a byte.
 bool IsWideCharset(std::string_view charset);
 // Whether `byte` starts a character whose next byte may look like ASCII, a quote included.

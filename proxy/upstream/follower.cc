@@ -98,7 +98,8 @@ Task<Status> Follower::Run() {
     Report(error);
     blocked_ = IsBlock(error);
     const Instant retry =
-        scheduler.Now() + Backoff(IsRefusedLogin(error) ? kLongestLoginBackoff : kLongestBackoff);
+        scheduler.Now() +
+        Backoff(IsSourceRefusedLogin(error) ? kLongestLoginBackoff : kLongestBackoff);
     ++failures_;
     do {
       co_await wake_.Wait(std::min(retry, scheduler.Now() + kLongestBackoff));
@@ -239,7 +240,7 @@ void Follower::Report(const Status& error) {
         error.In("the source does not continue the stored history")
             .Then("Nothing stored has changed. Point the relay at the right server, or accept this "
                   "one with binrelay accept-history --start earliest"));
-  } else if (IsRefusedLogin(error)) {
+  } else if (IsSourceRefusedLogin(error)) {
     reporter_.Failed(Link::State::kStopped,
                      error.Then("Correct the account on the source, or the password. A running "
                                 "binrelay serve takes a new password at binrelay reload"));

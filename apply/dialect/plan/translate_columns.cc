@@ -4,7 +4,7 @@
 #include <span>
 
 #include "apply/dialect/plan/translator.h"
-#include "apply/schema/bit_literal.h"
+#include "apply/schema/bytes_literal.h"
 #include "apply/schema/collations.h"
 #include "apply/schema/names.h"
 #include "apply/schema/print.h"
@@ -56,14 +56,11 @@ bool TiDbTakesDefault(const schema::Column& column) {
 
 // The bytes of a literal in hex or in bits, whatever character set introduces it.
 std::optional<std::string> SpelledBytes(const schema::Expression& value) {
-  std::span<const schema::Term> terms = value.terms;
-  if (terms.size() > 1 && terms[0].text.starts_with('_')) terms = terms.subspan(1);
-  if (terms.size() == 2 && terms[0].Is("X")) return FromHex(terms[1].text);
-  if (terms.size() == 2 && terms[0].Is("B")) return schema::FromBits(terms[1].text);
-  if (terms.size() != 1 || terms[0].kind == schema::Term::Kind::kString) return std::nullopt;
-  const std::string& word = terms[0].text;
-  if (word.starts_with("0x")) return FromHex(std::string(word.size() % 2, '0') + word.substr(2));
-  return word.starts_with("0b") ? schema::FromBits(word.substr(2)) : std::nullopt;
+  const std::vector<schema::Term>& terms = value.terms;
+  if (terms.empty()) return std::nullopt;
+  std::size_t at = terms.size() > 1 && terms[0].text.starts_with('_') ? 1 : 0;
+  std::optional<std::string> bytes = schema::TakeBytesLiteral(terms, at);
+  return at + 1 == terms.size() ? bytes : std::nullopt;
 }
 
 // TiDB takes bare bytes for UTF-8, where the source takes them in the column's character set.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "apply/dialect/plan/translator.h"
+#include "apply/schema/bytes_literal.h"
 #include "apply/schema/collations.h"
 #include "apply/schema/names.h"
 #include "base/text.h"
@@ -113,18 +114,16 @@ void Translator::TranslateIntroducer(std::vector<schema::Term>& terms, std::size
   terms[at].text = charset == "utf8mb3" ? "_utf8" : "_utf8mb4";
   if (charset == "utf8mb3") return;
   schema::Term& value = terms[at + 1];
-  const bool is_quoted_hex = value.Is("X") && at + 2 < terms.size();
-  const std::optional<std::string> bytes = value.kind == schema::Term::Kind::kString ? value.text
-                                           : is_quoted_hex ? FromHex(terms[at + 2].text)
-                                           : value.text.starts_with("0x")
-                                               ? FromHex(value.text.substr(2))
-                                               : std::nullopt;
+  std::size_t last = at + 1;
+  const std::optional<std::string> bytes = value.kind == schema::Term::Kind::kString
+                                               ? value.text
+                                               : schema::TakeBytesLiteral(terms, last);
   const Result<std::string> text = bytes ? ToUtf8(*bytes, charset) : Status::Invalid("no string");
   if (!text.ok())
     return Refuse("TiDB would misread a string literal with the character set introducer _" +
                   charset);
   value = {schema::Term::Kind::kString, *text};
-  if (is_quoted_hex) terms.erase(terms.begin() + static_cast<std::ptrdiff_t>(at) + 2);
+  if (last > at + 1) terms.erase(terms.begin() + static_cast<std::ptrdiff_t>(last));
 }
 
 }  // namespace binrelay

@@ -97,9 +97,8 @@ std::string MatchByMembers(const BoundColumn& column, std::uint64_t bits) {
 }  // namespace
 
 Status AppendText(Bytes bytes, const std::string& charset, ValueTraits traits, std::string& out) {
-  const bool is_plain = IsUtf8Charset(charset)
-                            ? IsValidUtf8(bytes)
-                            : (charset == "latin1" || charset == "ascii") && IsAscii(bytes);
+  const bool is_plain =
+      IsUtf8Charset(charset) ? IsValidUtf8(bytes) : ExtendsAscii(charset) && IsAscii(bytes);
   if (is_plain) {
     AppendQuoted(bytes, out);
   } else if (traits.wants_utf8) {

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "apply/migrate/compare/canonical.h"
+#include "apply/schema/bytes_literal.h"
 #include "apply/schema/names.h"
 #include "apply/schema/sql_text.h"
 #include "base/text.h"
@@ -44,18 +45,6 @@ constexpr auto kPrintedSynonyms = std::to_array<std::pair<std::string_view, std:
 // One server prints these as operators and another as calls, so their place does not count.
 constexpr std::string_view kMovableWords = "+ - % not regexp isnull";
 
-// Such as 0x41, X'41' or b'1'. Moves `at` to its last term.
-std::optional<std::string> TakeBytesLiteral(const std::vector<Term>& terms, std::size_t& at) {
-  const std::string text = ToLower(terms[at].text);
-  if (terms[at].kind == Term::Kind::kString || terms[at].kind == Term::Kind::kName)
-    return std::nullopt;
-  if (text.starts_with("0x")) return FromHex((text.size() % 2 == 0 ? "" : "0") + text.substr(2));
-  if (text.starts_with("x'")) return FromHex(text.substr(2, text.size() - 3));
-  if (text != "x" || at + 1 == terms.size() || terms[at + 1].kind != Term::Kind::kString)
-    return std::nullopt;
-  return FromHex(terms[++at].text);
-}
-
 std::string WordEssence(const Term& term) {
   if (term.Is("regexp_like rlike")) return "regexp";
   for (const auto& [word, others] : kPrintedSynonyms) {
@@ -74,7 +63,7 @@ std::optional<std::string> LiteralValue(const std::vector<Term>& terms) {
   for (std::size_t at = 0; at < terms.size(); ++at) {
     const Term& term = terms[at];
     if (IsIntroducer(term) || term.Is("( ) b")) continue;
-    const std::optional<std::string> bytes = TakeBytesLiteral(terms, at);
+    const std::optional<std::string> bytes = schema::TakeBytesLiteral(terms, at);
     const bool is_numeral = term.Is("- + .") || (!term.text.empty() && IsDigit(term.text.front()));
     if (!bytes && term.kind != Term::Kind::kString && !is_numeral) return std::nullopt;
     value += bytes.value_or(term.text);
@@ -92,7 +81,7 @@ std::string ExpressionEssence(const schema::Expression& expression) {
     const Term& term = terms[at];
     if (term.Is("CHARSET")) {
       ++at;  // Some servers add it to each cast.
-    } else if (const std::optional<std::string> bytes = TakeBytesLiteral(terms, at)) {
+    } else if (const std::optional<std::string> bytes = schema::TakeBytesLiteral(terms, at)) {
       words.push_back(Quoted(TextEssence(*bytes)));
     } else if (term.kind == Term::Kind::kString) {
       words.push_back(Quoted(TextEssence(term.text)));

@@ -146,7 +146,7 @@ std::string CopyLedger::RemovalOfRanges(const TableName& table) const {
 Status CopyLedger::Commit(const std::vector<SqlStatement>& statements, bool has_copies) {
   ServerSession& session = target_.control();
   if (!std::exchange(has_table_, true)) TRY(CreateOwnTable(session, kCopiesTable, kCopiesColumns));
-  for (const std::string& sql : target_.dialect().Begin(true)) TRY(session.Execute(sql));
+  TRY(target_.Begin(session, /*is_concurrent=*/true));
   const SqlStatement fence = checkpoint_.SetHasCopies(has_copies);
   TRY_ASSIGN(const ResultSet reply, session.Query(fence.sql));
   if (reply.affected_rows != 1) return fence.if_unexpected;

@@ -70,7 +70,7 @@ Status CopyTargets::Truncate(ServerSession& writer, const CopyRecord& record) {
 
 // Another name's applier may add a row at any time, so the rows are counted as they are deleted.
 Status CopyTargets::DeleteAll(ServerSession& writer, const CopyRecord& record) {
-  for (const std::string& sql : context_.target.dialect().Begin(false)) TRY(writer.Execute(sql));
+  TRY(context_.target.Begin(writer));
   TRY(context_.checkpoint.origin().MarkRows(writer));
   TRY_ASSIGN(const ResultSet deleted,
              writer.Query("DELETE FROM " + QuoteName(record.destination), kEndlessPatience));

@@ -193,7 +193,7 @@ Result<bool> MoveRows(const StagedMove& move, const CopyRecord& copy, const NewC
     return reply.affected_rows;
   };
   while (true) {
-    for (const std::string& sql : target.dialect().Begin(false)) TRY(session->Execute(sql));
+    TRY(target.Begin(*session));
     TRY(move.origin.MarkRows(*session));
     TRY_ASSIGN(std::string next, cursor.FindNext(*session));
     TRY_ASSIGN(const std::uint64_t inserted, insert());

@@ -77,9 +77,6 @@ std::optional<RowFile::Field> RowFile::FieldFor(const Column& column) {
     return Field{form, target.nullable,
                  IsUtf8Charset(column.charset) && IsUtf8Charset(target.charset())};
   };
-  const auto extends_ascii = [](std::string_view charset) {
-    return IsUtf8Charset(charset) || charset == "latin1" || charset == "ascii";
-  };
   if (target.MayWarn() || !target.marked_charset.empty()) return std::nullopt;
   if (target.is_integer()) return field(Form::kInteger);
   if (target.type == "decimal") return field(Form::kDecimal);
@@ -87,7 +84,7 @@ std::optional<RowFile::Field> RowFile::FieldFor(const Column& column) {
   if (schema::IsAmong(target.type, "DATE DATETIME TIME TIMESTAMP")) return field(Form::kTemporal);
   if (target.type.ends_with("binary") || target.type.ends_with("blob")) return field(Form::kBytes);
   const bool is_text = target.type.ends_with("char") || target.type.ends_with("text");
-  if (!is_text || !extends_ascii(column.charset) || !extends_ascii(target.charset()))
+  if (!is_text || !ExtendsAscii(column.charset) || !ExtendsAscii(target.charset()))
     return std::nullopt;
   return field(Form::kText);
 }

@@ -1,7 +1,7 @@
 #include <array>
 #include <utility>
 
-#include "apply/schema/bit_literal.h"
+#include "apply/schema/bytes_literal.h"
 #include "apply/schema/collations.h"
 #include "apply/schema/names.h"
 #include "apply/schema/parse/grammar.h"
@@ -50,10 +50,8 @@ std::string ReadTypeName(Reader& in) {
 std::string ReadMember(Reader& in) {
   if (in.Peek().kind == Token::Kind::kString) return in.String();
   const std::string_view base = in.AcceptOneOf({"X", "B"});
-  const std::string text = base.empty() ? in.Name() : "0" + ToLower(base) + in.String();
-  const auto bytes = text.starts_with("0x")   ? FromHex(text.substr(2))
-                     : text.starts_with("0b") ? FromBits(text.substr(2))
-                                              : std::nullopt;
+  const auto bytes =
+      BytesOfLiteral(base.empty() ? in.Name() : std::string(base) + "'" + in.String() + "'");
   if (!bytes || !IsAscii(*bytes)) in.Fail();
   return bytes.value_or("");
 }

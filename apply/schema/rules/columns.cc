@@ -188,7 +188,7 @@ class ColumnBuilder {
     }
     if (server_.is_mariadb() && column.type.name == "json") {
       column.type.name = "longtext";
-      collation = "utf8mb4_bin";
+      collation = syntax_.convert_to ? builder_.converted_collation : "utf8mb4_bin";
       column.check.terms = {{Term::Kind::kWord, "json_valid"},
                             {Term::Kind::kSymbol, "("},
                             {Term::Kind::kName, column.name},

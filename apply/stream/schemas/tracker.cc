@@ -5,24 +5,17 @@
 #include "apply/stream/schemas/ddl_scan.h"
 #include "apply/stream/schemas/definitions.h"
 #include "apply/stream/schemas/fit_log.h"
-#include "relaystore/format/record.h"
+#include "relaystore/profile.h"
 
 namespace binrelay {
 namespace {
 
-// For a store that has no schema log yet. After the greeting, a profile is names and values.
+// For a store that has no schema log yet.
 std::optional<schema::ServerRules> RulesInProfile(const StoreFolder& folder) {
-  const Result<std::string> profile =
-      LoadRecord(folder.fs(), folder.ProfilePath(), RecordKind::kProfile, folder.cipher());
+  Result<StoredProfile> profile = StoredProfile::Load(folder);
   if (!profile.ok()) return std::nullopt;
-  return schema::ServerRules::Of([&profile](std::string_view wanted) {
-    ByteReader in(*profile);
-    for (in.VarBytes(); in.ok() && !in.empty();) {
-      const Bytes name = in.VarBytes(), value = in.VarBytes();
-      if (name == wanted) return std::string(value);
-    }
-    return std::string();
-  });
+  return schema::ServerRules::Of(
+      [&profile](std::string_view name) { return profile->variables[std::string(name)]; });
 }
 
 }  // namespace

@@ -79,7 +79,7 @@ Status SchemaStore::ApplyNow(const schema::SchemaChange& change) {
   if (names.empty()) return Status::Ok();
   catalogue_.Apply(change);
   ServerSession& session = target_.control();
-  for (const std::string& sql : target_.dialect().Begin(false)) TRY(session.Execute(sql));
+  TRY(target_.Begin(session));
   TRY(checkpoint_.Record(checkpoint_.unfinished()));
   for (const TableName& name : names) TRY(session.Execute(Save(name).sql));
   return session.Execute("COMMIT");

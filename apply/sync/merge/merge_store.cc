@@ -195,7 +195,7 @@ Result<MergedTable> MergeStore::Decode(const TableName& table, Bytes stored) {
 
 // The session is used again after some errors, and must not be left inside the transaction.
 Status MergeStore::Commit(const std::vector<std::string>& statements) {
-  for (const std::string& sql : target_.dialect().Begin(false)) TRY(session_.Execute(sql));
+  TRY(target_.Begin(session_));
   for (const std::string& sql : statements) {
     const Status outcome = session_.Execute(sql);
     if (outcome.code() == Status::Code::kServer) TRY(session_.Execute("ROLLBACK"));

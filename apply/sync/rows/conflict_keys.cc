@@ -94,10 +94,8 @@ ConflictKeys::Equality ConflictKeys::EqualityOf(const BoundColumn& column) {
   if (collation.empty() || collation == "binary" || collation.ends_with("_bin")) {
     return Equality::kBytesUnpadded;
   }
-  const bool is_known_charset =
-      IsUtf8Charset(column.charset) || column.charset == "latin1" || column.charset == "ascii";
-  return is_known_charset && FoldsOnlyCase(collation) ? Equality::kAsciiFolded
-                                                      : Equality::kNothingKnown;
+  return ExtendsAscii(column.charset) && FoldsOnlyCase(collation) ? Equality::kAsciiFolded
+                                                                  : Equality::kNothingKnown;
 }
 
 ConflictKeys::Rule ConflictKeys::MakeRule(std::uint64_t index_key, Role role, const UniqueKey& key,

@@ -12,6 +12,7 @@
 #include "tests/harness/mysql/dump.h"
 #include "tests/harness/mysql/server.h"
 #include "tests/harness/os/wait.h"
+#include "tests/harness/paths.h"
 
 namespace binrelay::harness {
 namespace {
@@ -118,6 +119,24 @@ TEST_F(ConnectionsTest, EachAddressOfAHostIsTried) {
        .environment = {"LD_PRELOAD=libnss_wrapper.so", "NSS_WRAPPER_HOSTS=" + dir / "hosts"}});
   relay.WaitUntilCaughtUp(source());
   EXPECT_EQ(Metric(relay, "errors_total", R"(,part="source")"), 0);
+}
+
+// Its clients would reach the program that has the first address.
+TEST_F(ConnectionsTest, ANameWhoseFirstAddressIsInUseIsNotListenedOn) {
+  const Port taken, free;
+  const std::optional<Socket> other = Socket::TryListen(taken.number(), "127.0.0.2");
+  ASSERT_TRUE(other);
+  const TempDir dir;
+  WriteFile(dir / "hosts", "127.0.0.2 relay1\n127.0.0.1 relay1\n");
+  const std::string name = "relay1:" + std::to_string(taken.number());
+  for (const auto& [listen, http] : {std::pair(name, free.address()), {free.address(), name}}) {
+    const Outcome outcome =
+        RunCommand({{RelayProgram(), "serve", "--source", source().endpoint().Url(), "--data-dir",
+                     dir / "data", "--listen", listen, "--http", http},
+                    {"LD_PRELOAD=libnss_wrapper.so", "NSS_WRAPPER_HOSTS=" + dir / "hosts"}});
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, HasSubstr(name + ": Address already in use"));
+  }
 }
 
 }  // namespace

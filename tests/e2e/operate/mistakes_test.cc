@@ -47,7 +47,7 @@ TEST_F(MistakesTest, WhatPreventsAStartIsOneLine) {
     return LinesWith(outcome.err, "");
   };
   EXPECT_THAT(serve(dir / "data", running.http_address(), http.address()),
-              ElementsAre(HasSubstr(running.http_address() + ": address already in use")));
+              ElementsAre(HasSubstr(running.http_address() + ": Address already in use")));
   EXPECT_THAT(serve(dir / "data", listen.address(), running.http_address()),
               ElementsAre(HasSubstr(running.http_address() + ": Address already in use")));
   EXPECT_THAT(serve(running.data_dir(), listen.address(), http.address()),

@@ -37,6 +37,9 @@ constexpr auto kRareCases = std::to_array<RareCase>({
             "ALTER TABLE t ADD CONSTRAINT f FOREIGN KEY l (b) REFERENCES p (id)"},
     {"58M", "SET sql_mode = ''; CREATE TABLE t (a TINYTEXT, b TEXT(0), c POINT NOT NULL, KEY (a(1000)), KEY (c)) ENGINE = Nonesuch"},
     {"58M", "CREATE TABLE t (a SET('a', b'1100010', 0x63), b CHAR) COLLATE latin1_bin CHARSET latin1"},
+    {"58M", "CREATE TABLE t (a ENUM(0x9, 0x941, X'42', 0b1000011))"},
+    {"58M", "CREATE TABLE t (a JSON, b JSON); ALTER TABLE t CONVERT TO CHARSET latin2, ADD c JSON, MODIFY b JSON"},
+    {"58M", "CREATE TABLE t (a JSON); ALTER TABLE t ADD b JSON, CONVERT TO CHARSET binary"},
     {"58M", "CREATE DATABASE e COLLATE latin1_bin; CREATE TABLE e.t (a CHAR) CHARSET ascii;"
             "ALTER TABLE e.t CONVERT TO CHARSET DEFAULT"},
     {"58M", "CREATE TABLE t (a TIMESTAMP NOT NULL DEFAULT NOW() ON UPDATE NOW(), b DATETIME NOT NULL ON UPDATE NOW(), "

@@ -165,6 +165,8 @@ TEST(PlanTest, TextForTiDbIsInUtf8) {
   EXPECT_EQ(old.Steps("ALTER TABLE t COMMENT '\x95\x5c'", 13), "~ COMMENT = '表'");
   EXPECT_EQ(old.Steps("CREATE VIEW v AS SELECT _cp1251'a', _utf8mb3'é', _id /*!50000 , 1 */ FROM t"),
             "CREATE VIEW d.v AS SELECT _utf8mb4'a', _utf8 'é', _id , 1 FROM d.t");
+  EXPECT_EQ(old.Steps("CREATE VIEW w AS SELECT _cp1251 0xe9, _cp1251 X'e9', _cp1251 b'11101001', _cp1251 0x9e9"),
+            "CREATE VIEW d.w AS SELECT _utf8mb4'й', _utf8mb4'й', _utf8mb4'й', _utf8mb4'\tй'");
 }
 
 TEST(PlanTest, TiDbGetsWhatItCanHold) {
