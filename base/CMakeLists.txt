@@ -16,6 +16,7 @@ binrelay_library(binrelay_base
     timer_queue.cc
     tls.cc
     version.cc
+    wording.cc
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE OpenSSL::SSL PkgConfig::isal PkgConfig::xxhash spdlog::spdlog
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -6,6 +6,7 @@
 
 #include "base/repeats.h"
 #include "base/text.h"
+#include "base/wording.h"
 
 namespace binrelay {
 namespace {
@@ -62,7 +63,8 @@ void Log::Write(Level level, std::string_view message) const {
     const auto now = std::chrono::time_point_cast<Duration>(std::chrono::steady_clock::now());
     const auto left_out = sink_->repeats.Admit(subjects_ + std::string(message), now);
     if (!left_out) return;
-    if (*left_out > 0) line += fmt::format(" (and {} times since it was last logged)", *left_out);
+    if (*left_out > 0)
+      line += fmt::format(" (and {} since it was last logged)", Counted(*left_out, "time"));
   }
   sink_->logger.log(ToSpdlog(level),
                     sink_->format == Format::kText ? Printable(line) : JsonString(line));

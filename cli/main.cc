@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <span>
 
+#include "base/wording.h"
 #include "cli/command_line.h"
 #include "cli/commands/output.h"
 #include "cli/config/limits.h"

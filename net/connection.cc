@@ -132,7 +132,9 @@ Task<Result<ResultSet>> Connection::ReadReply(Command command, Instant deadline)
     CO_TRY_ASSIGN(const ReplyTracker::Part part, reply.OnPacket(payload));
     may_quit_ = reply.done();
     bytes += payload.size() + sizeof(Cell) * (1 + result.columns.size());
-    if (bytes > kResultLimit) co_return Status::Protocol("the reply is unreasonably large");
+    if (bytes > kResultLimit)
+      co_return Status::Protocol("the reply is larger than the limit of " +
+                                 std::to_string(kResultLimit >> 20) + " MiB");
     CO_TRY(AddToResult(part, payload, result));
   }
   co_return result;

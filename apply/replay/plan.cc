@@ -8,6 +8,7 @@
 #include "apply/stream/logged_time.h"
 #include "apply/stream/when.h"
 #include "base/text.h"
+#include "base/wording.h"
 #include "protocol/binlog/gtid_line.h"
 #include "relaystore/read/slices.h"
 
@@ -281,9 +282,9 @@ class ReplayPlanner {
     }
     if (const std::size_t count = end.before.prepared_xa.size(); count > 0) {
       warnings_.push_back(fmt::format(
-          "{} XA transactions are prepared but not yet committed or rolled back where the replay "
-          "ends. They keep their locks until you commit or roll them back; XA RECOVER lists them",
-          count));
+          "the replay ends with {} prepared but not yet committed or rolled back. A prepared "
+          "transaction keeps its locks until you commit it or roll it back; see XA RECOVER",
+          Counted(count, "XA transaction")));
     }
   }
 

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "apply/schema/parse/parser.h"
+#include "base/wording.h"
 #include "protocol/rows/charset.h"
 
 namespace binrelay {
@@ -64,8 +65,7 @@ Tokens Statement::Lex() const {
 std::string Statement::Excerpt() const {
   constexpr std::size_t kLongest = 1000;
   const Result<std::string> converted = ToUtf8(event.sql, charset());
-  const std::string& text = converted.ok() ? *converted : event.sql;
-  return text.size() <= kLongest ? text : text.substr(0, kLongest) + "...";
+  return Abbreviate(converted.ok() ? *converted : event.sql, kLongest);
 }
 
 }  // namespace binrelay

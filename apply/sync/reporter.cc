@@ -74,7 +74,7 @@ void ApplierReporter::Halted(State state, const std::string& why) {
 
 void ApplierReporter::Resuming() {
   status_.state = State::kConnecting;
-  status_.error = Status::Io("resuming");
+  status_.error = Status::Ok();
   Publish();
 }
 

@@ -159,7 +159,7 @@ Result<std::string> Supervisor::GoOn(Decision decision) {
   const std::string place = stopped_->at ? " at " + stopped_->at->ToString() : "";
   const std::string_view verb = decision.kind == Kind::kSkip      ? "skipping the transaction"
                                 : decision.kind == Kind::kReplace ? "replacing the statement"
-                                : IsPause(stopped_->error)        ? "going on"
+                                : IsPause(stopped_->error)        ? "resuming"
                                                                   : "trying again";
   stopped_.reset();
   decision_ = std::move(decision);
@@ -226,7 +226,8 @@ void Supervisor::ReportHalt(const Failure& failure) {
     reporter_.Failed(ApplierStatus::State::kStopped, error.Then(WayOut(failure)));
   }
   for (const Decision::Kind kind : {Decision::Kind::kPause, Decision::Kind::kRecopy})
-    steering_.mailbox.Answer(kind, error.In("the applier halted before it could do that"));
+    steering_.mailbox.Answer(kind,
+                             error.In("the applier halted before it could carry out this command"));
 }
 
 void Supervisor::AwaitDecision(const Failure& failure) {

@@ -54,8 +54,8 @@ Status Reply::ToStatus(std::string_view permission, const Credentials& credentia
   std::string said = std::to_string(status);
   if (error_ != said) said += " " + error_;
   if (const std::string text = xml().child_value("Message"); !text.empty()) said += ": " + text;
-  const std::string message =
-      "the store answered " + Excerpt(said, {credentials.secret_key, credentials.session_token});
+  const std::string message = "the object store answered " +
+                              Excerpt(said, {credentials.secret_key, credentials.session_token});
   if (MayPassLater()) return {kArchiveUnreachable, message};
   const std::string advice = Advice(permission, credentials);
   const Status refusal(kArchiveRefused, message);

@@ -14,7 +14,7 @@ Status RunApply(const StoreArguments& store, const Decision& decision) {
   TRY_ASSIGN(const StorePlace place, StorePlace::Of(store));
   TRY_ASSIGN(const StoreFolder folder, FindSourceFolder(fs, place));
   TRY_ASSIGN(const std::string answer, SendDecision(folder.path(), decision));
-  PrintLine(answer + "; binrelay status shows how that goes");
+  PrintLine(answer + "; run binrelay status to see the applier's state");
   return Status::Ok();
 }
 

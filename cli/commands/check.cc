@@ -66,7 +66,7 @@ class Preflight {
     const Status opened =
         waiter_.Await(OpenPeer(waiter_.loop().runtime(), relay.source.At(peer))).status();
     if (opened.ok()) return {};
-    return {Advice("it would be of no help in a failover now: " + opened.ToString(),
+    return {Advice("this peer cannot be used in a failover at present: " + opened.ToString(),
                    {"-- A peer is the --listen address of a running relay, which must accept the "
                     "source's user and password."})};
   }

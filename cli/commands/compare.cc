@@ -114,7 +114,7 @@ Status RunDiff(ConfigArguments config_arguments, const DiffArguments& arguments)
   }
   TRY_ASSIGN(DiffSummary summary, CompareRows(*sides, fix.get()));
   if (summary.differences > 0 && !summary.applier_error.ok()) {
-    PrintLine("some of these differences may only be on their way to the target: " +
+    PrintLine("some of these differences may be changes that the applier has not applied yet: " +
               summary.applier_error.ToString());
   }
   if (fix) {

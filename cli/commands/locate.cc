@@ -84,7 +84,7 @@ class Locator {
     }
     TRY_ASSIGN(const auto file, source_.File(position->file));
     if (position->offset > file->end) {
-      return Status::NotFound(fmt::format("{} ends at {}", file->name(), file->end.value));
+      return Status::NotFound(fmt::format("{} ends at position {}", file->name(), file->end.value));
     }
     for (const auto& segment : view_.InEpoch(file->epoch().number)) {
       if (segment->id() < file->id()) continue;

@@ -4,6 +4,7 @@
 
 #include "apply/replay/plan.h"
 #include "apply/replay/replay_to_target.h"
+#include "base/wording.h"
 #include "cli/commands/output.h"
 #include "cli/commands/progress_bar.h"
 #include "cli/commands/stored_source.h"
@@ -104,7 +105,8 @@ Status ApplyToTarget(const StoreArguments& store, const ReplayArguments& argumen
   std::optional<ReplayPrinter> printer(std::in_place);
   TRY_ASSIGN(const ReplayCounts counts, ReplayToTarget(source.folder, history, options, *printer));
   printer.reset();
-  PrintLine(fmt::format("applied {} transactions, and skipped {}", counts.applied, counts.skipped));
+  PrintLine(fmt::format("applied {}, and skipped {}", Counted(counts.applied, "transaction"),
+                        counts.skipped));
   PrintEnd("stopped at", history);
   if (counts.needs_new_start) PrintNextStart(history);
   return Status::Ok();

@@ -89,16 +89,17 @@ std::string CopyDetails(const Json& copy) {
   std::string text =
       Line("copy", TextOf(copy.at("phase")) +
                        (left.is_null() ? "" : fmt::format(", {:.0f} s left", left.get<double>())) +
-                       "; these tables are not at one moment of the source yet");
+                       "; the tables being copied are not consistent yet");
   text += Line("copy", copy.at("error"));
   std::size_t count = 0;
   for (const Json& table : copy.at("tables")) {
     if (table.at("done") == true || ++count > kShownTables) continue;
     text +=
-        Line("in copy", fmt::format("{}: {} of about {} rows", TextOf(table.at("table")),
+        Line("copying", fmt::format("{}: {} of about {} rows", TextOf(table.at("table")),
                                     TextOf(table.at("rows")), TextOf(table.at("estimated_rows"))));
   }
-  if (count > kShownTables) text += Line("in copy", fmt::format("{} more", count - kShownTables));
+  if (count > kShownTables)
+    text += Line("copying", fmt::format("and {} more", count - kShownTables));
   return text;
 }
 
@@ -132,10 +133,10 @@ std::string SourceDetails(const Json& source) {
     std::erase(gtids, '\n');
     if (!gtids.empty()) text += Line("GTIDs", gtids);
     text += Line("durable", PlaceText(source.at("durable")));
-    text += Line(
-        "stored",
-        fmt::format("{} of binlogs from {} on, in {} of disk", SizeText(store.at("binlog_bytes")),
-                    TextOf(store.at("oldest_file")), SizeText(store.at("disk_bytes"))));
+    text += Line("stored",
+                 fmt::format("{} of binlogs from {} on, using {} on disk",
+                             SizeText(store.at("binlog_bytes")), TextOf(store.at("oldest_file")),
+                             SizeText(store.at("disk_bytes"))));
     if (source.contains("oldest")) text += Line("history since", source.at("oldest").at("time"));
   }
   if (const Json archive = source.value("archive", Json()); !archive.is_null())
@@ -147,9 +148,9 @@ std::string SourceDetails(const Json& source) {
 }
 
 std::string MergeDetails(const Json& merge) {
-  std::string text =
-      "\n" + TextOf(merge.at("table")) + ": not all shards have sent its last ALTER\n";
-  for (const Json& shard : merge.at("shards_to_come")) text += Line("to come", shard);
+  std::string text = "\n" + TextOf(merge.at("table")) +
+                     ": some shards have not run this merged table's latest ALTER yet\n";
+  for (const Json& shard : merge.at("shards_to_come")) text += Line("waiting for", shard);
   return text;
 }
 
@@ -163,7 +164,8 @@ Result<std::string> StatusText(const std::string& page) {
     for (const Json& merge : status.at("merges")) text += MergeDetails(merge);
     return text;
   } catch (const Json::exception&) {
-    return Status::Protocol("what answers there is not binrelay");
+    return Status::Protocol(
+        "the reply is not a binrelay status. Check that this is the relay's HTTP address");
   }
 }
 

@@ -7,6 +7,7 @@
 #include "apply/history/undo/reasons.h"
 #include "apply/history/undo/script.h"
 #include "apply/history/undo/undo_target.h"
+#include "base/wording.h"
 #include "cli/commands/output.h"
 #include "cli/commands/stored_source.h"
 #include "protocol/binlog/control_events.h"
@@ -73,15 +74,16 @@ Status PrintScript(UndoPlan& plan) {
 Status RunOnTarget(UndoPlan& plan, const Endpoint& target, bool overwrites) {
   UndoPrinter printer;
   TRY_ASSIGN(const UndoCounts counts, RunUndoPlan(plan, target, printer));
-  PrintLine(fmt::format("undid {} of {} row changes; {} were undone already", counts.undone,
-                        plan.size(), counts.already_undone));
+  PrintLine(fmt::format("undid {} of {}; {} {} undone already", counts.undone,
+                        Counted(plan.size(), "row change"), counts.already_undone,
+                        counts.already_undone == 1 ? "was" : "were"));
   if (counts.conflicts == 0) return Status::Ok();
   return Status(
       kUndoConflict,
-      fmt::format("left {} conflicting rows as they are, and committed the rest. {}",
-                  counts.conflicts,
+      fmt::format("left {} unchanged, and committed the rest. {}",
+                  Counted(counts.conflicts, "conflicting row"),
                   overwrites ? "In a table without a key, a row that has changed cannot be found"
-                             : "To restore those rows too, add --overwrite"));
+                             : "To restore conflicting rows too, add --overwrite"));
 }
 
 }  // namespace

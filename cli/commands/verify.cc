@@ -32,7 +32,7 @@ Result<bool> VerifyArchiveAlone(const StorePlace& place) {
   for (const std::string& name : names) {
     TRY_ASSIGN(const ArchivedStore archive, OpenArchivedStore(name, place.config.storage()));
     TRY_ASSIGN(const Verification report, VerifyArchive(archive));
-    all_sound &= PrintReport(archive.folder, report, "of objects");
+    all_sound &= PrintReport(archive.folder, report, "in the archive");
   }
   return all_sound;
 }
@@ -62,7 +62,7 @@ Result<bool> VerifySource(const StoreFolder& folder, const StorageOptions& stora
   if (const auto count = std::ranges::count_if(*view.older, is_missing); count > 0) {
     PrintLine(fmt::format("closed files that are not in the archive yet: {}", count));
   }
-  return PrintReport(archive->folder, archived, "of objects") && is_sound;
+  return PrintReport(archive->folder, archived, "in the archive") && is_sound;
 }
 
 Result<bool> VerifyDataFolder(const StorePlace& place) {

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "apply/server/own_table.h"
+#include "base/wording.h"
 #include "cli/config/config_file.h"
 #include "cli/config/environment.h"
 #include "cli/config/quoting.h"
@@ -37,7 +38,9 @@ Status ApplyFlag(const ConfigArguments::Flag& flag, std::optional<std::size_t> s
       ConfigKeys(), flag.name, [](const ConfigKey& each) { return each.setting.flag(); });
   if (!key.section->repeats()) return key.Set(config, 0, flag.values);
   if (!source && config.sources.size() > 1) {
-    return Status::Invalid("this flag is about one source, and the configuration has several");
+    return Status::Invalid(
+        "this flag applies to one source, but the configuration has several. Set the value in the "
+        "source's [[source]] section instead");
   }
   return key.Set(config, source.value_or(0), flag.values);
 }
@@ -88,9 +91,11 @@ Status CheckRules(const Config& config) {
     if (route.from.parts.schema.empty() || route.to.schema.empty())
       return Status::Invalid("a [[route]] needs both from and to");
     if (!routed.insert(route.from.parts).second)
-      return Status::Invalid("two routes are from " + route.from.parts.ToString());
+      return Status::Invalid("two routes have the same from pattern, " +
+                             route.from.parts.ToString());
     if (IsSystemSchema(route.to.schema))
-      return Status::Invalid("no route may lead into " + route.to.schema + ", a system database");
+      return Status::Invalid("a route cannot send tables to the system database " +
+                             route.to.schema);
   }
   for (const Filter& filter : config.filters) {
     if (filter.match.parts.schema.empty() || filter.ignore.empty())
@@ -138,18 +143,19 @@ Status CompleteAccount(AccountConfig& account) {
 }
 
 bool IsLoopback(const Address& address) {
-  return address.host == "localhost" || address.host == "::1" || address.host.starts_with("127.");
+  const std::string& host = address.host;
+  return host == "localhost" || host == "::1" ||
+         (host.starts_with("127.") && std::ranges::none_of(host, IsLetter));
 }
 
 // Stored binlogs are served without the source, so one start with the password forgotten would
 // give them to anyone.
 Status CheckDefaultAccount(const RelayOptions& relay) {
   if (!relay.source.password.empty() || IsLoopback(relay.listen)) return Status::Ok();
-  return Status::Invalid(
-      fmt::format("its password is empty, so anyone could log in to the relay on {}. Give the "
-                  "source's password, "
-                  "or configure an [[account]]",
-                  relay.listen.ToString()));
+  return Status::Invalid(fmt::format(
+      "consumers log in with the source's password, which is empty, so anyone could log in to the "
+      "relay on {}. Give the source's password, or configure an [[account]]",
+      relay.listen.ToString()));
 }
 
 Status CompleteAccounts(Config& config) {

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "base/text.h"
+#include "base/wording.h"
 #include "cli/config/quoting.h"
 #include "cli/config/sections.h"
 #include "cli/config/toml_shape.h"

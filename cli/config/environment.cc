@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "base/wording.h"
 #include "cli/config/quoting.h"
 
 namespace binrelay {

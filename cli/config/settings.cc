@@ -1,6 +1,7 @@
 #include "cli/config/settings.h"
 
 #include "base/text.h"
+#include "base/wording.h"
 #include "cli/config/quoting.h"
 #include "cli/config/url.h"
 #include "cli/config/values.h"

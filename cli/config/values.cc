@@ -72,7 +72,8 @@ Result<std::uint64_t> ParseSize(std::string_view text) {
 
 Result<Duration> ParseDuration(std::string_view text) {
   if (Trim(text).ends_with('M'))
-    return IsNot(text, "clear, since M could mean minutes or months; write min or days");
+    return Status::Invalid(fmt::format(
+        "'{}' is ambiguous, since M could mean minutes or months; write min or days", text));
   const std::uint64_t microseconds = ParseQuantity(text, kMicrosecondUnits).value_or(0);
   if (microseconds > 0) return Duration(microseconds);
   return IsNot(text, "a duration such as 500ms, 10s or 7d");

@@ -35,8 +35,9 @@ CLI::App& AddCommand(CLI::App& app, Parsed& parsed, const std::string& name,
 
 CLI::Option* AddConfigFileFlag(CLI::App& command, ConfigArguments& config) {
   return command
-      .add_option("--config", config.file,
-                  "The configuration file (default: $BINRELAY_CONFIG); variables and flags beat it")
+      .add_option(
+          "--config", config.file,
+          "The configuration file (default: $BINRELAY_CONFIG); variables and flags override it")
       ->type_name("FILE");
 }
 

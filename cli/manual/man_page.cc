@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kManConfiguration = R"roff(.SH CONFIGURATION
 A setting can come from a flag, an environment variable or a TOML file.
-A flag beats a variable, and a variable beats the file.
+A flag overrides a variable, and a variable overrides the file.
 Each key below is followed by its variable, and by its flag if it has one.
 .PP
 A heading in double brackets may be repeated.

@@ -18,13 +18,13 @@ struct Metric {
 
 // clang-format off
 constexpr Metric kBuild{"build_info", "gauge", "Always 1, with the version as a label."};
-constexpr Metric kFree{"disk_free_bytes", "gauge", "Room on the data folder's disk."};
+constexpr Metric kFree{"disk_free_bytes", "gauge", "Free space on the data folder's disk."};
 constexpr Metric kState{"source_state", "gauge", "1 for the state that the source is in."};
 constexpr Metric kLag{"source_lag_seconds", "gauge", "How far the relay is behind its source."};
 constexpr Metric kSemiSync{"semi_sync_active", "gauge", "1 if the source waits for the relay. Only with semi_sync."};
-constexpr Metric kReceived{"received_bytes_total", "counter", "Bytes of dumps from the source."};
+constexpr Metric kReceived{"received_bytes_total", "counter", "Bytes of binlog received from the source."};
 constexpr Metric kSealed{"stored_bytes_total", "counter", "Compressed bytes written to segments."};
-constexpr Metric kSent{"sent_bytes_total", "counter", "Bytes of dumps to consumers, before any compression."};
+constexpr Metric kSent{"sent_bytes_total", "counter", "Bytes of binlog sent to consumers, before any compression."};
 constexpr Metric kBinlogSize{"store_binlog_bytes", "gauge", "Size of the stored binlogs as the source has them."};
 constexpr Metric kDiskSize{"store_disk_bytes", "gauge", "Size of the stored binlogs on disk."};
 constexpr Metric kFiles{"store_files", "gauge", "Stored binlog files."};
@@ -37,16 +37,16 @@ constexpr Metric kArchiveFiles{"archive_files", "gauge", "Binlog files in the ar
 constexpr Metric kArchiveSize{"archive_bytes", "gauge", "Size of those files in the archive."};
 constexpr Metric kSync{"sync_seconds", "histogram", "Time to write and sync one group commit."};
 constexpr Metric kAck{"acknowledgement_seconds", "histogram", "Time from a commit's arrival to its semi-sync acknowledgement."};
-constexpr Metric kReconnects{"reconnects_total", "counter", "Times that the source was followed again after a break."};
-constexpr Metric kErrors{"errors_total", "counter", "Failures, by the part that had them."};
+constexpr Metric kReconnects{"reconnects_total", "counter", "Reconnections to the source."};
+constexpr Metric kErrors{"errors_total", "counter", "Errors, by the part of the relay in which they occurred."};
 constexpr Metric kReplicas{"replicas", "gauge", "Consumers that are reading."};
 constexpr Metric kGoneReplicas{"gone_replicas", "gauge", "Replicas that have left in the last hour, and have not come back."};
-constexpr Metric kReplicaLag{"replica_lag_seconds", "gauge", "How far what a consumer has been sent is behind the source."};
+constexpr Metric kReplicaLag{"replica_lag_seconds", "gauge", "How far the events sent to a consumer lag behind the source."};
 constexpr Metric kApplierState{"applier_state", "gauge", "1 for the state that the applier is in."};
 constexpr Metric kApplierLag{"applier_lag_seconds", "gauge", "How far the target is behind the source."};
-constexpr Metric kCopyPhase{"copy_phase", "gauge", "1 for the phase that a copy is in. Only while tables are in copy."};
+constexpr Metric kCopyPhase{"copy_phase", "gauge", "1 for the phase that a copy is in. Only while tables are being copied."};
 constexpr Metric kCopyRows{"copy_rows", "gauge", "Rows of a table that are copied."};
-constexpr Metric kCopyEstimate{"copy_estimated_rows", "gauge", "Rows that a table in copy is thought to have."};
+constexpr Metric kCopyEstimate{"copy_estimated_rows", "gauge", "Estimated rows of a table that is being copied."};
 constexpr Metric kCopyTimeLeft{"copy_time_left_seconds", "gauge", "How long the copy will take at its present rate."};
 // clang-format on
 

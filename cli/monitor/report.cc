@@ -65,16 +65,17 @@ std::string_view SourceReport::CopyPhaseName() const {
 
 std::string Report::Unreadiness() const {
   std::string lines;
+  const auto add = [&lines](std::string_view who, std::string_view state, const Status& error) {
+    lines += fmt::format("{} is {}{}\n", who, state,
+                         error.ok() ? "" : ": " + Printable(error.ToString()));
+  };
   for (const SourceReport& source : sources) {
     const std::string& name = source.info.name;
-    if (source.link->state != Link::State::kFollowing) {
-      lines += fmt::format("{} is {}: {}\n", name, source.StateName(),
-                           Printable(source.link->error.ToString()));
-    }
+    if (source.link->state != Link::State::kFollowing)
+      add(name, source.StateName(), source.link->error);
     if (source.applier && (source.applier->state == ApplierStatus::State::kConnecting ||
                            source.applier->state == ApplierStatus::State::kStopped)) {
-      lines += fmt::format("{}'s applier is {}: {}\n", name, source.ApplierStateName(),
-                           Printable(source.applier->error.ToString()));
+      add(name + "'s applier", source.ApplierStateName(), source.applier->error);
     }
   }
   return lines;

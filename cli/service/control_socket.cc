@@ -168,7 +168,7 @@ Result<std::string> AskRelay(const std::string& data_dir, Bytes request) {
   const std::optional<uid_t> relay = UserAtOtherEnd(socket.get());
   if (relay != geteuid() && (geteuid() != 0 || relay != folder.st_uid)) {
     return Status::NotFound("the relay on " + data_dir +
-                            " runs as another user; run this as that user");
+                            " runs as another user; run this command as that user");
   }
   // A new source may first have to take up its archive.
   return Exchange(socket.get(), request, std::chrono::minutes(10));

@@ -34,7 +34,10 @@ Result<SourceProfile> ProfileOf(const StoreFolder& folder, const StoreView& view
   Result<SourceProfile> saved = SourceProfile::Load(folder);
   if (saved.ok()) return saved;
   if (saved.status().code() != Status::Code::kNotFound) {
-    log.Warning("working around " + saved.status().ToString());
+    log.Warning(
+        "using the settings in the newest binlog, because the source's saved settings cannot be "
+        "read: " +
+        saved.status().ToString());
   }
   return ProfileFromFile(*view.live);
 }

@@ -27,8 +27,8 @@ void RetentionWorker::SetPolicy(const RetentionPolicy& policy) {
 
 void RetentionWorker::Add(Source source) {
   const std::lock_guard lock(mutex_);
-  sources_.push_back(
-      {std::move(source), {{SegmentId(), {"any reader from before the relay's start"}}}});
+  sources_.push_back({std::move(source),
+                      {{SegmentId(), {"any consumer that was reading before the relay's start"}}}});
 }
 
 void RetentionWorker::Remove(const Mirror& mirror) {

@@ -26,7 +26,8 @@ Result<StartPoint> StartOfStore(const StoreFolder& folder, const ApplierOptions&
     return applier.start;
   }
   const Result<bool> has_checkpoint = HasCheckpoint(applier);
-  TRY(has_checkpoint.status().In("the first start must ask the target for its checkpoint"));
+  TRY(has_checkpoint.status().In(
+      "cannot look for a checkpoint on the target, which the relay must do on its first start"));
   return *has_checkpoint ? StartPoint() : applier.start;
 }
 

@@ -51,7 +51,7 @@ SchemaWorker::SchemaWorker(const StoreFolder& folder, Mirror& mirror, Endpoint s
       min_free_bytes_(min_free_bytes),
       log_(std::move(log)),
       reader_(folder, 2 * kDefaultFrameBytes),
-      hold_(mirror.holds, "the schema history, which has yet to read it") {
+      hold_(mirror.holds, "the schema history, which has not read that file yet") {
   hold_.MoveTo(kNoFileHeld);
   thread_ = std::thread([this] { Run(); });
 }
@@ -98,7 +98,8 @@ Status SchemaWorker::Load() {
     TRY(waiter_.Until([] { return false; }, Now() + kLongestRest));
   }
   if (!tracker_.loaded().ok() && tracker_.loaded().code() != Status::Code::kNotFound)
-    log_.Warning("it is built again: " + tracker_.loaded().ToString());
+    log_.Warning("rebuilding, because the saved file cannot be used: " +
+                 tracker_.loaded().ToString());
   saved_end_ = tracker_.log().end();
   return Status::Ok();
 }

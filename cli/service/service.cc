@@ -125,7 +125,8 @@ Result<RunningSource*> Service::Find(const std::string& name) const {
 Result<std::string> Service::Decide(const std::string& source, Decision decision) {
   const std::shared_lock lock(sources_mutex_);
   TRY_ASSIGN(RunningSource* const running, Find(source));
-  if (running->applier() == nullptr) return Status::Invalid("the relay has no target");
+  if (running->applier() == nullptr)
+    return Status::Invalid("the relay has no target configured, so it runs no applier");
   return running->applier()->Decide(std::move(decision));
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/crypto.h"
+#include "base/wording.h"
 #include "protocol/login/password.h"
 #include "protocol/wire/replies.h"
 
@@ -42,8 +43,9 @@ Result<std::optional<std::string>> ClientLogin::SwitchPlugin(Bytes request) {
   ByteReader in(request);
   plugin_ = in.CString();
   if (plugin_ != kNativePassword && plugin_ != kCachingSha2Password) {
-    return Status::Protocol(fmt::format("the account uses the plugin '{}'; change it to {} or {}",
-                                        plugin_, kCachingSha2Password, kNativePassword));
+    return Status::Protocol(
+        fmt::format("the account uses the authentication plugin '{}'; change it to {} or {}",
+                    Abbreviate(plugin_), kCachingSha2Password, kNativePassword));
   }
   nonce_ = in.Take(kNonceBytes);
   if (!in.ok()) return Status::Protocol("malformed request to switch the login plugin");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/wording.h"
 #include "protocol/wire/replies.h"
 #include "protocol/wire/server_errors.h"
 
@@ -32,7 +33,8 @@ std::string EncodeGreeting(const Greeting& greeting) {
 Result<Greeting> ParseGreeting(Bytes payload) {
   if (IsErrPacket(payload)) return ParseErrPacket(payload);
   ByteReader in(payload);
-  if (in.U8() != kProtocolVersion) return Status::Protocol("the peer is not a MySQL server");
+  if (in.U8() != kProtocolVersion)
+    return Status::Protocol("the server at this address is not a MySQL server");
   Greeting greeting;
   greeting.version = in.CString();
   greeting.connection_id = in.U32();
@@ -49,7 +51,8 @@ Result<Greeting> ParseGreeting(Bytes payload) {
   greeting.plugin = in.CString();
   if (!in.ok()) return Status::Protocol("malformed server greeting");
   if ((greeting.capabilities & capability::kPluginAuth) == 0) {
-    return Status::Protocol(fmt::format("server version {} is too old", greeting.version));
+    return Status::Protocol(
+        fmt::format("server version {} is too old", Abbreviate(greeting.version)));
   }
   return greeting;
 }

@@ -238,9 +238,8 @@ class Sender {
         is_gap ? "There is a gap after this position, so transactions may be missing: an operator "
                  "told the relay to follow a source whose binlog does not continue from here. Set "
                  "up this consumer again from a new backup or snapshot"
-               : "It was a failover, which file positions do not survive, because the new source "
-                 "has its own binlog files. "
-                 "Connect by GTID"));
+               : "It was a failover. File positions do not carry over, because the new source has "
+                 "its own binlog files. Connect by GTID"));
   }
 
   const DumpContext& context_;

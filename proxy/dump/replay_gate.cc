@@ -1,7 +1,9 @@
 #include "proxy/dump/replay_gate.h"
-#include "protocol/binlog/gtid_line.h"
 
 #include <fmt/core.h>
+
+#include "base/wording.h"
+#include "protocol/binlog/gtid_line.h"
 
 namespace binrelay {
 namespace {
@@ -17,7 +19,7 @@ Result<DumpStart> ReplayGate::Admit(const StartQuery& query) const {
   const DumpRequest& request = replica.request;
   if (request.gtids) {
     const GtidSet past = history_.PastTheEnd(*request.gtids);
-    if (!past.empty()) return PastTheEnd("it has " + OnOneLine(past));
+    if (!past.empty()) return PastTheEnd("it has " + Abbreviate(OnOneLine(past)));
     TRY(CheckLacks(replica, history_.SkippedAmong(*request.gtids)));
   } else if (history_.hides_epochs() && !request.from.file.empty() &&
              !query.assumes_newest_epoch()) {
@@ -29,7 +31,8 @@ Result<DumpStart> ReplayGate::Admit(const StartQuery& query) const {
   TRY_ASSIGN(std::optional<DumpStart> start, FindDumpStart(query));
   if (!start) {
     return PastTheEnd(request.gtids
-                          ? "it has " + OnOneLine(request.gtids->Minus(query.view->End().gtids))
+                          ? "it has " +
+                                Abbreviate(OnOneLine(request.gtids->Minus(query.view->End().gtids)))
                           : "it is at " + request.from.ToString());
   }
   if (!request.gtids) TRY(CheckLacks(replica, history_.SkippedBefore(start->place)));

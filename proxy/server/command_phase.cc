@@ -83,7 +83,7 @@ Task<Result<Bytes>> CommandPhase::ReadCommand() {
     const Result<Bytes> command = co_await channel_.Read(deadline);
     if (command.ok() || scheduler.Now() < deadline) co_return command;
     if (channel_.received_bytes() == received)
-      co_return Status::Io("it was idle for longer than wait_timeout");
+      co_return Status::Io("the client was idle for longer than wait_timeout");
   }
 }
 

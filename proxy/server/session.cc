@@ -85,8 +85,9 @@ Task<Status> Session::AwaitSource(Instant deadline) {
 
 Task<Status> Session::Close(Status reason) {
   if (!std::exchange(closing_, true)) {
-    client_.NoteDeparture(context_.runtime.scheduler.WallNow(),
-                          reason.ok() ? "it had read all that it asked for" : reason.ToString());
+    client_.NoteDeparture(
+        context_.runtime.scheduler.WallNow(),
+        reason.ok() ? "the client had read all that it asked for" : reason.ToString());
   }
   const bool is_fault = !reason.ok() && reason.code() != Status::Code::kIo;
   if (is_fault) {

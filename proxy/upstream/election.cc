@@ -46,7 +46,8 @@ Task<bool> SaysItReplicatesFrom(Member& member, const Identity& relay) {
 
 Status CheckServes(const MemberFacts& facts, const Identity& relay) {
   if (facts.server.server_id == relay.server_id) {
-    return Status::Invalid("it has this relay's own server id; set another server_id");
+    return Status::Invalid(
+        "the server has the same server id as this relay; give the relay another server_id");
   }
   if (facts.profile.Get("log_bin") == "ON") return Status::Ok();
   return Status::Invalid("it writes no binlog; start it with --log-bin");
@@ -113,7 +114,8 @@ Candidate* Choose(std::vector<Candidate>& candidates, bool any_history, bool sto
 
 std::string ObjectionText(const Candidate& candidate) {
   if (!candidate.objection.ok()) return candidate.objection.ToString();
-  if (candidate.is_downstream) return "it replicates from this relay; stop that to promote it";
+  if (candidate.is_downstream)
+    return "it replicates from this relay; to promote it, stop its replication";
   return candidate.is_writable() ? "it is not the only writable member" : "it is read-only";
 }
 

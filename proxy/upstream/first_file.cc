@@ -43,7 +43,8 @@ Task<Result<std::string>> FindByGtids(Runtime runtime, Member& member, const Gti
   CO_TRY_ASSIGN(const Bytes payload, co_await connection->channel().Read(deadline));
   DumpStream stream(false);
   CO_TRY_ASSIGN(const DumpStream::Item first, stream.OnPacket(payload));
-  if (first.kind != DumpStream::Item::Kind::kFile) co_return Status::Io("the dump ended at once");
+  if (first.kind != DumpStream::Item::Kind::kFile)
+    co_return Status::Io("the source ended the binlog dump before it named a binlog file");
   co_return stream.position().file;
 }
 

@@ -128,11 +128,14 @@ Task<Status> Follower::FollowOnce() {
   const bool is_accepted = beginning && !context_.store.tail().empty();
   Status error = co_await FollowMember(*member, beginning);
   if (is_accepted && !proven_ && error.code() != Status::Code::kIo) {
-    error = Status(kAcceptedStartRefused, fmt::format("it cannot send the accepted start, {}: {}",
-                                                      beginning->ToString(), error.ToString()));
+    error = Status(kAcceptedStartRefused,
+                   fmt::format("the server cannot send its binlog from {}, the start that was "
+                               "given to binrelay accept-history: {}",
+                               beginning->ToString(), error.ToString()));
   } else if (beginning && !proven_ && error.server_errno() == er::kFatalReadingBinlog) {
-    error = error.In(
-        fmt::format("it cannot send from {}; choose another --start", beginning->ToString()));
+    error =
+        error.In(fmt::format("the server cannot send its binlog from {}; choose another --start",
+                             beginning->ToString()));
   }
   co_return error.In(member->endpoint().address.ToString());
 }
@@ -241,9 +244,10 @@ void Follower::Report(const Status& error) {
             .Then("Nothing stored has changed. Point the relay at the right server, or accept this "
                   "one with binrelay accept-history --start earliest"));
   } else if (IsSourceRefusedLogin(error)) {
-    reporter_.Failed(Link::State::kStopped,
-                     error.Then("Correct the account on the source, or the password. A running "
-                                "binrelay serve takes a new password at binrelay reload"));
+    reporter_.Failed(
+        Link::State::kStopped,
+        error.Then("Correct the account on the source, or correct the password. If binrelay serve "
+                   "is running, run binrelay reload so that it reads the new password"));
   } else if (IsGtidModeRefusal(error)) {
     reporter_.Failed(Link::State::kConnecting, Status(kGtidModeChanged, error.ToString()));
   } else {

@@ -79,8 +79,11 @@ Status Intake::OnEvent(const Event& event, FilePos end) {
 
 Status Intake::CheckFormat(const Event& event) const {
   if (SameFormatDescription(event.bytes(), tail_.live().format_description())) return Status::Ok();
-  return Status(kSourceDiverged, fmt::format("its {} is another file than the stored one: {}",
-                                             file_, kLikelyCauses));
+  return Status(
+      kSourceDiverged,
+      fmt::format(
+          "the server's {} is not the same file as the stored one of that name. Probably {}", file_,
+          kLikelyCauses));
 }
 
 Status Intake::CompareOverlap(const Event& event, FilePos end) {
@@ -89,9 +92,10 @@ Status Intake::CompareOverlap(const Event& event, FilePos end) {
   if (end <= overlap.start) return Status::Ok();
   const FilePos start{end.value - event.size()};
   if (start < overlap.start || !overlap.From(start).events.starts_with(event.bytes())) {
-    return Status(kSourceDiverged,
-                  fmt::format("its {} differs from the stored one at position {}: {}", file_,
-                              start.value, kLikelyCauses));
+    return Status(
+        kSourceDiverged,
+        fmt::format("the server's {} differs from the stored one at position {}. Probably {}",
+                    file_, start.value, kLikelyCauses));
   }
   if (end == overlap.end()) {
     state_ = State::kAppending;
@@ -120,7 +124,7 @@ Status Intake::CheckFirstHead() const {
   if (plan_.follows_purged) {
     TRY_ASSIGN(const FileOpening opening, FileOpening::Parse(head_));
     return CheckJoint(*plan_.follows_purged, opening)
-        .In(fmt::format("its {} does not follow the stored {}", file_, tail_.live().name));
+        .In(fmt::format("the server's {} does not follow the stored {}", file_, tail_.live().name));
   }
   SegmentHeader header{.head = head_};
   TRY(header.ParseHead());
@@ -128,18 +132,21 @@ Status Intake::CheckFirstHead() const {
   if (must_continue &&
       !GtidFilter(plan_.epoch.origin.flavor, held_).Covers(header.previous_gtids)) {
     return Status(kSourceLacksBinlog,
-                  fmt::format("its {} follows transactions that are not stored: '{}'", file_,
-                              OnOneLine(header.previous_gtids.Minus(held_))));
+                  fmt::format("the server's {} follows transactions that are not stored: '{}'",
+                              file_, OnOneLine(header.previous_gtids.Minus(held_))));
   }
   if (!plan_.follows_crash) return Status::Ok();
   TRY_ASSIGN(const auto format, ParseFormatDescription(Event(header.format_description(), true)));
   if (format.created != 0) return Status::Ok();
   return Status(kSourceDiverged,
-                fmt::format("its {} is cut short, but not by a crash", tail_.live().name));
+                fmt::format("the server's {} ends as if the server had crashed, but the next file, "
+                            "{}, does not begin with a server start",
+                            tail_.live().name, file_));
 }
 
 Status Intake::EndsEarly() const {
-  return Status(kSourceDiverged, fmt::format("its {} ends before position {}, which is stored: {}",
+  return Status(kSourceDiverged, fmt::format("the server's {} ends before position {}, which the "
+                                             "relay has already stored. Probably {}",
                                              file_, plan_.overlap->end().value, kLikelyCauses));
 }
 
@@ -158,7 +165,8 @@ Status Intake::Explain(const Status& error) const {
   if (proven_ || !plan_.overlap || !(is_refusal || is_garbage)) return error;
   const bool is_gone = Contains(error.message(), "Could not find first log");
   return Status(is_gone ? kSourceLacksBinlog : kSourceDiverged,
-                fmt::format("it cannot send {}, where the stored binlogs end: {}{}. It says: {}",
+                fmt::format("the server cannot send {}, where the stored binlogs end. Probably "
+                            "{}{}. The error was: {}",
                             plan_.from.ToString(), is_gone ? "the file was purged, or " : "",
                             kLikelyCauses, error.ToString()));
 }

@@ -50,11 +50,17 @@ void LinkReporter::SetLag(Duration lag, WallTime now) {
 void LinkReporter::SetSemiSync(Link::SemiSync semi_sync) {
   if (std::exchange(link_.semi_sync, semi_sync) == semi_sync) return;
   if (semi_sync == Link::SemiSync::kUnsupportedBySource) {
-    log_.Warning("semi_sync is on, but the source has no semi-sync plugin: commits do not wait");
+    log_.Warning(
+        "semi_sync is on, but the source has no semi-sync plugin, so commits do not wait for the "
+        "relay");
   } else if (semi_sync == Link::SemiSync::kDisabledOnSource) {
-    log_.Warning("semi_sync is on, but the source has it disabled: commits do not wait");
+    log_.Warning(
+        "semi_sync is on, but semi-sync is disabled on the source, so commits do not wait for the "
+        "relay");
   } else if (semi_sync == Link::SemiSync::kTimedOut) {
-    log_.Warning("the source has given up waiting for acknowledgements: commits do not wait");
+    log_.Warning(
+        "the source has given up waiting for semi-sync acknowledgements, so commits do not wait "
+        "for the relay");
   }
   Publish();
 }

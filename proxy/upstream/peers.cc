@@ -41,7 +41,7 @@ Task<Status> Peers::WarnIfUseless(Address address) {
   const Result<std::unique_ptr<Member>> peer =
       co_await OpenPeer(context_.runtime, context_.info.source.At(address));
   if (!peer.ok()) {
-    context_.log.Warning(fmt::format("the peer {} would be of no help in a failover now: {}",
+    context_.log.Warning(fmt::format("the peer {} cannot be used in a failover at present: {}",
                                      address.ToString(), peer.status().ToString()));
   }
   co_return peer.status();

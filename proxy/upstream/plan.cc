@@ -53,13 +53,17 @@ GtidSet MissingFrom(const MemberFacts& candidate, const GtidSet& held) {
 Status CheckCanTakeOver(const MemberFacts& candidate, const StoreView& view) {
   const Origin& stored = view.live->epoch().origin;
   const auto refuse = [&](std::string_view why, const Status::Reason& reason = kSourceDiverged) {
-    return Status(reason, fmt::format("it is {}, the stored binlogs come from {}, and {}",
-                                      candidate.server.ToString(), stored.ToString(), why));
+    return Status(reason,
+                  fmt::format("the stored binlogs come from {}, but this server is {}, and {}",
+                              stored.ToString(), candidate.server.ToString(), why));
   };
   const GtidSet held = view.End().gtids;
-  if (candidate.server.flavor != stored.flavor) return refuse("MySQL and MariaDB share no history");
+  if (candidate.server.flavor != stored.flavor)
+    return refuse("the relay cannot fail over between MySQL and MariaDB");
   if (held.empty() || view.live->after.last == TransactionSummary::Last::kAnonymous) {
-    return refuse("without GTIDs on the last transactions nothing shows that it continues them");
+    return refuse(
+        "the last stored transactions are without GTIDs, so the relay cannot tell whether this "
+        "server continues them");
   }
   const GtidSet missing = MissingFrom(candidate, held);
   if (!missing.empty()) {
@@ -156,8 +160,9 @@ Task<Result<Plan>> Planner::FailOver() {
   const Status& outcome = plan.status();
   if (outcome.server_errno() == er::kFatalReadingBinlog ||
       outcome.code() == Status::Code::kNotFound) {
-    co_return Status(kSourceLacksBinlog,
-                     "it cannot send what follows the stored transactions: " + outcome.ToString());
+    co_return Status(
+        kSourceLacksBinlog,
+        "the server cannot send what follows the stored transactions: " + outcome.ToString());
   }
   co_return plan;
 }

@@ -74,14 +74,16 @@ Task<Result<std::unique_ptr<SegmentRebuilder>>> StartLost(Scheduler& scheduler, 
                                                           std::size_t previous, std::string name) {
   const Segment& next = *view[previous + 1];
   if (next.epoch() != view[previous]->epoch()) {
-    co_return Status::NotFound(
-        "the source changed among the lost files, so their names are unknown");
+    co_return Status::NotFound("the source changed between " + view[previous]->name() + " and " +
+                               next.name() +
+                               ", so the names of the lost files between them are unknown");
   }
   const Origin& origin = next.epoch().origin;
   CO_TRY_ASSIGN(const std::string next_head,
                 co_await FetchHead(scheduler, member, origin, next.name()));
   if (next_head != next.header->head) {
-    co_return Status::Diverged("the source's " + next.name() + " is not the stored one");
+    co_return Status::Diverged("the source's " + next.name() +
+                               " differs from the stored file of that name");
   }
   CO_TRY_ASSIGN(std::string head, co_await FetchHead(scheduler, member, origin, name));
   co_return SegmentRebuilder::StartLost(folder, view, previous, std::move(name), std::move(head));

@@ -15,7 +15,7 @@ Status Encrypted() {
 }
 
 Status TornHead() {
-  return Status::Corrupt("the file is torn (cut short): it ends within its first events");
+  return Status::Corrupt("the file is truncated: it ends within its first events");
 }
 
 Bytes FirstEventOf(Bytes head) { return TakeEvent(head, true)->bytes(); }

@@ -89,7 +89,10 @@ Status Verify(const StoreFolder& folder, const ImportPlan& plan) {
   for (std::size_t i = 0; is_whole && i < plan.entries.size(); ++i) {
     is_whole = report.view[i]->end == plan.entries[i].end;
   }
-  return is_whole ? Status::Ok() : Status::Corrupt("its files are not the ones that were written");
+  return is_whole ? Status::Ok()
+                  : Status::Corrupt(
+                        "the binlog files in it differ in number or length from those that were "
+                        "imported");
 }
 
 }  // namespace

@@ -50,9 +50,9 @@ Status ReadThrough(Survey& survey) {
   }
   survey.has_unfinished_tail = reader.has_torn_event() || tracker.inside();
   if (!survey.has_unfinished_tail || reader.was_in_use()) return Status::Ok();
-  return Status::Corrupt(
-      fmt::format("the file is torn (cut short): it ends inside the {} at position {}",
-                  tracker.inside() ? "transaction" : "event", survey.whole_end.value));
+  return Status::Corrupt(fmt::format("the file is truncated: it ends inside the {} at position {}",
+                                     tracker.inside() ? "transaction" : "event",
+                                     survey.whole_end.value));
 }
 
 }  // namespace

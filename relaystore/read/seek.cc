@@ -54,7 +54,7 @@ class SegmentSearch {
     if (last.kind == Frame::Kind::kLost) return reader_.Read(*at_.segment, last.start).status();
     TRY_ASSIGN(Chunk chunk, reader_.Read(*at_.segment, at_.offset));
     const auto first = TakeEvent(chunk.events, at_.segment->header->checksummed);
-    if (!first) return Status::Corrupt("a frame does not start with an event");
+    if (!first) return Status::Corrupt("a stored event is malformed in " + at_.segment->name());
     TransactionTracker tracker;
     TRY(tracker.OnEvent(*first));
     at_.transaction = tracker.transaction();

@@ -16,7 +16,7 @@ using std::chrono::milliseconds;
 // Pieces of the follower's errors, each of which stands for a path of its own.
 constexpr std::array kNotableErrors = {"cannot store binlogs",
                                        "needs a permissive gtid_mode",
-                                       "is another file than the stored one",
+                                       "is not the same file as the stored one",
                                        "differs from the stored one",
                                        "ends before position",
                                        "the file was purged",

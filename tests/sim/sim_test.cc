@@ -19,7 +19,7 @@ constexpr std::array kRarePaths = {
     "rerun with equal sizes", "failback", "rescue",
     // What it makes of that.
     "cannot store binlogs", "it has sent nothing", "needs a permissive gtid_mode",
-    "is another file than the stored one", "differs from the stored one", "the file was purged",
+    "is not the same file as the stored one", "differs from the stored one", "the file was purged",
     "it lacks the transactions", "it replicates from this relay", "has taken over",
     "told to accept a new history", "relay has a gap", "relay has failed over", "chained has a gap",
     "chained has failed over",

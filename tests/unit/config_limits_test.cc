@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "base/wording.h"
 #include "cli/config/quoting.h"
 #include "cli/config/text_file.h"
 #include "cli/config/toml_shape.h"

@@ -167,6 +167,8 @@ TEST(ConfigTest, WithoutAPasswordTheDefaultAccountIsForLoopbackOnly) {
     return LoadConfig({.flags = {{"--source", {url}}, {"--listen", {listen}}}}).status();
   };
   EXPECT_THAT(load("mysql://u:@h", "0.0.0.0:3307").ToString(), HasSubstr("anyone could log in"));
+  EXPECT_THAT(load("mysql://u:@h", "127.db.example:3307").ToString(),
+              HasSubstr("anyone could log in"));
   EXPECT_TRUE(load("mysql://u:p@h", "0.0.0.0:3307").ok());
   for (const char* listen : {"127.0.0.1:3307", "[::1]:3307", "localhost:3307"}) {
     EXPECT_TRUE(load("mysql://u:@h", listen).ok()) << listen;

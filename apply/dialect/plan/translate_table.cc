@@ -235,7 +235,7 @@ void Translator::KeyAutoIncrementColumn(schema::Table& table) {
 // changes.
 bool Translator::TranslateForeignKey(schema::ForeignKey& key, const schema::Table& table) {
   if (key.parent == table.name && key.columns == key.parent_columns) {
-    Note("the foreign key " + key.name + " is left out, since each row is its own parent");
+    Note("the foreign key " + key.name + " is left out, since its columns refer to themselves");
     return false;
   }
   for (std::string* action : {&key.on_delete, &key.on_update}) {
@@ -261,8 +261,9 @@ void Translator::TranslatePartitions(schema::Partitioning& partitioning) {
     const auto is_default = [](const schema::Term& term) { return term.Is("DEFAULT"); };
     if (!target_.is_mariadb() && !target_.is_tidb &&
         std::ranges::any_of(partition.bounds.terms, is_default)) {
-      Refuse(
-          fmt::format("{} has no DEFAULT partition, such as {}", target_.product, partition.name));
+      Refuse(fmt::format(
+          "{} does not support DEFAULT partitions, so it cannot create the partition {}",
+          target_.product, partition.name));
     }
   }
   if (!target_.is_tidb) return;

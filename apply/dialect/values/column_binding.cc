@@ -6,6 +6,7 @@
 
 #include "apply/schema/sql_text.h"
 #include "base/text.h"
+#include "base/wording.h"
 #include "protocol/rows/charset.h"
 
 namespace binrelay {
@@ -65,7 +66,8 @@ Status CheckHolds(const TargetColumn& target, const ColumnInfo& source) {
   const bool keeps_digits = is_old ? target.scale == 0 : target.scale >= source.scale;
   if (IsOfKindFor(target.type, source.type) && keeps_digits) return Status::Ok();
   const std::string digits =
-      source.scale == 0 ? "" : fmt::format(" with {} digits after the point", source.scale);
+      source.scale == 0 ? ""
+                        : fmt::format(" with {} after the point", Counted(source.scale, "digit"));
   return Status(kColumnTypeDiffers,
                 fmt::format("the target's column {} is {}, and the source's is {}{}", target.name,
                             target.declared, types.front(), digits));

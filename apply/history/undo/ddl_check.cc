@@ -99,7 +99,8 @@ Status CheckMatchingDdl(const Statement& statement, const SourceTransaction& tra
       kind == kTruncateTable) {
     return Status(
         kUndoAcrossDdl,
-        fmt::format("cannot undo a range with DDL: {} has {}. Leave that statement out with the "
+        fmt::format("cannot undo a range with DDL: the transaction at {} has the statement {}. "
+                    "Leave that statement out with the "
                     "filters. To undo DDL, restore a backup and replay it up to the statement",
                     transaction.ToString(), statement.Excerpt()));
   }

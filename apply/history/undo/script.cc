@@ -6,6 +6,7 @@
 #include "apply/history/undo/ledger.h"
 #include "apply/schema/sql_text.h"
 #include "base/text.h"
+#include "base/wording.h"
 
 namespace binrelay {
 namespace {
@@ -38,8 +39,8 @@ std::string ColumnChecks(const UndoPlan& plan) {
 }
 
 std::string Head(const UndoPlan& plan) {
-  std::string text = Comment(fmt::format(
-      "Written by binrelay undo. It reverses {} row changes, newest first.", plan.size()));
+  std::string text = Comment(fmt::format("Written by binrelay undo. It reverses {}, newest first.",
+                                         Counted(plan.size(), "row change")));
   for (const std::string& warning : plan.warnings) text += Comment("Warning: " + warning + ".");
   if (plan.needs_ledger()) {
     const TableName ledger = undo_ledger::Name();
@@ -80,13 +81,13 @@ std::string Tail(std::uint64_t changes) {
       "@old_foreign_key_checks, autocommit = @old_autocommit, sql_safe_updates = "
       "@old_safe_updates";
   const std::string result = fmt::format(
-      "SELECT CONCAT('undid ', {0} - @already - @conflicts, ' of {0} row "
-      "changes; ', @already, ' were undone already') AS result",
-      changes);
+      "SELECT CONCAT('undid ', {} - @already - @conflicts, ' of {}; ', @already, "
+      "IF(@already = 1, ' was', ' were'), ' undone already') AS result",
+      changes, Counted(changes, "row change"));
   const std::string no_conflicts =
       FailUnless("@conflicts = 0",
-                 "CONCAT('binrelay undo left ', @conflicts, ' conflicting rows as they are and "
-                 "committed the rest')");
+                 "CONCAT('binrelay undo left ', @conflicts, ' conflicting row', "
+                 "IF(@conflicts = 1, '', 's'), ' unchanged and committed the rest')");
   return "\n" + Lines({no_rewrites, "COMMIT", restore, result, no_conflicts});
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "base/wording.h"
 #include "protocol/wire/commands.h"
 #include "protocol/wire/dump.h"
 #include "protocol/wire/server_errors.h"
@@ -148,7 +149,7 @@ class SourceCheck {
     Add(false,
         fmt::format(
             "RDS purges its binlogs {}, so a relay that is down for longer will miss transactions",
-            hours == 0 ? "within minutes" : fmt::format("after {} hours", hours)),
+            hours == 0 ? "within minutes" : "after " + Counted(hours, "hour")),
         {fix});
     return Status::Ok();
   }

@@ -73,7 +73,9 @@ Status CopyRound::CheckIsOneServer(SourceReader& locker) {
   for (std::optional<SourceReader>& reader : readers_) {
     TRY_ASSIGN(const ResultSet other, reader->session().Query(kIdentity));
     if (other.rows != own.rows)
-      return Status::Io("connections to the source have reached different servers");
+      return Status::Io(
+          "the copy's connections to the source have reached different servers. Give the source an "
+          "address that always leads to the same server");
   }
   return Status::Ok();
 }

@@ -60,7 +60,7 @@ Status TableCopier::BeforeStatement(const Statement& statement) {
   for (const TableName& table : tables) {
     TRY(context_.settle());
     if (tables_.at(table).rows > 0 || (round_ && plan_.tables.contains(table))) {
-      context_.log.Info(fmt::format("the copy of {} begins anew, since the source ran {}",
+      context_.log.Info(fmt::format("the copy of {} starts over, since the source ran {}",
                                     table.ToString(), statement.Excerpt()));
     }
     memory_->failures.erase(table);

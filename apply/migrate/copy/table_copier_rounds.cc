@@ -83,8 +83,11 @@ Status TableCopier::OpenRound() {
     if (listed.contains(name)) {
       record.estimated_rows = listed[name].rows;
     } else {
-      TRY(CountFailure(name,
-                       Status::NotFound("the source's account does not see " + name.ToString())));
+      TRY(CountFailure(
+          name,
+          Status::NotFound(
+              "the table " + name.ToString() +
+              " is missing on the source, or binrelay's account there has no privilege on it")));
     }
   }
   plan_ = PlanRound(listed);
@@ -231,7 +234,7 @@ Status TableCopier::Judge(const CopyJob& job) {
                               !graph_->CascadeAncestors(table).empty();
   if (!error.Is(kCannotCatchUp) && !may_have_raced) return ExplainCollision(error, table);
   context_.log.Warning(
-      fmt::format("the copy of {} begins anew, and the other tables wait until it is done: {}",
+      fmt::format("the copy of {} starts over, and the other tables wait until it is done: {}",
                   table.ToString(), error.ToString()));
   CopyRecord& record = tables_.at(table);
   record.needs_hold = true;

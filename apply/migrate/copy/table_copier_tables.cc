@@ -314,7 +314,8 @@ Status TableCopier::CheckCanRead(const std::vector<SourceObject>& tables) {
   if (outcome.ok() && !names.empty()) outcome = LockSource(source.session(), names, purpose);
   if (outcome.Is(kSourceLockBusy) || IsMissing(outcome)) return Status::Ok();
   if (outcome.code() != Status::Code::kServer) return outcome;
-  return {kCannotRecopy, "the source's account cannot make a copy: " + outcome.ToString()};
+  return {kCannotRecopy, "binrelay's account on the source cannot read the tables to be copied: " +
+                             outcome.ToString()};
 }
 
 }  // namespace binrelay

@@ -105,8 +105,9 @@ class CsvRows final : public DumpRows {
     TRY(ReadLine(names));
     for (const Datum& name : names) {
       if (table_ != nullptr && !table_->Find(name.bytes)) {
-        return Status::Corrupt("line 1: '" + name.bytes.substr(0, 100) +
-                               "' is not a column; see --csv-no-header and --csv-separator");
+        return Status::Corrupt(
+            "line 1: '" + name.bytes.substr(0, 100) +
+            "' is not a column of the table; see --csv-no-header and --csv-separator");
       }
       mutable_heading().columns.push_back(name.bytes);
     }

@@ -8,6 +8,7 @@
 #include "apply/schema/sql_text.h"
 #include "apply/schema/syntax.h"
 #include "base/text.h"
+#include "base/wording.h"
 #include "relaystore/posix_file_system.h"
 
 namespace binrelay {
@@ -96,8 +97,8 @@ Status FileLoader::CopyRows(DumpRows& rows, const TargetTable& table, const Data
     if (has_row && ++count <= done) continue;
     if (count < done) {
       return Status::Corrupt(fmt::format(
-          "the file has {} rows, but {} rows were loaded from it before, so it is truncated", count,
-          done));
+          "the file has {}, but an earlier run loaded {} from it, so the file is truncated",
+          Counted(count, "row"), done));
     }
     if (has_row && !inserter) {
       TRY_ASSIGN(inserter, InserterFor(rows.heading(), row.size(), table));

@@ -4,13 +4,14 @@
 
 #include "apply/migrate/dump/sql_script.h"
 #include "base/text.h"
+#include "base/wording.h"
 
 namespace binrelay {
 namespace {
 
 Status UnknownClause(const Tokens& tokens) {
   return Status::Corrupt("the LOAD DATA statement has unsupported syntax at '" +
-                         tokens.Peek().text + "'");
+                         Abbreviate(tokens.Peek().text) + "'");
 }
 
 void ReadClause(Tokens& tokens, std::string_view phrase, std::string& value) {

@@ -1,6 +1,7 @@
 #include "apply/migrate/dump/dump_rows.h"
 #include "apply/migrate/dump/sql_script.h"
 #include "base/text.h"
+#include "base/wording.h"
 #include "protocol/rows/charset.h"
 
 namespace binrelay {
@@ -126,7 +127,7 @@ class SqlRows final : public DumpRows {
     SkipSpace();
     if (in_.Peek() == kEnd) return script_.Truncated();
     if (!IsQuote(in_.Peek()) || (!converts && word != "X" && word != "_BINARY")) {
-      return in_.Malformed(word + " is not a value");
+      return in_.Malformed("'" + Abbreviate(word) + "' is not a value");
     }
     TRY(script_.ReadString(datum.bytes));
     datum.kind = converts ? Kind::kText : Kind::kBytes;

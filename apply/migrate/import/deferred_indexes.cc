@@ -128,10 +128,10 @@ Status DeferredIndexes::BuildOn(Target& target, const DeferredTable& table) cons
   if (!added.ok()) {
     TRY_ASSIGN(const std::vector<std::string> left, ClausesToAdd(target, table));
     if (!left.empty()) {
-      return added.Then(
-          fmt::format("Remove the cause and try again, or run this, with ALGORITHM=COPY if the "
-                      "target has no room for sorting: ALTER TABLE {} {}",
-                      QuoteName(table.name), Join(left, ", ")));
+      return added.Then(fmt::format(
+          "Remove the cause and try again, or run the following statement on the target, adding "
+          "ALGORITHM=COPY if the target has no room for sorting: ALTER TABLE {} {}",
+          QuoteName(table.name), Join(left, ", ")));
     }
   }
   return ImportLedger(target.control(), options_.name).RemoveDeferred(table.name);

@@ -121,9 +121,9 @@ Status Importer::CreateViews(std::vector<Statement> views) {
 }
 
 Status Importer::LeaveOutView(const TableName& view, const Status& why) {
-  schema_.log().Warning(
-      fmt::format("leaving out the view {}, which binrelay cutover --finish tries again: {}",
-                  view.ToString(), why.ToString()));
+  schema_.log().Warning(fmt::format(
+      "leaving out the view {} until binrelay cutover --finish tries to create it again: {}",
+      view.ToString(), why.ToString()));
   return ledger_.LeaveOutView(view);
 }
 

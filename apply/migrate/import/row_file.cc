@@ -127,7 +127,7 @@ SqlStatement RowFile::Take() {
   return {.sql = sql_,
           .expected_rows = std::exchange(rows_, 0),
           .if_unexpected = {kRowFileRefused,
-                            "the target did not take LOAD DATA without objection, so the rows are "
+                            "LOAD DATA did not run cleanly on the target, so the rows are "
                             "sent as INSERTs from now on"},
           .file = std::exchange(text_, {})};
 }

@@ -8,6 +8,7 @@
 #include "apply/migrate/import/json_text_literal.h"
 #include "apply/schema/sql_text.h"
 #include "base/text.h"
+#include "base/wording.h"
 
 namespace binrelay {
 namespace {
@@ -78,8 +79,8 @@ void RowInserter::PreferFile(const Target& target) {
 
 Status RowInserter::Add(const std::vector<Datum>& row) {
   if (row.size() != slots_.size()) {
-    return Status::Diverged(
-        fmt::format("a row has {} values for {} columns", row.size(), slots_.size()));
+    return Status::Diverged(fmt::format("a row has {} for {}", Counted(row.size(), "value"),
+                                        Counted(slots_.size(), "column")));
   }
   if (generated_) return AddPending(row);
   if (file_ && rows_ == 0 && ended_.empty() && file_->Add(row)) return Status::Ok();
@@ -197,7 +198,7 @@ Status RowInserter::AppendValue(const Slot& slot, const Datum& datum, std::strin
   } else if (column.type == "json") {
     return AppendJsonFromText(bytes, traits_, out);
   } else if (datum.kind == Kind::kNumber || (column.is_floating() && IsNumeral(bytes))) {
-    if (!IsNumeral(bytes)) return Status::Diverged("'" + bytes + "' is not a number");
+    if (!IsNumeral(bytes)) return Status::Diverged("'" + Abbreviate(bytes) + "' is not a number");
     out += bytes;
     if (column.is_floating() && bytes.find_first_of("eE") == std::string::npos) out += "e0";
   } else if (!column.collation.empty() || IsWrittenAsText(column)) {

@@ -36,7 +36,7 @@ void Definers::Report(Transcript& transcript) const {
   for (const auto& [account, count] : stand_ins_) {
     const std::string fact =
         fmt::format("binrelay's account stands in for {} as the definer of {} {}", account.Sql(),
-                    count, count == 1 ? "program or view" : "programs and views");
+                    count, count == 1 ? "stored program or view" : "stored programs and views");
     if (const auto denial = denied_.find(account); denial != denied_.end()) {
       transcript.Fault(fmt::format("{}: {}. Run on the target: GRANT {} ON *.* TO {}", fact,
                                    denial->second.ToString(), right_, own_.Sql()));

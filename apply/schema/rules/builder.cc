@@ -8,6 +8,7 @@
 #include "apply/schema/names.h"
 #include "apply/schema/reasons.h"
 #include "base/text.h"
+#include "base/wording.h"
 
 namespace binrelay::schema {
 namespace {
@@ -163,7 +164,8 @@ Status Mismatch(std::string_view what, std::string_view name) {
 }
 
 Status UnknownClause(const Syntax& syntax) {
-  return Status::NotFound("binrelay does not know the clause " + syntax.opaque.front());
+  return Status::NotFound("binrelay does not know the clause " +
+                          Abbreviate(syntax.opaque.front(), 1000));
 }
 
 std::string ResolveCollation(const CharsetClause& clause, const std::string& inherited,

@@ -203,9 +203,9 @@ void SchemaTimeline::AddStandIns(const Statement& statement, Place place,
     if (has_acted) {
       catalogue_.Apply({.tables = {{catalogue_.Find(name)}}});
     } else if (!catalogue_.Find(name) && !IsKnownAbsent(name)) {
-      Forget(
-          name, place,
-          "the table may be older than the statement at " + where + ", which says IF [NOT] EXISTS");
+      Forget(name, place,
+             "the table may have existed before the statement at " + where +
+                 ", which says IF [NOT] EXISTS");
     }
   }
 }

@@ -4,9 +4,12 @@
 
 #include "apply/dialect/plan/verify.h"
 #include "apply/sync/ddl/identity.h"
+#include "base/wording.h"
 
 namespace binrelay {
 namespace {
+
+constexpr std::size_t kLongestLoggedSql = 3000;
 
 constexpr std::uint16_t kUnknownDatabase = 1049;
 // A session cannot leave its database. In this one, a name that lacks its own finds nothing.
@@ -89,7 +92,8 @@ Result<std::size_t> DdlRunner::RunStep(Job& job, std::size_t index, const Unfini
   if (planned.skips_foreign_key_checks) settings["foreign_key_checks"] = "OFF";
   const bool shows_step = job.steps() > 1 || !job.plan->expected.empty();
   TRY(Execute(statement, planned.sql, settings, step, 1)
-          .In(statement.Excerpt() + (shows_step ? ", at its step " + planned.sql : "")));
+          .In(statement.Excerpt() +
+              (shows_step ? ", at its step " + Abbreviate(planned.sql, kLongestLoggedSql) : "")));
   return std::size_t{1};
 }
 
@@ -105,7 +109,7 @@ Status DdlRunner::Report(const Job& job) {
   if (!job.plan.ok() || job.was_replaced) return Status::Ok();
   const std::string excerpt = job.ddl.statement.Excerpt();
   for (const std::string& note : job.plan->notes) {
-    log_.Info(fmt::format("translated for the target: {}, in {}", note, excerpt));
+    log_.Info(fmt::format("translated for the target: {}. The statement is {}", note, excerpt));
   }
   if (job.plan->steps.empty()) return Status::Ok();
   const auto losses =
@@ -158,7 +162,8 @@ Status DdlRunner::LogWarnings(const std::string& sql) {
   TRY_ASSIGN(const ResultSet warnings, target_.control().Query("SHOW WARNINGS"));
   for (std::size_t row = 0; row < warnings.rows.size(); ++row) {
     if (warnings.Text(row, "Level") == "Note") continue;
-    log_.Warning(fmt::format("the target warns: {}, in {}", warnings.Text(row, "Message"), sql));
+    log_.Warning(fmt::format("the target warns: {}. The statement is {}",
+                             warnings.Text(row, "Message"), Abbreviate(sql, kLongestLoggedSql)));
   }
   return Status::Ok();
 }

@@ -78,7 +78,8 @@ Status TableChanges::Alter(const Ddl& given, Membership table, const std::string
   const Ddl ddl = given.change.doubt.ok() ? given : InterpretLeniently(given, table);
   const std::string why =
       ddl.change.doubt.ok() ? std::string(ObjectionTo(ddl.statement)) : ddl.change.doubt.ToString();
-  if (!why.empty()) return table.Conflict(fmt::format("{}, in {}", why, ddl.statement.Excerpt()));
+  if (!why.empty())
+    return table.Conflict(fmt::format("{}. The statement is {}", why, ddl.statement.Excerpt()));
   if (ddl.change.tables.empty()) return Status::Ok();
 
   TRY_ASSIGN(const Ddl routed, ddl.Routed(directory_.rules()));

@@ -97,7 +97,7 @@ function copyCard({ phase, estimated_rows, seconds_left, tables }, rows) {
     "warn",
     `Copy: ${phase.replaceAll("_", " ")}`,
     seconds_left === null ? "" : `${Math.ceil(seconds_left)} s left`,
-    `${rows} of about ${estimated_rows} rows; tables not at one moment yet: ${left.length}`,
+    `${rows} of about ${estimated_rows} rows; tables not consistent yet: ${left.length}`,
     ...shown.map((each) => `${each.table}: ${each.rows} of about ${each.estimated_rows}`),
   );
 }

@@ -57,7 +57,7 @@ TEST_F(CompareTest, DiffSaysWhenNoApplierCouldBeWaitedFor) {
   OnSource({"CREATE TABLE t (a INT)", "INSERT INTO t VALUES (1)"});
   OnTarget({"CREATE DATABASE brt", "CREATE TABLE brt.t (a INT)"});
   EXPECT_THAT(Compare("diff").out,
-              AllOf(HasSubstr("may only be on their way"), HasSubstr("differences: 1\n")));
+              AllOf(HasSubstr("the applier has not applied yet"), HasSubstr("differences: 1\n")));
 }
 
 TEST_F(CompareTest, DiffFindsNothingInAnyCaseNorInRowsInFlight) {

@@ -106,7 +106,7 @@ TEST_F(CopyResumeTest, AnyKeyDividesATable) {
     relay().Start();
   }
   EXPECT_TRUE(EndsEqual());
-  EXPECT_THAT(relay().Log(), Not(HasSubstr("begins anew")));
+  EXPECT_THAT(relay().Log(), Not(HasSubstr("starts over")));
 }
 
 TEST_F(CopyResumeTest, AChildKeepsItsRowsThroughAChainOfCascades) {

@@ -291,7 +291,7 @@ TEST_F(FinishTest, UnderRoutesItInstallsWhatIsSafe) {
       AllOf(HasSubstr("brt2.renamed: it refers to brt.old, which is brt2.new on the target"),
             HasSubstr("brt2.excluded: it refers to brt.secret, which is not included"),
             HasSubstr("brt2.dynamic: it runs SQL from a string"),
-            HasSubstr("brt2.of_one: only 1 of its table's 2 shards have it"),
+            HasSubstr("brt2.of_one: it exists on only 1 of its table's 2 shards"),
             HasSubstr("cannot divide rows among shards"), Not(HasSubstr("hidden"))));
   target().Execute("INSERT INTO brt2.new VALUES (4)");
   EXPECT_EQ(OnTarget("SELECT a FROM brt2.t"), "4");

@@ -126,9 +126,9 @@ TEST_F(DumpFormatsTest, NamesWhatIsWrong) {
 TEST_F(DumpFormatsTest, RefusesRoutesThatCannotBeMeant) {
   const TempDir folder;
   for (const auto& [routes, error] :
-       {std::pair("[[route]]\nfrom = 'a.*'\nto = 'mysql.*'", "no route may lead into mysql"),
+       {std::pair("[[route]]\nfrom = 'a.*'\nto = 'mysql.*'", "to the system database mysql"),
         std::pair("[[route]]\nfrom = 'a.*'\nto = 'b.*'\n[[route]]\nfrom = 'a.*'\nto = 'c.*'",
-                  "two routes are from a.*"),
+                  "two routes have the same from pattern, a.*"),
         std::pair("[[route]]\nfrom = 'a.*'", "needs both")}) {
     WriteFile(folder / "toml", routes);
     const Outcome outcome = Load({"--config", folder / "toml"});

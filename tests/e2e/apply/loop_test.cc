@@ -82,7 +82,7 @@ void ExpectCutoverToFinish(TwoWay& pair) {
   pair.b.Execute("DELETE FROM brt.ids");
   EXPECT_THAT(Compare("diff", pair.a, pair.b).out,
               testing::AllOf(testing::HasSubstr("differences: 1\n"),
-                             testing::Not(testing::HasSubstr("on their way"))));
+                             testing::Not(testing::HasSubstr("has not applied yet"))));
 }
 
 struct LoopSetting {

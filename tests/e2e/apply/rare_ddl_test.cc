@@ -65,7 +65,7 @@ TEST_F(RareDdlTest, ADefaultPartitionIsNamedAsTheCause) {
   OnSource(
       {"CREATE TABLE t (n INT) PARTITION BY LIST (n) (PARTITION one VALUES IN (1), PARTITION rest "
        "DEFAULT)"});
-  EXPECT_THAT(migration().WaitUntilStopped(), HasSubstr("no DEFAULT partition, such as rest"));
+  EXPECT_THAT(migration().WaitUntilStopped(), HasSubstr("cannot create the partition rest"));
 }
 
 TEST_F(RareDdlTest, StorageIsAlteredAndANullableCounterKeepsItsNull) {

@@ -113,7 +113,7 @@ TEST_F(RecopyTest, DdlBesideACopyNeitherStopsNorRestartsIt) {
   OnSource({"UPDATE top SET v = 1", "CREATE INDEX by_v ON top (v)", "ALTER TABLE top ADD w INT",
             "ALTER TABLE small ADD FOREIGN KEY (v) REFERENCES big (id)"});
   EXPECT_TRUE(EndsEqual());
-  EXPECT_THAT(relay().Log(), Not(HasSubstr("begins anew")));
+  EXPECT_THAT(relay().Log(), Not(HasSubstr("starts over")));
 }
 
 TEST_F(RecopyTest, ATableThatLacksAColumnIsMadeAnewOnceItIsDropped) {
@@ -236,7 +236,7 @@ TEST_F(RecopyTest, AParentFromBeforeTheStartTakesItsChildrenAlong) {
   OnSource({"DELETE FROM parent WHERE id % 50 = 0"});
   EXPECT_TRUE(EndsEqual());
   EXPECT_THAT(relay().Log(),
-              AllOf(HasSubstr("brt.child waits for the copy"), Not(HasSubstr("begins anew"))));
+              AllOf(HasSubstr("brt.child waits for the copy"), Not(HasSubstr("starts over"))));
 }
 
 struct Upheaval {

@@ -24,12 +24,12 @@ TEST_P(PtHeartbeatTest, ItReadsTheSourcesHeartbeat) {
   run(CreateAccount(servers.primary, "beat", "ALL"),
       {"--update", "--create-table", "--run-time=1"});
   servers.primary.Execute(
-      "UPDATE percona.heartbeat SET ts = UTC_TIMESTAMP() - INTERVAL 10000 SECOND");
+      "UPDATE percona.heartbeat SET ts = UTC_TIMESTAMP() - INTERVAL 10010 SECOND");
   servers.relay.WaitUntilCaughtUp(servers.primary);
 
   const std::string id = servers.primary.sql().Value("SELECT @@server_id");
   EXPECT_THAT(run(servers.RelayEndpoint(true),
-                  {"--check", "--skew=0", "--master-server-id=" + id, "--print-master-server-id"}),
+                  {"--check", "--master-server-id=" + id, "--print-master-server-id"}),
               testing::MatchesRegex("10[0-9]{3}\\.[0-9]+ " + id + "\n"));
 }
 

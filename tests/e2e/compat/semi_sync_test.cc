@@ -170,7 +170,7 @@ TEST_F(SemiSyncTest, ASwitchedOffPluginShowsInTheStatus) {
   const std::string enable = "SET GLOBAL " + world().plugin.SourceVariable("enabled");
   world().primary.Execute(enable + " = OFF");
   WaitForSemiSync(world().relay, "disabled_on_source");
-  EXPECT_THAT(world().relay.Log(), HasSubstr("the source has it disabled"));
+  EXPECT_THAT(world().relay.Log(), HasSubstr("semi-sync is disabled on the source"));
   world().primary.Execute(enable + " = ON");
   world().ExpectCommitsAreAcknowledged("enabled_again");
 }

@@ -254,7 +254,7 @@ TEST_F(SchemasTest, PurgedDdlIsRememberedAndADamagedFileIsBuiltAgain) {
 
   relay.Start();
   WaitUntilSaved(relay, "a new file", [](const SchemaLog& log) { return !log.events.empty(); });
-  EXPECT_THAT(relay.Log(), HasSubstr("schema history: it is built again"));
+  EXPECT_THAT(relay.Log(), HasSubstr("schema history: rebuilding"));
 }
 
 TEST_F(SchemasTest, AFailoverRepeatsNoDdlAndShowsWhatWasChangedUnlogged) {

@@ -147,7 +147,7 @@ TEST(ConfigurationTest, ThirtyThousandRoutesAreAllRead) {
                 "[[route]]\nfrom = 'shop_29999.*'\nto = 'other.*'\n");
   ExpectShortRefusal(RunCapped({"check", "--source", "mysql://u@" + nowhere.address(), "--config",
                                 dir / "relay.toml"}),
-                     "two routes are from shop_29999.*");
+                     "two routes have the same from pattern, shop_29999.*");
 }
 
 class EnvironmentTest : public ServerTest {};

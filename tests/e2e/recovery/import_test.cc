@@ -223,7 +223,8 @@ TEST_F(BinlogImportEdgesTest, WhatDoesNotJoinIsNamedAndChangesNothing) {
   refuses({ours[1], other.PathOf(NameAt(2))}, "of another history");
   refuses({ours[1], reset[2]}, "follows the transactions");
   refuses({ours[1], reset[1]}, "they differ at position");
-  refuses({Forged(1, first.substr(0, middle.position + 30))}, NameAt(1) + ": the file is torn");
+  refuses({Forged(1, first.substr(0, middle.position + 30))},
+          NameAt(1) + ": the file is truncated");
   refuses({Forged(1, first.substr(0, middle.position)), ours[2]}, "is cut short");
   refuses({Forged(1, damaged)}, "fails its CRC32");
   refuses({Forged(1, CheckedOutput(RunCommand({{"gzip", "-c", ours[1]}})).substr(0, 300))},

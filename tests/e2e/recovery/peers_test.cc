@@ -324,8 +324,8 @@ TEST_P(PeerEdgesTest, PeersOfNoUseAreLeftAside) {
     WaitUntil("it logs " + text, [&] { return relay.Log().find(text) != std::string::npos; });
   };
   for (const int port : {down.number(), stranger.port()}) {
-    EXPECT_THAT(report, HasSubstr(AddressAt(port) + ":\n  advice: it would be of no help"));
-    wait_for_log(AddressAt(port) + " would be of no help");
+    EXPECT_THAT(report, HasSubstr(AddressAt(port) + ":\n  advice: this peer cannot be used"));
+    wait_for_log(AddressAt(port) + " cannot be used in a failover");
   }
   EXPECT_THAT(relay.Log(), Not(HasSubstr(AddressAt(foreign.port()))));
 

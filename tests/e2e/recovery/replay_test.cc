@@ -189,7 +189,7 @@ TEST_P(ReplayTest, TargetStopsBeforeTheAccidentAndThenSkipsIt) {
   ExpectProgramsAndAccount(spare);
 
   EXPECT_THAT(CheckedOutput(world().Apply({"--skip", world().gtid})),
-              HasSubstr("applied 1 transactions, and skipped 1"));
+              HasSubstr("applied 1 transaction, and skipped 1"));
   EXPECT_THAT(CheckedOutput(world().Apply({"--skip", world().gtid})),
               HasSubstr("applied 0 transactions, and skipped 0"));
   ExpectReplicatesOnWithoutAccident(spare);

@@ -256,8 +256,7 @@ TEST_P(FailoverTest, ACandidateThatHasPurgedWhatTheRelayLacksIsNotFollowed) {
   pair.standby.Rotate();
   pair.standby.PurgeBefore(pair.standby.Status().file);
   pair.route.LeadTo(pair.standby.port());
-  EXPECT_EQ(WaitForError(pair.relay, "stopped", "it cannot send what follows").stored,
-            pair.old_end);
+  EXPECT_EQ(WaitForError(pair.relay, "stopped", "cannot send what follows").stored, pair.old_end);
 }
 
 TEST_P(FailoverTest, APositionThatCouldMeanTwoPlacesIsRefusedUntilAnEpochIsAssumed) {

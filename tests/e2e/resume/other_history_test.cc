@@ -237,7 +237,7 @@ TEST_P(OtherHistoryTest, AStartThatTheSourceCannotSendLeavesTheRelayStopped) {
   OldHistory old(NewServer());
   const std::vector<BinlogStatus> kept = PurgeAhead(old);
   CheckedOutput(old.relay.Run("accept-history", {"--start", "binlog.000099:4"}));
-  old.ExpectStopped("it cannot send the accepted start, binlog.000099:4");
+  old.ExpectStopped("cannot send its binlog from binlog.000099:4, the start that was given");
   old.Accept(old.primary, "latest");
   EXPECT_TRUE(Mirrors(old.relay, old.primary, DumpRequest::At(kept[0])));
 }

@@ -90,7 +90,8 @@ Result<std::optional<std::string>> RaiseCounter(Target& target, const TableName&
   const std::uint64_t next = FirstIdInStep(counter, target.facts());
   if (next <= highest) return fmt::format("the next id of {} is {}", name.ToString(), next);
   return fmt::format(
-      "{} has no id left: the next would be {}, but the column {} ends at {}. Widen that column",
+      "{} has no id left: the next would be {}, but the AUTO_INCREMENT column {} holds at most {}. "
+      "Widen that column",
       name.ToString(), next, column->name, highest);
 }
 

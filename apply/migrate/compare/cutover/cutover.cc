@@ -45,9 +45,10 @@ Status CheckHaveStayed(Sides& sides, const Sides::Ends& ends) {
     TRY_ASSIGN(const bool has_stayed, sides.Covers(name, end, later.at(name)));
     if (has_stayed) continue;
     return {kSourceStillWritten,
-            fmt::format("the source {} is still being written to, and has gone on to {}. Stop its "
-                        "writers, and run cutover again",
-                        name, later.at(name).position.ToString())};
+            fmt::format(
+                "the source {} is still being written to, and its binlog is now at {}. Stop its "
+                "writers, and run cutover again",
+                name, later.at(name).position.ToString())};
   }
   return Status::Ok();
 }

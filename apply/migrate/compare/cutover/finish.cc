@@ -76,7 +76,7 @@ Status ReportLateCommits(Sides& sides, const Sides::Ends& ended, Transcript& tra
     TRY_ASSIGN(const bool is_covered, sides.Covers(name, mark, ends.at(name)));
     if (is_covered) continue;
     transcript.Fault(
-        fmt::format("the source {} has gone on to {}, but the target has its transactions only up "
+        fmt::format("the source {} is now at {}, but the target has its transactions only up "
                     "to {}. binrelay diff shows what is missing",
                     name, ends.at(name).position.ToString(), mark.position.ToString()));
   }

@@ -61,7 +61,7 @@ class ProgramCollection {
              "--name";
     const auto table = sides_.tables().find({first.name.schema, first.table});
     if (table != sides_.tables().end() && table->second.size() != copies.size())
-      return fmt::format("only {} of its table's {} shards have it", copies.size(),
+      return fmt::format("it exists on only {} of its table's {} shards", copies.size(),
                          table->second.size());
     return "";
   }
