@@ -361,6 +361,8 @@ Result<Work> ParseCommandLine(const std::vector<std::string>& arguments) {
   } catch (const CLI::CallForVersion&) {
     return Printing(app.version() + "\n");
   } catch (const CLI::ParseError& error) {
+    if (!arguments.empty() && arguments.front().starts_with("--config"))
+      return UsageError("the command comes first, as in binrelay status --config FILE", arguments);
     return UsageError(error.what(), arguments);
   }
   if (parsed.run == nullptr) return UsageError("a command is needed", {});

@@ -38,6 +38,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Replica {{ $labels.server_id }} reads over five minutes late"
+      - alert: BinrelayReplicaGone
+        expr: binrelay_gone_replicas > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "A replica of {{ $labels.source }} has disconnected, and has not come back"
       - alert: BinrelayApplierStopped
         expr: sum without (state) (binrelay_applier_state{state=~"connecting|stopped"}) == 1
         for: 5m

@@ -30,9 +30,9 @@ Clients::Entry::~Entry() {
   clients_.entries_.erase(id_);
 }
 
-void Clients::Entry::NoteDeparture(WallTime now, const std::string& reason) {
+bool Clients::Entry::NoteDeparture(WallTime now, const std::string& reason) {
   const std::lock_guard lock(clients_.mutex_);
-  if (info_.server_id == 0) return;
+  if (info_.server_id == 0) return false;
   std::deque<GoneReplica>& gone = clients_.gone_;
   std::erase_if(gone, [this](const GoneReplica& each) { return each.client.IsSameReplica(info_); });
   if (gone.size() == kMostGone) gone.pop_front();
@@ -41,6 +41,7 @@ void Clients::Entry::NoteDeparture(WallTime now, const std::string& reason) {
   client.database = std::string();
   client.uuid = client.uuid.substr(0, kLongestKeptText);
   gone.push_back({client, now, reason.substr(0, kLongestKeptText)});
+  return true;
 }
 
 std::vector<GoneReplica> Clients::Gone(WallTime now) const {

@@ -71,7 +71,8 @@ class Clients {
       change(info_);
     }
     // Its dump has ended. A reader without a server id is no replica, and is not remembered.
-    void NoteDeparture(WallTime now, const std::string& reason);
+    // Returns whether it is.
+    bool NoteDeparture(WallTime now, const std::string& reason);
 
    private:
     friend class Clients;

@@ -7,8 +7,11 @@ namespace binrelay {
 
 Status RunReload(const StoreArguments& store) {
   TRY_ASSIGN(const Config config, LoadSettings(store.config));
-  TRY_ASSIGN(const std::string answer, SendReload(config.data_dir));
-  for (const std::string_view line : Split(answer, '\n')) PrintLine(line);
+  const Result<std::string> answer = SendReload(config.data_dir);
+  if (answer.status().code() == Status::Code::kNotFound)
+    return answer.status().Then("A change of data_dir needs a restart");
+  TRY(answer.status());
+  for (const std::string_view line : Split(*answer, '\n')) PrintLine(line);
   return Status::Ok();
 }
 

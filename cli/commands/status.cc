@@ -159,8 +159,13 @@ Result<std::string> StatusText(const std::string& page) {
     const Json status = Json::parse(page);
     std::vector<Cells> rows = {{"SOURCE", "PART", "STATE", "LAG", "POSITION", "PEER"}};
     for (const Json& source : status.at("sources")) AddRows(source, rows);
+    const Json failed = status.value("failed_sources", Json::array());
+    for (const Json& source : failed)
+      rows.push_back({TextOf(source.at("name")), "relay", "stopped", "-", "-", "-"});
     std::string text = TableText(rows);
     for (const Json& source : status.at("sources")) text += SourceDetails(source);
+    for (const Json& source : failed)
+      text += "\n" + TextOf(source.at("name")) + "\n" + Line("error", source.at("error"));
     for (const Json& merge : status.at("merges")) text += MergeDetails(merge);
     return text;
   } catch (const Json::exception&) {

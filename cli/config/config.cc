@@ -12,19 +12,25 @@
 #include "cli/config/config_file.h"
 #include "cli/config/environment.h"
 #include "cli/config/quoting.h"
-#include "cli/config/text_file.h"
 #include "cli/config/url.h"
 #include "cli/config/values.h"
 
 namespace binrelay {
 namespace {
 
-Result<Endpoint> ReadEndpoint(const std::string& url, const std::string& password_file,
-                              const char* password_variable) {
+// Editors end a file with a line break, which nobody means as part of a password.
+Result<std::string> ReadPassword(TextFiles& files, const std::string& path) {
+  TRY_ASSIGN(std::string password, files.Read(path, kMaxConfigValueBytes));
+  password.erase(password.find_last_not_of("\r\n") + 1);
+  return password;
+}
+
+Result<Endpoint> ReadEndpoint(TextFiles& files, const std::string& url,
+                              const std::string& password_file, const char* password_variable) {
   TRY_ASSIGN(ServerUrl parsed, ParseServerUrl(url));
   if (parsed.has_password) return parsed.endpoint;
   if (!password_file.empty()) {
-    TRY_ASSIGN(parsed.endpoint.password, ReadPasswordFile(password_file));
+    TRY_ASSIGN(parsed.endpoint.password, ReadPassword(files, password_file));
   } else if (const char* password = std::getenv(password_variable)) {
     parsed.endpoint.password = password;
   }
@@ -45,20 +51,20 @@ Status ApplyFlag(const ConfigArguments::Flag& flag, std::optional<std::size_t> s
   return key.Set(config, source.value_or(0), flag.values);
 }
 
-Status CompleteSource(SourceConfig& source, std::size_t cache_bytes) {
+Status CompleteSource(TextFiles& files, SourceConfig& source, std::size_t cache_bytes) {
   if (source.url.empty()) {
     return Status::Invalid(
         "no URL is given; it needs --source, BINRELAY_SOURCE_URL or a url under [[source]]");
   }
   const std::string& own = source.password_variable;
   TRY_ASSIGN(source.relay.source,
-             ReadEndpoint(source.url, source.password_file,
+             ReadEndpoint(files, source.url, source.password_file,
                           own.empty() ? kSourcePasswordVariable : own.c_str()));
   source.relay.cache_bytes = cache_bytes;
   return Status::Ok();
 }
 
-Status CompleteTarget(TargetConfig& target, std::size_t sources) {
+Status CompleteTarget(TextFiles& files, TargetConfig& target, std::size_t sources) {
   const TargetOptions& options = target.options;
   if ((options.delay || options.until) && options.recopies_unfaithful_ddl) {
     return Status::Invalid(
@@ -71,7 +77,8 @@ Status CompleteTarget(TargetConfig& target, std::size_t sources) {
     return Status::Invalid(
         "no URL is given; it needs --target, BINRELAY_TARGET_URL or a url under [target]");
   }
-  TRY_ASSIGN(target.options.endpoint, ReadTargetEndpoint(target.url, target.password_file));
+  TRY_ASSIGN(target.options.endpoint,
+             ReadEndpoint(files, target.url, target.password_file, kTargetPasswordVariable));
   return Status::Ok();
 }
 
@@ -104,7 +111,7 @@ Status CheckRules(const Config& config) {
   return Status::Ok();
 }
 
-Status CompleteSources(Config& config) {
+Status CompleteSources(TextFiles& files, Config& config) {
   if (config.sources.empty()) {
     return Status::Invalid(
         "there is no source: give --source, set BINRELAY_SOURCE_URL, or give --config with a "
@@ -113,7 +120,7 @@ Status CompleteSources(Config& config) {
   std::set<std::string> taken;
   for (SourceConfig& source : config.sources) {
     const RelayOptions& relay = source.relay;
-    TRY(CompleteSource(source, config.cache_bytes / config.sources.size())
+    TRY(CompleteSource(files, source, config.cache_bytes / config.sources.size())
             .In("source " + relay.name));
     for (const std::string& claim :
          {"the name " + relay.name, "the listen address " + relay.listen.ToString()}) {
@@ -125,14 +132,14 @@ Status CompleteSources(Config& config) {
   return Status::Ok();
 }
 
-Status CompleteAccount(AccountConfig& account) {
+Status CompleteAccount(TextFiles& files, AccountConfig& account) {
   const std::array given = {account.password.has_value(), !account.password_file.empty(),
                             !account.password_hash.empty()};
   if (std::ranges::count(given, true) != 1) {
     return Status::Invalid("give exactly one of password, password_file and password_hash");
   }
   if (!account.password_file.empty()) {
-    TRY_ASSIGN(account.password, ReadPasswordFile(account.password_file));
+    TRY_ASSIGN(account.password, ReadPassword(files, account.password_file));
     // A file that is just being rewritten must not open the account to all.
     if (account.password == "") {
       return Status::Invalid(account.password_file +
@@ -158,7 +165,7 @@ Status CheckDefaultAccount(const RelayOptions& relay) {
       relay.listen.ToString()));
 }
 
-Status CompleteAccounts(Config& config) {
+Status CompleteAccounts(TextFiles& files, Config& config) {
   TRY(CheckDefaultAccounts(config));
   std::set<std::string> users;
   for (AccountConfig& account : config.accounts) {
@@ -166,7 +173,7 @@ Status CompleteAccounts(Config& config) {
     if (!users.insert(account.user).second) {
       return Status::Invalid("two accounts have the user " + account.user);
     }
-    TRY(CompleteAccount(account).In("account " + account.user));
+    TRY(CompleteAccount(files, account).In("account " + account.user));
   }
   return Status::Ok();
 }
@@ -174,7 +181,7 @@ Status CompleteAccounts(Config& config) {
 // The file, then the variables, then the flags: the later wins.
 Status ReadKeys(const ConfigArguments& arguments, Config& config) {
   if (!arguments.file.empty()) {
-    TRY_ASSIGN(const std::string text, ReadTextFile(arguments.file, kMaxConfigFileBytes));
+    TRY_ASSIGN(const std::string text, arguments.files->Read(arguments.file, kMaxConfigFileBytes));
     TRY(ParseConfigFile(text, config).In(arguments.file));
   }
   TRY(ApplyVariables(arguments.variables, config));
@@ -193,7 +200,7 @@ Status ReadKeys(const ConfigArguments& arguments, Config& config) {
   return Status::Ok();
 }
 
-Status CompleteStorage(Config& config) {
+Status CompleteStorage(TextFiles& files, Config& config) {
   const ArchiveConfig& archive = config.archive;
   if (archive.location.url.empty() &&
       (archive.location != BucketLocation() || archive.policy != ArchivePolicy())) {
@@ -202,19 +209,20 @@ Status CompleteStorage(Config& config) {
   }
   const std::string& path = config.encryption.key_file;
   if (path.empty()) return Status::Ok();
-  TRY_ASSIGN(const std::string text, ReadTextFile(path, kMaxConfigFileBytes));
+  TRY_ASSIGN(const std::string text, files.Read(path, kMaxConfigFileBytes));
   TRY_ASSIGN(config.encryption.keys, MasterKeys::Parse(text, path));
   return Status::Ok();
 }
 
 Status CompleteConfig(const ConfigArguments& arguments, Config& config) {
-  if (!arguments.needs_target) TRY(CompleteStorage(config));
-  if (arguments.needs_source_url) TRY(CompleteSources(config));
+  TextFiles& files = *arguments.files;
+  if (!arguments.needs_target) TRY(CompleteStorage(files, config));
+  if (arguments.needs_source_url) TRY(CompleteSources(files, config));
   if (config.sources.empty()) config.sources.emplace_back();
   if (arguments.needs_target && !config.target) config.target.emplace();
-  if (config.target) TRY(CompleteTarget(*config.target, config.sources.size()).In("target"));
+  if (config.target) TRY(CompleteTarget(files, *config.target, config.sources.size()).In("target"));
   if (!arguments.needs_target) {
-    TRY(CompleteAccounts(config));
+    TRY(CompleteAccounts(files, config));
     TRY(CheckTlsFiles(config.tls.files));
   }
   return CheckRules(config);
@@ -222,15 +230,14 @@ Status CompleteConfig(const ConfigArguments& arguments, Config& config) {
 
 }  // namespace
 
-// Editors end a file with a line break, which nobody means as part of a password.
 Result<std::string> ReadPasswordFile(const std::string& path) {
-  TRY_ASSIGN(std::string password, ReadTextFile(path, kMaxConfigValueBytes));
-  password.erase(password.find_last_not_of("\r\n") + 1);
-  return password;
+  TextFiles files;
+  return ReadPassword(files, path);
 }
 
 Result<Endpoint> ReadTargetEndpoint(const std::string& url, const std::string& password_file) {
-  return ReadEndpoint(url, password_file, kTargetPasswordVariable);
+  TextFiles files;
+  return ReadEndpoint(files, url, password_file, kTargetPasswordVariable);
 }
 
 Status CheckDefaultAccounts(const Config& config) {
@@ -249,7 +256,7 @@ Result<Config> LoadSettings(const ConfigArguments& arguments) {
 
 Result<Config> LoadStorageConfig(const ConfigArguments& arguments) {
   TRY_ASSIGN(Config config, LoadSettings(arguments));
-  TRY(Abbreviate(CompleteStorage(config)));
+  TRY(Abbreviate(CompleteStorage(*arguments.files, config)));
   return config;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "apply/sync/options.h"
 #include "base/log.h"
 #include "base/tls.h"
+#include "cli/config/text_file.h"
 #include "proxy/relay.h"
 #include "proxy/server/connection_limiter.h"
 #include "relaystore/archive/policy.h"
@@ -108,6 +110,7 @@ struct ConfigArguments {
   std::string only;           // Unless empty, the name of the one source to keep.
   bool needs_source_url = true;
   bool needs_target = false;  // For commands that work on it, and so serve nobody.
+  std::shared_ptr<TextFiles> files = std::make_shared<TextFiles>();  // Copies share it.
 
   bool Has(std::string_view flag) const { return std::ranges::count(flags, flag, &Flag::name) > 0; }
 };

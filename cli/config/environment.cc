@@ -91,6 +91,20 @@ Status CheckIsUnambiguous(const KeyVariable& variable, const Config& config) {
                   section.name, PrefixOf(section), ToUpper(variable.key->setting.key)));
 }
 
+// The variable of the key whose flag `name` is made from, or else one that is spelt nearly alike.
+std::optional<std::string> GuessVariable(const std::string& name,
+                                         const std::vector<std::string>& known) {
+  constexpr std::size_t kNear = 2;
+  std::string flag = "--" + ToLower(name.substr(kVariablePrefix.size()));
+  std::ranges::replace(flag, '_', '-');
+  for (const ConfigKey& key : ConfigKeys()) {
+    if (key.setting.flag() == flag) return VariableOf(key);
+  }
+  const auto nearest = std::ranges::find_if(
+      known, [&name](const std::string& each) { return EditDistance(name, each) <= kNear; });
+  return nearest == known.end() ? std::nullopt : std::optional(*nearest);
+}
+
 }  // namespace
 
 ConfigVariables ReadVariables() {
@@ -130,7 +144,6 @@ void FindPasswordVariables(const ConfigVariables& variables, Config& config) {
 }
 
 std::vector<std::string> FindMisspeltVariables(const ConfigVariables& variables) {
-  constexpr std::size_t kNear = 2;
   std::vector<std::string> known = {std::string(kConfigVariable), kSourcePasswordVariable,
                                     kTargetPasswordVariable};
   for (const ConfigKey& key : ConfigKeys()) known.push_back(VariableOf(key));
@@ -138,13 +151,10 @@ std::vector<std::string> FindMisspeltVariables(const ConfigVariables& variables)
   for (const auto& variable : variables) {
     const std::string name = SplitOffNumber(variable.first).name;
     if (name.size() > kMaxConfigKeyBytes || std::ranges::count(known, name) > 0) continue;
-    const auto nearest = std::ranges::find_if(known, [&name](const std::string& each) {
-      return EditDistance(ToUpper(name).substr(kVariablePrefix.size()),
-                          std::string_view(each).substr(kVariablePrefix.size())) <= kNear;
-    });
-    if (nearest == known.end()) continue;
-    warnings.push_back(fmt::format("the variable {} is ignored; did you mean {}?",
-                                   Abbreviate(variable.first), *nearest));
+    if (const std::optional<std::string> meant = GuessVariable(ToUpper(name), known)) {
+      warnings.push_back(fmt::format("the variable {} is ignored; did you mean {}?",
+                                     Abbreviate(variable.first), *meant));
+    }
   }
   return warnings;
 }

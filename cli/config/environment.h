@@ -27,7 +27,7 @@ Status ApplyVariables(const ConfigVariables& variables, Config& config);
 // Notes which sources have a password variable of their own. Call it once all sources are known.
 void FindPasswordVariables(const ConfigVariables& variables, Config& config);
 
-// A warning for each variable that names no key, but nearly does.
+// A warning for each variable that names no key, but nearly does, or names its flag.
 std::vector<std::string> FindMisspeltVariables(const ConfigVariables& variables);
 
 }  // namespace binrelay

@@ -86,6 +86,16 @@ Result<std::string> ReadTextFile(const std::string& path, std::size_t max_bytes,
   return text;
 }
 
+Result<std::string> TextFiles::Read(const std::string& path, std::size_t max_bytes) {
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(path, ignored)) return ReadTextFile(path, max_bytes);
+  if (!piped_.contains(path)) {
+    TRY_ASSIGN(std::string text, ReadTextFile(path, max_bytes));
+    piped_[path] = std::move(text);
+  }
+  return piped_.at(path);
+}
+
 Status CheckTlsFiles(const TlsFiles& files) {
   for (const std::string& path : {files.ca, files.cert, files.key}) {
     TRY(CheckTlsFile(path).In("cannot load the TLS file " + path));

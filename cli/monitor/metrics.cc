@@ -195,6 +195,8 @@ std::string RenderMetrics(const Report& report) {
     for (const auto add : {AddLink, AddStore, AddArchive, AddConsumers, AddApplier, AddCopy})
       add(source, labels, out);
   }
+  for (const auto& [name, error] : report.failed_sources)
+    out.AddState(kState, fmt::format(R"(source="{}")", name), kSourceStateNames, "stopped");
   return out.Text();
 }
 

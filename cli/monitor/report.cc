@@ -78,6 +78,7 @@ std::string Report::Unreadiness() const {
       add(name + "'s applier", source.ApplierStateName(), source.applier->error);
     }
   }
+  for (const auto& [name, error] : failed_sources) add(name, "stopped", error);
   return lines;
 }
 

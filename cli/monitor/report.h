@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <shared_mutex>
 #include <string_view>
 
@@ -55,6 +56,7 @@ struct SourceReport {
 struct Report {
   std::shared_lock<std::shared_mutex> lock;  // Keeps a reload from removing the sources.
   std::vector<SourceReport> sources;
+  std::map<std::string, Status> failed_sources;  // Those that the last reload could not start.
   PendingShards::Tables merges;
   std::optional<std::uint64_t> free_bytes;
   std::vector<std::string> store_flags;  // With which a command reads this relay's data folder.

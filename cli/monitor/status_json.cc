@@ -160,6 +160,9 @@ Json SourceJson(const SourceReport& source) {
 std::string RenderStatusJson(const Report& report) {
   Json sources = Json::array();
   for (const SourceReport& source : report.sources) sources.push_back(SourceJson(source));
+  Json failed = Json::array();
+  for (const auto& [name, error] : report.failed_sources)
+    failed.push_back({{"name", name}, {"error", error.ToString()}});
   Json merges = Json::array();
   for (const auto& [table, shards] : report.merges) {
     merges.push_back({{"table", table.ToString()}, {"shards_to_come", shards}});
@@ -168,6 +171,7 @@ std::string RenderStatusJson(const Report& report) {
                      {"time", FormatTime(WallClockNow())},
                      {"free_bytes", report.free_bytes ? Json(*report.free_bytes) : Json()},
                      {"sources", std::move(sources)},
+                     {"failed_sources", std::move(failed)},
                      {"merges", std::move(merges)}});
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -11,6 +12,7 @@
 #include <optional>
 
 #include "base/thread_name.h"
+#include "base/wording.h"
 
 namespace binrelay {
 namespace {
@@ -23,6 +25,9 @@ constexpr char kSkipOfNamed = 's';
 constexpr char kAccepted = '+', kRefused = '-', kNoSuchSource = '?';
 constexpr std::string_view kApplierSocketName = "applier.socket";
 constexpr std::size_t kLongestMessage = std::size_t{16} << 20;
+constexpr std::size_t kLongestRefusal = 8000;
+// For a client to send its request, and again to take the reply.
+constexpr std::chrono::seconds kClientsTime{5};
 
 class Descriptor {
  public:
@@ -72,21 +77,35 @@ class SocketPlace {
 
 int NewSocket() { return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0); }
 
-void SendAndFinish(int socket, Bytes message) {
-  for (ssize_t sent = 0; !message.empty() && sent >= 0;) {
-    sent = send(socket, message.data(), message.size(), MSG_NOSIGNAL);
-    message.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(sent, 0)));
+using Clock = std::chrono::steady_clock;
+
+// False once the deadline has passed.
+bool AwaitSocket(pollfd wanted, Clock::time_point deadline) {
+  while (true) {
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+    const int ready = left.count() > 0 ? poll(&wanted, 1, static_cast<int>(left.count())) : 0;
+    if (ready >= 0 || errno != EINTR) return ready > 0;
+  }
+}
+
+void SendAndFinish(int socket, Bytes message, std::chrono::seconds longest) {
+  const Clock::time_point deadline = Clock::now() + longest;
+  while (!message.empty()) {
+    if (!AwaitSocket({.fd = socket, .events = POLLOUT}, deadline)) return;
+    const ssize_t sent = send(socket, message.data(), message.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (sent < 0) return;
+    message.remove_prefix(static_cast<std::size_t>(sent));
   }
   shutdown(socket, SHUT_WR);
 }
 
 // Empty unless the peer sends it all in good time.
 std::string ReceiveAll(int socket, std::chrono::seconds longest) {
-  const timeval patience{.tv_sec = longest.count()};
-  setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  const Clock::time_point deadline = Clock::now() + longest;
   std::string message;
   std::array<char, 4096> buffer{};
-  while (message.size() < kLongestMessage) {
+  while (message.size() < kLongestMessage &&
+         AwaitSocket({.fd = socket, .events = POLLIN}, deadline)) {
     const ssize_t count = recv(socket, buffer.data(), buffer.size(), 0);
     if (count == 0) return message;
     if (count < 0) break;
@@ -109,10 +128,11 @@ std::string Reply(int socket, const ControlSocket::Handler& handler) {
   const std::optional<uid_t> user = UserAtOtherEnd(socket);
   if (user != 0U && user != geteuid())
     return kRefused + std::string("only the relay's own user and root may control it");
-  const Result<std::string> answer = handler(ReceiveAll(socket, std::chrono::seconds(5)));
+  const Result<std::string> answer = handler(ReceiveAll(socket, kClientsTime));
   if (answer.ok()) return kAccepted + *answer;
   const bool is_unknown = answer.status().code() == Status::Code::kNotFound;
-  return (is_unknown ? kNoSuchSource : kRefused) + answer.status().ToString();
+  return (is_unknown ? kNoSuchSource : kRefused) +
+         Abbreviate(answer.status().ToString(), kLongestRefusal);
 }
 
 // Ends when the listener is shut down.
@@ -125,7 +145,7 @@ void Serve(int listener, const ControlSocket::Handler& handler) {
       std::this_thread::sleep_for(std::chrono::milliseconds(100));  // Out of descriptors.
       continue;
     }
-    SendAndFinish(client.get(), Reply(client.get(), handler));
+    SendAndFinish(client.get(), Reply(client.get(), handler), kClientsTime);
   }
 }
 
@@ -149,7 +169,7 @@ Result<std::string> AnswerForApplier(const std::string& request, const std::stri
 }
 
 Result<std::string> Exchange(int socket, Bytes request, std::chrono::seconds patience) {
-  SendAndFinish(socket, request);
+  SendAndFinish(socket, request, patience);
   const std::string reply = ReceiveAll(socket, patience);
   if (reply.empty()) return Status::Io("the relay does not answer");
   if (reply.starts_with(kAccepted)) return reply.substr(1);

@@ -38,11 +38,6 @@ bool CanBeReadAgain(const std::string& path) {
   return std::filesystem::is_regular_file(path, ignored);
 }
 
-// A pipe is empty the second time, which is no change.
-std::string UnlessPiped(const Password& password, const std::string& file) {
-  return file.empty() || CanBeReadAgain(file) ? password.text() : "";
-}
-
 std::string Describe(const std::string& key, const SettingValue& from, const SettingValue& to) {
   if (from.text == to.text) {
     return to.text.empty() ? key + " has changed"
@@ -93,10 +88,9 @@ class ReloadPlanner {
     const std::string variable = table + ".password_variable";
     if (ValueIn(running_, variable) != ValueIn(wanted_, variable))
       return ", together with " + variable;
-    // The file may be in the middle of being rewritten.
-    const std::string file = ValueIn(wanted_, table + ".password_file").text;
-    if (!file.empty() && ValueIn(wanted_, table + ".password").secret.empty())
-      return fmt::format(", but {} is empty", file);
+    // Its file may be in the middle of being rewritten.
+    if (ValueIn(wanted_, table + ".password").secret.empty())
+      return ", but the new password is empty, so the relay keeps the old one";
     return "";
   }
 
@@ -125,8 +119,7 @@ SettingValues ValuesOf(const Config& config, FileSystem& fs) {
   for (const auto& [key, text] : config.given) values[key].text = text;
   for (const SourceConfig& source : config.sources) {
     const std::string table = "source." + source.relay.name;
-    values[table + ".password"].secret =
-        UnlessPiped(source.relay.source.password, source.password_file);
+    values[table + ".password"].secret = source.relay.source.password.text();
     if (!source.password_variable.empty())
       values[table + ".password_variable"].text = source.password_variable;
   }
@@ -134,8 +127,7 @@ SettingValues ValuesOf(const Config& config, FileSystem& fs) {
     values["account." + account.user + ".password"].secret =
         account.password.value_or(account.password_hash);
   if (const std::optional<TargetConfig>& target = config.target)
-    values["target.password"].secret =
-        UnlessPiped(target->options.endpoint.password, target->password_file);
+    values["target.password"].secret = target->options.endpoint.password.text();
   for (const char* key : kKeysOfFiles) {
     const std::string path = ValueIn(values, key).text;
     if (!CanBeReadAgain(path)) continue;

@@ -144,6 +144,7 @@ Status Service::Purge(const std::string& source, SegmentId first_kept) {
 
 Report Service::MakeReport() const {
   Report report{.lock = std::shared_lock(sources_mutex_),
+                .failed_sources = failed_sources_,
                 .free_bytes = FreeBytes(config_.data_dir),
                 .store_flags = StoreFlagsOf(config_)};
   if (migration_) report.merges = migration_->pending_shards.Get();

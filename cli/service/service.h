@@ -64,10 +64,11 @@ class Service final : public Control {
   std::shared_ptr<ConnectionLimiter> limiter_;
   ServingLoops loops_;
 
-  // For these two, and each source's applier. Only a reload changes them.
+  // For these three, and each source's applier. Only a reload changes them.
   mutable std::shared_mutex sources_mutex_;
   std::unique_ptr<Migration> migration_;  // Null without a target.
   Sources sources_;
+  std::map<std::string, Status> failed_sources_;
 
   bool is_running_ = false;  // Set under both mutexes.
 

@@ -44,8 +44,8 @@ Config Changed(Config running, const Config& wanted, const std::vector<SettingCh
 
 Result<std::string> Service::Reload() {
   const std::lock_guard lock(reload_mutex_);
-  // An answer to an operator is no repeat, so it gets a log that has not seen it.
-  const Log log = config_.NewLog();
+  // An answer to an operator is no repeat, so it gets a log that has not seen it, at any level.
+  const Log log = Log::ToStderr(Log::Level::kInfo, config_.log_format);
   std::vector<std::string> failures, lines;
   const Result<std::vector<SettingChange>> changes = TakeOverConfig(failures);
   if (!changes.ok()) {
@@ -103,6 +103,7 @@ void Service::ChangeSources(const Config& wanted, const Policies& policies,
       failures.push_back(stopped.In(change.key + " did not stop cleanly").ToString());
   }
   Sources added;
+  std::map<std::string, Status> failed;
   for (const SourceConfig& source : wanted.sources) {
     const std::string key = "source." + source.relay.name;
     if (std::ranges::any_of(config_.sources, IsNamed(source.relay.name))) continue;
@@ -111,12 +112,14 @@ void Service::ChangeSources(const Config& wanted, const Policies& policies,
       config_.sources.push_back(source);
     } else {
       failures.push_back(opened.status().In(key + " could not be added").ToString());
+      failed[source.relay.name] = opened.status().Then("Remove the cause, and reload again");
       std::erase_if(changes, [&key](const SettingChange& change) { return change.key == key; });
     }
   }
-  if (!has_removed && added.empty()) return;
 
   const std::lock_guard lock(sources_mutex_);
+  failed_sources_ = std::move(failed);
+  if (!has_removed && added.empty()) return;
   const std::size_t first_new = sources_.size();
   std::ranges::move(added, std::back_inserter(sources_));
   RestartAppliers();

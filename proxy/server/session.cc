@@ -85,9 +85,10 @@ Task<Status> Session::AwaitSource(Instant deadline) {
 
 Task<Status> Session::Close(Status reason) {
   if (!std::exchange(closing_, true)) {
-    client_.NoteDeparture(
-        context_.runtime.scheduler.WallNow(),
-        reason.ok() ? "the client had read all that it asked for" : reason.ToString());
+    const std::string why =
+        reason.ok() ? "the client had read all that it asked for" : reason.ToString();
+    if (client_.NoteDeparture(context_.runtime.scheduler.WallNow(), why))
+      log_.Info("the replica has left: " + why);
   }
   const bool is_fault = !reason.ok() && reason.code() != Status::Code::kIo;
   if (is_fault) {

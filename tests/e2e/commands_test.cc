@@ -177,7 +177,7 @@ TEST_F(SourcesTest, MissingRightsAreNamedAndOnlyTheRightToReplicateIsNeeded) {
   primary.Execute(std::string("CREATE USER bare IDENTIFIED BY '") + kReplicationPassword + "'");
   Relay relay(Endpoint{.port = primary.port(), .user = "bare"});
   relay.WaitForStatus("names the right", [](const RelayStatus& now) {
-    return now.error.find("needs REPLICATION SLAVE") != std::string::npos;
+    return now.state == "stopped" && now.error.find("needs REPLICATION SLAVE") != std::string::npos;
   });
   primary.Execute("GRANT REPLICATION SLAVE ON *.* TO bare");
   relay.WaitUntilCaughtUp(primary);

@@ -100,14 +100,18 @@ TEST(ConfigEnvironmentTest, OtherVariablesChangeNothingAndOnlyNearMissesAreRepor
                                      {"BINRELAY_TARGET_PASSWORD", "p"},
                                      {"BINRELAY_SOURCE_2_PASSWORD", "p"},
                                      {"BINRELAY_RETENTION_MAXAGE", "7d"},
+                                     {"BINRELAY_KEY_FILE", "keys"},
                                      {"BINRELAY_LOOPS", "3"}};
   const Result<Config> config = LoadSettings({.variables = variables});
   ASSERT_TRUE(config.ok()) << config.status().ToString();
   EXPECT_THAT(config->given, ElementsAre(Pair("loops", "3")));
   EXPECT_TRUE(config->sources.empty() && !config->target);
-  EXPECT_THAT(FindMisspeltVariables(variables),
-              ElementsAre("the variable BINRELAY_RETENTION_MAXAGE is ignored; did you mean "
-                          "BINRELAY_RETENTION_MAX_AGE?"));
+  EXPECT_THAT(
+      FindMisspeltVariables(variables),
+      ElementsAre(
+          "the variable BINRELAY_KEY_FILE is ignored; did you mean BINRELAY_ENCRYPTION_KEY_FILE?",
+          "the variable BINRELAY_RETENTION_MAXAGE is ignored; did you mean "
+          "BINRELAY_RETENTION_MAX_AGE?"));
 }
 
 TEST(ConfigEnvironmentTest, FlagsGoToTheSourceThatIsChosenByName) {

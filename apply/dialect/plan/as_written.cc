@@ -116,7 +116,7 @@ class QueryEditor {
     if (tokens_[at].kind != Token::Kind::kWord || at + 1 == tokens_.size()) return;
     if (!Is(at, "COLLATE USING CHARSET SET") && !tokens_[at].text.starts_with('_')) return;
     schema::Expression pair;
-    const std::size_t last = Is(at + 1, "X") && at + 2 < tokens_.size() ? at + 2 : at + 1;
+    const std::size_t last = Is(at + 1, "X B") && at + 2 < tokens_.size() ? at + 2 : at + 1;
     for (std::size_t i = at; i <= last; ++i) {
       const bool is_string = tokens_[i].kind == Token::Kind::kString;
       pair.terms.push_back({is_string ? schema::Term::Kind::kString : schema::Term::Kind::kWord,

@@ -152,13 +152,20 @@ Result<SchemaChanges::Omission> SchemaChanges::Apply(const Statement& statement,
                                                      TransactionProgress& progress,
                                                      std::optional<std::string> replacement,
                                                      const Status& refusal) {
+  if (!rules_.rearrange() && WasBegunRearranged(statement, progress)) {
+    TRY(directory_.Open());
+    ++rules_.sources;
+    Result<Omission> omission = Apply(statement, progress, std::move(replacement), refusal);
+    --rules_.sources;
+    return omission;
+  }
   const Status objection =
       refusal.ok() && !HasBegun(progress) ? source_.CheckFindsNoLookalike(statement) : refusal;
   if (!objection.ok()) {
     TRY(runner_.Run({statement}, progress, std::move(replacement), objection));
     return std::nullopt;
   }
-  const bool is_restated = rules_.rearrange() && replacement;
+  const bool is_restated = Rearranges(statement, progress) && replacement;
   TRY_ASSIGN(
       const Statement given,
       is_restated ? statement.WithUtf8Text(*std::exchange(replacement, std::nullopt)) : statement);
@@ -173,6 +180,28 @@ Result<SchemaChanges::Omission> SchemaChanges::Apply(const Statement& statement,
 bool SchemaChanges::HasBegun(const TransactionProgress& progress) const {
   const Unfinished& unfinished = checkpoint_.unfinished();
   return progress.Covers(unfinished) && (unfinished.items > 0 || !unfinished.evidence.empty());
+}
+
+// Sources and routes may have come or gone since an earlier attempt began a statement. The two ways
+// to run one record their steps differently, so only the way that began it can tell what has run.
+bool SchemaChanges::WasBegunRearranged(const Statement& statement,
+                                       const TransactionProgress& progress) const {
+  return HasBegun(progress) && checkpoint_.unfinished().id != progress.Id() &&
+         !IsAboutPartOfDatabase(statement);
+}
+
+bool SchemaChanges::Rearranges(const Statement& statement,
+                               const TransactionProgress& progress) const {
+  const Unfinished& begun = checkpoint_.unfinished();
+  if (!HasBegun(progress) || begun.id != progress.Id()) return rules_.rearrange();
+  // After CREATE TABLE ... SELECT, either way counts the rows without a label.
+  const bool may_count_rows =
+      statement.kind == StatementKind::kCreateTable && begun.evidence.empty();
+  const auto is_routed = [this](const NamedObject& object) {
+    return rules_.Destination(object.name) != object.name;
+  };
+  return rules_.rearrange() &&
+         (may_count_rows || std::ranges::any_of(statement.objects, is_routed));
 }
 
 // What is adopted is stored before the first step, since every later attempt must make the same
@@ -203,14 +232,15 @@ Result<SchemaChanges::Omission> SchemaChanges::Run(const Ddl& ddl, TransactionPr
       wanted = distinct;
   }
   const bool is_partial = !replacement && IsAboutPartOfDatabase(ddl.statement);
-  if ((!rules_.rearrange() && !is_partial) || !wanted.ok()) {
+  const bool rearranges = Rearranges(ddl.statement, progress);
+  if ((!rearranges && !is_partial) || !wanted.ok()) {
     TRY(runner_.Run(wanted.ok() ? *wanted : ddl, progress, std::move(replacement),
                     wanted.status()));
     return std::nullopt;
   }
   if (!progress.TakeItem()) return std::nullopt;
   StepRunner steps(runner_, checkpoint_, progress);
-  if (rules_.rearrange()) return Rearrange(*wanted, steps);
+  if (rearranges) return Rearrange(*wanted, steps);
   TRY(ApplyToPartOfDatabase(ddl, steps));
   return std::nullopt;
 }

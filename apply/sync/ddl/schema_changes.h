@@ -71,6 +71,8 @@ class SchemaChanges {
  private:
   Result<bool> SharesTableWithOtherSource();
   bool HasBegun(const TransactionProgress& progress) const;
+  bool WasBegunRearranged(const Statement& statement, const TransactionProgress& progress) const;
+  bool Rearranges(const Statement& statement, const TransactionProgress& progress) const;
   Result<Ddl> Prepare(const Statement& statement, const TransactionProgress& progress);
   Result<Omission> Run(const Ddl& ddl, TransactionProgress& progress,
                        std::optional<std::string> replacement);

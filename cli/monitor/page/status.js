@@ -20,7 +20,9 @@
  *   stored: Place, received_bytes: number, sent_bytes: number, store: Store,
  *   oldest: Place & {time: string | null}, archived: Place, archive: Archive | null,
  *   replicas: Replica[], gone_replicas: GoneReplica[], applier: Applier | null}} Source
- * @typedef {{version: string, time: string, free_bytes: number | null, sources: Source[]}} Status
+ * @typedef {{name: string, error: string}} FailedSource
+ * @typedef {{version: string, time: string, free_bytes: number | null, sources: Source[],
+ *   failed_sources: FailedSource[]}} Status
  * @typedef {{time: number, received_bytes: number, sent_bytes: number}} Sample
  * @typedef {{tone: string, title: string, text: string}} Problem
  */
@@ -279,6 +281,16 @@ function problemsOf(source) {
   return problems;
 }
 
+/** @type {(problem: Problem) => HTMLElement} */
+const problemBox = ({ tone, title, text }) =>
+  element("div", `problem ${tone}`, element("h3", "figure", title), element("p", "", text));
+
+/** @type {(source: FailedSource) => HTMLElement} */
+function failedSection({ name, error }) {
+  const problem = { tone: "bad", title: "The source could not be started", text: error };
+  return element("section", "", element("h2", "", name), problemBox(problem));
+}
+
 /** @type {(source: Source, time: number) => HTMLElement} */
 function section(source, time) {
   const { name, received_bytes, sent_bytes } = source;
@@ -287,14 +299,11 @@ function section(source, time) {
     { time, received_bytes, sent_bytes },
   ].slice(-SAMPLES);
   samplesBySource.set(name, samples);
-  const problems = problemsOf(source).map(({ tone, title, text }) =>
-    element("div", `problem ${tone}`, element("h3", "figure", title), element("p", "", text)),
-  );
   return element(
     "section",
     "",
     element("h2", "", name),
-    ...problems,
+    ...problemsOf(source).map(problemBox),
     flow(source),
     element("div", "meters", throughput(samples), disk(source), ...archiveCards(source)),
     ...changesCards(name),
@@ -308,8 +317,9 @@ function setVerdict(tone, text) {
 }
 
 /** @type {(status: Status) => void} */
-function draw({ version, time, free_bytes, sources }) {
+function draw({ version, time, free_bytes, sources, failed_sources }) {
   const sections = sources.map((source) => section(source, Date.parse(time) / 1000));
+  sections.push(...failed_sources.map(failedSection));
   // Drawing anew would take away a selection, such as of an error that someone is copying.
   if (getSelection()?.isCollapsed ?? true) byId("sources").replaceChildren(...sections);
   byId("about").textContent =

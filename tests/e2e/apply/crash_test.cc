@@ -246,6 +246,53 @@ TEST_F(ApplyCrashTest, DdlThatEndsUnfinishedWithItsSessionIsRunAgain) {
   }
 }
 
+// With a second source or a route, DDL takes another way through the applier.
+TEST_F(ApplyCrashTest, DdlThatHasRunIsNotRepeatedAfterASourceOrRouteCameOrWent) {
+  SKIP_ON_TIDB("the proxy reaches only this machine");
+  CreateTables();
+  OnSource({"CREATE VIEW v AS SELECT id FROM a", "CREATE TABLE log (id INT PRIMARY KEY)"});
+  CuttingProxy proxy(target().root().port);
+  Relay relay({.source = source().endpoint().Url(),
+               .flags = {"--target", UrlThrough(proxy)},
+               .toml = "loops = 1"});
+  int logged = 0;
+  const auto catch_up = [&] {
+    Log(++logged);
+    relay.WaitForStatus("has applied all", [](const RelayStatus& status) {
+      if (status.applier.state == "stopped") throw std::runtime_error(status.applier.error);
+      return status.applier.applied == source().Status();
+    });
+  };
+  const Port no_source, listen;
+  const std::string second = fmt::format("[[source]]\nname = 'second'\nurl = '{}'\nlisten = '{}'",
+                                         Endpoint{no_source.number()}.Url(), listen.address());
+  for (const std::string& more : {std::string("[[route]]\nfrom = 'x.y'\nto = 'x.z'"), second}) {
+    for (const char* ddl :
+         {kSwap, kSwap, kTrade,
+          "ALTER TABLE a CHANGE y x INT AFTER id, CHANGE x y INT, ADD KEY (id)"}) {
+      SCOPED_TRACE(more + "\n" + ddl);
+      catch_up();
+      auto [blocker, session] = HoldUp("v", ddl);
+      proxy.Stall();
+      relay.Kill();
+      blocker.Execute("COMMIT");
+      WaitUntil("the statement has ended", [id = session] {
+        return target().sql().Value(
+                   "SELECT command FROM information_schema.processlist WHERE id = " + id) ==
+               "Sleep";
+      });
+      proxy.CutAll();
+      proxy.Resume();
+      std::string& toml = relay.options().source_toml;
+      toml = toml.empty() ? more : "";
+      relay.Start();
+      catch_up();
+      for (const char* query : {"SELECT * FROM brt.a", "SHOW CREATE TABLE brt.a"})
+        ASSERT_EQ(target().sql().Query(query), source().sql().Query(query));
+    }
+  }
+}
+
 TEST_F(ApplyCrashTest, ALongAlterThatOutlivesTheRelayIsWaitedFor) {
   SKIP_ON_TIDB("the proxy reaches only this machine");
   OnSource({"CREATE TABLE t (id INT)", "INSERT INTO t VALUES (1)"});

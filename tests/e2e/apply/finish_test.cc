@@ -64,6 +64,36 @@ TEST_F(FinishTest, PlainCutoverListsWhatIsMissingOrHidden) {
   }
 }
 
+TEST_F(FinishTest, AnAccountThatTheTargetHidesIsNotCalledMissing) {
+  USE_SERVERS(kMySql84, kMySql84);
+  OnSource({"CREATE USER app"});
+  Migrate();
+  ExecuteOnTarget({"CREATE USER app", "CREATE USER app_reader IDENTIFIED BY 'pw'",
+                   "GRANT ALL ON brt.* TO app_reader", "GRANT ALL ON binrelay.* TO app_reader"});
+  EXPECT_THAT(CheckedOutput(Run({"cutover"}, "", UrlOf(target().root(), "app_reader"))),
+              HasSubstr("the target may lack the account 'app'@'%'\n"));
+}
+
+TEST_F(FinishTest, ARowOfMysqlUserThatTheSourceIgnoresHidesNoOtherAccount) {
+  USE_SERVERS(kMariaDb, kMySql84);
+  OnSource({"CREATE USER app", "INSERT INTO mysql.global_priv VALUES ('%', 'unloaded', '{}')"});
+  Migrate();
+  const std::string printed = CheckedOutput(Finish());
+  source().Execute("DELETE FROM mysql.global_priv WHERE user = 'unloaded'");
+  EXPECT_THAT(printed, AllOf(HasSubstr("CREATE USER IF NOT EXISTS 'app'@'%'"),
+                             testing::Not(HasSubstr("unloaded"))));
+}
+
+TEST_F(FinishTest, AGrantOnASuperReadOnlySourceComesWithTheWayToRunIt) {
+  USE_SERVERS(kMySql84, kMySql84);
+  OnSource({"CREATE TABLE t (a INT)", "CREATE USER app_reader IDENTIFIED BY 'pw'",
+            "GRANT SELECT, REPLICATION CLIENT ON *.* TO app_reader"});
+  Migrate();
+  source().Execute("SET GLOBAL super_read_only = ON");
+  EXPECT_THAT(Run({"cutover", "--finish"}, UrlOf(source().root(), "app_reader")).out,
+              HasSubstr("TO 'app_reader'@'%'. Switch super_read_only off there for the GRANT"));
+}
+
 TEST_F(FinishTest, APreparedXaTransactionFailsCutover) {
   USE_SOURCE(kMySql84);
   OnSource({"CREATE TABLE t (id INT PRIMARY KEY)", "XA START 'x'", "INSERT INTO t VALUES (1)",
@@ -139,7 +169,7 @@ TEST_F(FinishTest, ProgramsKeepTheSessionsThatMadeThem) {
   const std::string select = "SELECT brt.modes(), brt.café(), brt.casts(), brt.of_database('')";
   ASSERT_EQ(Cells(source().sql(), select), "a\\,E9latin1_swedish_ci,10,latin1_swedish_ci;");
   Migrate();
-  EXPECT_THAT(CheckedOutput(Finish()), HasSubstr("although the source's event scheduler is off"));
+  EXPECT_THAT(CheckedOutput(Finish()), HasSubstr("although the source's is off"));
   WaitUntil("the event runs", [&] { return OnTarget("SELECT COUNT(*) FROM brt.t") != "1"; });
   ExecuteOnTarget(
       {"DROP EVENT brt.often", "DELETE FROM brt.t WHERE s = 'tick'", "CALL brt.words(@n)"});

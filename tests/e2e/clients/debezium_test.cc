@@ -83,8 +83,7 @@ TEST_P(DebeziumFailoverTest, ItCrossesAFailoverLiveAndFromTheArchive) {
   EXPECT_THAT(WithoutRepeatOf("#first", late.Lines()), testing::ContainerEq(live.Lines()));
 }
 
-INSTANTIATE_FOR(DebeziumFailoverTest,
-                SeriesToRun({Series::kMySql84}, {Series::kMySql84, Series::kMariaDb}));
+INSTANTIATE_FOR(DebeziumFailoverTest, std::array{Series::kMySql84, Series::kMariaDb});
 
 }  // namespace
 }  // namespace binrelay::harness

@@ -113,6 +113,10 @@ TEST(ConfigurationTest, AFileBeyondALimitIsRefusedBriefly) {
   }
 }
 
+TEST(ConfigurationTest, AFileBeforeTheCommandGetsAHint) {
+  ExpectShortRefusal(RunCapped({"--config", "relay.toml", "status"}), "the command comes first");
+}
+
 TEST(ConfigurationTest, AnEndlessFileIsRefused) {
   const TempDir dir;
   const Port nowhere;

@@ -4,6 +4,7 @@
 #include <mysql.h>
 #include <nlohmann/json.hpp>
 
+#include <csignal>
 #include <thread>
 
 #include "tests/e2e/operate/observing.h"
@@ -68,6 +69,7 @@ TEST_F(ConnectionsTest, AReplicaThatLeftIsGoneUntilItComesBack) {
   EXPECT_EQ(Metric(relay, "replicas"), 0);
   EXPECT_EQ(Metric(relay, "gone_replicas"), 1);
   EXPECT_THAT(status_text(), ContainsRegex("replica 7 +gone .*replica 7 left at 20"));
+  EXPECT_THAT(relay.Log(), HasSubstr("the replica has left: "));
 
   // The second connection replaces the first, which is no departure.
   Dump again(relay.endpoint(), DumpRequest::At(end).Blocking(/*id=*/7));
@@ -100,6 +102,30 @@ TEST_F(ConnectionsTest, OnlyAnIdleClientTimesOutAndAsOnTheSource) {
   EXPECT_EQ(mysql_ping(interactive.get()), 0);
   const BinlogStatus place = InsertRows(source(), table, 1).front();
   EXPECT_EQ(reader.NextGtidEvent().start_position(), place.position);
+}
+
+TEST_F(ConnectionsTest, ClientsLeaveTheStoreItsDescriptors) {
+  const TempDir dir;
+  const Port listen, http;
+  Daemon relay("binrelay with 256 descriptors");
+  relay.Start({{"prlimit", "--nofile=256", RelayProgram(), "serve", "--source",
+                source().endpoint().Url(), "--data-dir", dir / "data", "--listen", listen.address(),
+                "--http", http.address(), "--loops", "1"},
+               {"BINRELAY_MAX_AGE=1d"}},
+              [&] { return IsListening(http.number()); });
+  std::vector<Client> crowd;
+  const auto add_clients = [&] {
+    while (crowd.size() < 300) crowd.emplace_back(Endpoint{.port = listen.number()});
+  };
+  EXPECT_EQ(ErrorOf(add_clients).number(), 1040U);
+  EXPECT_EQ(crowd.size(), 128U);
+  source().Rotate();
+  WaitUntil("the relay stores the new file", [&] {
+    return crowd.front().Query("SHOW MASTER STATUS").at(0).at("File") == source().Status().file;
+  });
+  EXPECT_THAT(relay.Log(), testing::AllOf(HasSubstr("at most 128 client connections"),
+                                          HasSubstr("BINRELAY_MAX_AGE is ignored")));
+  EXPECT_EQ(relay.End(SIGTERM), 0);
 }
 
 TEST_F(ConnectionsTest, EachAddressOfAHostIsTried) {

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include <nlohmann/json.hpp>
 
+#include <csignal>
 #include <filesystem>
 
 #include "tests/e2e/apply/rig.h"
@@ -15,6 +18,7 @@
 #include "tests/harness/cutting_proxy.h"
 #include "tests/harness/mysql/dump.h"
 #include "tests/harness/os/wait.h"
+#include "tests/harness/paths.h"
 
 namespace binrelay::harness {
 namespace {
@@ -125,7 +129,7 @@ TEST_F(ReloadTest, RotatedPasswordsAreStopsUntilAReloadAndThenAllGoesOn) {
   const std::string changed = "source." + target().checkpoint() + ".password has changed";
   WriteFile(dir / "source", "");
   EXPECT_THAT(Reload(migration),
-              HasSubstr("needs a restart: " + changed + ", but " + dir / "source" + " is empty"));
+              HasSubstr("needs a restart: " + changed + ", but the new password is empty"));
   EXPECT_EQ(LoginError({migration.port(), "turning", ""}), 1045U);
 
   write_passwords("new");
@@ -175,6 +179,51 @@ TEST_F(ReloadTest, ItSaysWhatNeedsARestartEveryTimeAndKeepsTheOldAccountsPasswor
   EXPECT_THAT(relay.Run("reload").err, HasSubstr("no relay is running on " + relay.data_dir()));
 }
 
+TEST_F(ReloadTest, WhatPipesHaveGivenStaysAndTheAnswerIsLoggedAtAnyLevel) {
+  const TempDir dir;
+  const Port listen, http;
+  WriteFile(dir / "password", kReplicationPassword);
+  const std::string url = Endpoint{.port = source().port(), .password = ""}.Url();
+  Daemon relay("binrelay with pipes");
+  relay.Start({{"bash", "-c",
+                R"(export BINRELAY_ACCOUNT_PASSWORD_FILE=/dev/fd/8
+                   exec "$@" --config /dev/fd/7 7< <(echo "account = [{user = 'c'}]") 8< <(echo pw))",
+                "-", RelayProgram(), "serve", "--source", url, "--password-file", dir / "password",
+                "--data-dir", dir / "data", "--listen", listen.address(), "--http", http.address(),
+                "--log-level", "error"}},
+              [&] { return IsListening(http.number()); });
+  const auto reload = [&] {
+    return CheckedOutput(RunBinrelay({"reload", "--data-dir", dir / "data"}));
+  };
+  EXPECT_EQ(reload(), "reloaded the configuration, and changed nothing\n");
+  EXPECT_EQ(LoginError({listen.number(), "c", "pw"}), 0U);
+  WriteFile(dir / "password", "new");
+  EXPECT_THAT(reload(), HasSubstr("reloaded passwords"));
+  EXPECT_THAT(relay.Log(), HasSubstr("in effect: source.default.password has changed"));
+  EXPECT_EQ(relay.End(SIGTERM), 0);
+}
+
+TEST_F(ReloadTest, APasswordThatLeavesTheUrlStaysInUse) {
+  Relay relay({.source = source().endpoint().Url(), .toml = "loops = 1"});
+  relay.WaitUntilCaughtUp(source());
+  ReplaceInConfig(relay, std::string(":") + kReplicationPassword, "");
+  EXPECT_THAT(Reload(relay), HasSubstr("the new password is empty"));
+  EXPECT_EQ(LoginError({.port = relay.port(), .password = ""}), 1045U);
+}
+
+TEST_F(ReloadTest, AClientThatTricklesIntoAControlSocketIsCutOff) {
+  Migration migration(world());
+  migration.WaitUntilApplied();
+  const std::string path = migration.data_dir() + "/" + target().checkpoint() + "/applier.socket";
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.copy(address.sun_path, sizeof address.sun_path - 1);
+  const Descriptor client(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket");
+  ASSERT_EQ(connect(client.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
+  WaitUntil("the relay closes the connection",
+            [&] { return send(client.get(), "z", 1, MSG_NOSIGNAL) < 0; });
+  EXPECT_EQ(migration.Run("apply", {"pause"}).status, 0);
+}
+
 TEST_F(ReloadTest, SourcesComeAndGoWhileAnotherIsServed) {
   SKIP_ON_TIDB("the target stands in for another source");
   Server& second = target().server();
@@ -191,6 +240,12 @@ TEST_F(ReloadTest, SourcesComeAndGoWhileAnotherIsServed) {
     EXPECT_EQ(refused.status, 1);
     EXPECT_THAT(refused.err, HasSubstr("source.second could not be added: cannot listen on"));
     EXPECT_FALSE(std::filesystem::exists(relay.data_dir() + "/second"));
+    EXPECT_THAT(RawHttpReply(relay, "GET", "/readyz"),
+                AllOf(HasSubstr("HTTP/1.1 503"), HasSubstr("second is stopped: cannot listen on")));
+    EXPECT_THAT(relay.HttpGet("/metrics"),
+                HasSubstr(R"(binrelay_source_state{source="second",state="stopped"} 1)"));
+    EXPECT_THAT(CheckedOutput(RunBinrelay({"status", "--http", relay.http_address()})),
+                testing::ContainsRegex("second +relay +stopped.*second\n +error +cannot listen"));
   }
 
   const std::string its_table = CreateTable(second, "u");
@@ -205,6 +260,7 @@ TEST_F(ReloadTest, SourcesComeAndGoWhileAnotherIsServed) {
     EXPECT_THAT(Reload(relay), HasSubstr("in effect: source.second has been removed"));
     EXPECT_FALSE(IsListening(port.number()));
     EXPECT_EQ(CountSources(relay), 1U);
+    EXPECT_EQ(relay.HttpGet("/readyz"), "ready\n");
     EXPECT_EQ(relay.Run("verify", {"--name", "second"}).status, 0);
     AppendToConfig(relay, added);
   }

@@ -14,6 +14,7 @@ struct MigratedAccount {
   Sides::Source* source;
   SourceAccount account;
   bool is_on_target = false;
+  bool is_target_hidden = false;
 };
 
 Status SayAccountsAreHidden(ServerSession& session, const std::string& server,
@@ -31,7 +32,8 @@ Result<std::vector<MigratedAccount>> ReadMigratedAccounts(Sides& sides,
                                                           const Transcript& transcript) {
   ServerSession& target = sides.target().control();
   TRY_ASSIGN(std::optional<std::set<AccountName>> present, ListAccounts(target));
-  if (!present) {
+  const bool is_hidden = !present;
+  if (is_hidden) {
     TRY(SayAccountsAreHidden(target, "the target", transcript));
     TRY_ASSIGN(const AccountName own, ReadCurrentAccount(target));
     present = {own};
@@ -49,7 +51,7 @@ Result<std::vector<MigratedAccount>> ReadMigratedAccounts(Sides& sides,
     for (const SourceAccount& account : *accounts) {
       const AccountName name = account.NameOn(traits);
       if ((!account.is_role || HasRoles(traits)) && seen.insert(name).second)
-        all.push_back({&source, account, present->contains(name)});
+        all.push_back({&source, account, present->contains(name), is_hidden});
     }
   }
   std::ranges::sort(all, {}, [](const MigratedAccount& each) {
@@ -90,7 +92,7 @@ Result<SqlScript> MakeAccountScript(Target& target, const std::vector<MigratedAc
   for (const MigratedAccount& each : accounts) {
     if (!each.is_on_target) each.account.AddCreation(traits, plugins, script);
   }
-  for (const auto& [source, account, is_on_target] : accounts) {
+  for (const auto& [source, account, is_on_target, is_target_hidden] : accounts) {
     const AccountName name = account.NameOn(traits);
     TRY_ASSIGN(const std::vector<Grant> grants, ReadGrants(source->reader.session(), account.name));
     TRY_ASSIGN(const std::vector<Grant> held,
@@ -105,10 +107,10 @@ Result<SqlScript> MakeAccountScript(Target& target, const std::vector<MigratedAc
 
 Result<bool> ListMissingAccounts(Sides& sides, const Transcript& transcript) {
   TRY_ASSIGN(const std::vector<MigratedAccount> accounts, ReadMigratedAccounts(sides, transcript));
-  for (const auto& [source, account, is_on_target] : accounts) {
+  for (const auto& [source, account, is_on_target, is_target_hidden] : accounts) {
     if (is_on_target) continue;
-    transcript.Say(fmt::format("the target lacks the {} {}", account.is_role ? "role" : "account",
-                               account.name.Sql()));
+    transcript.Say(fmt::format("the target {} the {} {}", is_target_hidden ? "may lack" : "lacks",
+                               account.is_role ? "role" : "account", account.name.Sql()));
   }
   return !std::ranges::all_of(accounts, &MigratedAccount::is_on_target);
 }

@@ -64,6 +64,12 @@ SourceAccount SourceAccountAt(const ResultSet& users, std::size_t row) {
   return account;
 }
 
+// Such as the row for a host name under skip_name_resolve. Nobody can log in with it.
+bool IsIgnoredByServer(ServerSession& session, const AccountName& name) {
+  constexpr std::uint16_t kNoSuchGrant = 1141;
+  return session.Execute("SHOW GRANTS FOR " + name.Sql()).server_errno() == kNoSuchGrant;
+}
+
 // What mysql.user does not show.
 Status CompleteAccount(ServerSession& session, schema::ServerVersion server,
                        SourceAccount& account) {
@@ -144,6 +150,7 @@ Result<std::vector<SourceAccount>> ReadSourceAccounts(ServerSession& session,
         server.is_mariadb() && (account.name == AccountName{"mysql", "localhost"} ||
                                 account.name == AccountName{"PUBLIC"});
     if (is_mariadbs_own || schema::IsAmong(account.name.user, kServersOwnAccounts)) continue;
+    if (IsIgnoredByServer(session, account.name)) continue;
     TRY(CompleteAccount(session, server, account));
     accounts.push_back(std::move(account));
   }

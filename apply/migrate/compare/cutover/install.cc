@@ -13,6 +13,13 @@
 namespace binrelay {
 namespace {
 
+// By now the source is read-only, as the cutover has asked.
+std::string DescribeHidden(const SourcePrograms::Hidden& hidden, const Sides::Source& source) {
+  const std::string text = hidden.Describe(source.name);
+  if (source.facts.Get("super_read_only") != "ON") return text;
+  return text + ". Switch super_read_only off there for the GRANT, and then on again";
+}
+
 bool IsAnyProgram(const Program& /*program*/) { return true; }
 
 // The programs of all sources, with one for each name on the target.
@@ -24,7 +31,7 @@ class ProgramCollection {
     TRY_ASSIGN(const SourcePrograms programs, SourcePrograms::Read(source.reader, source.rules));
     seen_whole_.insert(source.name);
     for (const SourcePrograms::Hidden& hidden : programs.hidden()) {
-      transcript.Fault(hidden.Describe(source.name));
+      transcript.Fault(DescribeHidden(hidden, source));
       seen_whole_.erase(source.name);
     }
     TRY_ASSIGN(std::vector<WantedProgram> prepared,
@@ -77,7 +84,7 @@ Status ListWhatTiDbCannotTake(Sides& sides, const Transcript& transcript) {
     for (const Program& program : programs.included())
       transcript.Say("TiDB cannot take " + program.Describe());
     for (const SourcePrograms::Hidden& hidden : programs.hidden())
-      transcript.Say(hidden.Describe(source.name));
+      transcript.Say(DescribeHidden(hidden, source));
   }
   return Status::Ok();
 }
@@ -97,7 +104,8 @@ void CompareSchedulers(Sides& sides, const std::vector<WantedProgram>& all,
         "event_scheduler = ON");
   } else if (sides.sources().front().facts.Get("event_scheduler") != "ON") {
     transcript.Say(
-        "the enabled events now run on the target, although the source's event scheduler is off");
+        "the target's event scheduler is on, so enabled events run there, although the source's is "
+        "off");
   }
 }
 
