@@ -116,6 +116,9 @@ TEST_F(FormatsTest, ASnapshotIsCopiedAgain) { ExpectEndsWithSourcesRows("1-snaps
 TEST_F(FormatsTest, ASnapshotMovesTheRestOfItsRows) {
   ExpectEndsWithSourcesRows("1-snapshot-moving");
 }
+TEST_F(FormatsTest, AMergeOfManyShardsGoesOnOverALargeFrame) {
+  ExpectEndsWithSourcesRows("2-many-shards");
+}
 TEST_F(FormatsTest, ALoadGoesOn) { ExpectEndsWithSourcesRows("1-load"); }
 
 }  // namespace
