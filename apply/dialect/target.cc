@@ -37,12 +37,12 @@ Result<std::unique_ptr<ServerSession>> Target::OpenWriter() {
   return std::move(pinned.session);
 }
 
-// A server reads some of these when it opens a table, so they are set for good and not for a row.
 Status Target::Begin(ServerSession& session, bool is_concurrent) const {
   for (const std::string& sql : dialect_->Begin(is_concurrent)) TRY(session.Execute(sql));
   return Status::Ok();
 }
 
+// A server reads some of these when it opens a table, so they are set for good and not for a row.
 Status Target::Imitate(const SourceDefaults& source) {
   for (const auto& [name, value] : source.others) {
     const Status set = SetVariables(control(), {{name, value}}, facts_);

@@ -1,6 +1,7 @@
 #include "apply/sync/ddl/schema_changes.h"
 
 #include <algorithm>
+#include <array>
 
 #include "apply/dialect/fingerprint.h"
 #include "apply/schema/print.h"
@@ -79,27 +80,13 @@ Status SchemaChanges::Open() {
   TRY(store_.Open());
   TRY(lock_.LockShared());
   if (!rules_.rearrange()) {
-    TRY_ASSIGN(const bool is_shared, SharesTableWithOtherSource());
-    if (!is_shared) return Status::Ok();
+    TRY(former_merges_.Load());
+    if (!former_merges_.shares_table()) return Status::Ok();
+    // A DROP or a TRUNCATE of this source's shard must not take the other source's rows along.
     ++rules_.sources;
     source_.SetDirectory(&directory_);
   }
   return directory_.Open();
-}
-
-// A source that has left the configuration still has its rows in the merged tables, and a DROP or a
-// TRUNCATE of this source's shard must not take them along.
-Result<bool> SchemaChanges::SharesTableWithOtherSource() {
-  const Result<std::map<TableName, MergedTable>> tables = directory_.store().LoadAll();
-  if (IsMissing(tables.status())) return false;
-  TRY(tables.status());
-  return std::ranges::any_of(*tables, [this](const auto& merged) {
-    const ShardName own = directory_.NameOf(merged.first);
-    const auto is_other = [&own](const auto& shard) { return shard.first.source != own.source; };
-    const auto& shards = merged.second.shards;
-    return (shards.contains(own) || catalogue().Find(merged.first) != nullptr) &&
-           std::ranges::any_of(shards, is_other);
-  });
 }
 
 Result<Statement> SchemaChanges::Understand(const Statement& statement) const {
@@ -153,10 +140,10 @@ Result<SchemaChanges::Omission> SchemaChanges::Apply(const Statement& statement,
                                                      std::optional<std::string> replacement,
                                                      const Status& refusal) {
   if (!rules_.rearrange() && WasBegunRearranged(statement, progress)) {
-    TRY(directory_.Open());
-    ++rules_.sources;
+    rules_.finishes_rearranging = true;
     Result<Omission> omission = Apply(statement, progress, std::move(replacement), refusal);
-    --rules_.sources;
+    rules_.finishes_rearranging = false;
+    if (omission.ok()) TRY(former_merges_.Load());
     return omission;
   }
   const Status objection =
@@ -165,14 +152,15 @@ Result<SchemaChanges::Omission> SchemaChanges::Apply(const Statement& statement,
     TRY(runner_.Run({statement}, progress, std::move(replacement), objection));
     return std::nullopt;
   }
-  const bool is_restated = Rearranges(statement, progress) && replacement;
+  TRY_ASSIGN(const bool rearranges, Rearranges(statement, progress));
+  const bool is_restated = rearranges && replacement;
   TRY_ASSIGN(
       const Statement given,
       is_restated ? statement.WithUtf8Text(*std::exchange(replacement, std::nullopt)) : statement);
   TRY_ASSIGN(const Statement understood, is_restated ? Understand(given) : given);
   TRY_ASSIGN(Ddl ddl, Prepare(understood, progress));
   ddl.is_accepted = is_restated;
-  TRY_ASSIGN(const Omission omission, Run(ddl, progress, std::move(replacement)));
+  TRY_ASSIGN(const Omission omission, Run(ddl, rearranges, progress, std::move(replacement)));
   store_.Apply(ddl.change);
   return omission;
 }
@@ -186,22 +174,31 @@ bool SchemaChanges::HasBegun(const TransactionProgress& progress) const {
 // to run one record their steps differently, so only the way that began it can tell what has run.
 bool SchemaChanges::WasBegunRearranged(const Statement& statement,
                                        const TransactionProgress& progress) const {
-  return HasBegun(progress) && checkpoint_.unfinished().id != progress.Id() &&
-         !IsAboutPartOfDatabase(statement);
+  return former_merges_.exist() && HasBegun(progress) &&
+         checkpoint_.unfinished().id != progress.Id() && !IsAboutPartOfDatabase(statement);
 }
 
-bool SchemaChanges::Rearranges(const Statement& statement,
-                               const TransactionProgress& progress) const {
-  const Unfinished& begun = checkpoint_.unfinished();
-  if (!HasBegun(progress) || begun.id != progress.Id()) return rules_.rearrange();
-  // After CREATE TABLE ... SELECT, either way counts the rows without a label.
-  const bool may_count_rows =
-      statement.kind == StatementKind::kCreateTable && begun.evidence.empty();
+// For the same reason, a statement that has taken effect as it is also ends so. A CREATE, DROP or
+// TRUNCATE need not: it can be repeated, and must now heed the other shards.
+Result<bool> SchemaChanges::Rearranges(const Statement& statement,
+                                       const TransactionProgress& progress) {
+  using enum StatementKind;
+  constexpr std::array kRepeatable = {kCreateDatabase, kDropDatabase, kCreateTable, kDropTable,
+                                      kTruncateTable};
   const auto is_routed = [this](const NamedObject& object) {
     return rules_.Destination(object.name) != object.name;
   };
-  return rules_.rearrange() &&
-         (may_count_rows || std::ranges::any_of(statement.objects, is_routed));
+  if (!rules_.rearrange()) return false;
+  const Unfinished& begun = checkpoint_.unfinished();
+  if (!HasBegun(progress) || begun.id != progress.Id() ||
+      std::ranges::count(kRepeatable, statement.kind) > 0 ||
+      std::ranges::any_of(statement.objects, is_routed)) {
+    return true;
+  }
+  if (begun.items > 0) return false;
+  TRY_ASSIGN(const bool ran,
+             target_.dialect().DidRun(target_.control(), statement, begun.evidence));
+  return !ran;
 }
 
 // What is adopted is stored before the first step, since every later attempt must make the same
@@ -224,7 +221,8 @@ Result<Ddl> SchemaChanges::Prepare(const Statement& statement,
   return source_.Interpret(statement);
 }
 
-Result<SchemaChanges::Omission> SchemaChanges::Run(const Ddl& ddl, TransactionProgress& progress,
+Result<SchemaChanges::Omission> SchemaChanges::Run(const Ddl& ddl, bool rearranges,
+                                                   TransactionProgress& progress,
                                                    std::optional<std::string> replacement) {
   Result<Ddl> wanted = WithoutUnwanted(ddl);
   if (wanted.ok()) {
@@ -232,7 +230,7 @@ Result<SchemaChanges::Omission> SchemaChanges::Run(const Ddl& ddl, TransactionPr
       wanted = distinct;
   }
   const bool is_partial = !replacement && IsAboutPartOfDatabase(ddl.statement);
-  const bool rearranges = Rearranges(ddl.statement, progress);
+  if (!rearranges) TRY(former_merges_.Outdate(ddl));
   if ((!rearranges && !is_partial) || !wanted.ok()) {
     TRY(runner_.Run(wanted.ok() ? *wanted : ddl, progress, std::move(replacement),
                     wanted.status()));
@@ -346,18 +344,22 @@ Result<bool> SchemaChanges::IsAboutViews(const Statement& statement) {
 }
 
 bool SchemaChanges::IsAboutPartOfDatabase(const Statement& statement) const {
-  return (statement.kind == StatementKind::kCreateDatabase ||
-          statement.kind == StatementKind::kDropDatabase) &&
-         !rules_.IncludesAllOf(statement.objects.front().name.schema);
+  if (statement.kind != StatementKind::kCreateDatabase &&
+      statement.kind != StatementKind::kDropDatabase)
+    return false;
+  const TableName& database = statement.objects.front().name;
+  return !rules_.IncludesAllOf(database.schema) || former_merges_.IsOfOthers(database);
 }
 
-// What is not included is not ours to drop, and keeps its database alive.
+// What is not included, or is another source's, is not ours to drop, and keeps its database alive.
 Status SchemaChanges::ApplyToPartOfDatabase(const Ddl& ddl, StepRunner& steps) {
   const TableName& database = ddl.statement.objects.front().name;
   const bool drops = ddl.statement.kind == StatementKind::kDropDatabase;
   TRY_ASSIGN(const auto objects, ObjectsIn(target_.control(), database.schema));
   const Rules rules = target_.dialect().ddl_traits().folds_names ? rules_.ForSource(1) : rules_;
-  const auto is_ours = [&rules](const auto& object) { return rules.Includes(object.first); };
+  const auto is_ours = [&](const auto& object) {
+    return rules.Includes(object.first) && !former_merges_.IsOfOthers(object.first);
+  };
   if (!drops || std::ranges::all_of(objects, is_ours)) {
     TRY_ASSIGN(const std::string present, DefinitionOf(target_.control(), database));
     return present.empty() == drops ? Status::Ok() : steps.RunAnyway(ddl);
@@ -374,6 +376,7 @@ bool SchemaChanges::Wants(const TableName& name, const Statement& statement,
                           std::string_view kind) const {
   if (!rules_.Includes(name) || rules_.Ignores(name, kind)) return false;
   if (!kind.starts_with("drop") || !statement.syntax->is_conditional) return true;
+  if (!name.table.empty() && former_merges_.IsOfOthers(name)) return false;
   const schema::Catalogue& catalogue = store_.catalogue();
   const bool is_there = name.table.empty() ? catalogue.CollationOf(name.schema) != nullptr
                                            : catalogue.Find(name) != nullptr;

@@ -6,6 +6,7 @@
 
 #include "apply/sync/ddl/source_schema.h"
 #include "apply/sync/ddl/step_runner.h"
+#include "apply/sync/merge/former_merges.h"
 
 namespace binrelay {
 
@@ -69,12 +70,11 @@ class SchemaChanges {
   Result<std::shared_ptr<const TableMap>> Place(const std::shared_ptr<const TableMap>& layout);
 
  private:
-  Result<bool> SharesTableWithOtherSource();
   bool HasBegun(const TransactionProgress& progress) const;
   bool WasBegunRearranged(const Statement& statement, const TransactionProgress& progress) const;
-  bool Rearranges(const Statement& statement, const TransactionProgress& progress) const;
+  Result<bool> Rearranges(const Statement& statement, const TransactionProgress& progress);
   Result<Ddl> Prepare(const Statement& statement, const TransactionProgress& progress);
-  Result<Omission> Run(const Ddl& ddl, TransactionProgress& progress,
+  Result<Omission> Run(const Ddl& ddl, bool rearranges, TransactionProgress& progress,
                        std::optional<std::string> replacement);
   Status ImportUnrearranged(const Ddl& ddl, StepRunner& steps);
   Result<bool> IsAboutViews(const Statement& statement);
@@ -91,6 +91,7 @@ class SchemaChanges {
   SchemaLock::Holder lock_;
   ShardDirectory directory_;
   SchemaStore store_;
+  FormerMerges former_merges_{directory_, store_.catalogue()};
   SourceSchema source_;
   DdlRunner runner_;
   Log log_;

@@ -62,8 +62,10 @@ Result<std::optional<Membership>> ShardDirectory::Find(const TableName& table) {
   Membership found{NameOf(table), rules_.Destination(table)};
   TRY_ASSIGN(std::optional<MergedTable> state, store_.Load(found.destination, found.shard));
   if (state && state->phase != MergedTable::Phase::kSteady && state->owner != source_) {
-    return Status(kTableBusy, fmt::format("waiting for the source {} to finish its DDL on {}",
-                                          state->owner, found.destination.ToString()));
+    const Status busy(kTableBusy, fmt::format("waiting for the source {} to finish its DDL on {}",
+                                              state->owner, found.destination.ToString()));
+    if (migration_.sources.contains(state->owner)) return busy;
+    return busy.Then("If you have removed that source, add it again until its DDL has finished");
   }
   TRY_ASSIGN(const ObjectKind kind, KindOf(target_.control(), found.destination));
   if (kind != ObjectKind::kTable) return std::nullopt;

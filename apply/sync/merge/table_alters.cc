@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "apply/schema/names.h"
+#include "apply/schema/sql_text.h"
 #include "apply/schema/syntax.h"
 #include "apply/schema/table_diff.h"
 #include "apply/sync/merge/shard_edits.h"
@@ -28,6 +29,21 @@ bool IsFilledByEachShard(const schema::Column& column) {
   return column.auto_increment || initial.kind == schema::Default::Kind::kNow ||
          (initial.kind == schema::Default::Kind::kExpression &&
           !(initial.value.ClockCall().empty() && initial.value.VolatileCall().empty()));
+}
+
+// The digits after the point. Nothing unless it is an exact number or a time.
+std::optional<std::uint32_t> ScaleOf(const schema::DataType& type) {
+  using enum schema::DataType::Family;
+  const schema::DataType::Family family = type.family();
+  if (family != kInteger && family != kDecimal && family != kTemporal) return std::nullopt;
+  return type.scale.value_or(0);
+}
+
+std::string HasMoreDigitsSql(const schema::Column& column, std::uint32_t scale) {
+  const std::string name = QuoteName(column.name);
+  return column.type.family() == schema::DataType::Family::kTemporal
+             ? fmt::format("MICROSECOND({}) % 1e{} <> 0", name, 6 - scale)
+             : fmt::format("{0} <> ROUND({0}, {1})", name, scale);
 }
 
 // pt-online-schema-change puts underscores before the names of foreign keys, or takes them away.
@@ -92,8 +108,41 @@ Status TableChanges::Alter(const Ddl& given, Membership table, const std::string
   const Result<std::vector<ColumnId>> added = AlterShard(altered.state, table.shard, change);
   if (!added.ok()) return table.Conflict(added.status().message());
   TRY(CheckFills(ddl, *added, altered));
+  if (!ddl.is_accepted) TRY(CheckRoundsNoOtherRows(change, table, altered));
   altered.own().last_step = step;
   return Commit(routed, table, std::move(altered), label);
+}
+
+// A table that was there before may be more precise than its shards. A value with more digits than
+// this shard could hold is of a shard that has not been seen, which may never make the change.
+Status TableChanges::CheckRoundsNoOtherRows(const schema::TableChange& change,
+                                            const Membership& before, const Membership& after) {
+  if (before.state.knows_all_shards) return Status::Ok();
+  const schema::TableChange on_target = after.state.ChangeSince(before.state);
+  const std::vector<Shard::Column>& held = after.state.shards.at(after.shard).columns;
+  for (std::size_t i = 0; i < on_target.origins.size(); ++i) {
+    const auto own = std::ranges::find(held, after.state.order[i], &Shard::Column::id);
+    if (own == held.end()) continue;
+    const auto origin = on_target.origins[i];
+    const auto own_origin = change.origins[static_cast<std::size_t>(own - held.begin())];
+    if (!origin || !own_origin) continue;
+    const schema::Column& was = on_target.before->columns[*origin];
+    const auto present = ScaleOf(was.type), next = ScaleOf(on_target.after->columns[i].type),
+               of_shard = ScaleOf(change.before->columns[*own_origin].type);
+    if (!present || !next || !of_shard || std::max(*next, *of_shard) >= *present) continue;
+    TRY_ASSIGN(const ResultSet found,
+               session().Query(
+                   fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 1", QuoteName(before.destination),
+                               HasMoreDigitsSql(was, std::max(*next, *of_shard))),
+                   kEndlessPatience));
+    if (found.rows.empty()) continue;
+    return before.Conflict(fmt::format(
+        "the shard's change would round other rows' values in the column {}, which is {} in the "
+        "merged table. Change the merged table by hand if it needs that, and run binrelay apply "
+        "skip",
+        was.name, was.type.Sql()));
+  }
+  return Status::Ok();
 }
 
 // The merged table has one set of foreign keys for the rows of all.

@@ -38,6 +38,8 @@ class TableChanges {
   // table_alters.cc
   Status Alter(const Ddl& given, Membership table, const std::string& label);
   void WarnOfCascades(const schema::TableChange& change, const Membership& table);
+  Status CheckRoundsNoOtherRows(const schema::TableChange& change, const Membership& before,
+                                const Membership& after);
   Status AlterAlone(const Ddl& routed, Membership table, const std::string& label);
   Ddl InterpretLeniently(const Ddl& ddl, const Membership& table) const;
   Status CheckFills(const Ddl& ddl, const std::vector<ColumnId>& added, Membership& table);

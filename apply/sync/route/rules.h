@@ -32,6 +32,7 @@ struct Rules {
   std::size_t sources = 1;
   // If set, names that count as excluded until a copy has brought them in.
   std::function<bool(const TableName&)> is_postponed;
+  bool finishes_rearranging = false;  // For a statement that began with routes or other sources.
 
   // The same rules for a source with this lower_case_table_names. Unless that is 0, patterns ignore
   // case.
@@ -48,7 +49,7 @@ struct Rules {
   bool IncludesAllOf(const std::string& schema) const;
 
   // Whether the target's tables are anything but one source's, name for name.
-  bool rearrange() const { return !routes.empty() || sources > 1; }
+  bool rearrange() const { return !routes.empty() || sources > 1 || finishes_rearranging; }
   // The rules that are about none of `names`, in words.
   std::vector<std::string> Unmatched(const std::vector<TableName>& names) const;
 };

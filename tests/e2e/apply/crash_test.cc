@@ -6,6 +6,7 @@
 #include <atomic>
 #include <csignal>
 #include <future>
+#include <stdexcept>
 
 #include "tests/e2e/apply/rig.h"
 #include "tests/harness/cutting_proxy.h"
@@ -246,53 +247,6 @@ TEST_F(ApplyCrashTest, DdlThatEndsUnfinishedWithItsSessionIsRunAgain) {
   }
 }
 
-// With a second source or a route, DDL takes another way through the applier.
-TEST_F(ApplyCrashTest, DdlThatHasRunIsNotRepeatedAfterASourceOrRouteCameOrWent) {
-  SKIP_ON_TIDB("the proxy reaches only this machine");
-  CreateTables();
-  OnSource({"CREATE VIEW v AS SELECT id FROM a", "CREATE TABLE log (id INT PRIMARY KEY)"});
-  CuttingProxy proxy(target().root().port);
-  Relay relay({.source = source().endpoint().Url(),
-               .flags = {"--target", UrlThrough(proxy)},
-               .toml = "loops = 1"});
-  int logged = 0;
-  const auto catch_up = [&] {
-    Log(++logged);
-    relay.WaitForStatus("has applied all", [](const RelayStatus& status) {
-      if (status.applier.state == "stopped") throw std::runtime_error(status.applier.error);
-      return status.applier.applied == source().Status();
-    });
-  };
-  const Port no_source, listen;
-  const std::string second = fmt::format("[[source]]\nname = 'second'\nurl = '{}'\nlisten = '{}'",
-                                         Endpoint{no_source.number()}.Url(), listen.address());
-  for (const std::string& more : {std::string("[[route]]\nfrom = 'x.y'\nto = 'x.z'"), second}) {
-    for (const char* ddl :
-         {kSwap, kSwap, kTrade,
-          "ALTER TABLE a CHANGE y x INT AFTER id, CHANGE x y INT, ADD KEY (id)"}) {
-      SCOPED_TRACE(more + "\n" + ddl);
-      catch_up();
-      auto [blocker, session] = HoldUp("v", ddl);
-      proxy.Stall();
-      relay.Kill();
-      blocker.Execute("COMMIT");
-      WaitUntil("the statement has ended", [id = session] {
-        return target().sql().Value(
-                   "SELECT command FROM information_schema.processlist WHERE id = " + id) ==
-               "Sleep";
-      });
-      proxy.CutAll();
-      proxy.Resume();
-      std::string& toml = relay.options().source_toml;
-      toml = toml.empty() ? more : "";
-      relay.Start();
-      catch_up();
-      for (const char* query : {"SELECT * FROM brt.a", "SHOW CREATE TABLE brt.a"})
-        ASSERT_EQ(target().sql().Query(query), source().sql().Query(query));
-    }
-  }
-}
-
 TEST_F(ApplyCrashTest, ALongAlterThatOutlivesTheRelayIsWaitedFor) {
   SKIP_ON_TIDB("the proxy reaches only this machine");
   OnSource({"CREATE TABLE t (id INT)", "INSERT INTO t VALUES (1)"});
@@ -367,6 +321,83 @@ TEST_F(ApplyCrashTest, AnApplierWhoseCheckpointHasANewOwnerStops) {
   EXPECT_EQ(target().sql().Value("SELECT COUNT(*) FROM brt.log"), "0");
   migration.Decide({"resume"});
   EXPECT_TRUE(migration.Converges());
+}
+
+// With a second source or a route, DDL takes another way through the applier.
+class ApplyCrashAndNewRulesTest : public ApplyCrashTest {
+ protected:
+  void SetUp() override {
+    ApplyCrashTest::SetUp();
+    SKIP_ON_TIDB("the proxy reaches only this machine");
+  }
+
+  // Starts anew with `before` in the configuration. The target runs `ddl`, but the relay dies
+  // before it can know. After `meanwhile` on the target, the relay goes on with `after`.
+  static void Interrupt(const std::string& before, const std::string& ddl, const std::string& after,
+                        const std::string& meanwhile = "DO 0") {
+    world().Reset();
+    CreateTables();
+    OnSource({"CREATE VIEW v AS SELECT id FROM a"});
+    CuttingProxy proxy(target().root().port);
+    Relay relay({.source = source().endpoint().Url(),
+                 .flags = {"--target", UrlThrough(proxy)},
+                 .toml = "loops = 1",
+                 .source_toml = before});
+    WaitUntilApplied(relay);
+    auto [blocker, session] = HoldUp("v", ddl);
+    proxy.Stall();
+    relay.Kill();
+    blocker.Execute("COMMIT");
+    WaitUntil("the statement has ended", [id = session] {
+      return target().sql().Value("SELECT command FROM information_schema.processlist WHERE id = " +
+                                  id) == "Sleep";
+    });
+    proxy.CutAll();
+    proxy.Resume();
+    OnTarget({meanwhile});
+    relay.options().source_toml = after;
+    relay.Start();
+    WaitUntilApplied(relay);
+  }
+
+  std::string SecondSource() const {
+    return fmt::format("[[source]]\nname = 'second'\nurl = '{}'\nlisten = '{}'",
+                       Endpoint{no_source_.number()}.Url(), listen_.address());
+  }
+
+ private:
+  static void WaitUntilApplied(Relay& relay) {
+    relay.WaitForStatus("has applied all", [](const RelayStatus& status) {
+      if (status.applier.state == "stopped") throw std::runtime_error(status.applier.error);
+      return status.applier.applied == source().Status();
+    });
+  }
+
+  Port no_source_, listen_;
+};
+
+TEST_F(ApplyCrashAndNewRulesTest, DdlThatHasRunIsNotRepeated) {
+  const std::string none, route = "[[route]]\nfrom = 'x.y'\nto = 'x.z'";
+  for (const auto& [before, after] :
+       {std::pair(none, route), {route, none}, {none, SecondSource()}, {SecondSource(), none}}) {
+    for (const char* ddl : {kSwap, kTrade, "ALTER TABLE a ADD KEY (x)"}) {
+      SCOPED_TRACE(fmt::format("{} from {} to {}", ddl, before, after));
+      Interrupt(before, ddl, after);
+      for (const char* query : {"SELECT * FROM brt.a", "SHOW CREATE TABLE brt.a"})
+        EXPECT_EQ(target().sql().Query(query), source().sql().Query(query));
+    }
+  }
+}
+
+// Undoing it on the target leaves what a statement that never ran leaves.
+TEST_F(ApplyCrashAndNewRulesTest, AnAlterThatHasNotRunHeedsANewSource) {
+  Interrupt("", "ALTER TABLE a DROP y", SecondSource(), "ALTER TABLE brt.a ADD y INT");
+  EXPECT_EQ(target().sql().Query("SHOW COLUMNS FROM brt.a").size(), 3U);
+}
+
+TEST_F(ApplyCrashAndNewRulesTest, ATruncateThatHasRunSparesTheRowsOfANewSource) {
+  Interrupt("", "TRUNCATE a", SecondSource(), "INSERT INTO brt.a VALUES (9, 9, 9)");
+  EXPECT_EQ(target().sql().Value("SELECT SUM(id) FROM brt.a"), "9");
 }
 
 }  // namespace
