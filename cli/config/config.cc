@@ -8,6 +8,7 @@
 #include <set>
 
 #include "apply/server/own_table.h"
+#include "base/text.h"
 #include "base/wording.h"
 #include "cli/config/config_file.h"
 #include "cli/config/environment.h"

@@ -17,7 +17,7 @@ public final class PrintChanges {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final Map<String, String> CONNECTORS =
       Map.of("mysql", "io.debezium.connector.mysql.MySqlConnector", "mariadb",
-             "io.debezium.connector.mariadb.MariaDbConnector");
+          "io.debezium.connector.mariadb.MariaDbConnector");
 
   public static void main(String[] arguments) {
     var engine = DebeziumEngine.create(Json.class)
