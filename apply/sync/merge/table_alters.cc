@@ -117,7 +117,8 @@ Status TableChanges::Alter(const Ddl& given, Membership table, const std::string
 // this shard could hold is of a shard that has not been seen, which may never make the change.
 Status TableChanges::CheckRoundsNoOtherRows(const schema::TableChange& change,
                                             const Membership& before, const Membership& after) {
-  if (before.state.knows_all_shards) return Status::Ok();
+  const bool has_begun = before.state.phase != MergedTable::Phase::kSteady;
+  if (has_begun || before.state.knows_all_shards) return Status::Ok();
   const schema::TableChange on_target = after.state.ChangeSince(before.state);
   const std::vector<Shard::Column>& held = after.state.shards.at(after.shard).columns;
   for (std::size_t i = 0; i < on_target.origins.size(); ++i) {

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "tests/e2e/apply/rig.h"
+#include "tests/harness/os/wait.h"
 
 namespace binrelay::harness {
 namespace {
@@ -49,6 +50,19 @@ class ChangingSourcesTest : public SharedTest<TwoSources> {
       if (applier.state == "stopped") throw std::runtime_error(applier.error);
       return applier.applied == source.Status();
     });
+  }
+
+  // The second source runs `alter`, which on the target waits for as long as the result lives.
+  Client HoldUp(const std::string& alter) {
+    Client blocker(target().root());
+    RunAll(blocker, {"BEGIN", "SELECT * FROM brt.t"});
+    second().Execute(alter);
+    WaitUntil("the ALTER waits", [] { return WaitingSession() != "NULL"; });
+    return blocker;
+  }
+  static std::string WaitingSession() {
+    return FromTarget(
+        "SELECT MAX(id) FROM information_schema.processlist WHERE state LIKE '%metadata lock'");
   }
 
  private:
@@ -96,6 +110,22 @@ TEST_F(ChangingSourcesTest, ANewShardsChangeStopsOnlyIfItWouldRoundAnEarlierRow)
             "1.2345 1.5000 2020-01-02 03:04:05.678901 2020-01-02 00:00:00.000");
 }
 
+TEST_F(ChangingSourcesTest, AnAlterThatHasRunIsNotCheckedForRoundingAgain) {
+  SKIP_ON_TIDB("its sessions do not show a wait for a metadata lock");
+  Apply(first(), {"CREATE TABLE t (id INT PRIMARY KEY, p DECIMAL(12,4))"});
+  AddSecond();
+  Apply(second(), {"CREATE TABLE t (id INT PRIMARY KEY, p DECIMAL(10,2))"});
+  Client blocker = HoldUp("ALTER TABLE t CHANGE p q DECIMAL(11,3)");
+  const std::string session = WaitingSession();
+  relay().Kill();
+  ErrorOf([&] { target().Execute("KILL " + session); });  // It may have ended by itself.
+  WaitUntil("the ALTER has gone", [] { return WaitingSession() == "NULL"; });
+  RunAll(blocker, {"COMMIT", "ALTER TABLE brt.t CHANGE p q DECIMAL(11,3)"});
+  relay().Start();
+  Apply(second(), {"INSERT INTO t VALUES (1, 1.125)"});
+  EXPECT_EQ(FromTarget("SELECT q FROM brt.t"), "1.125");
+}
+
 TEST_F(ChangingSourcesTest, TheTablesOfARemovedSourceOutliveTheOthersDrops) {
   Apply(first(), {"CREATE TABLE older (id INT PRIMARY KEY)"});
   AddSecond();
@@ -123,14 +153,7 @@ TEST_F(ChangingSourcesTest, ASourceThatIsRemovedDuringItsAlterIsNamedWithTheWayO
   AddSecond();
   for (Server* source : {&first(), &second()})
     Apply(*source, {"CREATE TABLE t (id INT PRIMARY KEY)"});
-  Client blocker(target().root());
-  RunAll(blocker, {"BEGIN", "SELECT * FROM brt.t"});
-  second().Execute("ALTER TABLE t ADD n INT");
-  relay().WaitForStatus("waits in the ALTER", [](const RelayStatus& /*first*/) {
-    return FromTarget(
-               "SELECT COUNT(*) FROM information_schema.processlist WHERE state LIKE '%metadata "
-               "lock'") == "1";
-  });
+  Client blocker = HoldUp("ALTER TABLE t ADD n INT");
   RemoveSecond();
   blocker.Execute("COMMIT");
   first().Execute("INSERT INTO t VALUES (1)");
