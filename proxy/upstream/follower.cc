@@ -249,7 +249,8 @@ void Follower::Report(const Status& error) {
         error.Then("Correct the account on the source, or correct the password. If binrelay serve "
                    "is running, run binrelay reload so that it reads the new password"));
   } else if (IsLoginRefusal(error) || error.server_errno() == er::kPrivilegeNeeded) {
-    reporter_.Failed(Link::State::kStopped, error);  // It is logged in, but lacks a privilege.
+    // It is logged in, but lacks a privilege.
+    reporter_.Failed(Link::State::kStopped, Status(kSourceRefusedLogin, error.ToString()));
   } else if (IsGtidModeRefusal(error)) {
     reporter_.Failed(Link::State::kConnecting, Status(kGtidModeChanged, error.ToString()));
   } else {

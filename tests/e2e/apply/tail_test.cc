@@ -147,6 +147,35 @@ TEST_F(TailTest, FollowsAFolderAndAServer) {
   }
 }
 
+TEST_F(TailTest, FollowingAServerOutlastsAMissingPrivilege) {
+  Server primary;
+  RunAll(primary.sql(),
+         {"CREATE DATABASE brt", "CREATE TABLE brt.u (a INT)", "INSERT INTO brt.u VALUES (1)"});
+  const TempDir scratch;
+  Process tail({{RelayProgram(), "tail", "--follow", "--source", primary.endpoint().Url()},
+                {"TMPDIR=" + scratch.path()}});
+  const auto prints_or_ends = [&tail](const std::string& text) {
+    WaitUntil("tail prints " + text,
+              [&] { return !tail.IsRunning() || tail.Out().find(text) != std::string::npos; });
+  };
+  const auto logins = [&primary] {
+    return primary.sql().Value(
+        "SELECT COUNT(*) FROM mysql.general_log WHERE command_type = 'Connect'");
+  };
+  prints_or_ends(":1}");
+  RunAll(primary.sql(), {"SET GLOBAL log_output = 'TABLE', general_log = ON",
+                         "REVOKE REPLICATION SLAVE ON *.* FROM repl"});
+  for (const Client::Row& row : primary.sql().Query("SHOW PROCESSLIST")) {
+    if (row.at("User") == "repl") ErrorOf([&] { primary.Execute("KILL " + row.at("Id")); });
+  }
+  WaitUntil("tail has tried several times",
+            [&] { return !tail.IsRunning() || std::stoi(logins()) > 3; });
+  RunAll(primary.sql(),
+         {"GRANT REPLICATION SLAVE ON *.* TO repl", "INSERT INTO brt.u VALUES (77)"});
+  prints_or_ends(":77}");
+  EXPECT_THAT(tail.Out(), HasSubstr(":77}")) << tail.Err();
+}
+
 TEST_F(TailTest, EveryCaseIsValidJson) {
   REQUIRE_SERIES(Series::kMySql84);
   RunCases(world());
