@@ -3,6 +3,7 @@ binrelay_library(binrelay_base
     bytes.cc
     checksum.cc
     crypto.cc
+    descriptor.cc
     invariant.cc
     log.cc
     notifier.cc

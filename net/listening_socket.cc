@@ -3,7 +3,6 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <cerrno>
 
@@ -37,20 +36,16 @@ Result<ListeningSocket> ListeningSocket::Open(const Address& address) {
   for (const addrinfo* place = first; place && error != EADDRINUSE; place = place->ai_next) {
     ListeningSocket listening(
         socket(place->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-    if (listening.descriptor_ >= 0 && ListenAt(listening.descriptor_, *place)) return listening;
+    if (listening.descriptor() >= 0 && ListenAt(listening.descriptor(), *place)) return listening;
     error = errno;
   }
   return Status::FromErrno(error, address.ToString());
 }
 
-ListeningSocket::~ListeningSocket() {
-  if (descriptor_ >= 0) close(descriptor_);
-}
-
 std::uint16_t ListeningSocket::Port() const {
   sockaddr_in6 own{};  // The larger of the two kinds; the port is at the same place in both.
   socklen_t size = sizeof own;
-  getsockname(descriptor_, reinterpret_cast<sockaddr*>(&own), &size);
+  getsockname(descriptor(), reinterpret_cast<sockaddr*>(&own), &size);
   return ntohs(own.sin6_port);
 }
 

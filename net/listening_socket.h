@@ -1,7 +1,6 @@
 #pragma once
 
-#include <utility>
-
+#include "base/descriptor.h"
 #include "base/status.h"
 #include "net/address.h"
 
@@ -13,19 +12,16 @@ class ListeningSocket {
   // Listens on the first of the host's addresses that this machine has. Blocks to look the host up.
   static Result<ListeningSocket> Open(const Address& address);
 
-  ListeningSocket(ListeningSocket&& other) noexcept : descriptor_(other.Release()) {}
-  ~ListeningSocket();
-
-  int descriptor() const { return descriptor_; }
+  int descriptor() const { return descriptor_.get(); }
   // The real one, also if 0 was asked for.
   std::uint16_t Port() const;
   // The caller owns the descriptor from then on.
-  int Release() { return std::exchange(descriptor_, -1); }
+  int Release() { return descriptor_.Release(); }
 
  private:
   explicit ListeningSocket(int descriptor) : descriptor_(descriptor) {}
 
-  int descriptor_;
+  Descriptor descriptor_;
 };
 
 }  // namespace binrelay

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "base/wording.h"
-#include "cli/config/quoting.h"
 #include "cli/config/url.h"
 #include "cli/config/values.h"
 

@@ -2,14 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <system_error>
 
+#include "base/descriptor.h"
 #include "cli/config/url.h"
 
 namespace binrelay {
@@ -23,19 +22,11 @@ Status FileIsTooLarge(std::size_t max_bytes) {
   return Status::Invalid(fmt::format("the file is too large; the limit is {} bytes", max_bytes));
 }
 
-bool AwaitInput(int fd, SteadyTime deadline) {
-  for (pollfd wanted{.fd = fd, .events = POLLIN};;) {
-    const auto left =
-        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
-    const int ready = poll(&wanted, 1, static_cast<int>(std::max<std::int64_t>(left.count(), 0)));
-    if (ready >= 0 || errno != EINTR) return ready > 0;
-  }
-}
-
 Result<std::string> ReadToEnd(int fd, std::size_t max_bytes, PipePatience patience) {
   const SteadyTime start = std::chrono::steady_clock::now();
+  const pollfd input{.fd = fd, .events = POLLIN};
   // A FIFO reads as empty until a writer has opened it.
-  bool has_had_writer = AwaitInput(fd, start + patience.for_writer);
+  bool has_had_writer = AwaitDescriptor(input, start + patience.for_writer);
   std::string text;
   for (std::array<char, 16384> block{}; text.size() <= max_bytes; has_had_writer = true) {
     const ssize_t count = read(fd, block.data(), block.size());
@@ -47,7 +38,7 @@ Result<std::string> ReadToEnd(int fd, std::size_t max_bytes, PipePatience patien
                                          patience.for_writer.count()));
     } else if (errno != EAGAIN && errno != EINTR) {
       return ErrnoAsInvalid();
-    } else if (!AwaitInput(fd, start + patience.for_end)) {
+    } else if (!AwaitDescriptor(input, start + patience.for_end)) {
       return Status::Invalid(
           fmt::format("the input did not end within {} s", patience.for_end.count()));
     }
@@ -57,11 +48,9 @@ Result<std::string> ReadToEnd(int fd, std::size_t max_bytes, PipePatience patien
 
 Result<std::string> OpenAndRead(const std::string& path, std::size_t max_bytes,
                                 PipePatience patience) {
-  const int fd = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
-  if (fd < 0) return ErrnoAsInvalid();
-  Result<std::string> text = ReadToEnd(fd, max_bytes, patience);
-  close(fd);
-  return text;
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY));
+  if (file.get() < 0) return ErrnoAsInvalid();
+  return ReadToEnd(file.get(), max_bytes, patience);
 }
 
 Status CheckTlsFile(const std::string& path) {

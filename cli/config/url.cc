@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "base/wording.h"
-#include "cli/config/quoting.h"
 #include "cli/config/text_file.h"
 #include "cli/config/values.h"
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -11,6 +10,7 @@
 #include <array>
 #include <optional>
 
+#include "base/descriptor.h"
 #include "base/thread_name.h"
 #include "base/wording.h"
 
@@ -28,22 +28,6 @@ constexpr std::size_t kLongestMessage = std::size_t{16} << 20;
 constexpr std::size_t kLongestRefusal = 8000;
 // For a client to send its request, and again to take the reply.
 constexpr std::chrono::seconds kClientsTime{5};
-
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-
-  int get() const { return number_; }
-  int Release() { return std::exchange(number_, -1); }
-
- private:
-  int number_;
-};
 
 // A socket's path has room for about a hundred bytes, so a name stands for the open folder.
 class SocketPlace {
@@ -81,11 +65,7 @@ using Clock = std::chrono::steady_clock;
 
 // False once the deadline has passed.
 bool AwaitSocket(pollfd wanted, Clock::time_point deadline) {
-  while (true) {
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
-    const int ready = left.count() > 0 ? poll(&wanted, 1, static_cast<int>(left.count())) : 0;
-    if (ready >= 0 || errno != EINTR) return ready > 0;
-  }
+  return Clock::now() < deadline && AwaitDescriptor(wanted, deadline);
 }
 
 void SendAndFinish(int socket, Bytes message, std::chrono::seconds longest) {

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "tests/e2e/apply/rig.h"
+#include "tests/e2e/apply/waiting.h"
 #include "tests/harness/os/wait.h"
 
 namespace binrelay::harness {
@@ -45,24 +46,7 @@ class ChangingSourcesTest : public SharedTest<TwoSources> {
   // Runs the statements on a source, and waits until they are applied.
   void Apply(Server& source, const std::vector<std::string>& statements) {
     RunAll(source.sql(), statements);
-    relay().WaitForStatus("has applied all", [&](const RelayStatus& /*first*/) {
-      const RelayStatus::Applier applier = relay().Status(&source == &first() ? 0 : 1).applier;
-      if (applier.state == "stopped") throw std::runtime_error(applier.error);
-      return applier.applied == source.Status();
-    });
-  }
-
-  // The second source runs `alter`, which on the target waits for as long as the result lives.
-  Client HoldUp(const std::string& alter) {
-    Client blocker(target().root());
-    RunAll(blocker, {"BEGIN", "SELECT * FROM brt.t"});
-    second().Execute(alter);
-    WaitUntil("the ALTER waits", [] { return WaitingSession() != "NULL"; });
-    return blocker;
-  }
-  static std::string WaitingSession() {
-    return FromTarget(
-        "SELECT MAX(id) FROM information_schema.processlist WHERE state LIKE '%metadata lock'");
+    WaitForApplier(relay(), source, &source == &first() ? 0 : 1);
   }
 
  private:
@@ -115,11 +99,11 @@ TEST_F(ChangingSourcesTest, AnAlterThatHasRunIsNotCheckedForRoundingAgain) {
   Apply(first(), {"CREATE TABLE t (id INT PRIMARY KEY, p DECIMAL(12,4))"});
   AddSecond();
   Apply(second(), {"CREATE TABLE t (id INT PRIMARY KEY, p DECIMAL(10,2))"});
-  Client blocker = HoldUp("ALTER TABLE t CHANGE p q DECIMAL(11,3)");
-  const std::string session = WaitingSession();
+  auto [blocker, session] =
+      HoldUpDdl(second(), target(), "t", "ALTER TABLE t CHANGE p q DECIMAL(11,3)");
   relay().Kill();
-  ErrorOf([&] { target().Execute("KILL " + session); });  // It may have ended by itself.
-  WaitUntil("the ALTER has gone", [] { return WaitingSession() == "NULL"; });
+  ErrorOf([id = session] { target().Execute("KILL " + id); });  // It may have ended by itself.
+  WaitUntil("the ALTER has gone", [] { return WaitingSession(target()) == "NULL"; });
   RunAll(blocker, {"COMMIT", "ALTER TABLE brt.t CHANGE p q DECIMAL(11,3)"});
   relay().Start();
   Apply(second(), {"INSERT INTO t VALUES (1, 1.125)"});
@@ -153,7 +137,7 @@ TEST_F(ChangingSourcesTest, ASourceThatIsRemovedDuringItsAlterIsNamedWithTheWayO
   AddSecond();
   for (Server* source : {&first(), &second()})
     Apply(*source, {"CREATE TABLE t (id INT PRIMARY KEY)"});
-  Client blocker = HoldUp("ALTER TABLE t ADD n INT");
+  Client blocker = HoldUpDdl(second(), target(), "t", "ALTER TABLE t ADD n INT").first;
   RemoveSecond();
   blocker.Execute("COMMIT");
   first().Execute("INSERT INTO t VALUES (1)");

@@ -6,9 +6,9 @@
 #include <atomic>
 #include <csignal>
 #include <future>
-#include <stdexcept>
 
 #include "tests/e2e/apply/rig.h"
+#include "tests/e2e/apply/waiting.h"
 #include "tests/harness/cutting_proxy.h"
 #include "tests/harness/os/wait.h"
 #include "tests/support/random.h"
@@ -200,19 +200,8 @@ class ApplyCrashTest : public ApplyTest {
     EXPECT_GE(proxy.faults(), kCuts);
   }
 
-  // Has the source run `ddl`, which on the target then waits for a lock on `table` until the
-  // returned client ends. Also returns the id of the session that waits.
   static std::pair<Client, std::string> HoldUp(const std::string& table, const std::string& ddl) {
-    Client blocker(target().root());
-    RunAll(blocker, {"BEGIN", "SELECT * FROM brt." + table});
-    OnSource({ddl});
-    std::string session;
-    WaitUntil("the statement waits for the lock", [&] {
-      session = target().sql().Value(
-          "SELECT MAX(id) FROM information_schema.processlist WHERE state LIKE '%metadata lock'");
-      return session != "NULL";
-    });
-    return {std::move(blocker), session};
+    return HoldUpDdl(source(), target(), table, ddl);
   }
 
   static void Log(int number) { OnSource({fmt::format("INSERT INTO log VALUES ({})", number)}); }
@@ -343,7 +332,7 @@ class ApplyCrashAndNewRulesTest : public ApplyCrashTest {
                  .flags = {"--target", UrlThrough(proxy)},
                  .toml = "loops = 1",
                  .source_toml = before});
-    WaitUntilApplied(relay);
+    WaitForApplier(relay, source());
     auto [blocker, session] = HoldUp("v", ddl);
     proxy.Stall();
     relay.Kill();
@@ -357,7 +346,7 @@ class ApplyCrashAndNewRulesTest : public ApplyCrashTest {
     OnTarget({meanwhile});
     relay.options().source_toml = after;
     relay.Start();
-    WaitUntilApplied(relay);
+    WaitForApplier(relay, source());
   }
 
   std::string SecondSource() const {
@@ -366,13 +355,6 @@ class ApplyCrashAndNewRulesTest : public ApplyCrashTest {
   }
 
  private:
-  static void WaitUntilApplied(Relay& relay) {
-    relay.WaitForStatus("has applied all", [](const RelayStatus& status) {
-      if (status.applier.state == "stopped") throw std::runtime_error(status.applier.error);
-      return status.applier.applied == source().Status();
-    });
-  }
-
   Port no_source_, listen_;
 };
 

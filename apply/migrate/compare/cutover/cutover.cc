@@ -6,6 +6,7 @@
 #include "apply/migrate/compare/cutover/counters.h"
 #include "apply/migrate/compare/missing_objects.h"
 #include "base/text.h"
+#include "base/wording.h"
 
 namespace binrelay {
 namespace {
@@ -34,9 +35,9 @@ Status CheckHasNoPreparedXa(Target& target, Sides::Source& source) {
   }
   if (count == 0) return Status::Ok();
   return {kXaUndecided,
-          fmt::format("the source {} has {} prepared XA transaction{}{}. XA RECOVER lists them. "
+          fmt::format("the source {} has {}{}. XA RECOVER lists them. "
                       "End each with XA COMMIT or XA ROLLBACK, and run cutover again",
-                      source.name, count, count == 1 ? "" : "s", example)};
+                      source.name, Counted(count, "prepared XA transaction"), example)};
 }
 
 Status CheckHaveStayed(Sides& sides, const Sides::Ends& ends) {
